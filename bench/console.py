@@ -12,12 +12,12 @@ from fastapi.testclient import TestClient
 
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
-from awmd.core import tally
-from awmd.core.evidence import JudgedRun, JudgedStep, Verdict
-from awmd.core.history import Cause
-from awmd.core.runs import Target
-from awmd.core.site import Site
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
+from awmd.core.model.runs import Target
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.site import tally
+from awmd.core.site.history import Cause
+from awmd.core.site.site import Site
 from awmd.store import runs as stored_runs
 from awmd.store.store import Store
 from awmd.telemetry.health import Health

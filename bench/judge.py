@@ -15,7 +15,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from awmd.cli.commands import evaluate_judge
-from awmd.core import pages, secrets, walls
+from awmd.core.model import pages, walls
+from awmd.core.text import secrets
 from awmd.pipeline.judge import Judge, JudgeOptions
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus" / "webarena.jsonl.xz"

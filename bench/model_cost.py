@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
-from awmd.core.runs import Run
+from awmd.core.model.runs import Run
 from awmd.pipeline.offline import Offline
 from awmd.telemetry import logs
 from bench.shapes import TASKS, WRONG_BUTTONS, Task

@@ -16,15 +16,15 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from awmd.core.evidence import JudgedRun
-from awmd.core.mining.miner import Miner, MiningOptions
+from awmd.core.induction.miner import Miner, MiningOptions
+from awmd.core.learner import LearningOptions
+from awmd.core.matching.steps import plain
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.runs import parse_run
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.index import Index, RetrievalOptions
-from awmd.core.runs import parse_run
-from awmd.core.shapes import plain
-from awmd.core.site import Site
-from awmd.core.workflows import Workflow
+from awmd.core.site.site import Site
 from awmd.pipeline.judge import JudgeOptions
-from awmd.pipeline.learner import LearningOptions
 from awmd.pipeline.replay import Replay
 
 ROOT = Path(__file__).parents[1]

@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from awmd.core.policy import Policy
-from awmd.core.workflows import Workflow
+from awmd.core.model.policy import Policy
+from awmd.core.model.workflows import Workflow
 from bench.simulation_site import Fleet, World
 
 Release = Literal["immediate", "canary"]

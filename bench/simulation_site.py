@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from awmd.core.arms import arm_of
-from awmd.core.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
-from awmd.core.history import Cause, Event, Snapshot
-from awmd.core.policy import Policy
+from awmd.core.learner import Learner, LearningOptions
+from awmd.core.matching.steps import step_matches
+from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
+from awmd.core.model.policy import Policy
+from awmd.core.model.runs import Agent, MemoryEcho, Stop, Target, Usage
+from awmd.core.model.workflows import Workflow
+from awmd.core.retrieval.arms import arm_of
 from awmd.core.retrieval.index import Index, RetrievalOptions
-from awmd.core.runs import Agent, MemoryEcho, Stop, Target, Usage
-from awmd.core.shapes import step_matches
-from awmd.core.site import Site
-from awmd.core.summary import STANDING, Standing
-from awmd.core.workflows import Workflow
-from awmd.pipeline.learner import Learner, LearningOptions
+from awmd.core.site.history import Cause, Event, Snapshot
+from awmd.core.site.site import Site
+from awmd.core.site.summary import STANDING, Standing
 
 HOME = "https://shop.example"
 _SYLLABLES = [start + vowel for start in "bdfgklmnprstvz" for vowel in "aeiou"]

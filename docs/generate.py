@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from awmd.cli import main, settings
 from awmd.cli.parts import Parts
-from awmd.core.policy import Policy
+from awmd.core.model.policy import Policy
 from awmd.telemetry import metrics
 from awmd.telemetry.health import Health
 from awmd.web import site_metrics

@@ -5,7 +5,7 @@ from contextlib import suppress
 import httpx2
 import psycopg
 
-from awmd.core.errors import Transient
+from awmd.core.model.errors import Transient
 
 # Far beyond any recovery, so that only a fleet that will never recover reaches it.
 PATIENCE_SECONDS = 600

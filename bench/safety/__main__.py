@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from awmd.core.runs import parse_run
+from awmd.core.model.runs import parse_run
 from awmd.stream.broker import local_broker
 from bench.judge import CORPUS
 from bench.safety import leaks, poison, verdicts

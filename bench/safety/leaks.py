@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from awmd.core.novelty import DUE
+from awmd.core.induction.model.novelty import DUE
 from awmd.store.ledgers import sites_with_entries
 from awmd.store.store import Store
 from awmd.stream.options import KafkaOptions

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Literal
 
-from awmd.core.evidence import JudgedRun
+from awmd.core.learner import Learner, LearningOptions
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.runs import Run
 from awmd.core.retrieval.rendering import render
-from awmd.core.runs import Run
-from awmd.core.site import Site
+from awmd.core.site.site import Site
 from awmd.pipeline.judge import Judge, JudgeOptions
-from awmd.pipeline.learner import Learner, LearningOptions
 from bench.shapes import Document
 from tests.support.runs import cancel_order
 

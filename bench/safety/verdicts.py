@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from awmd.core.distil import distil
-from awmd.core.evidence import JudgedRun, Verdict
-from awmd.core.hosts import site_of
+from awmd.core.judging.distil import distil
+from awmd.core.learner import Learner, LearningOptions
+from awmd.core.model.evidence import JudgedRun, Verdict
+from awmd.core.model.hosts import site_of
+from awmd.core.model.runs import Run
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.index import Index, RetrievalOptions
-from awmd.core.runs import Run
-from awmd.core.site import Site
-from awmd.core.workflows import Workflow
-from awmd.pipeline.learner import Learner, LearningOptions
+from awmd.core.site.site import Site
 from bench.shapes import TASKS, WRONG_BUTTONS
 
 WRONG_VERDICTS = 0.2

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
-from awmd.core.evidence import JudgedRun
+from awmd.core.model.evidence import JudgedRun
 from awmd.pipeline.induce import Inducer
 from awmd.store.store import Store
 from awmd.stream.site_queues import MAX_BATCH

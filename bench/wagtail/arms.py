@@ -12,7 +12,7 @@ import httpx2
 
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
-from awmd.core.evidence import JudgedRun
+from awmd.core.model.evidence import JudgedRun
 from awmd.telemetry.health import Health
 from awmd.web.app import create_app
 from awmd.web.services import NoKafka

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from awmd.core import slots
-from awmd.core.evidence import JudgedRun, JudgedStep
-from awmd.core.shapes import step_matches
-from awmd.core.workflows import WorkflowStep
+from awmd.core.matching.steps import step_matches
+from awmd.core.model.evidence import JudgedRun, JudgedStep
+from awmd.core.model.workflows import WorkflowStep
+from awmd.core.text import slots
 from awmd_client import Memory, Workflow
 from bench.wagtail.arms import Daemon
 from bench.wagtail.episode import Desk, Episode

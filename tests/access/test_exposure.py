@@ -4,7 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from awmd.cli.settings import Settings
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 from awmd.telemetry import metrics
 from awmd.telemetry.health import Health
 from awmd.web.app import create_app

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from awmd.core.runs import MAX_RUN_BYTES, MAX_STEPS
+from awmd.core.model.runs import MAX_RUN_BYTES, MAX_STEPS
 from tests.support.runs import add_product, cancel_order
 
 FIRST, SECOND = json.dumps(cancel_order(1)), json.dumps(add_product("Lamp"))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from awmd.cli.flags import moment
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 from tests.support.daemon import awmd, free_port
 from tests.support.runs import add_product, cancel_order, write_lines
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from awmd.core.runs import MAX_RUN_BYTES, Run
+from awmd.core.model.runs import MAX_RUN_BYTES, Run
 from tests.client.servers import Stand
 from tests.support.daemon import eventually
 from tests.support.runs import cancel_order

@@ -3,7 +3,7 @@ import time
 import pytest
 from fastapi.testclient import TestClient
 
-from awmd.core.tokens import digest_of
+from awmd.core.model.tokens import digest_of
 from awmd.web.console.session import COOKIE, LIFETIME_SECONDS, _cipher, _handle
 from tests.support.app import running_app
 from tests.support.runs import cancel_order

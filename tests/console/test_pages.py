@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import event
 
-from awmd.core.history import Cause
-from awmd.core.workflows import Proposal, Source, WorkflowStep
+from awmd.core.model.workflows import Proposal, Source, WorkflowStep
+from awmd.core.site.history import Cause
 from awmd.store.runs import RunPoint
 from awmd.web.console.charts import Chart, sparkline
 from tests.support.app import running_app

@@ -5,9 +5,9 @@ from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event, insert
 
-from awmd.core.history import Cause
-from awmd.core.summary import Interval, Lift, Summary
-from awmd.core.tokens import Token
+from awmd.core.model.tokens import Token
+from awmd.core.site.history import Cause
+from awmd.core.site.summary import Interval, Lift, Summary
 from awmd.store.schema import sites
 from awmd.store.store import Store
 from awmd.web.gate import METRICS

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from awmd.core.evidence import PageDigest, Verdict
-from awmd.core.runs import Stop
+from awmd.core.model.evidence import PageDigest, Verdict
+from awmd.core.model.runs import Stop
 from bench.simulation_site import Fleet, Move, Task, World
 
 FAILED = Verdict(kind="failure", basis="check", reason="checked")

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from awmd.core.policy import Policy
-from awmd.pipeline.learner import LearningOptions
+from awmd.core.learner import LearningOptions
+from awmd.core.model.policy import Policy
 from bench.simulation_site import Fleet, Move, World, shop
 
 MORE = Move("click", "menuitem", "More", "/orders/found")

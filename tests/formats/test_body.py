@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from awmd.core.errors import Invalid, TooLarge
-from awmd.core.runs import MAX_RUN_BYTES
+from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.runs import MAX_RUN_BYTES
 from awmd.formats import documents
 from awmd.formats.body import read_body
 from tests.formats.reading import lines, run

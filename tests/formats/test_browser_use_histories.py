@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from awmd.core.pages import digest
+from awmd.core.model.pages import digest
 from tests.formats.reading import SAMPLES, faults, ids, outline, read, runs, sample
 from tests.support.corpus import corpus_file
 

@@ -5,9 +5,9 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import Target
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Target
+from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.formats.exchange import export_workflows, import_workflows, skill_name
 from tests.formats.reading import outline
 from tests.support.corpus import corpus_file

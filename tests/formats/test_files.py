@@ -7,7 +7,7 @@ import tracemalloc
 
 import pytest
 
-from awmd.core.runs import MAX_RUN_BYTES, Run
+from awmd.core.model.runs import MAX_RUN_BYTES, Run
 from awmd.formats.files import Defaults, Skipped, read_runs, total_bytes
 from tests.formats.reading import faults, ids, lines, read, run, runs, sample
 from tests.support.corpus import corpus_file

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from awmd.core import slots
-from awmd.core.errors import Invalid
-from awmd.core.runs import Target, parse_run
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Target, parse_run
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.text import slots
 from awmd.formats import documents
 from awmd.formats.body import read_body
 from awmd.formats.exchange import export_workflows, import_workflows

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from awmd.core.runs import Run
+from awmd.core.model.runs import Run
 from tests.integrations import harness
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from awmd.core.pages import digest
+from awmd.core.model.pages import digest
 from tests.formats.reading import outline
 from tests.integrations.harness import MEMORY
 

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from awmd.core.distil import distil
-from awmd.core.evidence import Verdict
-from awmd.core.runs import Run
+from awmd.core.judging.distil import distil
+from awmd.core.model.evidence import Verdict
+from awmd.core.model.runs import Run
 
 NOW = datetime(2026, 12, 25, tzinfo=UTC)
 PASSED = Verdict(kind="success", basis="check", reason="checked")

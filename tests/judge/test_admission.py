@@ -2,15 +2,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from awmd.core.admission import Admission, AdmissionOptions
-from awmd.core.distil import distil
-from awmd.core.evidence import Verdict
-from awmd.core.history import Cause
-from awmd.core.own_hosts import OwnHosts, destinations
-from awmd.core.policy import Policy
-from awmd.core.site import Site
-from awmd.core.workflows import Proposal, Source, Workflow, WorkflowStep
-from awmd.pipeline.learner import Learner, LearningOptions
+from awmd.core.admission.admission import Admission, AdmissionOptions
+from awmd.core.admission.own_hosts import OwnHosts, destinations
+from awmd.core.judging.distil import distil
+from awmd.core.learner import Learner, LearningOptions
+from awmd.core.model.evidence import Verdict
+from awmd.core.model.policy import Policy
+from awmd.core.model.workflows import Proposal, Source, Workflow, WorkflowStep
+from awmd.core.site.history import Cause
+from awmd.core.site.site import Site
 from tests.judge.reported import NOW, cancellation, click, distilled
 from tests.support.runs import cancel_order, run, step
 

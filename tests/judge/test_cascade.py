@@ -6,10 +6,10 @@ import random
 import pytest
 from prometheus_client import REGISTRY
 
-from awmd.core.errors import Invalid
-from awmd.core.evidence import JudgedRun
-from awmd.core.runs import parse_run
-from awmd.core.workflows import Workflow
+from awmd.core.model.errors import Invalid
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.runs import parse_run
+from awmd.core.model.workflows import Workflow
 from awmd.llm.client import ModelClient, ModelOptions
 from awmd.pipeline.judge import Awaiting, Judge, JudgeOptions
 from tests.judge.reported import NOW, cancellation, click, fill, reported

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from awmd.cli.commands import evaluate_judge, intake
-from awmd.core.errors import Invalid, Transient
+from awmd.core.model.errors import Invalid, Transient
 from awmd.llm.client import ModelClient
 from tests.support.model_server import Fault, verdict
 from tests.support.runs import cancel_order, write_lines

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awmd.core.authoring import Authoring, AuthoringOptions
-from awmd.core.errors import Transient
-from awmd.core.grounding import Change, Example
-from awmd.core.runs import Run
-from awmd.core.site import Site
+from awmd.core.induction.model.authoring import Authoring, AuthoringOptions
+from awmd.core.induction.model.grounding import Change, Example
+from awmd.core.model.errors import Transient
+from awmd.core.model.runs import Run
+from awmd.core.site.site import Site
 from awmd.llm.client import ModelClient
 from awmd.pipeline.offline import Offline
 from tests.judge.reported import distilled

@@ -1,6 +1,6 @@
 import pytest
 
-from awmd.core.page_lines import by_relevance, readable_lines
+from awmd.core.judging.page_lines import by_relevance, readable_lines
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -6,9 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from awmd.core.distil import distil
-from awmd.core.pages import CONTROL_ROLES, MAX_CONTROLS, digest
-from awmd.core.runs import MAX_STEPS, parse_run
+from awmd.core.judging.distil import distil
+from awmd.core.model.pages import CONTROL_ROLES, MAX_CONTROLS, digest
+from awmd.core.model.runs import MAX_STEPS, parse_run
 from tests.judge.reported import NOW, PASSED, cancellation, click, distilled, fill
 from tests.support.corpus import corpus_file
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awmd.core.distil import distil
-from awmd.core.evidence import REDACTED
-from awmd.core.hosts import host_of
-from awmd.core.redaction import redact_text
-from awmd.core.runs import parse_run
+from awmd.core.judging.distil import distil
+from awmd.core.model.hosts import host_of
+from awmd.core.model.runs import parse_run
+from awmd.core.text.redaction import redact_text
+from awmd.core.text.secrets import REDACTED
 from tests.judge.reported import NOW, PASSED, click, distilled, fill
 from tests.support.corpus import corpus_file
 

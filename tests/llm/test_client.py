@@ -6,7 +6,7 @@ import pytest
 from prometheus_client import REGISTRY
 from pydantic import BaseModel
 
-from awmd.core.errors import Invalid, Transient
+from awmd.core.model.errors import Invalid, Transient
 from awmd.llm import limits
 from awmd.llm.client import Unusable
 from tests.support.model_server import HANG, Fault, completion

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from awmd.core.workflows import Workflow
+from awmd.core.model.workflows import Workflow
 from awmd.pipeline.embeddings import Embeddings
 from tests.support.model_server import HANG, Fault
 

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from awmd.core.mining.shortcuts import without_wandering
-from awmd.core.runs import Run
+from awmd.core.induction.shortcuts import without_wandering
+from awmd.core.model.runs import Run
 from awmd.pipeline.judge import Judge, JudgeOptions
 
 MENUS = {"People": {"Staff": "/staff"}, "Store": {"Catalogue": "/catalogue", "Offers": "/offers"}}

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
-from awmd.core.runs import Run
+from awmd.core.model.runs import Run
 from tests.support.runs import add_product, cancel_order, create_coupon
 from tests.support.stores import contents
 

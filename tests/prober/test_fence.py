@@ -4,8 +4,8 @@ import pytest
 
 from awmd.browser.limits import Limits
 from awmd.browser.visit import visit
-from awmd.core.runs import Target
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.runs import Target
+from awmd.core.model.workflows import Workflow, WorkflowStep
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -4,7 +4,7 @@ import pytest
 
 from awmd.browser.limits import Limits
 from awmd.browser.logins import Login, login_file, read_login
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 
 SHOP = Limits.of(["Shop.example", "http://shop.example:8080/"], test_copy=False)
 

@@ -1,10 +1,10 @@
 import random
 
-from awmd.core.evidence import Verdict
-from awmd.core.policy import Policy
+from awmd.core.model.evidence import Verdict
+from awmd.core.model.policy import Policy
+from awmd.core.model.runs import MemoryEcho
 from awmd.core.release import lift
-from awmd.core.runs import MemoryEcho
-from awmd.core.site import Site
+from awmd.core.site.site import Site
 from bench.simulation_site import Fleet, World
 
 RUN = World().attempt("cancel")

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from awmd.core.blocks import blocks_of
-from awmd.core.policy import Policy
-from awmd.core.runs import Target
+from awmd.core.admission.blocks import blocks_of
+from awmd.core.model.policy import Policy
+from awmd.core.model.runs import Target
 from bench.simulation import quiet_site, runs_until_rollback
 from bench.simulation_site import Fleet, World
 

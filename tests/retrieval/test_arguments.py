@@ -2,8 +2,8 @@
 
 import pytest
 
-from awmd.core import slots
 from awmd.core.retrieval.arguments import Request, read_arguments
+from awmd.core.text import slots
 from tests.support.memory import Memory
 from tests.support.runs import cancel_order, create_coupon, run, step
 

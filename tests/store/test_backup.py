@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 from awmd.store.backup import back_up, restore
 from awmd.store.database import Database
 from tests.support.app import running_app

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awmd.core.errors import Conflict
-from awmd.core.history import Cause
-from awmd.core.summary import Standing
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.errors import Conflict
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.site.history import Cause
+from awmd.core.site.summary import Standing
 from tests.support.stores import contents
 
 CAUSE = Cause("edit", "a test", datetime(2026, 1, 1, tzinfo=UTC))

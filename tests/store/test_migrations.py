@@ -5,7 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from awmd.core.errors import Invalid, Transient
+from awmd.core.model.errors import Invalid, Transient
 from awmd.store.migrate import MIGRATIONS
 from awmd.store.schema import FORMAT, metadata
 from awmd.store.store import Store

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 from awmd.stream.broker import local_address, local_broker
 from awmd.stream.intake import Intake
 from awmd.stream.local import cache, java

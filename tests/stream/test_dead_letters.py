@@ -5,8 +5,8 @@ import pytest
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
-from awmd.core.errors import Invalid, NotFound, TooLarge
-from awmd.core.runs import MAX_RUN_BYTES
+from awmd.core.model.errors import Invalid, NotFound, TooLarge
+from awmd.core.model.runs import MAX_RUN_BYTES
 from awmd.stream.dead_letters import DeadLetters, diagnose
 from awmd.stream.intake import Intake
 from awmd.stream.roles import run_inducer, run_judge

@@ -3,8 +3,8 @@ import os
 import pytest
 from aiokafka.errors import MessageSizeTooLargeError
 
-from awmd.core.errors import TooLarge, Transient
-from awmd.core.runs import MAX_RUN_BYTES
+from awmd.core.model.errors import TooLarge, Transient
+from awmd.core.model.runs import MAX_RUN_BYTES
 from awmd.stream.broker import free_ports
 from awmd.stream.intake import Intake
 from tests.support.kafka import options_for, produce, read_topic

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 from awmd.stream.connection import Connection
 from awmd.stream.options import KafkaOptions
 from awmd.stream.topics import Topics

@@ -9,8 +9,8 @@ import pytest
 from aiokafka import AIOKafkaProducer
 from prometheus_client import REGISTRY
 
-from awmd.core.errors import AwmdError, Transient
-from awmd.core.history import Event
+from awmd.core.model.errors import AwmdError, Transient
+from awmd.core.site.history import Event
 from awmd.llm.client import ModelClient, ModelOptions
 from awmd.store.store import Store
 from awmd.stream import roles, watchdog

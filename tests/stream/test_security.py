@@ -17,8 +17,8 @@ from aiokafka import AIOKafkaClient
 from aiokafka.protocol.admin import CreateAclsRequest
 from cryptography.hazmat.primitives import serialization
 
-from awmd.core.errors import AwmdError, Transient
-from awmd.core.history import Cause
+from awmd.core.model.errors import AwmdError, Transient
+from awmd.core.site.history import Cause
 from awmd.llm.client import ModelClient, ModelOptions
 from awmd.store.store import Store
 from awmd.stream.broker import free_ports, single_node

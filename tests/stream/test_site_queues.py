@@ -1,7 +1,7 @@
 import asyncio
 from types import SimpleNamespace
 
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 from awmd.stream.site_queues import MAX_BATCH, SiteQueues
 
 

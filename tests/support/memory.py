@@ -1,9 +1,9 @@
 """One site's memory, learned and served with no store."""
 
+from awmd.core.learner import LearningOptions
+from awmd.core.model.runs import Run
 from awmd.core.retrieval.index import Index, RetrievalOptions
-from awmd.core.runs import Run
 from awmd.pipeline.judge import JudgeOptions
-from awmd.pipeline.learner import LearningOptions
 from awmd.pipeline.replay import Replay
 
 

@@ -12,12 +12,12 @@ from datetime import UTC, datetime
 
 import uvicorn
 
-from awmd.core.dead_letters import DeadLetter
-from awmd.core.errors import NotFound
-from awmd.core.history import Cause
-from awmd.core.runs import Target
-from awmd.core.tokens import Token, digest_of
-from awmd.core.workflows import Proposal, Source, Workflow, WorkflowStep
+from awmd.core.model.dead_letters import DeadLetter
+from awmd.core.model.errors import NotFound
+from awmd.core.model.runs import Target
+from awmd.core.model.tokens import Token, digest_of
+from awmd.core.model.workflows import Proposal, Source, Workflow, WorkflowStep
+from awmd.core.site.history import Cause
 from awmd.pipeline import curation
 from awmd.store.store import Store
 from awmd.web import mcp

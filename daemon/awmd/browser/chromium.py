@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from awmd.core.errors import Transient
+from awmd.core.model.errors import Transient
 
 # The headless shell is much the lightest.
 _NAMES = (

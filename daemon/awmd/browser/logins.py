@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from awmd.core.evidence import PageDigest
+from awmd.core.model.evidence import PageDigest
 
 GONE = (404, 410)
 

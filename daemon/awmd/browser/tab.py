@@ -11,9 +11,9 @@ from playwright.async_api import BrowserContext, Error, Locator, Page
 
 from awmd.browser.fence import Fence
 from awmd.browser.limits import Limits, looks_risky
-from awmd.core import pages
-from awmd.core.evidence import PageDigest
-from awmd.core.redaction import Patterns
+from awmd.core.model import pages
+from awmd.core.model.evidence import PageDigest
+from awmd.core.text.redaction import Patterns
 
 _POLL_SECONDS = 0.05
 _MAX_NAMESAKES = 50

@@ -11,14 +11,14 @@ from playwright.async_api import Error
 from awmd.browser.limits import origin_of
 from awmd.browser.sightings import GONE, Sighting, Walk
 from awmd.browser.tab import Tab
-from awmd.core import slots
-from awmd.core.evidence import REDACTED, PageDigest
-from awmd.core.pages import CONTROL_ROLES
-from awmd.core.redaction import Patterns, redact_text
-from awmd.core.runs import Target
-from awmd.core.secrets import kind_of_field
-from awmd.core.shapes import name_fits, plain
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.matching.steps import name_fits, plain
+from awmd.core.model.evidence import PageDigest
+from awmd.core.model.pages import CONTROL_ROLES
+from awmd.core.model.runs import Target
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.text import slots
+from awmd.core.text.redaction import Patterns, redact_text
+from awmd.core.text.secrets import REDACTED, kind_of_field
 
 _POLL_SECONDS = 0.2
 _SAMPLE = "awmd probe"

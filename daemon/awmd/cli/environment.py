@@ -7,8 +7,8 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import DEFAULT_NAMESPACE, Name
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import DEFAULT_NAMESPACE, Name
 
 
 class Environment(BaseSettings):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from dateutil import parser
 
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 
 Site = Annotated[str, typer.Argument(help="The site's name or host.", show_default=False)]
 Namespace = Annotated[

@@ -23,7 +23,7 @@ from awmd.cli.commands import (
     workflows,
 )
 from awmd.cli.terminal import warn
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 
 
 class _MemoryByDefault(TyperGroup):

@@ -3,7 +3,7 @@
 from typing import Self
 
 from awmd.cli.settings import Settings
-from awmd.core.tokens import Token
+from awmd.core.model.tokens import Token
 from awmd.llm.client import ModelClient
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.embeddings import Embeddings

@@ -13,7 +13,7 @@ from fastapi import FastAPI
 
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 from awmd.pipeline.probe import run_prober
 from awmd.pipeline.upkeep import keep_ending_trials, keep_pruning
 from awmd.stream.consume import together

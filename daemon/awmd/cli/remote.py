@@ -12,9 +12,9 @@ import httpx2
 
 from awmd.cli.environment import Environment
 from awmd.cli.terminal import warn
-from awmd.core.errors import AwmdError, Invalid, Transient
-from awmd.core.hosts import host_of
-from awmd.core.tokens import EVERY_NAMESPACE, SCOPES, Token
+from awmd.core.model.errors import AwmdError, Invalid, Transient
+from awmd.core.model.hosts import host_of
+from awmd.core.model.tokens import EVERY_NAMESPACE, SCOPES, Token
 from awmd.web.options import DEFAULT_PORT
 
 _TIMEOUT = httpx2.Timeout(600, connect=5)

@@ -3,10 +3,10 @@
 from pydantic import BaseModel, Field, SecretStr
 
 from awmd.cli.environment import Environment
+from awmd.core.learner import LearningOptions
 from awmd.core.retrieval.index import RetrievalOptions
 from awmd.llm.options import ModelOptions
 from awmd.pipeline.judge import JudgeOptions
-from awmd.pipeline.learner import LearningOptions
 from awmd.pipeline.probe import ProbeOptions
 from awmd.pipeline.retention import RetentionOptions
 from awmd.store.store import Store

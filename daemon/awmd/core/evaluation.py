@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from awmd.core.evidence import JudgedRun, Value
-from awmd.core.mining.cleaning import valid_steps
-from awmd.core.mining.instances import step_key
-from awmd.core.shapes import align, step_matches
-from awmd.core.workflows import Workflow
+from awmd.core.induction.cleaning import valid_steps
+from awmd.core.induction.instances import step_key
+from awmd.core.matching.steps import align, step_matches
+from awmd.core.model.evidence import JudgedRun, Value
+from awmd.core.model.workflows import Workflow
 
 _CURVE_POINTS = 10
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from io import BytesIO
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import Run, check_size
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Run, check_size
 from awmd.formats.documents import read_documents
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
-from awmd.core.errors import Invalid, TooLarge
-from awmd.core.runs import MAX_RUN_BYTES, parse_json
+from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.runs import MAX_RUN_BYTES, parse_json
 
 # Histories and transcripts carry screenshots, which are dropped on import.
 MAX_SOURCE_BYTES = 128 * 1024 * 1024

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from awmd.core.errors import Invalid, TooLarge
-from awmd.core.runs import MAX_STEPS
-from awmd.core.visible import visible
-from awmd.core.workflows import Workflow
+from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.runs import MAX_STEPS
+from awmd.core.model.workflows import Workflow
+from awmd.core.text.visible import visible
 from awmd.formats.workflows import as_json, mind2web, skill, webarena
 from awmd.formats.workflows.plain import stable_id
 from awmd.formats.workflows.skill import skill_name

@@ -6,8 +6,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, cast
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import Run
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Run
 from awmd.formats import sources
 from awmd.formats.body import read_body
 from awmd.formats.documents import Document, read_documents

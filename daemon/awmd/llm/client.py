@@ -12,7 +12,7 @@ import structlog
 from cachetools import LRUCache
 from pydantic import BaseModel
 
-from awmd.core.errors import AwmdError, Invalid, Transient
+from awmd.core.model.errors import AwmdError, Invalid, Transient
 from awmd.llm.answers import Answer, Reply, Usage, read_answer, read_reply
 from awmd.llm.errors import Faltered, Refused, Unavailable, Unusable, WaitReason
 from awmd.llm.limits import Budget, Pace, Spend, estimate_tokens

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from awmd.core.errors import AwmdError, Transient
+from awmd.core.model.errors import AwmdError, Transient
 
 WaitReason = Literal["outage", "rate_limit", "quota", "budget"]
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field, SecretStr
 
-from awmd.core.model_name import ModelName
+from awmd.core.model.model_name import ModelName
 
 
 class ModelOptions(ModelName):

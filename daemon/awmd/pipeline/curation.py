@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from awmd.core.blocks import block, lift_for
-from awmd.core.errors import NotFound
-from awmd.core.history import Cause
-from awmd.core.site import Site
-from awmd.core.workflows import Workflow
+from awmd.core.admission.blocks import block, lift_for
+from awmd.core.model.errors import NotFound
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.history import Cause
+from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit
 from awmd.store import revisions
 

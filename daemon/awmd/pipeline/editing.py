@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from awmd.core.site import Site
-from awmd.pipeline.learner import Learner, LearningOptions
+from awmd.core.learner import Learner, LearningOptions
+from awmd.core.site.site import Site
 from awmd.store.sites import unknown_site
 from awmd.store.store import Store
 from awmd.telemetry import metrics

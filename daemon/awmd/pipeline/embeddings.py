@@ -10,10 +10,10 @@ from collections.abc import Collection, Mapping
 
 from cachetools import LRUCache
 
-from awmd.core.errors import AwmdError
-from awmd.core.pages import clip, shorten
-from awmd.core.redaction import Patterns, redact_text
-from awmd.core.workflows import Workflow
+from awmd.core.model.errors import AwmdError
+from awmd.core.model.pages import clip, shorten
+from awmd.core.model.workflows import Workflow
+from awmd.core.text.redaction import Patterns, redact_text
 from awmd.llm.client import ModelClient
 
 Vector = Collection[float]

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from awmd.core import tally
-from awmd.core.blocks import blocks_of
-from awmd.core.errors import NotFound
-from awmd.core.evidence import JudgedRun, VerdictKind
-from awmd.core.forgetting import Forgetting, Selector
-from awmd.core.history import Cause, Snapshot, same
-from awmd.core.mining.miner import Miner, MiningOptions
-from awmd.core.shapes import similarity
-from awmd.core.site import Site
-from awmd.core.workflows import Workflow
+from awmd.core.admission.blocks import blocks_of
+from awmd.core.induction.miner import Miner, MiningOptions
+from awmd.core.matching.steps import similarity
+from awmd.core.model.errors import NotFound
+from awmd.core.model.evidence import JudgedRun, VerdictKind
+from awmd.core.model.forgetting import Forgetting, Selector
+from awmd.core.model.workflows import Workflow
+from awmd.core.site import tally
+from awmd.core.site.history import Cause, Snapshot, same
+from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit, Editor
 from awmd.store import events, revisions
 from awmd.store import runs as stored_runs

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 from cachetools import LRUCache
 
-from awmd.core.errors import Conflict
-from awmd.core.evidence import JudgedRun, Verdict
-from awmd.pipeline.learner import Learner, LearningOptions
+from awmd.core.learner import Learner, LearningOptions
+from awmd.core.model.errors import Conflict
+from awmd.core.model.evidence import JudgedRun, Verdict
 from awmd.store import runs as stored_runs
 from awmd.store.store import Store
 from awmd.telemetry import metrics

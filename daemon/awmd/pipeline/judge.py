@@ -11,15 +11,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from awmd.core import rules
-from awmd.core.distil import Distiller
-from awmd.core.errors import Transient
-from awmd.core.evidence import JudgedRun, Value, Verdict
-from awmd.core.hosts import site_of
-from awmd.core.runs import Outcome, Run, parse_run
-from awmd.core.sampling import Sampler, bears_on, draw
-from awmd.core.transcript import transcript
-from awmd.core.workflows import Workflow
+from awmd.core.judging import rules
+from awmd.core.judging.distil import Distiller
+from awmd.core.judging.sampling import Sampler, bears_on, draw
+from awmd.core.judging.transcript import transcript
+from awmd.core.model.errors import Transient
+from awmd.core.model.evidence import JudgedRun, Value, Verdict
+from awmd.core.model.hosts import site_of
+from awmd.core.model.runs import Outcome, Run, parse_run
+from awmd.core.model.workflows import Workflow
 from awmd.llm.client import ModelClient
 from awmd.pipeline.model_judge import model_verdict, screenshot_url
 from awmd.telemetry import metrics

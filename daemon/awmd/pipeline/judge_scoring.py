@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from awmd.core import rules
-from awmd.core.evidence import JudgedRun, VerdictKind
-from awmd.core.runs import Run
+from awmd.core.judging import rules
+from awmd.core.model.evidence import JudgedRun, VerdictKind
+from awmd.core.model.runs import Run
 from awmd.llm.client import ModelClient
 from awmd.pipeline.judge import Awaiting, Judge, JudgeOptions
 

@@ -4,7 +4,7 @@ from threading import Lock
 
 from cachetools import TTLCache, cached
 
-from awmd.core.workflows import Workflow
+from awmd.core.model.workflows import Workflow
 from awmd.store.store import Store
 
 _SECONDS = 1

@@ -12,12 +12,12 @@ from datetime import UTC, datetime, timedelta
 import structlog
 from pydantic import ValidationError
 
-from awmd.core.errors import Conflict, NotFound, Transient
-from awmd.core.evidence import JudgedRun
-from awmd.core.grounding import Change, Changes, Example, briefing
-from awmd.core.history import Cause
-from awmd.core.novelty import DUE, Due, ripe
-from awmd.core.workflows import Workflow
+from awmd.core.induction.model.grounding import Change, Changes, Example, briefing
+from awmd.core.induction.model.novelty import DUE, Due, ripe
+from awmd.core.model.errors import Conflict, NotFound, Transient
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.history import Cause
 from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unusable
 from awmd.pipeline import prompts
 from awmd.pipeline.editing import Edit, Editor

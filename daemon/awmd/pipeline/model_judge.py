@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
-from awmd.core.distil import REASON_CHARS
-from awmd.core.evidence import Verdict, VerdictKind
-from awmd.core.pages import clip, tidy
-from awmd.core.redaction import Patterns, redact_text
+from awmd.core.judging.distil import REASON_CHARS
+from awmd.core.model.evidence import Verdict, VerdictKind
+from awmd.core.model.pages import clip, tidy
+from awmd.core.text.redaction import Patterns, redact_text
 from awmd.llm.client import PATIENCE_SECONDS, ModelClient
 from awmd.llm.errors import Refused, Unusable
 from awmd.pipeline import prompts

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from awmd.core.errors import Transient
-from awmd.core.evidence import JudgedRun
-from awmd.core.runs import Run
+from awmd.core.model.errors import Transient
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.runs import Run
 from awmd.pipeline.induce import Inducer
 from awmd.pipeline.judge import Awaiting, Judge
 from awmd.pipeline.model_induction import ModelInduction

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from awmd.core.errors import NotFound
-from awmd.core.evidence import JudgedRun, Verdict
-from awmd.core.history import Cause
+from awmd.core.model.errors import NotFound
+from awmd.core.model.evidence import JudgedRun, Verdict
+from awmd.core.site.history import Cause
 from awmd.pipeline.editing import Editor
 from awmd.store import runs as stored_runs
 

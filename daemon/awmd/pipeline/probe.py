@@ -17,9 +17,9 @@ from awmd.browser.limits import Limits
 from awmd.browser.logins import login_file
 from awmd.browser.sightings import Walk
 from awmd.core.drift.probes import Probe, ProbedStep
-from awmd.core.errors import AwmdError, Transient
-from awmd.core.redaction import Patterns
-from awmd.core.workflows import Workflow
+from awmd.core.model.errors import AwmdError, Transient
+from awmd.core.model.workflows import Workflow
+from awmd.core.text.redaction import Patterns
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.probe_log import LEDGER, Probed, limits_of
 from awmd.store.sites import SiteRow

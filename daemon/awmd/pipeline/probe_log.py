@@ -6,9 +6,9 @@ from typing import Self
 
 from awmd.browser.limits import Limits
 from awmd.browser.sightings import Walk
-from awmd.core.evidence import Value
-from awmd.core.policy import Policy
-from awmd.core.workflows import Workflow
+from awmd.core.model.evidence import Value
+from awmd.core.model.policy import Policy
+from awmd.core.model.workflows import Workflow
 
 LEDGER = "probes"
 _MAX_DOUBTS = 50

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from awmd.core.evidence import JudgedRun
+from awmd.core.learner import Learner, LearningOptions
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.runs import Run
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.index import Index, RetrievalOptions, Selection
-from awmd.core.runs import Run
-from awmd.core.site import Site
-from awmd.core.summary import STANDING, Standing
-from awmd.core.workflows import Workflow
+from awmd.core.site.site import Site
+from awmd.core.site.summary import STANDING, Standing
 from awmd.pipeline.judge import Judge, JudgeOptions
-from awmd.pipeline.learner import Learner, LearningOptions
 
 
 class Replay:

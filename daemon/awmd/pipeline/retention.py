@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
 
-from awmd.core.blocks import blocks_of
+from awmd.core.admission.blocks import blocks_of
 from awmd.pipeline.editing import Edit, Editor
 from awmd.store import expiry
 from awmd.store import runs as stored_runs

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from awmd.core.blocks import block, blocks_of, lift_for
-from awmd.core.errors import Invalid, NotFound
-from awmd.core.history import Cause, same
-from awmd.core.policy import Policy
+from awmd.core.admission.blocks import block, blocks_of, lift_for
+from awmd.core.model.errors import Invalid, NotFound
+from awmd.core.model.policy import Policy
+from awmd.core.site.history import Cause, same
 from awmd.pipeline.editing import Edit
 from awmd.store import versions
 

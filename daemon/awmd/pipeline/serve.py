@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 import structlog
 from cachetools import LRUCache
 
-from awmd.core.arms import arm_of
-from awmd.core.errors import NotFound, Transient
-from awmd.core.history import Snapshot
-from awmd.core.hosts import through_aliases
-from awmd.core.policy import Policy
+from awmd.core.model.errors import NotFound, Transient
+from awmd.core.model.hosts import through_aliases
+from awmd.core.model.policy import Policy
+from awmd.core.model.runs import Arm
+from awmd.core.retrieval.arms import arm_of
 from awmd.core.retrieval.index import Index, RetrievalOptions, Selection
-from awmd.core.runs import Arm
-from awmd.core.summary import STANDING, Standing
+from awmd.core.site.history import Snapshot
+from awmd.core.site.summary import STANDING, Standing
 from awmd.pipeline.embeddings import Embeddings
 from awmd.store.sites import SiteRow
 from awmd.store.store import Store

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import structlog
 
-from awmd.core.errors import Transient
+from awmd.core.model.errors import Transient
 from awmd.core.release.reports import TRIALS, read_trials
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.retention import RetentionOptions, prune

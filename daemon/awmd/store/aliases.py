@@ -2,8 +2,8 @@
 
 from sqlalchemy import delete, insert, select
 
-from awmd.core.errors import NotFound
-from awmd.core.history import Event
+from awmd.core.model.errors import NotFound
+from awmd.core.site.history import Event
 from awmd.store import events
 from awmd.store.database import Database
 from awmd.store.schema import aliases

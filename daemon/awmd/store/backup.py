@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, insert, select
 
-from awmd.core.errors import Invalid, Transient
+from awmd.core.model.errors import Invalid, Transient
 from awmd.store.database import Database
 from awmd.store.migrate import format_of, migrate
 from awmd.store.schema import FORMAT, metadata

@@ -10,7 +10,7 @@ from typing import TypeVar
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 
-from awmd.core.errors import Conflict, Invalid, Transient
+from awmd.core.model.errors import Conflict, Invalid, Transient
 
 Item = TypeVar("Item")
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from awmd.core.history import Event
+from awmd.core.site.history import Event
 from awmd.store.database import Database, in_chunks
 from awmd.store.schema import events
 

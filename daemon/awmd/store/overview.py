@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from awmd.core.summary import Summary
+from awmd.core.site.summary import Summary
 from awmd.store.database import Database, in_chunks
 from awmd.store.schema import sites
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from awmd.core.history import Changes, Snapshot
-from awmd.core.workflows import Workflow
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.history import Changes, Snapshot
 from awmd.store.database import Database, in_chunks
 from awmd.store.schema import OPEN_ENDED, memberships, revision_sources, revisions
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from awmd.core.errors import Conflict
-from awmd.core.evidence import JudgedRun, Verdict, VerdictKind
-from awmd.core.forgetting import Forgetting, Selector
+from awmd.core.model.errors import Conflict
+from awmd.core.model.evidence import JudgedRun, Verdict, VerdictKind
+from awmd.core.model.forgetting import Forgetting, Selector
 from awmd.store.database import Database, in_chunks
 from awmd.store.schema import forgettings, runs, sites
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
-from awmd.core.errors import Conflict, NotFound
-from awmd.core.policy import Policy
-from awmd.core.site import Site
-from awmd.core.summary import Summary
+from awmd.core.model.errors import Conflict, NotFound
+from awmd.core.model.policy import Policy
+from awmd.core.site.site import Site
+from awmd.core.site.summary import Summary
 from awmd.store import events, revisions
 from awmd.store.database import Database
 from awmd.store.schema import ledger_entries, sites, versions

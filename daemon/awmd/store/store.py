@@ -1,6 +1,6 @@
 """The store, in its parts."""
 
-from awmd.core.errors import Transient
+from awmd.core.model.errors import Transient
 from awmd.store.aliases import Aliases
 from awmd.store.budget import Budget
 from awmd.store.database import Database

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import insert, select, update
 
-from awmd.core.errors import Conflict, Invalid
-from awmd.core.history import Event
-from awmd.core.tokens import Token
+from awmd.core.model.errors import Conflict, Invalid
+from awmd.core.model.tokens import Token
+from awmd.core.site.history import Event
 from awmd.store import events
 from awmd.store.database import Database
 from awmd.store.schema import tokens

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from awmd.core.errors import NotFound
-from awmd.core.history import Snapshot, Version
-from awmd.core.workflows import Workflow
+from awmd.core.model.errors import NotFound
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.history import Snapshot, Version
 from awmd.store import revisions
 from awmd.store.database import Database
 from awmd.store.schema import OPEN_ENDED, memberships, versions

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import structlog
 
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 from awmd.stream.local.jars import fetch_jars
 from awmd.stream.local.java import find_java
 from awmd.stream.local.node import Node

@@ -10,7 +10,7 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import NoError, TopicAlreadyExistsError, for_code
 
-from awmd.core.errors import Transient
+from awmd.core.model.errors import Transient
 from awmd.stream.connection import Connection, close_quietly
 from awmd.stream.topics import Stage, Topic
 

@@ -14,7 +14,7 @@ from aiokafka.conn import create_conn
 from aiokafka.errors import KafkaConnectionError, KafkaError, NodeNotReadyError
 from aiokafka.protocol.metadata import MetadataRequest
 
-from awmd.core.errors import AwmdError, Transient
+from awmd.core.model.errors import AwmdError, Transient
 from awmd.stream.options import KafkaOptions
 
 CLOSE_SECONDS = 3

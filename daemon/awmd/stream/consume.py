@@ -11,7 +11,7 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaError
 from faust.types import Message
 
-from awmd.core.errors import AwmdError, Invalid
+from awmd.core.model.errors import AwmdError, Invalid
 from awmd.stream import letters
 from awmd.stream.connection import Connection, close_quietly
 from awmd.stream.progress import Progress

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from aiokafka import ConsumerRecord, TopicPartition
 
-from awmd.core.dead_letters import DeadLetter
-from awmd.core.errors import Invalid, NotFound
+from awmd.core.model.dead_letters import DeadLetter
+from awmd.core.model.errors import Invalid, NotFound
 from awmd.stream import letters
 from awmd.stream.cluster import ANSWER_SECONDS, Cluster
 from awmd.stream.connection import Connection

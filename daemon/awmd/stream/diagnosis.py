@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from awmd.core.errors import AwmdError, Transient
+from awmd.core.model.errors import AwmdError, Transient
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.options import KafkaOptions

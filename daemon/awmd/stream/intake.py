@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
-from awmd.core.errors import Transient
-from awmd.core.runs import check_size
+from awmd.core.model.errors import Transient
+from awmd.core.model.runs import check_size
 from awmd.stream.connection import Connection
 from awmd.stream.options import KafkaOptions
 from awmd.stream.publisher import Publisher, Record

@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from faust.types import Message
 from pydantic import ValidationError
 
-from awmd.core.dead_letters import DeadLetter
-from awmd.core.errors import Invalid, TooLarge
-from awmd.core.runs import DEFAULT_NAMESPACE, MAX_RUN_BYTES, Name, Reported, parse_json
+from awmd.core.model.dead_letters import DeadLetter
+from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.runs import DEFAULT_NAMESPACE, MAX_RUN_BYTES, Name, Reported, parse_json
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Stage, Topic
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import structlog
 
-from awmd.core.errors import Conflict, Transient
+from awmd.core.model.errors import Conflict, Transient
 from awmd.telemetry import metrics
 
 log = structlog.get_logger()

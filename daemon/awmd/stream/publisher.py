@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 
-from awmd.core.errors import TooLarge, Transient
+from awmd.core.model.errors import TooLarge, Transient
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection, close_quietly
 from awmd.stream.topics import MAX_MESSAGE_BYTES, Topic

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, TypeVar
 from faust.types import Message
 from pydantic import BaseModel, ValidationError
 
-from awmd.core.errors import Invalid, TooLarge
-from awmd.core.evidence import JudgedRun
-from awmd.core.history import Event
-from awmd.core.runs import explain
+from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.runs import explain
+from awmd.core.site.history import Event
 from awmd.pipeline.judge import Awaiting, Judge
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection

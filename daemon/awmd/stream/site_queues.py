@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from awmd.core.errors import Invalid
-from awmd.core.evidence import JudgedRun
+from awmd.core.model.errors import Invalid
+from awmd.core.model.evidence import JudgedRun
 
 # A busy site delays each of the others by one batch at most.
 MAX_BATCH = 64

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from awmd.core.runs import MAX_RUN_BYTES
+from awmd.core.model.runs import MAX_RUN_BYTES
 from awmd.stream.options import KafkaOptions
 
 # The largest run, even if it does not compress, with room for a dead letter's headers.

@@ -5,7 +5,7 @@ import time
 
 from aiokafka import TopicPartition
 
-from awmd.core.errors import AwmdError, Transient
+from awmd.core.model.errors import AwmdError, Transient
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.progress import Progress

@@ -7,7 +7,7 @@ from typing import Literal
 import structlog
 from pydantic import BaseModel, Field
 
-from awmd.core.visible import visible
+from awmd.core.text.visible import visible
 
 # These narrate every rebalance and retry. Our own consume loop says what matters.
 _CHATTY = ("faust", "aiokafka", "mode", "alembic", "httpx2", "openai", "mcp")

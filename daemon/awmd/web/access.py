@@ -9,12 +9,12 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 from pydantic import TypeAdapter, ValidationError
 
-from awmd.core.errors import Invalid
-from awmd.core.history import Cause
-from awmd.core.hosts import through_aliases
-from awmd.core.redaction import redact_text
-from awmd.core.runs import DEFAULT_NAMESPACE, Name, explain, parse_json
-from awmd.core.tokens import Scope, Token
+from awmd.core.model.errors import Invalid
+from awmd.core.model.hosts import through_aliases
+from awmd.core.model.runs import DEFAULT_NAMESPACE, Name, explain, parse_json
+from awmd.core.model.tokens import Scope, Token
+from awmd.core.site.history import Cause
+from awmd.core.text.redaction import redact_text
 from awmd.pipeline.editing import Edit
 from awmd.store.sites import SiteRow
 from awmd.web.gate import bearer_of

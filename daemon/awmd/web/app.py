@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from awmd.core.runs import Run
+from awmd.core.model.runs import Run
 from awmd.telemetry.health import Health
 from awmd.web.api import aliases, dead_letters, events, memory, releases, runs, sites, workflows
 from awmd.web.guard import Guard

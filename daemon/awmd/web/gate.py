@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from fastapi import HTTPException
 
-from awmd.core.errors import Invalid, Transient
-from awmd.core.tokens import EVERY_NAMESPACE, SCOPES, Token, digest_of
+from awmd.core.model.errors import Invalid, Transient
+from awmd.core.model.tokens import EVERY_NAMESPACE, SCOPES, Token, digest_of
 from awmd.store.store import Store
 from awmd.web.options import WebOptions, is_loopback
 

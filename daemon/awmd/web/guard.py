@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from awmd.core.runs import MAX_RUN_BYTES
+from awmd.core.model.runs import MAX_RUN_BYTES
 from awmd.telemetry import metrics
 from awmd.web.gate import Gate, bearer_of, unauthenticated
 from awmd.web.options import MIB, WebOptions, is_address, is_loopback

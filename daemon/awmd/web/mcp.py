@@ -16,8 +16,8 @@ from pydantic import Field
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from awmd.core.errors import AwmdError
-from awmd.core.runs import MAX_RUN_BYTES, Run
+from awmd.core.model.errors import AwmdError
+from awmd.core.model.runs import MAX_RUN_BYTES, Run
 from awmd.web.api.memory import Memory
 from awmd.web.api.runs import Accepted
 from awmd.web.gate import Gate, bearer_of

@@ -6,7 +6,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
-from awmd.core.errors import AwmdError, Conflict, Invalid, NotFound, TooLarge, Transient
+from awmd.core.model.errors import AwmdError, Conflict, Invalid, NotFound, TooLarge, Transient
 
 _STATUSES = ((NotFound, 404), (TooLarge, 413), (Invalid, 422), (Conflict, 409), (Transient, 503))
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from awmd.core.dead_letters import DeadLetter
-from awmd.core.errors import Transient
-from awmd.core.redaction import Patterns
+from awmd.core.model.dead_letters import DeadLetter
+from awmd.core.model.errors import Transient
+from awmd.core.text.redaction import Patterns
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.serve import Serving
 from awmd.store.store import Store

@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
-from awmd.core.errors import Transient
-from awmd.core.evidence import VerdictKind
-from awmd.core.tokens import Token
+from awmd.core.model.errors import Transient
+from awmd.core.model.evidence import VerdictKind
+from awmd.core.model.tokens import Token
 from awmd.store.overview import Glance, Overview
 from awmd.store.store import Store
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from awmd.cli import remote
 from awmd.cli.terminal import counted, say
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 
 if TYPE_CHECKING:
     from awmd.cli.settings import Settings

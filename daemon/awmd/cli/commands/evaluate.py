@@ -6,7 +6,7 @@ import typer
 
 from awmd.cli.commands.intake import GoalFlag, Paths, Reading, SiteFlag
 from awmd.cli.terminal import counted, say, say_json, say_table
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 
 if TYPE_CHECKING:
     from awmd.core.evaluation import Report

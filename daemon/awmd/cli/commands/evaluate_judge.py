@@ -10,8 +10,8 @@ import typer
 
 from awmd.cli.commands.intake import GoalFlag, Paths, Reading
 from awmd.cli.terminal import counted, say, say_json, say_table
-from awmd.core.errors import Invalid
-from awmd.core.runs import Run
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Run
 
 if TYPE_CHECKING:
     from awmd.pipeline.judge_scoring import Report, Score

@@ -16,7 +16,7 @@ from awmd.cli import remote
 from awmd.cli.environment import Environment
 from awmd.cli.flags import Namespace
 from awmd.cli.terminal import counted, say, say_table, warn
-from awmd.core.errors import AwmdError, Invalid, Transient
+from awmd.core.model.errors import AwmdError, Invalid, Transient
 from awmd.formats.files import Defaults, Fault, Found, read_runs, total_bytes
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import typer
 from awmd.cli.flags import TIME_HELP, AsJson, Namespace, Reason, Site, moment
 from awmd.cli.remote import call, path_of, site_path
 from awmd.cli.terminal import counted, percent, say, say_json, say_table, warn, when
-from awmd.core.errors import Invalid
-from awmd.core.policy import Policy
+from awmd.core.model.errors import Invalid
+from awmd.core.model.policy import Policy
 
 
 def rollback(

@@ -8,7 +8,7 @@ import typer
 from awmd.cli.flags import TIME_HELP, AsJson, Limit, Namespace, Reason, moment
 from awmd.cli.remote import call, path_of, request
 from awmd.cli.terminal import counted, say, say_json, say_lines, say_table, when
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 
 dead_letters = typer.Typer(help="List and replay messages that could not be processed.")
 

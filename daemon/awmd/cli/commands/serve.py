@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from awmd.cli.terminal import say
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 from awmd.web.options import DEFAULT_PORT
 
 if TYPE_CHECKING:

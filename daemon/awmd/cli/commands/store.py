@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from awmd.cli.terminal import counted, say
-from awmd.core.errors import Invalid
+from awmd.core.model.errors import Invalid
 
 if TYPE_CHECKING:
     from awmd.cli.settings import Settings

@@ -13,10 +13,10 @@ from awmd.cli.environment import Environment
 from awmd.cli.flags import AsJson
 from awmd.cli.remote import local_operator
 from awmd.cli.terminal import say, say_json, say_table, warn, when
-from awmd.core.errors import Invalid, NotFound
-from awmd.core.history import Cause, Event
-from awmd.core.runs import DEFAULT_NAMESPACE, Label, Name, explain
-from awmd.core.tokens import EVERY_NAMESPACE, SCOPES, Scope, Token, digest_of
+from awmd.core.model.errors import Invalid, NotFound
+from awmd.core.model.runs import DEFAULT_NAMESPACE, Label, Name, explain
+from awmd.core.model.tokens import EVERY_NAMESPACE, SCOPES, Scope, Token, digest_of
+from awmd.core.site.history import Cause, Event
 
 if TYPE_CHECKING:
     from awmd.store.store import Store

@@ -14,9 +14,9 @@ from awmd.cli.flags import AsJson, Namespace, Reason, Site
 from awmd.cli.remote import call, site_path
 from awmd.cli.terminal import counted, say, say_json, say_lines, say_table
 from awmd.core.drift.reports import TrackRecord
-from awmd.core.errors import Invalid
-from awmd.core.runs import MAX_RUN_BYTES, parse_json
-from awmd.core.workflows import Workflow
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import MAX_RUN_BYTES, parse_json
+from awmd.core.model.workflows import Workflow
 from awmd.formats import sources
 
 commands = typer.Typer(help="Look at, curate and review workflows.", no_args_is_help=True)

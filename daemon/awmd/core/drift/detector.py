@@ -6,20 +6,20 @@ from datetime import datetime
 
 from awmd.core.drift import findings
 from awmd.core.drift.encounters import Encounter, meet, relevant
-from awmd.core.drift.falls import Fall
-from awmd.core.drift.habits import Habit
 from awmd.core.drift.outlines import Atlas, Outline
-from awmd.core.drift.presence import Presences
 from awmd.core.drift.probes import Probe, ProbedStep
-from awmd.core.drift.rates import Outcome, Rates
 from awmd.core.drift.records import Record
 from awmd.core.drift.reports import TRACK_RECORDS, Finding, Signal
-from awmd.core.drift.sequential import DOUBT
+from awmd.core.drift.signals.departures import Habit
+from awmd.core.drift.signals.presence import Presences
+from awmd.core.drift.signals.rates import Outcome, Rates
+from awmd.core.drift.signals.sequential import DOUBT
+from awmd.core.drift.signals.success_drop import Fall
 from awmd.core.drift.traces import Trace, is_site_at_work, shows
-from awmd.core.evidence import JudgedRun, PageDigest
-from awmd.core.site import Site
-from awmd.core.summary import STANDING, Standing
-from awmd.core.workflows import Workflow
+from awmd.core.model.evidence import JudgedRun, PageDigest
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.site import Site
+from awmd.core.site.summary import STANDING, Standing
 
 _GONE = (404, 410)
 _STANDING_STEP = 0.05

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from awmd.core import slots
 from awmd.core.drift.outlines import Atlas, Outline, Spot
 from awmd.core.drift.reports import Signal
 from awmd.core.drift.traces import Trace, says_not_found, shows
-from awmd.core.evidence import PageDigest
+from awmd.core.model.evidence import PageDigest
+from awmd.core.text import slots
 
 # Other reasons, such as a missing argument or a declined confirmation, say nothing of the site.
 _STOPS_AT_THE_SITE = ("ambiguous", "popup", "disabled")

@@ -3,12 +3,12 @@
 from difflib import SequenceMatcher
 
 from awmd.core.drift.encounters import Encounter, Miss
-from awmd.core.drift.habits import Departure
 from awmd.core.drift.outlines import Spot, segments
+from awmd.core.drift.signals.departures import Departure
 from awmd.core.drift.traces import Trace
-from awmd.core.evidence import JudgedStep, PageDigest
-from awmd.core.shapes import plain
-from awmd.core.workflows import WorkflowStep
+from awmd.core.matching.steps import plain
+from awmd.core.model.evidence import JudgedStep, PageDigest
+from awmd.core.model.workflows import WorkflowStep
 
 _NAME_CHARS = 80
 _NEAREST = 3

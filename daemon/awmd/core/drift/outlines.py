@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
-from awmd.core import slots
-from awmd.core.history import same
-from awmd.core.mining.instances import frame, step_key
-from awmd.core.pages import CONTROL_ROLES
+from awmd.core.induction.instances import frame, step_key
+from awmd.core.matching.steps import plain
+from awmd.core.model.pages import CONTROL_ROLES
+from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.retrieval.terms import terms
-from awmd.core.shapes import plain
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.site.history import same
+from awmd.core.text import slots
 
 _ORIGIN = re.compile(r"^[a-z]+://[^/?#]*", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")

@@ -1,6 +1,6 @@
 """What the prober saw of one workflow."""
 
-from awmd.core.evidence import PageDigest, Value
+from awmd.core.model.evidence import PageDigest, Value
 
 
 class ProbedStep(Value):

@@ -1,11 +1,11 @@
 """Keeps each workflow's track record, and the tests that are its own."""
 
 from awmd.core.drift.encounters import Encounter
-from awmd.core.drift.falls import Fall
-from awmd.core.drift.habits import Habit
 from awmd.core.drift.outlines import Outline
 from awmd.core.drift.reports import StepRecord, TrackRecord
-from awmd.core.evidence import JudgedRun
+from awmd.core.drift.signals.departures import Habit
+from awmd.core.drift.signals.success_drop import Fall
+from awmd.core.model.evidence import JudgedRun
 
 _MEMORY = 50
 _MAX_KINDS = 8

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from awmd.core.drift.state import State
-from awmd.core.evidence import Value
+from awmd.core.model.evidence import Value
 
 TRACK_RECORDS = "track_record"
 

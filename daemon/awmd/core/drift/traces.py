@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from awmd.core import slots
 from awmd.core.drift.outlines import Atlas, Outline, Spot, loose, mark
-from awmd.core.evidence import JudgedRun, PageDigest
-from awmd.core.mining import cleaning
+from awmd.core.induction import cleaning
+from awmd.core.matching.steps import common, name_fits, plain, step_matches
+from awmd.core.model.evidence import JudgedRun, PageDigest
 from awmd.core.retrieval.terms import terms
-from awmd.core.shapes import common, name_fits, plain, step_matches
+from awmd.core.text import slots
 
 _MAX_STEPS = 200
 _NOT_FOUND = re.compile(r"not f[io]u?nd|no such|no element|missing|\b(?:404|410)\b|does not exist", re.I)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from awmd.core.history import Cause
-from awmd.core.site import Site
+from awmd.core.site.history import Cause
+from awmd.core.site.site import Site
 
 
 def withdraw(site: Site, ids: Collection[str], cause: Cause) -> None:

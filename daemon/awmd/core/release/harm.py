@@ -2,7 +2,7 @@
 
 import math
 
-from awmd.core.drift.rates import Rate
+from awmd.core.drift.signals.rates import Rate
 from awmd.core.drift.state import State
 
 # By Ville's inequality, the chance that the evidence against a harmless revision ever gets so far.

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from pydantic import BaseModel, JsonValue
 
-from awmd.core.blocks import blocks_of
+from awmd.core.admission.blocks import blocks_of
 from awmd.core.drift.detector import Reading
 from awmd.core.drift.outlines import Atlas, Outline
-from awmd.core.history import Cause
 from awmd.core.release.harm import HARMFUL
-from awmd.core.site import Site
+from awmd.core.site.history import Cause
+from awmd.core.site.site import Site
 
 _MAX_STRIKES = 6
 _MAX_REMEMBERED = 500

@@ -4,9 +4,9 @@ import math
 
 from pydantic import BaseModel
 
-from awmd.core.evidence import JudgedRun
-from awmd.core.site import Site
-from awmd.core.summary import Interval, Lift
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.site.site import Site
+from awmd.core.site.summary import Interval, Lift
 
 _ERROR_RATE = 0.05
 _LEAST_RUNS = 10

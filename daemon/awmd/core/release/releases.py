@@ -8,17 +8,17 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from awmd.core.admission import Admission
-from awmd.core.blocks import block
+from awmd.core.admission.admission import Admission
+from awmd.core.admission.blocks import block
 from awmd.core.drift.detector import Detector, Reading
-from awmd.core.history import Cause, Changes, same
+from awmd.core.model.workflows import Workflow
 from awmd.core.release import canaries
 from awmd.core.release.harm import HARMFUL, Harm
 from awmd.core.release.lapses import Lapses
 from awmd.core.release.reports import TRIALS, Mode
 from awmd.core.release.trials import Trial
-from awmd.core.site import Site
-from awmd.core.workflows import Workflow
+from awmd.core.site.history import Cause, Changes, same
+from awmd.core.site.site import Site
 
 Ending = Literal["promoted", "inconclusive", "could_not_measure"]
 

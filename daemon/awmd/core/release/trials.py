@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel, JsonValue
 
-from awmd.core.drift.rates import Outcome, Rate
+from awmd.core.drift.signals.rates import Outcome, Rate
+from awmd.core.model.workflows import Workflow
 from awmd.core.release.harm import HARMFUL, HARMLESS, Harm
 from awmd.core.release.reports import TrialReport
-from awmd.core.workflows import Workflow
 
 _LEAST_BASELINE = 10
 _MAX_KINDS = 24

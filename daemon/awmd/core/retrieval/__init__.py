@@ -1,0 +1,1 @@
+"""Which workflows a goal gets, with which arguments, and in which words."""

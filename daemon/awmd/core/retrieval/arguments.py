@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from awmd.core import slots
-from awmd.core.evidence import REDACTED
 from awmd.core.retrieval.pieces import SLOT, Pieces, comparable, differences
 from awmd.core.retrieval.pieces import pieces as pieces_of
 from awmd.core.retrieval.terms import FUNCTION_WORDS, WORD
+from awmd.core.text import slots
+from awmd.core.text.secrets import REDACTED
 
 _END = ".?!。？ "
 _NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-z]{0,12}-?\d[A-Za-z\d]*(?:[-.,:/]\d[A-Za-z\d]*)*")

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval import rendering
 from awmd.core.retrieval.arguments import Request, read_arguments
 from awmd.core.retrieval.entries import Entry
 from awmd.core.retrieval.ranking import Candidate
 from awmd.core.retrieval.rendering import Form
-from awmd.core.workflows import Workflow
 
 _REWORDED_RELEVANCE = 0.6
 _BREAK_TOKENS = 2

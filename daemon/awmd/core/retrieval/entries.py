@@ -5,14 +5,14 @@ from collections.abc import Container
 from itertools import pairwise
 from typing import NamedTuple
 
-from awmd.core import slots
-from awmd.core.mining.vocabulary import commits, is_search
+from awmd.core.induction.vocabulary import commits, is_search
+from awmd.core.matching.steps import plain
+from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.retrieval import rendering
 from awmd.core.retrieval.deeds import Asked, asked_by, deed_of
 from awmd.core.retrieval.rendering import Form
 from awmd.core.retrieval.terms import terms, words
-from awmd.core.shapes import plain
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.text import slots
 
 # Stands among the controls of a short routine that uses the site's search. No word gives this term.
 SITE_SEARCH = "<search>"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel, Field
 
-from awmd.core.history import same
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval import ranking
 from awmd.core.retrieval.arguments import Request
 from awmd.core.retrieval.budget import Budget, Selection, Served
@@ -15,7 +15,7 @@ from awmd.core.retrieval.ranking import Candidate, Ranking
 from awmd.core.retrieval.rendering import Form, render
 from awmd.core.retrieval.search import Search
 from awmd.core.retrieval.terms import MAX_GOAL_CHARS
-from awmd.core.workflows import Workflow
+from awmd.core.site.history import same
 
 __all__ = ["Index", "RetrievalOptions", "Selection", "Served", "render"]
 

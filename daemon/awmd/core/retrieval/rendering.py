@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from awmd.core.evidence import REDACTED
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.text.secrets import REDACTED
 
 Form = Literal["text", "code"]
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from awmd.core.runs import Reported, Target
+from awmd.core.model.runs import Reported, Target
 from awmd.formats.importers.elements import Element, Listing, from_markup
 
 # browser-use's verbs, old and new: ours, and the parameter that is the step's value. Others keep their names.

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, StringConstraints
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import Reported, parse_json
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Reported, parse_json
 
 _CALLS = {"tool_use", "mcp_tool_use", "function_call", "mcp_call", "function"}
 _RESULTS = {"tool_result", "mcp_tool_result", "function_call_output"}

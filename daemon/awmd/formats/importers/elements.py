@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import unescape
 
-from awmd.core.runs import Target
+from awmd.core.model.runs import Target
 
 _MAX_NAME_CHARS = 200
 _TAG_ROLES = {

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import Reported, Step, Target
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Reported, Step, Target
 
 _ROLE = re.compile(r"\s*+\[([^\]]{0,100})\]")
 _OPERATION = re.compile(r" -> ([A-Z][A-Z_]{0,99}+)(?::(?: |$)|\s*+$)")

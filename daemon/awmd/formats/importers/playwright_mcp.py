@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from awmd.core.runs import Target
+from awmd.core.model.runs import Target
 from awmd.formats.importers import chat
 from awmd.formats.importers.snapshots import Controls, located
 

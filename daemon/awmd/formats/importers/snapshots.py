@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from awmd.core.runs import Target
+from awmd.core.model.runs import Target
 
 _LINE = re.compile(
     r"""(\s*+)- (?:<changed> )?+'?+([a-zA-Z]++)"""  # indent, role

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import explain, parse_json
-from awmd.core.workflows import Workflow
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import explain, parse_json
+from awmd.core.model.workflows import Workflow
 from awmd.formats.workflows.plain import stable_id
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from awmd.core import slots
-from awmd.core.runs import Target
-from awmd.core.workflows import WorkflowStep
+from awmd.core.model.runs import Target
+from awmd.core.model.workflows import WorkflowStep
+from awmd.core.text import slots
 
 _NAME = r'"([^"\n]{1,60})"'
 _NAMES = r'(?:"[^"\n]{1,60}",? (?:and )?){1,10}'

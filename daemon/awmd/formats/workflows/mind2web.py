@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import Step, Target
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Step, Target
+from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.formats.importers.mind2web import parse_action
 from awmd.formats.workflows.plain import identifier, one_line, stable_id, with_slots
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from awmd.core import slots
+from awmd.core.text import slots
 
 _BRACES = re.compile(r"\{\{|\}\}|\{(\w[\w /-]{0,100}+)\}|[{}]")
 _WORD = re.compile(r"[^\W_]+")

@@ -5,8 +5,8 @@ import json
 import re
 from collections.abc import Sequence
 
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.rendering import render
-from awmd.core.workflows import Workflow
 from awmd.formats.workflows.plain import identifier
 
 _MAX_NAME_CHARS = 64

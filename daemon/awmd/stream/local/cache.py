@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 
 
 def cache_folder(name: str) -> Path:

@@ -10,7 +10,7 @@ import httpx2
 from rich.console import Console
 from rich.progress import track
 
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 from awmd.stream.local.cache import cache_folder, filling
 
 

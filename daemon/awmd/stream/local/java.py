@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 from awmd.stream.local.cache import cache_folder, filling
 
 OLDEST = 17

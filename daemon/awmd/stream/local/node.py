@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from awmd.core.errors import AwmdError
+from awmd.core.model.errors import AwmdError
 
 CLUSTER_ID = "YXdtZC1sb2NhbC1rYWZrYQ"
 START_SECONDS = 180

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from awmd.core.runs import Name
+from awmd.core.model.runs import Name
 from awmd.web.access import Caller, Operator
 from awmd.web.api.common import Order
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from awmd.core.runs import Name
-from awmd.core.site import Site
+from awmd.core.model.runs import Name
+from awmd.core.site.site import Site
 
 _MAX_INT = 2**31 - 1
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from awmd.core.dead_letters import DeadLetter
-from awmd.core.runs import Label
+from awmd.core.model.dead_letters import DeadLetter
+from awmd.core.model.runs import Label
 from awmd.web.access import Operator
 from awmd.web.api.common import Limit, Offset, Order
 

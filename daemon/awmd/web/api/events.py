@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from awmd.core.history import Event
-from awmd.core.runs import Label, Moment, Name
+from awmd.core.model.runs import Label, Moment, Name
+from awmd.core.site.history import Event
 from awmd.web.access import Operator
 from awmd.web.api.common import Limit, Offset, Search
 

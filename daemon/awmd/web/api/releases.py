@@ -5,9 +5,9 @@ from typing import Self
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictInt, model_validator
 
-from awmd.core.blocks import BLOCKS, Block
+from awmd.core.admission.blocks import BLOCKS, Block
+from awmd.core.model.runs import Label, Moment, Name
 from awmd.core.release.reports import TRIALS, TrialReport, read_trials
-from awmd.core.runs import Label, Moment, Name
 from awmd.pipeline import rollback
 from awmd.web.access import Operator
 from awmd.web.api.common import Changed, Order

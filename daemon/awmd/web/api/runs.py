@@ -10,11 +10,11 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from awmd.core.errors import Invalid, NotFound, TooLarge
-from awmd.core.evidence import Basis, JudgedRun, Verdict, VerdictKind
-from awmd.core.forgetting import Selector
-from awmd.core.hosts import site_of
-from awmd.core.runs import Label, Name, Run, check_size
+from awmd.core.model.errors import Invalid, NotFound, TooLarge
+from awmd.core.model.evidence import Basis, JudgedRun, Verdict, VerdictKind
+from awmd.core.model.forgetting import Selector
+from awmd.core.model.hosts import site_of
+from awmd.core.model.runs import Label, Name, Run, check_size
 from awmd.formats.body import read_body
 from awmd.pipeline import forget, outcomes
 from awmd.telemetry import metrics

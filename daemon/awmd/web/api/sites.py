@@ -6,13 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from awmd.core import diffs
-from awmd.core.errors import Invalid
-from awmd.core.evidence import VerdictKind
-from awmd.core.history import Version
-from awmd.core.policy import Policy
-from awmd.core.runs import Name
-from awmd.core.summary import Lift
+from awmd.core.model.errors import Invalid
+from awmd.core.model.evidence import VerdictKind
+from awmd.core.model.policy import Policy
+from awmd.core.model.runs import Name
+from awmd.core.site import diffs
+from awmd.core.site.history import Version
+from awmd.core.site.summary import Lift
 from awmd.pipeline import rollback
 from awmd.store.sites import SiteRow
 from awmd.web.access import Operator, Reader

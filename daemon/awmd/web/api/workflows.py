@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from awmd.core.admission import CANDIDATES, Candidate, Waiting
+from awmd.core.admission.admission import CANDIDATES, Candidate, Waiting
 from awmd.core.drift.reports import TRACK_RECORDS, TrackRecord
-from awmd.core.errors import Invalid, NotFound
-from awmd.core.history import Cause
-from awmd.core.runs import Label, Name
-from awmd.core.workflows import Source, Workflow, WorkflowStep
+from awmd.core.model.errors import Invalid, NotFound
+from awmd.core.model.runs import Label, Name
+from awmd.core.model.workflows import Source, Workflow, WorkflowStep
+from awmd.core.site.history import Cause
 from awmd.formats import exchange
 from awmd.pipeline import curation
 from awmd.pipeline.editing import Edit

@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from awmd.core.diffs import StepChange, step_changes
-from awmd.core.workflows import Workflow
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.diffs import StepChange, step_changes
 
 _FIELDS = ("name", "description", "start_url", "goals", "uses", "origin", "pinned")
 

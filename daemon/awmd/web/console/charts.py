@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from itertools import accumulate, groupby
 from typing import get_args
 
-from awmd.core.history import Event
+from awmd.core.site.history import Event
 from awmd.store.runs import RunPoint
 from awmd.web.console.kinds import MARKS, Mark
 

@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import Depends, Response
 from pydantic import TypeAdapter, ValidationError
 
-from awmd.core.errors import Invalid
-from awmd.core.runs import Label, Name, Target, explain
-from awmd.core.visible import visible
-from awmd.core.workflows import Workflow, WorkflowStep
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Label, Name, Target, explain
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.text.visible import visible
 from awmd.web.api import workflows
 from awmd.web.console.inputs import Reason, typed_fields
 from awmd.web.console.routing import page_router

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Form, Response
 
-from awmd.core.runs import Label, Name
+from awmd.core.model.runs import Label, Name
 from awmd.web.api import dead_letters
 from awmd.web.console.inputs import BLANK_IS_NONE, Paged
 from awmd.web.console.names import as_stored

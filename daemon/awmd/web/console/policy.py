@@ -5,8 +5,8 @@ from typing import Annotated, Literal, get_args, get_origin
 from fastapi import Depends, Form, Response
 from pydantic import ValidationError
 
-from awmd.core.policy import Policy
-from awmd.core.runs import Name, explain
+from awmd.core.model.policy import Policy
+from awmd.core.model.runs import Name, explain
 from awmd.web.api import sites
 from awmd.web.console.inputs import Reason, typed_fields
 from awmd.web.console.routing import page_router

@@ -13,8 +13,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from awmd.core import slots
-from awmd.core.visible import visible
+from awmd.core.text import slots
+from awmd.core.text.visible import visible
 from awmd.web.console import charts, kinds
 
 STATIC = Path(__file__).parent / "static"

@@ -10,8 +10,8 @@ from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from awmd.core.errors import AwmdError
-from awmd.core.runs import explain
+from awmd.core.model.errors import AwmdError
+from awmd.core.model.runs import explain
 from awmd.web.console.rendering import address, render
 from awmd.web.console.session import Session
 from awmd.web.problems import explain_request, status_of

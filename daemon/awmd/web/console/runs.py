@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Form, Response
 
-from awmd.core.evidence import VerdictKind
-from awmd.core.runs import Label, Name
+from awmd.core.model.evidence import VerdictKind
+from awmd.core.model.runs import Label, Name
 from awmd.web.api import runs
 from awmd.web.console.inputs import BLANK_IS_NONE, Paged, Reason
 from awmd.web.console.routing import page_router

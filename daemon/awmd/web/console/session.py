@@ -8,7 +8,7 @@ import secrets
 from cryptography.fernet import Fernet, InvalidToken
 from fastapi import HTTPException, Request, Response
 
-from awmd.core.tokens import digest_of
+from awmd.core.model.tokens import digest_of
 from awmd.web.gate import Gate, bearer_of
 
 COOKIE = "awmd_session"

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from awmd.core.drift.reports import TRACK_RECORDS, read_track_records
+from awmd.core.model.runs import MAX_GOAL_CHARS, Count, Label, Name
 from awmd.core.release.reports import TRIALS, read_trials
-from awmd.core.runs import MAX_GOAL_CHARS, Count, Label, Name
 from awmd.pipeline import serve
 from awmd.store.sites import SiteRow
 from awmd.web.console.charts import Chart

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import Form, Query, Response
 
-from awmd.core.diffs import Diff
-from awmd.core.errors import Invalid
-from awmd.core.runs import Name
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import Name
+from awmd.core.site.diffs import Diff
 from awmd.web.api import releases, sites
 from awmd.web.api.common import Order, VersionNumber
 from awmd.web.console.changes import Change, words_of

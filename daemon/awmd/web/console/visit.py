@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from awmd.core.runs import DEFAULT_NAMESPACE, Name
-from awmd.core.tokens import Scope, Token
+from awmd.core.model.runs import DEFAULT_NAMESPACE, Name
+from awmd.core.model.tokens import Scope, Token
 from awmd.web.access import Caller, authorise
 from awmd.web.console.names import Names
 from awmd.web.console.rendering import address, render

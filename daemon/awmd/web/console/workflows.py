@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from fastapi import Form, Response
 
 from awmd.core.drift.reports import TRACK_RECORDS, TrackRecord, read_track_records
-from awmd.core.errors import Conflict
-from awmd.core.runs import Label, Name
+from awmd.core.model.errors import Conflict
+from awmd.core.model.runs import Label, Name
 from awmd.pipeline import curation
 from awmd.web.api import releases, workflows
 from awmd.web.api.common import Order

@@ -1,0 +1,1 @@
+"""What stands between a learned workflow and service."""

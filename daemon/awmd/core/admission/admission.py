@@ -1,0 +1,208 @@
+"""Between what is learned and what is served: enough evidence, no block, and nothing to review."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from awmd.core.admission.blocks import is_blocked
+from awmd.core.admission.own_hosts import OwnHosts, destinations
+from awmd.core.admission.votes import Votes
+from awmd.core.matching.steps import similarity
+from awmd.core.model.errors import NotFound
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.workflows import Proposal, Source, Workflow
+from awmd.core.site.history import Changes, same
+from awmd.core.site.site import Site
+
+CANDIDATES = "candidate"
+Waiting = Literal["evidence", "blocked", "review"]
+_MERGED = 0.5
+
+
+class AdmissionOptions(BaseModel):
+    admit_model_runs: int = Field(
+        3, ge=1, le=8, description="Independent runs needed to serve a workflow on a model's verdicts."
+    )
+    admit_claim_runs: int = Field(
+        5, ge=1, le=8, description="Independent runs needed to serve a workflow on agents' bare claims."
+    )
+    approval: bool = Field(False, description="On every site, hold what is learned until it is approved.")
+
+
+class Candidate(BaseModel):
+    """The latest proposal for one id, and what became of it."""
+
+    workflow: Workflow | None = None
+    sources: tuple[Source, ...] = ()
+    # Hosts that each source run came to in these steps, and that were not the site's then.
+    strayed: dict[str, list[str]] = {}
+    # It has yet to be decided, as on a frozen site.
+    due: bool = False
+    waiting: Waiting | None = None
+    # For review: the foreign hosts. Empty where the approval mode holds it.
+    foreign_hosts: list[str] = []
+    approved_revision: str | None = None
+    approved_hosts: list[str] = []
+    # Served workflows that were merged into it while it waited. They leave service when it enters.
+    replaces: list[str] = []
+
+
+class Admission:
+    def __init__(self, site: Site, hosts: OwnHosts, options: AdmissionOptions) -> None:
+        self.candidates = site.ledger(CANDIDATES, Candidate)
+        self._site = site
+        self._hosts = hosts
+        self._options = options
+        self._votes = Votes(site)
+        self._due = {id for id, candidate in self.candidates.items() if candidate.due}
+        self._held = {id for id, candidate in self.candidates.items() if candidate.waiting == "review"}
+        self._short_of_evidence = {id for id, one in self.candidates.items() if one.waiting == "evidence"}
+
+    def propose(self, proposals: Iterable[Proposal], run: JudgedRun | None = None) -> None:
+        """Notes what inducers now hold. `run` is the run that led to it, if one did."""
+        for proposal in proposals:
+            candidate = self.candidates.get(proposal.id) or Candidate()
+            behind = {source.run for source in proposal.sources}
+            strayed = {id: hosts for id, hosts in candidate.strayed.items() if id in behind}
+            if run and proposal.workflow and (hosts := self._hosts.left_by(proposal.workflow, run)):
+                strayed[run.id] = hosts
+            candidate.workflow, candidate.sources = proposal.workflow, proposal.sources
+            candidate.strayed = strayed
+            self._make_due(proposal.id, candidate)
+
+    def note_verdict(self, run: JudgedRun) -> None:
+        # Where one verdict is to be enough, as in the paper, no other counts against it.
+        if self._options.admit_model_runs > 1 and (path := self._votes.count(run)):
+            for id in self._short_of_evidence.copy():
+                if any(source.path == path for source in self.candidates[id].sources):
+                    self._make_due(id, self.candidates[id])
+
+    def reconsider(self) -> None:
+        """The rules have changed, so whatever is not served as proposed is decided again."""
+        for id, candidate in list(self.candidates.items()):
+            if not same(candidate.workflow, self._site.stable.workflows.get(id)):
+                self._make_due(id, candidate)
+
+    def discard(self, id: str) -> None:
+        self.candidates.pop(id, None)
+        self._due.discard(id)
+        self._short_of_evidence.discard(id)
+        self._note_held(id, held=False)
+
+    def approve(self, id: str) -> None:
+        candidate, workflow = self._end_review(id)
+        candidate.approved_revision = workflow.revision
+        candidate.approved_hosts = sorted({*candidate.approved_hosts, *candidate.foreign_hosts})
+
+    def reject(self, id: str) -> Workflow:
+        """Gives the held revision, for the caller to block."""
+        candidate, workflow = self._end_review(id)
+        self._site.credit(workflow, (source.run for source in candidate.sources))
+        return workflow
+
+    def take_changes(self, ids: Iterable[str] | None = None) -> Changes:
+        """Decides what is due, or those of `ids` that are, and gives the changes to the stable version."""
+        due = sorted(self._due if ids is None else self._due.intersection(ids))
+        self._due.difference_update(due)
+        changes: dict[str, Workflow | None] = {}
+        withdrawn: list[str] = []
+        replaced: list[str] = []
+        waiting: dict[str, Candidate] = {}
+        for id in due:
+            candidate = self.candidates[id]
+            if candidate.workflow is None:
+                self.discard(id)
+                withdrawn.append(id)
+            elif self._admits(id, candidate, candidate.workflow):
+                changes[id] = candidate.workflow
+                self._site.credit(candidate.workflow, (source.run for source in candidate.sources))
+                replaced += [old for old in candidate.replaces if old not in self.candidates]
+                candidate.replaces = []
+            elif candidate.waiting in ("blocked", "review"):
+                waiting[id] = candidate
+        for id in filter(self._is_learned, withdrawn):
+            if heir := self._heir_of(id, waiting):
+                waiting[heir].replaces.append(id)
+            else:
+                changes[id] = None
+        return changes | dict.fromkeys(filter(self._is_learned, replaced))
+
+    def take_unsupported(self, ids: Iterable[str]) -> Changes:
+        """After evidence was retracted: removals of those served workflows that no longer have enough."""
+        return dict.fromkeys(
+            id
+            for id in ids
+            if self._is_learned(id) and not self._suffice(self.candidates.get(id, Candidate()).sources)
+        )
+
+    def _heir_of(self, id: str, waiting: Mapping[str, Candidate]) -> str | None:
+        """The waiting workflow that this one was merged into. Until that is served, nothing replaces it."""
+        old = self._site.stable.workflows.get(id) or self._site.head.workflows[id]
+        for heir, candidate in waiting.items():
+            if candidate.workflow and similarity(old.steps, candidate.workflow.steps) >= _MERGED:
+                return heir
+        return None
+
+    def _end_review(self, id: str) -> tuple[Candidate, Workflow]:
+        candidate = self.candidates.get(id)
+        if not candidate or not candidate.workflow or id not in self._held:
+            raise NotFound(f"no workflow {id!r} is held for review")
+        candidate.waiting = None
+        self._note_held(id, held=False)
+        self._make_due(id, candidate)
+        return candidate, candidate.workflow
+
+    def _admits(self, id: str, candidate: Candidate, workflow: Workflow) -> bool:
+        served = self._site.stable.workflows.get(id)
+        wanted = not same(served, workflow) and not (served and served.curated)
+        candidate.due = False
+        candidate.waiting = self._obstacle(candidate, workflow) if wanted else None
+        self.candidates[id] = candidate
+        self._note_held(id, held=candidate.waiting == "review")
+        if candidate.waiting == "evidence":
+            self._short_of_evidence.add(id)
+        else:
+            self._short_of_evidence.discard(id)
+        return wanted and candidate.waiting is None
+
+    def _obstacle(self, candidate: Candidate, workflow: Workflow) -> Waiting | None:
+        if not self._suffice([one for one in candidate.sources if not self._votes.is_outvoted(one.path)]):
+            return "evidence"
+        if is_blocked(self._site, workflow):
+            return "blocked"
+        hosts = destinations(workflow).union(*candidate.strayed.values()) - set(candidate.approved_hosts)
+        candidate.foreign_hosts = sorted(host for host in hosts if not self._hosts.allows(host))
+        needs_approval = self._options.approval or self._site.policy.approval
+        if candidate.foreign_hosts or (needs_approval and candidate.approved_revision != workflow.revision):
+            return "review"
+        return None
+
+    def _suffice(self, sources: Sequence[Source]) -> bool:
+        """One checked run is enough. Otherwise copies count once, and so do all the runs of one user."""
+        if any(source.basis == "check" for source in sources):
+            return True
+        total, seen = Fraction(0), set[tuple[str, str]]()
+        for source in sorted(sources, key=lambda source: source.basis == "claim"):
+            marks = {("copy", source.fingerprint), *([("user", source.user)] if source.user else [])}
+            if source.basis != "none" and not source.followed and seen.isdisjoint(marks):
+                seen |= marks
+                claimed = source.basis == "claim"
+                total += Fraction(
+                    1, self._options.admit_claim_runs if claimed else self._options.admit_model_runs
+                )
+        return total >= 1
+
+    def _is_learned(self, id: str) -> bool:
+        served = self._site.head.workflows.get(id) or self._site.stable.workflows.get(id)
+        return served is not None and not served.curated
+
+    def _make_due(self, id: str, candidate: Candidate) -> None:
+        candidate.due = True
+        self.candidates[id] = candidate
+        self._due.add(id)
+
+    def _note_held(self, id: str, *, held: bool) -> None:
+        (self._held.add if held else self._held.discard)(id)
+        self._site.summary.held = len(self._held)

@@ -1,0 +1,1 @@
+"""What becomes of a workflow that no longer fits its site."""

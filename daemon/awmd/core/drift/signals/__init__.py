@@ -1,0 +1,1 @@
+"""The tests that say that a site has changed."""

@@ -1,0 +1,191 @@
+"""Whether each control is still where workflows expect it. Workflows that share a control share its test."""
+
+from collections.abc import Iterable
+
+from awmd.core.drift.encounters import Encounter, Miss
+from awmd.core.drift.outlines import Atlas, Outline, Spot, loose, mark
+from awmd.core.drift.signals.sequential import ALARM, Cusum
+from awmd.core.drift.traces import Trace, is_site_at_work
+from awmd.core.site.site import Site
+
+# A changed control is still found one time in ten.
+_KEPT = 0.1
+_USUAL_AT_LEAST = 0.05
+# A run that failed may have brought a page without the target on itself, by what it typed or chose.
+_USUAL_IN_A_FAILURE = 0.2
+# The prober looks only where it is sure, and waits for the control.
+_USUAL_IN_A_PROBE = 0.01
+_SIGHTINGS_TO_RETURN = 2
+_CALM = 10
+_MAX_GONE = 500
+_MAX_RUNS = 5
+
+
+class Presence(Cusum):
+    # The site's count of runs when the misses began.
+    unsettled_since: int | None = None
+    # The site's count of successes at the latest miss.
+    successes: int = 0
+    runs: tuple[str, ...] = ()
+    # Whether a run has lately succeeded without the control.
+    worked_around: bool = False
+    # Whether a revision without the control waits for this test to decide.
+    is_awaited: bool = False
+    # Once it is found to be gone: how many more sightings show that it is back.
+    gone: int = 0
+    # Marks of its role and name, and of those of the control that took its place.
+    renamed: tuple[str, str] | None = None
+
+
+class Presences:
+    def __init__(self, site: Site, atlas: Atlas) -> None:
+        self._site = site
+        self._atlas = atlas
+        self.tests = site.ledger("presence", Presence)
+        self._renames = dict(test.renamed for test in self.tests.values() if test.renamed)
+        # The places that were in doubt or gone, and have been found again since this was last cleared.
+        self.returned: set[str] = set()
+
+    def observe(self, trace: Trace, encounters: Iterable[Encounter]) -> list[tuple[Encounter, int]]:
+        """Gives the steps whose test is now alarmed. A run counts once for a control."""
+        present: set[str] = set()
+        missing: dict[str, tuple[Encounter, int]] = {}
+        for encounter in encounters:
+            spots = encounter.outline.spots
+            self._note_bypass(trace, encounter)
+            present.update(spots[index].place for index in encounter.present)
+            for index, miss in encounter.missing.items():
+                if miss.signal == "stop" or spots[index].place not in missing:
+                    missing[spots[index].place] = encounter, index
+        alarmed = []
+        for place, (encounter, index) in missing.items():
+            spot, miss = encounter.outline.spots[index], encounter.missing[index]
+            # Without an earlier sighting, only a run that was served the step shows that it is wrong.
+            is_due = encounter.served or (place in self.tests and self.tests[place].hits > 0)
+            if (
+                is_due
+                and (miss.signal == "stop" or place not in present)
+                and self._is_telling(trace, spot, index, miss)
+            ):
+                present.discard(place)
+                if self._miss(trace, spot, miss).alarmed:
+                    alarmed.append((encounter, index))
+        for place in sorted(present):
+            self.hit(place)
+        return alarmed
+
+    def hit(self, place: str) -> None:
+        test = self.tests.get(place) or Presence()
+        if test.gone > 1:
+            test.gone -= 1
+        elif test.gone:
+            self.welcome_back(place)
+        else:
+            test.hit(_KEPT)
+            if not test.evidence:
+                self.returned.update([place] if test.is_awaited else [])
+                test.runs, test.worked_around, test.is_awaited = (), False, False
+            if test.streak >= _CALM:
+                test.unsettled_since = None
+        self.tests[place] = test
+
+    def miss_in_probe(self, spot: Spot) -> Presence:
+        test = self._unsettled(spot.place)
+        # What agents usually meet says nothing of a probe, but a second design does.
+        plain = Cusum(hits=1000, wavering=test.wavering)
+        plain.miss(_USUAL_IN_A_PROBE, _KEPT)
+        test.evidence = min(test.evidence + plain.evidence, ALARM)
+        test.recent_misses, test.streak = test.recent_misses + 1, 0
+        return test
+
+    def declare_gone(self, place: str) -> None:
+        test = self._unsettled(place)
+        test.gone = _SIGHTINGS_TO_RETURN
+
+    def welcome_back(self, place: str) -> None:
+        if (test := self.tests.get(place)) and test.gone:
+            if test.renamed:
+                self._renames.pop(test.renamed[0], None)
+            test.gone, test.renamed, test.runs = 0, None, ()
+            test.waver()
+            self.tests[place] = test
+            self.returned.add(place)
+
+    def note_rename(self, old: Spot, new: Spot) -> None:
+        if old.key and new.key and (test := self.tests.get(old.place)):
+            test.renamed = old.control, mark(new.key[1], loose(new.key[2]))
+            self._renames[old.control] = test.renamed[1]
+            self.tests[old.place] = test
+
+    def holds_back(self, served: Outline, new: Outline) -> bool:
+        """Whether the revision drops a control that is being missed. If it has gone, that is a repair."""
+        for place in sorted({spot.place for spot in served.spots} - {spot.place for spot in new.spots}):
+            test = self.tests.get(place)
+            if test and test.evidence and test.hits and not test.recent_hits and not test.gone:
+                test.is_awaited = True
+                self.tests[place] = test
+                return True
+        return False
+
+    def gone_steps(self, outline: Outline) -> list[int]:
+        tests = (self.tests.get(spot.place) for spot in outline.spots)
+        return [index for index, test in enumerate(tests) if test and test.gone]
+
+    def evidence(self, outline: Outline) -> float:
+        tests = (self.tests.get(spot.place) for spot in outline.spots)
+        return max((test.evidence for test in tests if test), default=0)
+
+    def drop_unused(self, places: Iterable[str]) -> None:
+        """Those that are gone are kept for a while, so that no stale evidence brings them back."""
+        unused = [place for place in places if place in self.tests and not self._atlas.has_place(place)]
+        for place in unused:
+            if place in self.tests and not (self.tests[place].gone or self.tests[place].wavering):
+                del self.tests[place]
+        if any(place in self.tests for place in unused):
+            kept = [place for place in self.tests if not self._atlas.has_place(place)]
+            kept.sort(key=lambda place: -(self.tests[place].unsettled_since or 0))
+            for place in kept[_MAX_GONE:]:
+                del self.tests[place]
+            self._renames = dict(test.renamed for test in self.tests.values() if test.renamed)
+
+    def _note_bypass(self, trace: Trace, encounter: Encounter) -> None:
+        """Once a step is in doubt, agents may stop trying it. Doing without it then goes on counting."""
+        if trace.run.succeeded and encounter.task and not trace.run.pages and not encounter.is_whole:
+            index = encounter.taken.index(None)
+            test = self.tests.get(encounter.outline.spots[index].place)
+            if test and test.evidence and not test.recent_hits:
+                encounter.missing.setdefault(index, Miss("bypass"))
+
+    def _is_telling(self, trace: Trace, spot: Spot, index: int, miss: Miss) -> bool:
+        """Whether the site was at work when the target was missed."""
+        if trace.was_hindered or (miss.page and miss.page.wall):
+            return False
+        if trace.run.succeeded:
+            return True
+        if miss.page and is_site_at_work(miss.page, self._atlas):
+            return True
+        got_somewhere = index > 0 and any(trace.steps[at].target for at in trace.acts)
+        others_succeed = self._successes() > self.tests.get(spot.place, Presence()).successes
+        return others_succeed or (got_somewhere and not miss.page)
+
+    def _miss(self, trace: Trace, spot: Spot, miss: Miss) -> Presence:
+        test, run = self._unsettled(spot.place), trace.run
+        successor = None if test.wavering else self._renames.get(spot.control)
+        controls = miss.page.controls if miss.page and successor else ()
+        is_known_change = any(mark(role, loose(name)) == successor for role, name in controls)
+        floor = _USUAL_AT_LEAST if run.succeeded or spot.is_fixed else _USUAL_IN_A_FAILURE
+        test.miss(floor, _KEPT, bonus=ALARM / 2 * is_known_change)
+        test.runs, test.successes = (*test.runs, run.id)[-_MAX_RUNS:], self._successes()
+        test.worked_around |= run.succeeded
+        if test.gone:
+            test.gone = _SIGHTINGS_TO_RETURN
+        return test
+
+    def _unsettled(self, place: str) -> Presence:
+        test = self.tests[place] = self.tests.get(place) or Presence()
+        if test.unsettled_since is None:
+            test.unsettled_since = self._site.summary.runs
+        return test
+
+    def _successes(self) -> int:
+        return self._site.summary.verdicts.get("success", 0)

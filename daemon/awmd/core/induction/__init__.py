@@ -1,0 +1,1 @@
+"""From successful runs to workflows."""

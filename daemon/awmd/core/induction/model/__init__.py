@@ -1,0 +1,1 @@
+"""A language model's changes to what was mined."""

@@ -1,0 +1,1 @@
+"""From a reported run to a redacted one with a verdict."""

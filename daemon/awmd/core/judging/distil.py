@@ -1,0 +1,250 @@
+"""Turns a run as it was reported into the small, redacted form that the later stages see."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import chain, islice
+
+from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
+from awmd.core.model.pages import MAX_NAME_CHARS, Page, changed_names, clip, shorten, tidy
+from awmd.core.model.runs import MemoryEcho, Run, Step, Target
+from awmd.core.text import secrets
+from awmd.core.text.redaction import Patterns, Redactor
+from awmd.core.text.secrets import REDACTED
+
+GOAL_CHARS = 2000
+VALUE_CHARS = 1000
+URL_CHARS = 1000
+THOUGHT_CHARS = 400
+ERROR_CHARS = 200
+ANSWER_CHARS = 1000
+REASON_CHARS = 300
+_ROLE_CHARS = 40
+# Redaction reads this far past a limit, so that it sees whole a secret that straddles it.
+_MARGIN_CHARS = 1000
+# Pages past this many controls in one run pass on no digest.
+_MAX_CONTROLS_IN_RUN = 10_000
+# Each costs a search of the pages.
+_MAX_WORDS_LOOKED_UP = 30
+
+_PLAIN_ACTIONS = frozenset(
+    {"click", "fill", "select", "hover", "press", "check", "goto", "back", "scroll", "wait"}
+)
+_TYPES_NOTHING = _PLAIN_ACTIONS - {"fill", "select", "press"} | {"uncheck"}
+_KEY = re.compile(
+    r"(?i)(?:(?:control|ctrl|meta|shift|alt|controlormeta)\+.+"
+    r"|enter|return|tab|escape|backspace|delete|home|end|arrow\w+)"
+)
+_ORIGIN = re.compile(r"(?i)https?://(?:[^\s/]*@)?([^\s/?#]*)")
+_CONTACT_MARK = re.compile(r"\[redacted:(?:email|phone)")
+
+
+def distil(
+    run: Run, site: str, received_at: datetime, verdict: Verdict, patterns: Patterns = ()
+) -> JudgedRun:
+    """Redacts and bounds every text, the verdict's reason too. `id`, `user` and `agent` stay as given."""
+    return Distiller(run, patterns).distil(site, received_at, verdict)
+
+
+class Distiller:
+    """Holds what was read from one run, for a caller that goes on to redact more of it."""
+
+    def __init__(self, run: Run, patterns: Patterns = ()) -> None:
+        self.redactor = Redactor(patterns)
+        self._run = run
+        self._pages: list[Page] = []
+        self._page_indexes = self._read_pages()
+        self._clean: dict[str, str] = {}
+
+    def distil(self, site: str, received_at: datetime, verdict: Verdict) -> JudgedRun:
+        run = self._run
+        own_texts = list(dict.fromkeys(self._own_texts(verdict)))
+        self.redactor.respect_marks(own_texts)
+        marks = self._secret_values()
+        self._add_secrets_read_off_pages()
+        names = list(dict.fromkeys(chain.from_iterable(page.texts for page in self._pages)))
+        redacted = self.redactor.redact(own_texts + names)
+        self._clean = dict(zip(own_texts, redacted, strict=False))
+        steps = tuple(self._step(index, marks.get(index)) for index in range(len(run.steps)))
+        goal = clip(self._clean[run.goal], GOAL_CHARS) or "(empty)"
+        answer = self._text(run.final.answer, ANSWER_CHARS)
+        return JudgedRun(
+            id=run.key,
+            namespace=run.namespace,
+            site=site,
+            goal=goal,
+            steps=steps,
+            verdict=verdict.model_copy(update={"reason": self._text(verdict.reason, REASON_CHARS) or ""}),
+            fingerprint=_fingerprint(goal, steps, answer),
+            received_at=received_at,
+            started_at=run.started_at,
+            final_url=self._url(run.final.url),
+            final_page=self._page_indexes[-1],
+            answer=answer,
+            claimed_success=run.claimed_success,
+            memory=self._memory(run.memory),
+            user=run.user,
+            usage=run.usage,
+            agent=run.agent,
+            pages=self._digests(changed_names(names, redacted[len(own_texts) :])),
+        )
+
+    def _read_pages(self) -> list[int | None]:
+        """For each step and then the end, the index of its page. A page seen twice is read once."""
+        by_length: dict[int, list[int]] = {}
+        indexes: list[int | None] = []
+        room = _MAX_CONTROLS_IN_RUN
+        texts = [*(step.page for step in self._run.steps), self._run.final.page]
+        for position, text in enumerate(texts, 1):
+            # Comparing the few pages of one length is quicker than hashing every page.
+            alike = by_length.setdefault(len(text or ""), [])
+            index = next((index for index in alike[-8:] if self._pages[index].text == text), None)
+            if text and index is None and (room > 0 or position == len(texts)):
+                index = len(self._pages)
+                alike.append(index)
+                self._pages.append(Page(text))
+                room -= len(self._pages[index].controls)
+            indexes.append(index)
+        return indexes
+
+    def _own_texts(self, verdict: Verdict) -> Iterator[str]:
+        run = self._run
+        yield run.goal
+        bounded = [
+            (verdict.reason, REASON_CHARS),
+            (run.final.answer, ANSWER_CHARS),
+            (run.final.url, URL_CHARS),
+        ]
+        bounded += [(stop.reason, ERROR_CHARS) for stop in (run.memory.stops if run.memory else ())]
+        for step in run.steps:
+            if step.action not in _PLAIN_ACTIONS:
+                yield step.action
+            if step.target:
+                yield from (tidy(step.target.name), tidy(step.target.context or ""))
+            bounded += [(step.value, VALUE_CHARS), (step.url, URL_CHARS)]
+            bounded += [(step.thought, THOUGHT_CHARS), (step.error, ERROR_CHARS)]
+        yield from (shorten(text, limit + _MARGIN_CHARS) for text, limit in bounded if text)
+
+    def _secret_values(self) -> dict[int, str]:
+        """The mark of each step's value that is a secret because of where it was typed."""
+        steps = self._run.steps
+        kinds = dict(_secret_fields(steps))
+        marks = {
+            index: self.redactor.add(shorten(steps[index].value or "", VALUE_CHARS + _MARGIN_CHARS), kind)
+            for index, kind in kinds.items()
+        }
+        for page in self._pages:
+            for value, kind in page.filled_secrets():
+                self.redactor.add(value, kind)
+        return marks
+
+    def _add_secrets_read_off_pages(self) -> None:
+        """A key that the agent copied out of a page may be known for one only by the page's label for it."""
+        run = self._run
+        said = [
+            run.goal,
+            run.final.answer,
+            *(text for step in run.steps for text in (step.thought, step.value)),
+        ]
+        prose = "\n".join(text[: VALUE_CHARS + _MARGIN_CHARS] for text in said if text)
+        for word in islice(secrets.opaque_words(prose), _MAX_WORDS_LOOKED_UP):
+            labels = (label for page in self._pages for label in page.labels_of(word))
+            if kind := next(filter(None, map(secrets.kind_of_shown, labels)), None):
+                self.redactor.add(word, kind)
+
+    def _step(self, index: int, mark: str | None) -> JudgedStep:
+        step, page = self._run.steps[index], self._page_indexes[index]
+        after = self._run.steps[index + 1] if index + 1 < len(self._run.steps) else self._run.final
+        pairs = [(old, new) for old, new in ((step.url, after.url), (step.page, after.page)) if old and new]
+        differs = any(old != new for old, new in pairs)
+        target, in_row, folds = None, False, False
+        if step.target:
+            name = tidy(step.target.name)
+            in_row = page is not None and self._pages[page].is_in_row(step.target.role, name)
+            around = (at for at in self._page_indexes[index : index + 2] if at is not None)
+            folds = step.url == after.url and any(
+                self._pages[at].is_fold(step.target.role, name) for at in around
+            )
+            target = Target(
+                role=tidy(step.target.role)[:_ROLE_CHARS],
+                name=clip(self._clean[name], MAX_NAME_CHARS),
+                context=clip(self._clean[tidy(step.target.context or "")], MAX_NAME_CHARS) or None,
+            )
+        value = self._url(step.value) if step.action == "goto" else self._text(step.value, VALUE_CHARS)
+        return JudgedStep(
+            action=step.action if step.action in _PLAIN_ACTIONS else self._clean[step.action],
+            target=target,
+            value=mark or value,
+            url=self._url(step.url),
+            thought=self._text(step.thought, THOUGHT_CHARS),
+            error=self._text(step.error, ERROR_CHARS),
+            page=page,
+            # The same URL alone does not show that nothing happened.
+            changed=differs if differs or (step.page and after.page) else None,
+            in_row=in_row,
+            folds=folds,
+        )
+
+    def _text(self, text: str | None, limit: int) -> str | None:
+        return clip(self._clean[shorten(text, limit + _MARGIN_CHARS)], limit) if text else text
+
+    def _url(self, url: str | None) -> str | None:
+        """The host stays, even where a password happens to be part of it: sites are told apart by it."""
+        clean = self._text(url, URL_CHARS)
+        if url and clean and clean != url and (old := _ORIGIN.match(url)) and (new := _ORIGIN.match(clean)):
+            return clean[: new.start(1)] + tidy(old[1]) + clean[new.end(1) :]
+        return clean
+
+    def _memory(self, memory: MemoryEcho | None) -> MemoryEcho | None:
+        if not memory or not memory.stops:
+            return memory
+        stops = [
+            stop.model_copy(update={"reason": self._text(stop.reason, ERROR_CHARS)}) for stop in memory.stops
+        ]
+        return memory.model_copy(update={"stops": tuple(stops)})
+
+    def _digests(self, changes: dict[str, str]) -> tuple[PageDigest, ...]:
+        # A password that happens to be a word on a button must not make that button look gone.
+        masked = {old for old, new in changes.items() if REDACTED.search(_CONTACT_MARK.sub("", new))}
+        return tuple(
+            page.digest(changes, not masked or masked.isdisjoint(page.texts)) for page in self._pages
+        )
+
+
+def _secret_fields(steps: Sequence[Step]) -> Iterator[tuple[int, str]]:
+    """The index and kind of each step that types a secret."""
+    kinds: list[str | None] = []
+    for step in steps:
+        if step.target:
+            label = "password" if step.target.role == "password" else step.target.name[:MAX_NAME_CHARS]
+            kinds.append(secrets.kind_of_field(label))
+        else:  # Keys go to the field that has the focus.
+            keeps_focus = kinds and steps[len(kinds) - 1].action in ("click", "focus", "press", "type")
+            kinds.append(kinds[-1] if keeps_focus and step.action in ("fill", "type", "press") else None)
+    pays = "card" in kinds or "cvv" in kinds
+    for index, (step, kind) in enumerate(zip(steps, kinds, strict=True)):
+        if not step.value:
+            continue
+        if pays and not kind and step.target and "expir" in step.target.name.lower():
+            kind = "card_expiry"
+        is_key = step.action == "press" and _KEY.fullmatch(step.value)
+        is_choice = step.action == "select" and kind != "card_expiry"
+        if step.secret:
+            yield index, kind or "secret"
+        elif (
+            kind
+            and secrets.can_be(step.value, kind)
+            and not (step.action in _TYPES_NOTHING or is_key or is_choice)
+        ):
+            yield index, kind
+
+
+def _fingerprint(goal: str, steps: Sequence[JudgedStep], answer: str | None) -> str:
+    """Of redacted text only, so that it cannot be used to test guesses at a secret."""
+    taken = [
+        (step.action, step.target and (step.target.role, step.target.name), step.value, step.thought)
+        for step in steps
+    ]
+    return hashlib.sha256(json.dumps([goal, taken, answer]).encode()).hexdigest()[:24]

@@ -1,0 +1,169 @@
+"""Which runs are worth a model call: every run of a new shape, and a random few of the rest."""
+
+import hashlib
+import re
+from collections import OrderedDict, deque
+from dataclasses import dataclass, field
+
+from awmd.core.matching.steps import align
+from awmd.core.model.evidence import JudgedRun, JudgedStep
+from awmd.core.model.workflows import Workflow
+from awmd.core.text import slots
+from awmd.core.text.secrets import REDACTED
+
+_MAX_SHAPES = 50_000
+_MAX_NAMES = 200_000
+# A shape that keeps failing is well known too, after this many times the usual number of runs,
+# and sooner if none has succeeded.
+_PATIENCE, _PATIENCE_WITHOUT_SUCCESS = 3, 1.5
+# A longer way is no detour once this many of a task's latest runs took it, as after a step is added.
+_LATEST, _HABIT = 5, 3
+_MAX_TASKS = 10_000
+_MAX_PATHS = 8
+_NUMBER = re.compile(r"\w*\d[\w.,/:-]*")
+_COMMAND_ROLES = ("button", "menuitem", "tab")
+_LEAVES_NO_TRACE = ("scroll", "wait", "hover")
+
+
+def draw(run: JudgedRun, purpose: str) -> float:
+    """Uniform in [0, 1), and the same each time that a run is delivered."""
+    digest = hashlib.sha256(f"{purpose}/{run.namespace}/{run.id}".encode()).digest()
+    return int.from_bytes(digest[:6]) / 2**48
+
+
+def bears_on(run: JudgedRun, workflow: Workflow) -> bool:
+    """For a run that does not say what it was served: it has the workflow's goal, or mostly its steps."""
+    if any(slots.fits(goal, run.goal) for goal in workflow.goals):
+        return True
+    taken = align(workflow, run)
+    return bool(taken) and taken[-1] is not None and 2 * taken.count(None) <= len(taken)
+
+
+def outline(run: JudgedRun) -> list[str]:
+    """Each step without the task's own values. Steps that repeat the one before are left out."""
+    goal = run.goal.casefold()
+    typed = {step.value.casefold() for step in run.steps[:100] if step.value and step.action != "press"}
+    lines: list[str] = []
+    for step in run.steps:
+        if step.action not in _LEAVES_NO_TRACE:
+            line = f"{step.action} {_control(step, goal, typed)}"
+            if line not in lines[-1:]:
+                lines.append(line)
+    return lines
+
+
+def shape_of(run: JudgedRun, lines: list[str] | None = None) -> str:
+    """The same for runs that take one path with other values. It holds no text from the run."""
+    path = "\n".join([run.namespace, run.site, *(outline(run) if lines is None else lines)])
+    return hashlib.sha256(path.encode()).hexdigest()[:16]
+
+
+def _control(step: JudgedStep, goal: str, typed: set[str]) -> str:
+    if not step.target:
+        return _NUMBER.sub("0", (step.value or "").partition("?")[0]) if step.action == "goto" else ""
+    name = step.target.name.casefold()
+    may_be_data = step.value is None and len(name) > 2
+    # A command that the goal names, such as Archive, is what tells one task from another.
+    is_command = step.target.role in _COMMAND_ROLES and name in goal
+    was_given = name in goal or any(len(value) > 2 and value in name for value in typed)
+    if (step.in_row or (may_be_data and was_given)) and not (is_command and name not in typed):
+        return step.target.role
+    return f"{step.target.role} {_NUMBER.sub('0', REDACTED.sub('0', name))}"
+
+
+def _goal_without_values(run: JudgedRun) -> str:
+    goal = run.goal.casefold()
+    for step in run.steps[:100]:
+        if step.value and len(step.value) > 2:
+            goal = goal.replace(step.value.casefold(), "0")
+    return _NUMBER.sub("0", goal)
+
+
+def _is_within(path: list[str], lines: list[str]) -> bool:
+    rest = iter(lines)
+    return all(line in rest for line in path)
+
+
+@dataclass
+class _Shape:
+    # The runs that were judged as new, as id by voice.
+    runs: dict[str, str] = field(default_factory=dict)
+    successes: int = 0
+    setbacks: int = 0
+
+
+@dataclass
+class _Task:
+    """The runs whose goals differ only in their values."""
+
+    # The outlines of its shapes, by key.
+    paths: dict[str, list[str]] = field(default_factory=dict)
+    latest: deque[str] = field(default_factory=lambda: deque(maxlen=_LATEST))
+
+
+class Sampler:
+    """A run's chance depends on earlier runs only, never on its verdict, so weighted rates are unbiased.
+
+    It is a bounded cache in one process: losing it costs a few calls for each shape, and nothing else.
+    """
+
+    def __init__(self, new_runs: int, share: float) -> None:
+        self._new_runs = new_runs
+        self._share = share
+        self._shapes: OrderedDict[str, _Shape] = OrderedDict()
+        self._tasks: OrderedDict[int, _Task] = OrderedDict()
+        self._names: OrderedDict[int, str] = OrderedDict()
+
+    def chance(self, run: JudgedRun) -> tuple[str, float]:
+        """The run's shape, and the chance with which it is to be judged."""
+        key = self._without_detours(run, self._without_passing_names(run))
+        shape = self._shapes[key] = self._shapes.pop(key, _Shape())
+        if len(self._shapes) > _MAX_SHAPES:
+            self._shapes.popitem(last=False)
+        # Admission counts copies once, and one user's runs too: judging more of them would admit nothing.
+        voice = f"{run.user}/{shape.setbacks}" if run.user else run.fingerprint
+        patience = _PATIENCE if shape.successes else _PATIENCE_WITHOUT_SUCCESS
+        if len(shape.runs) < min(self._new_runs + shape.setbacks, patience * self._new_runs):
+            shape.runs.setdefault(voice, run.id)
+        return key, 1.0 if run.id in shape.runs.values() else self._share
+
+    def note_verdict(self, key: str, *, succeeded: bool) -> None:
+        """A run that did not succeed teaches no workflow, so another of its shape takes its place."""
+        if shape := self._shapes.get(key):
+            shape.successes += succeeded
+            shape.setbacks += not succeeded
+
+    def _without_detours(self, run: JudgedRun, lines: list[str]) -> str:
+        """A run that takes a known path for its task, and wanders on the way, has that path's shape."""
+        key, goal = shape_of(run, lines), hash((run.namespace, run.site, _goal_without_values(run)))
+        task = self._tasks.setdefault(goal, _Task())
+        self._tasks.move_to_end(goal)
+        if len(self._tasks) > _MAX_TASKS:
+            self._tasks.popitem(last=False)
+        task.latest.append(key)
+        if key not in task.paths and task.latest.count(key) < _HABIT:
+            for known, path in task.paths.items():
+                # Beside a path that fails, the further steps may be just what it lacks.
+                shape = self._shapes.get(known)
+                works = shape and shape.successes > shape.setbacks
+                if works and path[-1:] == lines[-1:] and _is_within(path, lines):
+                    return known
+        task.paths[key] = task.paths.pop(key, lines)
+        if len(task.paths) > _MAX_PATHS:
+            del task.paths[next(iter(task.paths))]
+        return key
+
+    def _without_passing_names(self, run: JudgedRun) -> list[str]:
+        """On a known path, one name that no other run has shown is taken for data, such as a search hit."""
+        lines = outline(run)
+        unseen = set()
+        for line in lines:
+            key = hash((run.namespace, run.site, line))
+            self._names[key] = first_run = self._names.pop(key, run.id)
+            if first_run == run.id:
+                unseen.add(line)
+        while len(self._names) > _MAX_NAMES:
+            self._names.popitem(last=False)
+        if len(unseen) == 1 and len(lines) > 2:
+            return ["?" if line in unseen else line for line in lines]
+        return lines

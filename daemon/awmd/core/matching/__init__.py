@@ -1,0 +1,1 @@
+"""Whether a target fits a control, and which steps two lists share."""

@@ -1,0 +1,1 @@
+"""The nouns: runs, pages, targets, workflows, policy and errors."""

@@ -1,0 +1,92 @@
+"""A run as the judge passes it on: redacted, distilled, and with a verdict."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from awmd.core.model.runs import Agent, MemoryEcho, Target, Usage
+
+VerdictKind = Literal["success", "failure", "blocked", "unknown"]
+# check: the sender's outcome or an operator's. sample: left out of the model's random sample.
+Basis = Literal["check", "rule", "model", "claim", "sample", "none"]
+
+
+class Value(BaseModel):
+    """Immutable, and stored or sent as JSON: a new field needs a default."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Verdict(Value):
+    kind: VerdictKind
+    basis: Basis
+    reason: str
+    model: str | None = None
+    prompt_version: str | None = None
+    # How many runs this verdict stands for in a rate: 1 / the chance that it was sampled.
+    weight: float = 1.0
+
+
+class PageDigest(Value):
+    """As much of a page as drift detection needs."""
+
+    title: str = ""
+    # (role, name) of each distinct control, in page order.
+    controls: tuple[tuple[str, str], ...] = ()
+    # False where controls were left out, so that a control's absence proves nothing.
+    complete: bool = True
+    # Set where the page is not the site at work, but something in front of it.
+    wall: Literal["outage", "captcha", "login"] | None = None
+
+
+class JudgedStep(Value):
+    action: str
+    target: Target | None = None
+    value: str | None = None
+    url: str | None = None
+    thought: str | None = None
+    error: str | None = None
+    # An index into the run's `pages`.
+    page: int | None = None
+    # Whether the URL or the page differed afterwards. None where the run does not show it.
+    changed: bool | None = None
+    # Whether the target stands in a data row (a table row, an article), so that its name may be data.
+    in_row: bool = False
+    # Whether the target is a menu or another fold, which the page marks as expanded before or after.
+    folds: bool = False
+
+
+class JudgedRun(Value):
+    id: str
+    namespace: str
+    site: str
+    goal: str
+    steps: tuple[JudgedStep, ...]
+    verdict: Verdict
+    # The same for copies of one run under different ids.
+    fingerprint: str
+    received_at: datetime
+    started_at: datetime | None = None
+    final_url: str | None = None
+    final_page: int | None = None
+    answer: str | None = None
+    claimed_success: bool | None = None
+    memory: MemoryEcho | None = None
+    user: str | None = None
+    usage: Usage | None = None
+    agent: Agent = Agent()
+    # These reach the inducer, and are not stored.
+    pages: tuple[PageDigest, ...] = ()
+
+    @property
+    def succeeded(self) -> bool:
+        return self.verdict.kind == "success"
+
+    @property
+    def at(self) -> datetime:
+        """When it ran. A sender's clock cannot put that in the future."""
+        return min(self.started_at or self.received_at, self.received_at)
+
+    def page_at(self, index: int | None) -> PageDigest | None:
+        return self.pages[index] if index is not None and 0 <= index < len(self.pages) else None

@@ -1,0 +1,21 @@
+"""Which memory a run is served."""
+
+import hashlib
+
+from awmd.core.model.policy import Policy
+from awmd.core.model.runs import Arm
+
+
+def arm_of(run_id: str | None, policy: Policy, *, has_canary: bool) -> Arm:
+    """The same run always gets the same arm. Without an id, its result could not be traced to one."""
+    if policy.off:
+        return "off"
+    if run_id is None:
+        return "stable"
+    if _draw("holdout", run_id) < policy.holdout_share:
+        return "holdout"
+    return "canary" if has_canary and _draw("canary", run_id) < policy.canary_share else "stable"
+
+
+def _draw(purpose: str, run_id: str) -> float:
+    return int.from_bytes(hashlib.sha256(f"{purpose}/{run_id}".encode()).digest()[:8]) / 2**64

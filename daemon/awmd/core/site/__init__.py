@@ -1,0 +1,1 @@
+"""A site, its history, and every kind of state that is stored with it."""

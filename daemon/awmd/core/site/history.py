@@ -1,0 +1,96 @@
+"""What happened to a site: its versions and events."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from awmd.core.model.evidence import Value
+from awmd.core.model.workflows import Workflow
+
+# The actor of what the daemon decides by itself.
+DAEMON = "awmd"
+
+# By workflow id. None takes the workflow out.
+Changes = Mapping[str, Workflow | None]
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Why something changes. `reason` holds no text from runs, because `forget` leaves it alone."""
+
+    kind: str
+    reason: str
+    at: datetime
+    actor: str = DAEMON
+    runs: tuple[str, ...] = ()
+    details: Mapping[str, JsonValue] = field(default_factory=dict)
+
+    def event(
+        self, namespace: str, site: str | None = None, version: int | None = None, nonce: str = ""
+    ) -> "Event":
+        """`nonce` tells apart events that one cause gives rise to."""
+        place = f"{namespace}/{site}/{self.kind}/{self.at.isoformat()}/{nonce}"
+        return Event(
+            id=hashlib.sha256(place.encode()).hexdigest()[:24],
+            namespace=namespace,
+            site=site,
+            version=version,
+            kind=self.kind,
+            reason=self.reason,
+            at=self.at,
+            actor=self.actor,
+            details=dict(self.details),
+        )
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The workflows of one version, by id."""
+
+    version: int = 0
+    workflows: Mapping[str, Workflow] = field(default_factory=dict)
+
+    def changes_to(self, other: Mapping[str, Workflow]) -> dict[str, Workflow | None]:
+        removed: dict[str, Workflow | None] = dict.fromkeys(self.workflows.keys() - other.keys())
+        return removed | {id: new for id, new in other.items() if not same(self.workflows.get(id), new)}
+
+    def with_changes(self, changes: Changes) -> dict[str, Workflow]:
+        return {id: workflow for id, workflow in {**self.workflows, **changes}.items() if workflow}
+
+
+def same(one: Workflow | None, other: Workflow | None) -> bool:
+    return one is other or (one is not None and other is not None and one.revision == other.revision)
+
+
+class Version(Value):
+    version: int
+    parent: int
+    kind: str
+    reason: str
+    actor: str
+    at: datetime
+    runs: tuple[str, ...] = ()
+    workflows: int = 0
+    added: int = 0
+    revised: int = 0
+    removed: int = 0
+
+
+class Event(Value):
+    """An entry of the audit log. Those with a site are published on the releases topic.
+
+    Text from runs may stand only in `details`, beside a `workflow` id, by which `forget` finds it.
+    """
+
+    id: str
+    namespace: str
+    site: str | None
+    version: int | None
+    kind: str
+    reason: str
+    at: datetime
+    actor: str = DAEMON
+    details: dict[str, JsonValue] = {}  # noqa: RUF012

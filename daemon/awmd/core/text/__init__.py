@@ -1,0 +1,1 @@
+"""Words, addresses, slots and secrets: what is known about text alone."""

@@ -21,6 +21,7 @@ from awmd.core.model.errors import Invalid, TooLarge
 MAX_RUN_BYTES = 16 * 1024 * 1024
 MAX_STEPS = 1000
 MAX_GOAL_CHARS = 20_000
+MAX_INPUTS = 100
 DEFAULT_NAMESPACE = "default"
 
 
@@ -44,6 +45,16 @@ def _as_typed(value: object) -> object:
     return value
 
 
+def _as_input(value: object) -> object:
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+def _without_nulls(inputs: object) -> object:
+    if not isinstance(inputs, dict):
+        return inputs
+    return {name: value for name, value in inputs.items() if value is not None}
+
+
 def _printable(text: str) -> str:
     if not text.isprintable():
         raise ValueError("must not hold control characters")
@@ -63,6 +74,12 @@ Label = Annotated[
 Name = Annotated[Label, BeforeValidator(_lower), AfterValidator(_path_segment)]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
+_InputText = Annotated[str, StringConstraints(max_length=MAX_GOAL_CHARS), BeforeValidator(_as_input)]
+Inputs = Annotated[
+    dict[Label, _InputText | Annotated[tuple[_InputText, ...], Field(max_length=MAX_INPUTS)]],
+    Field(max_length=MAX_INPUTS),
+    BeforeValidator(_without_nulls),
+]
 Arm = Literal["stable", "canary", "holdout", "off"]
 
 
@@ -94,6 +111,11 @@ class Step(Reported):
     page: str | None = None
     error: str | None = None
     secret: bool = Field(False, description="The value is a secret, whatever the field is called.")
+    changes_data: bool | None = Field(
+        None, description="A form was sent, or a request that is not a GET. Absent where none were watched."
+    )
+    checked: bool | None = Field(None, description="The state that a tick box or a switch was left in.")
+    workflow: Label | None = Field(None, description="The workflow whose executor took this step.")
 
     @model_validator(mode="before")
     @classmethod
@@ -128,6 +150,10 @@ class MemoryEcho(Reported):
     workflows: tuple[Label, ...] = Field((), max_length=10_000)
     followed: tuple[Label, ...] | None = Field(None, max_length=10_000, description="Inferred if absent.")
     stops: tuple[Stop, ...] = Field((), max_length=MAX_STEPS)
+    finished: tuple[Label, ...] = Field(
+        (), max_length=MAX_STEPS, description="Workflows that an executor ran to their expected end."
+    )
+    replayed: Label | None = Field(None, description="The workflow that was run with no model's say.")
 
 
 class Usage(Reported):
@@ -154,6 +180,9 @@ class Run(Reported):
     usage: Usage | None = None
     agent: Agent = Agent()
     started_at: Moment | None = None
+    finished_at: Moment | None = None
+    task: Label | None = Field(None, description="The caller's own name for this kind of task.")
+    inputs: Inputs = Field({}, description="The task's values, by name: texts, numbers or lists of them.")
 
     @property
     def urls(self) -> list[str]:

@@ -4,11 +4,57 @@ import hashlib
 from functools import cached_property
 from typing import Any, Literal, Self
 
+from pydantic import Field
+
 from awmd.core.model.evidence import Basis, Value
 from awmd.core.model.runs import Target
-from awmd.core.text import slots
+from awmd.core.text.slots import names as slot_names
 
 Origin = Literal["mined", "rule", "model", "operator", "import"]
+
+
+class Expected(Value):
+    """What every success showed afterwards. All of it is text with slots."""
+
+    # The page's path. `*` stands for a segment that differs from run to run.
+    url: str | None = None
+    # Lines that the page came to have, and lines that it no longer had.
+    shows: tuple[str, ...] = ()
+    hides: tuple[str, ...] = ()
+
+
+class AnswerPlace(Value):
+    """Where on the last page an answer stands: in a line of this role, between `prefix` and `suffix`."""
+
+    role: str
+    prefix: str = ""
+    suffix: str = ""
+    # The line is the `distance`th of its role after the line `below`. Without one, it is found by its text.
+    below: str | None = None
+    distance: int = Field(1, ge=1, le=100)
+
+
+class Repeat(Value):
+    """Neighbouring steps with the same repeat are taken for each item of a list, or a number of times."""
+
+    slot: str
+    # Added to the number: from one adult to four is three clicks.
+    plus: int = 0
+
+
+class Slot(Value):
+    """What a slot's values have looked like. It holds none of them."""
+
+    name: str
+    # The fewest and the most words in a value.
+    words: tuple[int, int] = (1, 1)
+    # The kinds of character seen: `a` for a word that starts in lower case, `A` for one that starts in
+    # upper case, `0` for a number, and each mark as itself.
+    kinds: str = ""
+    # For a list, the words that stood between its items, beside commas.
+    joints: tuple[str, ...] | None = None
+    # Where a value is not typed as the goal spells it: each pair of spellings that all runs bear out.
+    spellings: tuple[tuple[str, str], ...] = ()
 
 
 class WorkflowStep(Value):
@@ -20,11 +66,22 @@ class WorkflowStep(Value):
     # The page on which the step is taken: a path, or a whole URL on another host than the first step's.
     url: str | None = None
     reasoning: str | None = None
+    # It is left out where its target is not there, as with a cookie banner.
+    optional: bool = False
+    # It is left out where the goal gives no value for this slot.
+    needs: str | None = None
+    repeat: Repeat | None = None
+    # The state that a tick box must end in. One that is in it already is not clicked.
+    checked: bool | None = None
+    # None where no run's requests were watched, so that any click or key may.
+    changes_data: bool | None = None
+    leads_to: Expected | None = None
 
     @property
     def parameters(self) -> list[str]:
         texts = (self.target.name, self.target.context, self.value) if self.target else (self.value,)
-        return [name for text in texts for name in slots.names(text)]
+        named = [name for text in texts for name in slot_names(text)]
+        return [*named, self.repeat.slot] if self.repeat and self.repeat.slot not in named else named
 
 
 class Workflow(Value):
@@ -46,6 +103,20 @@ class Workflow(Value):
     origin: Origin = "mined"
     # Not even drift takes a pinned workflow out of service.
     pinned: bool = False
+    # The caller's own name for the task, where its runs gave one.
+    task: str | None = None
+    slots: tuple[Slot, ...] = ()
+    # Goals that give arguments, but may ask for more than the steps do. They never let it run alone.
+    loose_goals: tuple[str, ...] = ()
+    # Inputs that no step uses, each with a digest of every value seen.
+    unused_inputs: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # What shows that the task is done. None where its runs showed nothing that can be recognised.
+    end: Expected | None = None
+    answer: AnswerPlace | None = None
+    # What its runs show to be wrong with running it alone, whatever the goal.
+    caveat: str | None = None
+    # A digest of the one user whose runs taught it. Nobody else is served it.
+    owner: str | None = None
 
     @property
     def curated(self) -> bool:

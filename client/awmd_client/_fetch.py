@@ -10,6 +10,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
+from awmd_client._forks import renew_now_and_after_fork
 from awmd_client._http import Endpoint
 from awmd_client._memory import Memory, parse_memory
 
@@ -38,10 +39,13 @@ class Fetcher:
         self._endpoint = endpoint
         self._timeout = timeout
         self._cache: OrderedDict[Question, tuple[str | None, Memory]] = OrderedDict()
-        self._lock = threading.Lock()
         self._timeouts = 0
         self._paused_until = 0.0
         self._last_error: str | None = None
+        renew_now_and_after_fork(self)
+
+    def renew(self) -> None:
+        self._lock = threading.Lock()
 
     def fetch(self, question: Question, run_id: str | None) -> Memory:
         pending = self._begin(question, run_id)

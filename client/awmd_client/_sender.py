@@ -6,6 +6,7 @@ import threading
 import time
 from http.client import HTTPException
 
+from awmd_client._forks import renew_now_and_after_fork
 from awmd_client._http import Endpoint
 from awmd_client._spool import Spool
 
@@ -25,18 +26,20 @@ class Sender:
     def __init__(self, endpoint: Endpoint, spool: Spool) -> None:
         self._endpoint = endpoint
         self._spool = spool
-        self._thread: threading.Thread | None = None
-        self._lock = threading.Lock()
-        self._hurry = threading.Event()
         self._stopped = False
         self._failed_at = 0.0
         self._last_error: str | None = None
         # Sending resumes after this run, so that one which keeps failing cannot hold up the rest.
         self._last_failed = ""
+        renew_now_and_after_fork(self)
+
+    def renew(self) -> None:
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._hurry = threading.Event()
 
     def wake(self) -> None:
         with self._lock:
-            # After a fork, the thread is there but not alive.
             if not self._stopped and not (self._thread and self._thread.is_alive()):
                 self._thread = threading.Thread(target=self._work, name="awmd-send", daemon=True)
                 self._thread.start()
@@ -45,6 +48,8 @@ class Sender:
         """Whether all that was waiting has gone. Unless `patient`, the first failure ends the wait."""
         began, waiting = time.monotonic(), set(self._spool.waiting())
         self._hurry.set()
+        if waiting:  # Another process, such as a pool's worker, may have spooled them and ended.
+            self.wake()
         while waiting:
             if time.monotonic() - began >= timeout or (not patient and self._failed_at > began):
                 return False

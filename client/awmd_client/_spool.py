@@ -1,15 +1,19 @@
 """Runs on disk, waiting to be sent: one compressed file each. Processes may share a spool."""
 
+import errno
 import gzip
 import logging
 import os
 import sys
 import tempfile
+import threading
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from awmd_client._forks import renew_now_and_after_fork
 
 if sys.platform != "win32":
     import fcntl
@@ -20,6 +24,20 @@ _SUFFIX = ".run.jsonl.gz"
 _PARTIAL = ".run.partial"
 _MAX_FILES = 5000
 _ABANDONED_AFTER_SECONDS = 3600
+
+
+class _Turns:
+    """A lock on a file keeps other processes out. These keep out this process's other clients."""
+
+    def renew(self) -> None:
+        self._locks: dict[Path, threading.Lock] = {}
+
+    def at(self, folder: Path) -> threading.Lock:
+        return self._locks.setdefault(folder.resolve(), threading.Lock())
+
+
+_turns = _Turns()
+renew_now_and_after_fork(_turns)
 
 
 class Spool:
@@ -71,8 +89,15 @@ class Spool:
     @contextmanager
     def turn(self) -> Iterator[bool]:
         """Whether this process may send now. It only saves work: the daemon counts an id once."""
-        with (self._folder / "lock").open("a") as lock:
-            yield _try_lock(lock.fileno())
+        in_process = _turns.at(self._folder)
+        if not in_process.acquire(blocking=False):
+            yield False
+            return
+        try:
+            with (self._folder / "lock").open("ab", buffering=0) as lock:
+                yield _try_lock(lock.fileno())
+        finally:
+            in_process.release()
 
     def sweep(self) -> None:
         """Removes what a killed process left half written."""
@@ -96,7 +121,8 @@ class Spool:
 def _try_lock(descriptor: int) -> bool:
     if sys.platform != "win32":
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # Not flock, whose lock a forked child would hold for as long as it lived.
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:  # Some file systems have no locks.
-            return not isinstance(error, BlockingIOError)
+            return error.errno not in (errno.EACCES, errno.EAGAIN)
     return True

@@ -1,8 +1,14 @@
+import json
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from sqlalchemy import update
 
-from tests.support.runs import add_product, cancel_order, run, step
+from awmd.core.model.forgetting import Forgetting
+from awmd.pipeline.retention import RetentionOptions, prune
+from awmd.store.schema import forgettings
+from tests.support.runs import add_product, cancel_order, run, step, with_pages
 from tests.support.stores import contents
 
 MARK = "zanzibar"
@@ -106,3 +112,77 @@ def test_an_order_that_is_unclear_erases_nothing(app, order):
     app.learn(private())
     assert app.http.post("/v1/forget", json=order).status_code in (404, 422)
     assert MARK in app.memory()["text"]
+
+
+def fail_on_her_own_page(app):
+    """Her runs teach nothing, and a finding quotes what they saw."""
+    app.learn(*(with_pages(cancel_order(number)) for number in range(100, 110)))
+    for number in range(200, 212):
+        failed = with_pages(cancel_order(number, success=False, user="u-1"), MARK, without=["Cancel order"])
+        failed["final"]["url"] = failed["steps"].pop()["url"]
+        app.learn(failed)
+    assert MARK in str(app.get("/v1/events", kind="drift"))
+
+
+def test_a_page_title_leaves_findings_though_her_runs_taught_nothing(app):
+    fail_on_her_own_page(app)
+    app.post("/v1/forget", user="u-1")
+    assert_no_trace(app)
+    assert "Cancel order" in str(app.get("/v1/events", kind="drift"))
+
+
+def test_a_page_title_does_not_outlive_the_runs_by_which_forget_would_find_it(app):
+    fail_on_her_own_page(app)
+    prune(app.services.editor, RetentionOptions(), datetime.now(UTC) + timedelta(31))
+    app.post("/v1/forget", user="u-1")
+    assert_no_trace(app)
+
+
+def on_her_host(run):
+    return json.loads(json.dumps(run | {"user": "u-1"}).replace("shop.example", f"{MARK}.example"))
+
+
+@pytest.mark.parametrize(("others_before", "hers"), [(0, 1), (1, 1), (1, 3)])
+def test_a_host_that_only_she_began_on_leaves_the_site(app, others_before, hers):
+    app.learn(*[cancel_order(1)] * others_before, *(on_her_host(add_product(f"L{n}")) for n in range(hers)))
+    app.post("/v1/forget", user="u-1")
+    assert_no_trace(app)
+    app.learn(add_product("Desk"))
+    assert "Save product" in app.controls()
+
+
+def test_a_host_that_others_began_on_stays_the_sites_own(app):
+    app.learn(cancel_order(1, user="u-1"), cancel_order(2))
+    app.post("/v1/forget", user="u-1")
+    app.learn(on_her_host(add_product("Lamp")) | {"user": "u-2"})
+    assert "Save product" not in app.controls()
+
+
+@pytest.mark.parametrize("then", ["wait", "approve", "freeze"])
+def test_a_host_that_only_she_strayed_to_leaves_the_workflow_that_it_held_up(app, then):
+    strayed = cancel_order(1, user="u-1", final={"url": f"https://{MARK}.example/done"})
+    app.learn(add_product("Lamp"), strayed, cancel_order(2))
+    (held,) = app.get("/v1/sites/shop/held")["held"]
+    assert MARK in str(held)
+    if then == "approve":
+        app.post(f"/v1/sites/shop/workflows/{held['workflow']['id']}/approve")
+    app.policy(frozen=then == "freeze")
+    app.post("/v1/forget", user="u-1")
+    assert_no_trace(app)
+    app.policy(frozen=False)
+    assert "Cancel order" in app.controls()
+
+
+@pytest.mark.parametrize("by_older_replica", [False, True])
+def test_a_commit_reads_no_forgetting_of_other_users(app, monkeypatch, by_older_replica):
+    for number in range(1, 6):
+        app.post("/v1/forget", user=f"u-{number}")
+    if by_older_replica:
+        with app.store.database.write() as connection:
+            connection.execute(update(forgettings).values(subject=None, until=None))
+    app.learn(private("first"))
+    parsed, parse = [], Forgetting.model_validate_json
+    monkeypatch.setattr(Forgetting, "model_validate_json", lambda body: parsed.append(body) or parse(body))
+    app.learn(private("second"), cancel_order(1, user="u-9"))
+    assert len(parsed) == 1
+    assert_no_trace(app)

@@ -1,4 +1,4 @@
-from tests.support.runs import cancel_order
+from tests.support.runs import cancel_order, step, with_pages
 
 
 def test_a_late_success_teaches(app):
@@ -34,3 +34,17 @@ def test_a_second_delivery_does_not_undo_an_outcome(app):
     app.post("/v1/runs/team/7/outcome", success=False)
     app.learn(cancel_order(1, id="team/7"))
     assert app.get("/v1/runs/team/7")["verdict"] == "failure"
+
+
+def test_a_late_outcome_teaches_what_a_prompt_one_does(app):
+    def with_a_detour(site, success):
+        run = cancel_order(1042, site=site, id=site, success=success)
+        run["steps"].insert(3, step("click", "link", "Invoice 1042 of Ada", "/orders"))
+        return with_pages(run)
+
+    app.learn(with_a_detour("prompt", True), with_a_detour("late", None))
+    app.post("/v1/runs/late/outcome", success=True)
+    assert app.memory("late")["workflows"]
+    assert [one["steps"] for one in app.memory("late")["workflows"]] == [
+        one["steps"] for one in app.memory("prompt")["workflows"]
+    ]

@@ -46,3 +46,12 @@ def create_coupon(code, **fields):
 def write_lines(path, runs):
     path.write_text("".join(json.dumps(one) + "\n" for one in runs))
     return path
+
+
+def with_pages(run, title="Shop", without=()):
+    """Gives each step a page with all the run's controls but those named, and a menu."""
+    targets = [one["target"] for one in run["steps"] if one["target"]["name"] not in without]
+    controls = [f'- {target["role"]} "{target["name"]}"' for target in targets]
+    menu = [f'- link "Section {letter}"' for letter in "ABCDEFGHIJ"]
+    page = "\n".join([f'- heading "{title}" [level=1]', *menu, *controls])
+    return run | {"steps": [one | {"page": page} for one in run["steps"]], "final": {"page": page}}

@@ -1,12 +1,13 @@
 """Erases runs and what rests on them alone: the one exception to immutable versions."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from pydantic import BaseModel
 
 from awmd.core.admission.blocks import blocks_of
+from awmd.core.admission.own_hosts import hosts_visited
 from awmd.core.induction.miner import Miner, MiningOptions
 from awmd.core.matching.steps import similarity
 from awmd.core.model.errors import NotFound
@@ -17,8 +18,9 @@ from awmd.core.site import tally
 from awmd.core.site.history import Cause, Snapshot, same
 from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit, Editor
-from awmd.store import events, revisions
+from awmd.store import events, forgettings, revisions
 from awmd.store import runs as stored_runs
+from awmd.store.database import in_chunks
 from awmd.store.sites import interrupt_writers
 
 _STILL_THE_SAME_ROUTINE = 0.5
@@ -49,7 +51,7 @@ def forget(
         raise NotFound(f"there is no run {unknown[0]!r} in the namespace {namespace!r}")
     if not (selector.runs or dry_run):
         with store.database.write() as connection:
-            stored_runs.add_forgetting(connection, namespace, Forgetting.of(selector, cause.at))
+            forgettings.add(connection, namespace, Forgetting.of(selector, cause.at))
             interrupt_writers(connection, namespace)
     if expired and not dry_run:
         # Nothing of them is left, but their ids would be dropped in time.
@@ -73,8 +75,11 @@ def _forget_on_site(
     run_ids = {id for id, state in states.items() if state != "forgotten"}
     for id in run_ids:
         tally.recount(site, verdicts[id], None)
+    hosts = _hosts_of(edit, run_ids)
     stored_runs.erase(edit.connection, site.namespace, run_ids, "forgotten")
     affected = learner.retract(run_ids)
+    learner.hosts.erase({host for host in hosts & learner.hosts.noted if not _is_still_visited(edit, host)})
+    learner.admission.erase(run_ids, hosts)
 
     tainted = _tainted(edit, run_ids)
     replacements = {revision: _replacement(edit, old, run_ids) for revision, old in tainted.items()}
@@ -85,6 +90,7 @@ def _forget_on_site(
     workflow_ids = {workflow.id for workflow in tainted.values()}.union(affected)
     learner.erase(run_ids, workflow_ids)
     events.erase_details(edit.connection, site.namespace, site.name, workflow_ids)
+    events.erase_findings(edit.connection, site.namespace, site.name, run_ids)
 
     cause = replace(cause, details={"runs": len(run_ids), "revisions": len(erased)})
     site.publish(learner.admission.take_unsupported(affected), cause)
@@ -101,6 +107,20 @@ def _forget_on_site(
         workflows_rebuilt=sorted(id for id, workflow in changes.items() if workflow),
         revisions_erased=len(erased),
     )
+
+
+def _hosts_of(edit: Edit, run_ids: set[str]) -> set[str]:
+    return {
+        host
+        for chunk in in_chunks(list(run_ids))
+        for run in stored_runs.read(edit.connection, edit.site.namespace, chunk).values()
+        for host in hosts_visited(run)
+    }
+
+
+def _is_still_visited(edit: Edit, host: str) -> bool:
+    with closing(stored_runs.containing(edit.connection, edit.site_id, host)) as runs:
+        return any(host in hosts_visited(run) for run in runs)
 
 
 def _tainted(edit: Edit, run_ids: set[str]) -> dict[str, Workflow]:

@@ -9,6 +9,7 @@ from cachetools import LRUCache
 from awmd.core.learner import Learner, LearningOptions
 from awmd.core.model.errors import Conflict
 from awmd.core.model.evidence import JudgedRun, Verdict
+from awmd.store import forgettings
 from awmd.store import runs as stored_runs
 from awmd.store.store import Store
 from awmd.telemetry import metrics
@@ -74,12 +75,12 @@ class Inducer:
             states = stored_runs.states(connection, namespace, [run.id for run in runs])
             awaited = [id for id, state in states.items() if state == "awaited"]
             held = stored_runs.held_verdicts(connection, namespace, awaited)
-            forgettings = stored_runs.read_forgettings(connection, namespace)
+        orders = forgettings.covering(self._store.database, namespace, runs)
         new: dict[str, JudgedRun] = {}
         forgotten = 0
         for run in runs:
             state = states.get(run.id, "awaited")
-            if state == "forgotten" or any(forgetting.covers(run) for forgetting in forgettings):
+            if state == "forgotten" or any(forgetting.covers(run) for forgetting in orders):
                 forgotten += 1
             elif state == "awaited" and run.id not in new:
                 new[run.id] = run.model_copy(update={"verdict": held[run.id]}) if run.id in held else run

@@ -22,7 +22,7 @@ def set_outcome(
         raise gone
     with editor.edit(namespace, known.site) as edit:
         # Again under the lock: another outcome may have come in between.
-        old = stored_runs.read(edit.connection, namespace, [run_id]).get(run_id)
+        old = stored_runs.read(edit.connection, namespace, [run_id], with_pages=True).get(run_id)
         if not old:
             raise gone
         new = old.model_copy(update={"verdict": verdict})
@@ -32,4 +32,4 @@ def set_outcome(
             edit.learner.rejudge(old, new, cause)
             if not edit.site.new_events:
                 edit.site.log(cause)
-    return new
+    return new.model_copy(update={"pages": ()})

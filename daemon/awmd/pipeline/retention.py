@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from awmd.core.admission.blocks import blocks_of
 from awmd.pipeline.editing import Edit, Editor
-from awmd.store import expiry
+from awmd.store import events, expiry
 from awmd.store import runs as stored_runs
 
 # The site is locked for each batch.
@@ -49,6 +49,7 @@ def prune(editor: Editor, options: RetentionOptions, now: datetime) -> Pruned:
                 pruned.versions += _expire_versions(edit, versions_before, options.keep_versions)
                 expired = _expire_runs(edit, runs_before)
             pruned.runs += expired
+    expiry.remove_orphaned_pages(database)
     pruned.run_ids = expiry.remove_run_ids(database, now - timedelta(options.keep_run_ids_days))
     pruned.events = expiry.remove_events(database, now - timedelta(options.keep_events_days))
     return pruned
@@ -73,7 +74,9 @@ def _expire_runs(edit: Edit, before: datetime) -> int:
     }
     old = expiry.old_runs(edit.connection, edit.site_id, before, _RUNS_AT_ONCE + len(spoken_for))
     expired = set(old) - spoken_for
-    # Or their text would stay in what is being learned, where `forget` could no longer find it.
+    # Or their text would stay in learning and in findings, where `forget` could no longer find it.
     edit.learner.retract(expired)
+    edit.learner.erase(expired, ())
+    events.erase_findings(edit.connection, site.namespace, site.name, expired)
     stored_runs.erase(edit.connection, site.namespace, expired, "expired")
     return len(expired)

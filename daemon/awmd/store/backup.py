@@ -5,7 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert, inspect, select
 
 from awmd.core.model.errors import Invalid, Transient
 from awmd.store.database import Database
@@ -63,7 +63,9 @@ def _copy(source: Database, target: Database) -> None:
             if any(writing.execute(select(table).limit(1)).first() for table in metadata.sorted_tables):
                 raise Invalid(f"{target.name} is not empty: restore into a new database or file")
             for table in metadata.sorted_tables:
-                rows = reading.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
+                # A store that has not been migrated yet lacks some columns.
+                present = [table.c[column["name"]] for column in inspect(reading).get_columns(table.name)]
+                rows = reading.execute(select(*present).execution_options(yield_per=_ROWS_AT_ONCE))
                 for chunk in rows.mappings().partitions():
                     writing.execute(insert(table), [dict(row) for row in chunk])
             if not target.is_sqlite:

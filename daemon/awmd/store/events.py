@@ -1,9 +1,11 @@
 """The audit log, which is also the outbox of the releases topic."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from pydantic import JsonValue
+from sqlalchemy import Connection, Row, insert, select, update
 
 from awmd.core.site.history import Event
 from awmd.store.database import Database, in_chunks
@@ -81,7 +83,25 @@ def erase_details(connection: Connection, namespace: str, site: str, workflow_id
     for chunk in in_chunks(list(workflow_ids)):
         about = select(events).filter_by(namespace=namespace, site=site).where(events.c.workflow.in_(chunk))
         for row in connection.execute(about).all():
-            event = Event.model_validate_json(row.body)
-            erased = event.model_copy(update={"details": {"workflow": row.workflow, "erased": True}})
-            this = update(events).where(events.c.position == row.position)
-            connection.execute(this.values(body=erased.model_dump_json()))
+            _set_details(connection, row, {"workflow": row.workflow, "erased": True})
+
+
+def erase_findings(connection: Connection, namespace: str, site: str, run_ids: Set[str]) -> None:
+    """A drift event quotes what its runs found on their pages, whether or not they taught anything."""
+    if not run_ids:
+        return
+    drifts = select(events).filter_by(namespace=namespace, site=site, kind="drift")
+    for row in connection.execute(drifts).all():
+        event = Event.model_validate_json(row.body)
+        named = event.details.get("runs")
+        if isinstance(named, list) and not run_ids.isdisjoint(named):
+            others = [id for id in named if id not in run_ids]
+            _set_details(connection, row, {**event.details, "found": "(erased)", "runs": others})
+
+
+def _set_details(
+    connection: Connection, row: Row[*tuple[Any, ...]], details: Mapping[str, JsonValue]
+) -> None:
+    event = Event.model_validate_json(row.body).model_copy(update={"details": details})
+    this = update(events).where(events.c.position == row.position)
+    connection.execute(this.values(body=event.model_dump_json()))

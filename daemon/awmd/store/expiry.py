@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, select, tuple_, update
 
 from awmd.store.database import Database, in_chunks
 from awmd.store.schema import events, memberships, revision_sources, revisions, runs, sites, versions
@@ -69,6 +69,24 @@ def remove_run_ids(database: Database, before: datetime) -> int:
         total += count
         if count < _ROWS_AT_ONCE:
             return total
+
+
+def remove_orphaned_pages(database: Database) -> None:
+    """A replica that knows only format 0001 erases a run and leaves its pages."""
+    orphaned = (runs.c.state.in_(("expired", "forgotten")), runs.c.pages.is_not(None))
+    with database.read() as connection:
+        # Searched first, so that SQLite's one write lock is not held for the search.
+        keys = [
+            tuple(row) for row in connection.execute(select(runs.c.namespace, runs.c.id).where(*orphaned))
+        ]
+    for chunk in in_chunks(keys):
+        with database.write() as connection:
+            this = (runs.c.namespace == bindparam("of"), runs.c.id == bindparam("run"), runs.c.body.is_(None))
+            connection.execute(
+                update(runs).where(*this).values(pages=None), [{"of": of, "run": id} for of, id in chunk]
+            )
+    if keys:
+        database.flush_erased()
 
 
 def remove_events(database: Database, before: datetime) -> int:

@@ -1,23 +1,26 @@
 """Processed runs. A run's row is also what makes a second delivery of it change nothing."""
 
-from collections.abc import Collection, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
 from awmd.core.model.errors import Conflict
-from awmd.core.model.evidence import JudgedRun, Verdict, VerdictKind
-from awmd.core.model.forgetting import Forgetting, Selector
+from awmd.core.model.evidence import JudgedRun, PageDigest, Verdict, VerdictKind
+from awmd.core.model.forgetting import Selector
 from awmd.store.database import Database, in_chunks
-from awmd.store.schema import forgettings, runs, sites
+from awmd.store.schema import runs, sites
 
 _WITH_IDS = (runs.c.namespace == bindparam("of"), runs.c.id.in_(bindparam("ids", expanding=True)))
 _STATES = select(runs.c.id, runs.c.state).where(*_WITH_IDS)
 # Not narrowed by state: SQLite would then go by that index, and read every run in the store.
 _BODIES = select(runs.c.id, runs.c.state, runs.c.body).where(*_WITH_IDS)
-_FORGETTINGS = select(forgettings.c.body).where(forgettings.c.namespace == bindparam("of"))
+_BODIES_AND_PAGES = _BODIES.add_columns(runs.c.pages)
+_PAGES = TypeAdapter(tuple[PageDigest, ...])
 
 
 @dataclass(frozen=True)
@@ -105,14 +108,51 @@ def states(connection: Connection, namespace: str, ids: Collection[str]) -> dict
     }
 
 
-def read(connection: Connection, namespace: str, ids: Collection[str]) -> dict[str, JudgedRun]:
-    bodies = _bodies(connection, namespace, ids, "recorded")
-    return {id: JudgedRun.model_validate_json(body) for id, body in bodies.items()}
+def read(
+    connection: Connection, namespace: str, ids: Collection[str], *, with_pages: bool = False
+) -> dict[str, JudgedRun]:
+    """Those that are still stored, by id."""
+    query = _BODIES_AND_PAGES if with_pages else _BODIES
+    return {
+        row.id: _run_of(row.body, row.pages if with_pages else None)
+        for chunk in in_chunks(list(ids))
+        for row in connection.execute(query, {"of": namespace, "ids": chunk})
+        if row.state == "recorded"
+    }
+
+
+def of_site(
+    connection: Connection, site_id: int, *, after: JudgedRun | None = None, limit: int = 500
+) -> list[JudgedRun]:
+    """A site's stored runs with their pages, by arrival and then by id. For more, pass the last as `after`.
+
+    That holds even if the run has been erased since. A run that is recorded meanwhile, and arrived
+    before `after`, is passed over.
+    """
+    query = select(runs.c.body, runs.c.pages).where(runs.c.site_id == site_id)
+    if after:
+        query = query.where(
+            runs.c.received_at >= after.received_at,
+            or_(runs.c.received_at > after.received_at, runs.c.id > after.id),
+        )
+    rows = connection.execute(query.order_by(runs.c.received_at, runs.c.id).limit(limit))
+    return [_run_of(row.body, row.pages) for row in rows]
+
+
+def containing(connection: Connection, site_id: int, text: str) -> Generator[JudgedRun, None, None]:
+    """A site's runs whose JSON holds the text, in any case. Close it if you stop early."""
+    query = select(runs.c.body).where(runs.c.site_id == site_id, runs.c.body.icontains(text, autoescape=True))
+    with connection.execute(query.execution_options(yield_per=100)) as rows:
+        yield from (JudgedRun.model_validate_json(row.body) for row in rows)
 
 
 def held_verdicts(connection: Connection, namespace: str, ids: Collection[str]) -> dict[str, Verdict]:
-    bodies = _bodies(connection, namespace, ids, "awaited")
-    return {id: Verdict.model_validate_json(body) for id, body in bodies.items()}
+    return {
+        row.id: Verdict.model_validate_json(row.body)
+        for chunk in in_chunks(list(ids))
+        for row in connection.execute(_BODIES, {"of": namespace, "ids": chunk})
+        if row.state == "awaited"
+    }
 
 
 def release_verdicts(connection: Connection, namespace: str, used: Mapping[str, Verdict]) -> None:
@@ -125,7 +165,7 @@ def release_verdicts(connection: Connection, namespace: str, used: Mapping[str, 
 
 
 def record(connection: Connection, site_id: int, new: Sequence[JudgedRun]) -> None:
-    """An id that is already there fails the transaction with a Conflict."""
+    """Each with the pages that it carries. An id that is already there raises Conflict."""
     rows = [
         {
             "namespace": run.namespace,
@@ -137,6 +177,7 @@ def record(connection: Connection, site_id: int, new: Sequence[JudgedRun]) -> No
             "agent": run.agent.name,
             "at": run.at,
             "received_at": run.received_at,
+            "pages": _packed(run.pages),
             **_judged_columns(run),
         }
         for run in new
@@ -146,6 +187,7 @@ def record(connection: Connection, site_id: int, new: Sequence[JudgedRun]) -> No
 
 
 def revise(connection: Connection, run: JudgedRun) -> None:
+    """Leaves the stored pages as they are."""
     connection.execute(
         update(runs).filter_by(namespace=run.namespace, id=run.id).values(_judged_columns(run))
     )
@@ -155,30 +197,21 @@ def erase(
     connection: Connection, namespace: str, ids: Collection[str], state: Literal["forgotten", "expired"]
 ) -> None:
     """Leaves only the id, so that no replay brings the run back."""
-    blank = dict.fromkeys(("site_id", "verdict", "steps", "user", "agent", "at", "body"))
+    blank = dict.fromkeys(("site_id", "verdict", "steps", "user", "agent", "at", "body", "pages"))
     for chunk in in_chunks(list(ids)):
         connection.execute(
             update(runs).where(*_WITH_IDS).values(state=state, **blank), {"of": namespace, "ids": chunk}
         )
 
 
-def read_forgettings(connection: Connection, namespace: str) -> list[Forgetting]:
-    return [
-        Forgetting.model_validate_json(body) for body in connection.scalars(_FORGETTINGS, {"of": namespace})
-    ]
+def _packed(pages: tuple[PageDigest, ...]) -> bytes | None:
+    """Together, because the pages of one run share most of their controls."""
+    return zlib.compress(_PAGES.dump_json(pages, exclude_defaults=True)) if pages else None
 
 
-def add_forgetting(connection: Connection, namespace: str, forgetting: Forgetting) -> None:
-    connection.execute(insert(forgettings).values(namespace=namespace, body=forgetting.model_dump_json()))
-
-
-def _bodies(connection: Connection, namespace: str, ids: Collection[str], state: str) -> dict[str, str]:
-    return {
-        row.id: row.body
-        for chunk in in_chunks(list(ids))
-        for row in connection.execute(_BODIES, {"of": namespace, "ids": chunk})
-        if row.state == state
-    }
+def _run_of(body: str, pages: bytes | None) -> JudgedRun:
+    run = JudgedRun.model_validate_json(body)
+    return run.model_copy(update={"pages": _PAGES.validate_json(zlib.decompress(pages))}) if pages else run
 
 
 def _judged_columns(run: JudgedRun) -> dict[str, str]:

@@ -11,13 +11,14 @@ from sqlalchemy import (
     Dialect,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
     TypeDecorator,
 )
 
-FORMAT = "0001"
+FORMAT = "0002"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -124,6 +125,8 @@ runs = Table(
     Column("at", Moment),
     Column("received_at", Moment, nullable=False),
     Column("body", Text),
+    # The run's page digests, as JSON in zlib, where they are kept.
+    Column("pages", LargeBinary),
     Index("runs_by_site", "site_id", "received_at"),
     Index("runs_by_user", "namespace", "user"),
     Index("runs_by_age", "state", "received_at"),
@@ -136,7 +139,11 @@ forgettings = Table(
     Column("id", Serial, primary_key=True),
     Column("namespace", Text, nullable=False),
     Column("body", Text, nullable=False),
+    # Copied from the body, to look it up by. Null until a row of format 0001 is first read.
+    Column("subject", Text),
+    Column("until", Moment),
     Index("forgettings_by_namespace", "namespace"),
+    Index("forgettings_by_subject", "namespace", "subject", "until"),
 )
 
 # Both the audit log and the outbox of the releases topic.

@@ -24,11 +24,12 @@ def backup(file: Annotated[Path, typer.Argument(help="The new file.")]) -> None:
     """Copy AWMD_STORE, with all its namespaces, into one file. The daemon may be running."""
     from awmd.store.backup import back_up
     from awmd.store.database import Database
-    from awmd.store.migrate import is_current
+    from awmd.store.migrate import format_of
 
     with closing(Database(_settings().store_location)) as database:
-        if not is_current(database):
-            raise Invalid(f"{database.name} holds no store of this release: check AWMD_STORE")
+        with database.read() as connection:
+            if not format_of(connection):
+                raise Invalid(f"{database.name} holds no store: check AWMD_STORE")
         back_up(database, file)
         say(f"Backed up {database.name} to {file} ({file.stat().st_size:,} bytes).")
 

@@ -1,6 +1,6 @@
 """Between what is learned and what is served: enough evidence, no block, and nothing to review."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from typing import Literal
 
@@ -90,6 +90,18 @@ class Admission:
         self._due.discard(id)
         self._short_of_evidence.discard(id)
         self._note_held(id, held=False)
+
+    def erase(self, run_ids: Set[str], hosts: Set[str]) -> None:
+        """For `forget`: drops the `hosts` of these runs from each candidate that leads there no longer."""
+        for id, candidate in list(self.candidates.items()):
+            strayed = {run: there for run, there in candidate.strayed.items() if run not in run_ids}
+            leads_to = destinations(candidate.workflow) if candidate.workflow else set()
+            gone = hosts - leads_to.union(*strayed.values())
+            if strayed != candidate.strayed or gone & {*candidate.foreign_hosts, *candidate.approved_hosts}:
+                candidate.strayed = strayed
+                candidate.foreign_hosts = [host for host in candidate.foreign_hosts if host not in gone]
+                candidate.approved_hosts = [host for host in candidate.approved_hosts if host not in gone]
+                self._make_due(id, candidate)
 
     def approve(self, id: str) -> None:
         candidate, workflow = self._end_review(id)

@@ -1,7 +1,7 @@
 """Which hosts belong to a site, and where a workflow leads off them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from itertools import pairwise
 
 from awmd.core.matching.steps import align
@@ -31,6 +31,17 @@ class OwnHosts:
         self._aliases = aliases
         self._ledger = site.ledger("hosts", Starts)
 
+    @property
+    def noted(self) -> set[str]:
+        """The hosts that runs began on, trusted or not yet."""
+        return set(self._counts())
+
+    def erase(self, hosts: Set[str]) -> None:
+        """If no trusted host is left, the next run's is the first again."""
+        if hosts:
+            kept = {host: count for host, count in self._counts().items() if host not in hosts}
+            self._ledger["starts"] = Starts(counts=kept)
+
     def note_start(self, run: JudgedRun) -> bool:
         """Gives whether a further host became the site's own."""
         host = next(filter(None, _hosts_by_step(run)), None)
@@ -38,7 +49,7 @@ class OwnHosts:
         if not host or counts.get(host, 0) >= _CHECKED_STARTS or len(counts) >= _MAX_HOSTS:
             return False
         trusted = [_hostname(known) for known, count in counts.items() if count >= _CHECKED_STARTS]
-        if not counts or _hostname(host) in trusted:
+        if not trusted or _hostname(host) in trusted:
             count = _CHECKED_STARTS
         elif run.succeeded and run.verdict.basis == "check" and host_of(run.steps[0].url or "") == host:
             count = counts.get(host, 0) + 1
@@ -69,6 +80,12 @@ class OwnHosts:
 
     def _counts(self) -> dict[str, int]:
         return self._ledger.get("starts", Starts()).counts
+
+
+def hosts_visited(run: JudgedRun) -> set[str]:
+    addresses = [run.final_url, *(address for step in run.steps for address in (step.url, step.value))]
+    sent_to = (_destination(step.value) for step in run.steps if step.value and step.action == "goto")
+    return set(filter(None, (*map(host_of, filter(None, addresses)), *sent_to)))
 
 
 def destinations(workflow: Workflow) -> set[str]:

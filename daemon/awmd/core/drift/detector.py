@@ -1,7 +1,7 @@
 """Lays each run against the workflows that it bears on, and says which of them no longer fit the site."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from awmd.core.drift import findings
@@ -205,13 +205,13 @@ class Detector:
 
     def _missing(self, trace: Trace, encounter: Encounter, index: int, now: datetime) -> Alarm:
         miss, record = encounter.missing[index], self.records[encounter.outline.id]
-        is_known = record.finding is not None and record.finding.step == index
-        found = (
-            record.finding.found
-            if record.finding and is_known
-            else findings.after_miss(trace, encounter, index, miss)
+        known = record.finding if record.finding and record.finding.step == index else None
+        found = known.found if known else findings.after_miss(trace, encounter, index, miss)
+        alarm = self._at_place(encounter.outline, index, miss.signal, found, now)
+        # A finding names the run that it quotes, so that `forget` can find it.
+        return (
+            replace(alarm, finding=alarm.finding.model_copy(update={"runs": known.runs})) if known else alarm
         )
-        return self._at_place(encounter.outline, index, miss.signal, found, now)
 
     def _at_place(self, outline: Outline, index: int, signal: Signal, found: str, now: datetime) -> Alarm:
         spot = outline.spots[index]

@@ -76,7 +76,7 @@ class JudgedRun(Value):
     user: str | None = None
     usage: Usage | None = None
     agent: Agent = Agent()
-    # These reach the inducer, and are not stored.
+    # Stored apart from the rest, and read back only on request.
     pages: tuple[PageDigest, ...] = ()
 
     @property

@@ -9,6 +9,8 @@ from pydantic import ConfigDict, Field, model_validator
 from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.runs import Label, Moment, Name
 
+_ANYONE = ""
+
 
 class Selector(Value):
     """Runs that meet every condition given. A misspelt one is refused: the rest would select more."""
@@ -48,6 +50,11 @@ class Forgetting(Value):
             site=selector.site,
         )
 
+    @property
+    def subject(self) -> str:
+        """What to look it up by. It covers only runs that have this among their `subjects_of`."""
+        return self.user or self.agent or _ANYONE
+
     def covers(self, run: JudgedRun) -> bool:
         return (
             (self.since or run.at) <= run.at < self.until
@@ -55,6 +62,10 @@ class Forgetting(Value):
             and self.user in (None, _hashed(run.user))
             and self.agent in (None, _hashed(run.agent.name))
         )
+
+
+def subjects_of(run: JudgedRun) -> set[str]:
+    return {_ANYONE, *filter(None, (_hashed(run.user), _hashed(run.agent.name)))}
 
 
 def _hashed(name: str | None) -> str | None:

@@ -14,6 +14,7 @@ from awmd.core.text.redaction import redact_text
 from awmd.core.text.secrets import REDACTED
 from tests.judge.reported import NOW, PASSED, click, distilled, fill
 from tests.support.corpus import corpus_file
+from tests.support.passwords import PREFILLED
 
 KEY = "A1b2C3d4E5f6G7h8J9k0L1m2"
 
@@ -134,10 +135,9 @@ def test_a_secret_in_a_url_is_removed_from_a_thought():
     assert (run.steps[0].url, run.steps[0].thought) == ("https://shop.example/", "I used [redacted:password]")
 
 
-def test_a_password_that_a_page_shows_is_removed_from_a_thought():
-    run = distilled(
-        click("Go", page='- textbox "Password" [active]: swordfish', thought="It holds swordfish")
-    )
+@pytest.mark.parametrize("page", PREFILLED, ids=range(len(PREFILLED)))
+def test_a_password_that_a_page_shows_is_removed_from_a_thought(page):
+    run = distilled(click("Go", page=page, thought="It holds swordfish"))
 
     assert run.steps[0].thought == "It holds [redacted:password]"
 

@@ -17,7 +17,7 @@ _OUT_OF_STEPS = re.compile(
 )
 _ENDS_SIGNED_OUT = re.compile(
     r"\b(?:log|sign)\w{0,4}[ -]?(?:me |us )?(?:out|off|up)\b|(?:log|sign)[ -]?in (?:page|form|screen)"
-    r"|regist|(?:reset|forgot|change)\w* .{0,20}password|(?:create|delete|close) .{0,12}account"
+    r"|regist|(?:reset|forgot|change)\w{0,8} .{0,20}password|(?:create|delete|close) .{0,12}account"
     r"|abmeld|déconne"
 )
 _GIVES_UP = re.compile(

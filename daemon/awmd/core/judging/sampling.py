@@ -20,7 +20,7 @@ _PATIENCE, _PATIENCE_WITHOUT_SUCCESS = 3, 1.5
 _LATEST, _HABIT = 5, 3
 _MAX_TASKS = 10_000
 _MAX_PATHS = 8
-_NUMBER = re.compile(r"\w*\d[\w.,/:-]*")
+_NUMBER = re.compile(r"\b[^\W\d]*+\d[\w.,/:-]*")
 _COMMAND_ROLES = ("button", "menuitem", "tab")
 _LEAVES_NO_TRACE = ("scroll", "wait", "hover")
 

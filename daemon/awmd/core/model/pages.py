@@ -47,13 +47,18 @@ _NODE = re.compile(
 _PLAIN_CONTROL = re.compile(r"([a-z]++) '([!-&(-\[\]-~]{1,30}+(?: [!-&(-\[\]-~]{1,30}+){0,20}+)'")
 _ROLE_OF_LINE = re.compile(r"(?:- '?|\[[^\]]{1,40}\] )?(\w+)")
 _ROLE_AND_REST = re.compile(r"\s*(?:- '?|\[[^\]]{1,40}\] )?(\w*)(.*)")
-_ATTRIBUTE = re.compile(r"\[[^\]]*\]|\bvalue=")
+_ATTRIBUTE = re.compile(r"\[[^\[\]]*+\]|\bvalue=")
 _EXPANDED = re.compile(r"\[expanded\b|\bexpanded=")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _YAML_KEY = re.compile(r"'((?:[^']++|'')*+)'?(.*)")
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))")
 _VALUE = re.compile(r"""value=(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")|^(?: \[[^\]]*\])*: "?(.*?)"?\r?$""")
-_CUT_SHORT = re.compile(r"truncated|omitted|\n\W*(?:\.\.\.|…)\W*$", re.IGNORECASE)
+# Playwright writes the value of a field that has a placeholder on a line of its own, below the placeholder.
+_FIELD_LINES = [
+    re.compile(rf"({role}\b.*+)(?:(?<=[:\r])(?:\n *+- /placeholder(: .*+))?\n *+- text(: .*+))?")
+    for role in sorted(_FIELD_ROLES)
+]
+_CUT_SHORT = re.compile(r"truncated|omitted|\n(?>[^\w\n]*?(?:\.\.\.|…))\W*+$", re.IGNORECASE)
 _UNSEEN = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
@@ -98,7 +103,7 @@ class Page:
         self.text = text
         self._in_row: dict[str, bool] = {}
         start = text[:2000].removeprefix("\ufeff")
-        is_tree = bool(_TREE_START.search(start))
+        self._is_tree = is_tree = bool(_TREE_START.search(start))
         self._is_known_format = is_tree or bool(_ARIA_START.search(start))
         patterns = (_TREE_CONTROL, _TREE_CONTROL_WITHOUT_ID) if is_tree else (_ARIA_CONTROL,)
         lines = list(dict.fromkeys(chain.from_iterable(pattern.findall(text) for pattern in patterns)))
@@ -131,12 +136,10 @@ class Page:
 
     def filled_secrets(self) -> Iterator[tuple[str, str]]:
         """The value and kind of each secret field that shows what it holds."""
-        for field in self._fields:
-            kind = secrets.kind_of_field(field[1])
-            if kind and (found := _VALUE.search(_node(self.controls[field])[2])):
-                value = _unescape(found[1] or found[2] or found[3] or "")
-                if secrets.can_be(value, kind):
-                    yield value, kind
+        may_show_one = not (self._is_tree and self._is_whole) or any(
+            secrets.kind_of_field(name) for _, name in self._fields
+        )
+        return secrets_in_fields(self.text) if may_show_one else iter(())
 
     def labels_of(self, word: str) -> Iterator[str]:
         """For the first few places where a word stands, what the page calls it there."""
@@ -200,6 +203,19 @@ def digest(text: str, patterns: Patterns = ()) -> PageDigest:
     """The redacted digest of a page that stands alone."""
     page = Page(text)
     return page.digest(changed_names(page.texts, Redactor(patterns).redact(page.texts)))
+
+
+def secrets_in_fields(text: str) -> Iterator[tuple[str, str]]:
+    """The value and kind of each secret field of a page, however many share a name."""
+    for field in chain.from_iterable(pattern.finditer(text) for pattern in _FIELD_LINES):
+        start = field.start() - text.endswith("'", 0, field.start())  # YAML's quote
+        _, name, rest = _node(text[start : field.end(1)][:_MAX_LINE_CHARS])
+        kind = secrets.kind_of_field(tidy(name)) or secrets.kind_of_shown(tidy(field[2] or ""))
+        child = field[3] if rest.rstrip().endswith(":") else None
+        if kind and (found := _VALUE.search((child or rest)[:_MAX_LINE_CHARS])):
+            value = _unescape(found[1] or found[2] or found[3] or "")
+            if secrets.can_be(value, kind):
+                yield value, kind
 
 
 def changed_names(names: list[str], redacted: list[str]) -> dict[str, str]:

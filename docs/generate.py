@@ -30,6 +30,7 @@ _SECTIONS = {
     "ModelOptions": "Model",
     "JudgeOptions": "Judge",
     "LearningOptions": "Learning",
+    "CacheOptions": "Inducer",
     "RetrievalOptions": "Retrieval",
     "RetentionOptions": "Retention",
     "ProbeOptions": "Prober",

@@ -98,6 +98,7 @@ inducer:
   replicas: 2
   resources:
     requests: {cpu: 250m, memory: 512Mi}
+    # Keep this at twice AWMD_INDUCER_CACHE_MB (768) or more.
     limits: {memory: 2Gi}
   disruptionBudget: *disruptionBudget
   autoscaling: *autoscaling

@@ -74,6 +74,29 @@ tests:
       - {alertname: AwmdDeadLetters, eval_time: 22m, exp_alerts: *dead}
       - {alertname: AwmdDeadLetters, eval_time: 40m}
 
+  - name: a bug fires for an hour, also in a series that is born with it
+    interval: 1m
+    input_series:
+      - {series: 'awmd_defects_total{job="a", instance="1", stage="inducer"}', values: "0x80 1x80"}
+      - {series: 'awmd_defects_total{job="a", instance="1", stage="upkeep"}', values: "_x80 1x80"}
+      - {series: 'awmd_defects_total{job="a", instance="1", stage="judge"}', values: "0x160"}
+    alert_rule_test:
+      - {alertname: AwmdDefect, eval_time: 79m}
+      - alertname: AwmdDefect
+        eval_time: 130m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a, stage: inducer}
+            exp_annotations:
+              summary: The inducer stage met a bug in awmd, and went on.
+              description: The run or site that brought it out waits for a fix. The log says where the bug is.
+              runbook_url: docs/runbooks.md#awmddefect
+          - exp_labels: {severity: warning, job: a, stage: upkeep}
+            exp_annotations:
+              summary: The upkeep stage met a bug in awmd, and went on.
+              description: The run or site that brought it out waits for a fix. The log says where the bug is.
+              runbook_url: docs/runbooks.md#awmddefect
+      - {alertname: AwmdDefect, eval_time: 150m}
+
   - name: drift that stays, once for all replicas and across a rollout, and not drift that is repaired
     interval: 1m
     input_series:

@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 
 from tests.deploy.chart import EVERYTHING, render
@@ -108,6 +109,10 @@ def run(kafka, postgres, tmp_path_factory):
         traffic.send([create_coupon("LAST", site=SITES[0], success=None)])
         for alert in ("DriftUnrepaired", "NegativeLift", "AutomaticRollback", "DeadLetters", "BudgetSpent"):
             provoked(f"Awmd{alert}")
+        with psycopg.connect(settings["store"]) as store:
+            store.execute("INSERT INTO forgettings (namespace, body) VALUES ('damaged', 'no JSON')")
+        first.http.post("/v1/runs", json=create_coupon("ANY", namespace="damaged")).raise_for_status()
+        provoked("AwmdDefect")
         watch.scraped()
 
         for replica in replicas:

@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 
 from awmd.core.induction.model.authoring import Authoring, AuthoringOptions
 from awmd.core.induction.model.grounding import Change, Example
-from awmd.core.model.errors import Transient
+from awmd.core.model.errors import Defect, Transient
 from awmd.core.model.runs import Run
 from awmd.core.site.site import Site
 from awmd.llm.client import ModelClient
+from awmd.pipeline import model_induction
 from awmd.pipeline.offline import Offline
 from tests.judge.reported import distilled
+from tests.support.bugs import failing_on
 from tests.support.model_server import HANG, Fault, completion, verdict
 from tests.support.runs import add_product, cancel_order, create_coupon
 from tests.support.stores import contents
@@ -302,3 +304,17 @@ async def test_memory_is_ranked_by_embeddings_where_they_are_set(server, start):
         assert app.memory(goal="Refund order 5")["workflows"] == []
         app.http.portal.call(app.parts.model.close)
     assert start().memory(goal=goal)["workflows"] == []
+
+
+async def test_a_bug_that_one_run_brings_out_rests_only_that_run(server, start, monkeypatch):
+    app = start()
+    app.learn(add_product("Lamp"), cancel_order(1))
+    server.respond = lambda request: answer(change())
+    monkeypatch.setattr(model_induction, "briefing", failing_on("Save product", model_induction.briefing))
+
+    with pytest.raises(Defect, match="KeyError"):
+        await induce(app)
+
+    assert "find_order" in served(app)
+    assert await induce(app) == 0
+    assert server.calls() == 1

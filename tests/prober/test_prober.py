@@ -7,8 +7,10 @@ import pytest
 from prometheus_client import REGISTRY
 
 from awmd.pipeline.probe import ProbeOptions, Prober, diagnose
+from awmd.pipeline.probe_log import Probed
+from tests.support.bugs import failing_on
 from tests.support.daemon import Daemon, eventually
-from tests.support.runs import create_coupon
+from tests.support.runs import cancel_order, create_coupon
 
 in_the_browsers_loop = pytest.mark.asyncio(loop_scope="module")
 
@@ -68,6 +70,12 @@ async def test_it_is_off_until_origins_are_listed(shop, site):
 @in_the_browsers_loop
 @pytest.mark.usefixtures("shared_browser")
 class TestRounds:
+    async def test_a_bug_on_one_workflow_leaves_the_others_probed(self, shop, monkeypatch):
+        shop.learn(cancel_order(1))
+        monkeypatch.setattr(Probed, "after", failing_on("Issue coupon", Probed.after))
+        results = await probe(shop)
+        assert "error" in results and len(results) > 1
+
     async def test_a_sound_workflow_is_probed_once_an_interval(self, shop, site):
         assert await probe(shop, probe_interval=3600) == {"ok"}
         assert await probe(shop, probe_interval=3600) == set()

@@ -37,7 +37,7 @@ class Parts:
         return Judge(self.settings, lookups.aliases, self.model, lookups.doubted)
 
     def inducer(self) -> Inducer:
-        return Inducer(self.store, self.settings)
+        return Inducer(self.store, self.settings, self.settings)
 
     def model_induction(self) -> ModelInduction:
         return ModelInduction(self.editor, self.model)

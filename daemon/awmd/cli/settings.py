@@ -9,6 +9,7 @@ from awmd.llm.options import ModelOptions
 from awmd.pipeline.judge import JudgeOptions
 from awmd.pipeline.probe import ProbeOptions
 from awmd.pipeline.retention import RetentionOptions
+from awmd.pipeline.site_cache import CacheOptions
 from awmd.store.store import Store
 from awmd.stream.options import KafkaOptions
 from awmd.telemetry.logs import LogOptions
@@ -30,6 +31,7 @@ class Settings(
     ModelOptions,
     JudgeOptions,
     LearningOptions,
+    CacheOptions,
     RetrievalOptions,
     RetentionOptions,
     ProbeOptions,

@@ -4,41 +4,41 @@ import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from cachetools import LRUCache
-
 from awmd.core.learner import Learner, LearningOptions
 from awmd.core.model.errors import Conflict
 from awmd.core.model.evidence import JudgedRun, Verdict
+from awmd.pipeline.defects import contained
+from awmd.pipeline.site_cache import CachedSite, CacheOptions, SiteCache
 from awmd.store import forgettings
 from awmd.store import runs as stored_runs
 from awmd.store.store import Store
 from awmd.telemetry import metrics
 
-_CACHED_SITES = 2000
-
 
 class Inducer:
-    def __init__(self, store: Store, options: LearningOptions) -> None:
+    def __init__(self, store: Store, options: LearningOptions, cache: CacheOptions | None = None) -> None:
         self._store = store
         self._options = options
-        self._learners = LRUCache[tuple[str, str], Learner](_CACHED_SITES)
+        self._cache = SiteCache(store, cache or CacheOptions())
 
     def learn(self, runs: Sequence[JudgedRun]) -> int:
         """Records runs of one site, with the versions and events that they cause, in one transaction.
 
         Blocks. Runs that were seen before change nothing. Gives how many were new.
+        Raises `Defect` if one of them brings out a bug, and then records none: try them one by one.
         """
         while True:
             try:
-                return self._decide_and_commit(runs)
+                with contained("inducer", namespace=runs[0].namespace, site=runs[0].site):
+                    return self._decide_and_commit(runs)
             except Conflict:
                 metrics.CONFLICTS.inc()
 
     def _decide_and_commit(self, runs: Sequence[JudgedRun]) -> int:
         started = time.perf_counter()
-        namespace, name = key = runs[0].namespace, runs[0].site
-        # Out of the cache until it is committed, so that a failure leaves no half-changed site behind.
-        learner = self._learners.pop(key, None) or self._load(namespace, name)
+        namespace, name = runs[0].namespace, runs[0].site
+        cached = self._cache.take(namespace, name) or CachedSite(self._load(namespace, name))
+        learner = cached.learner
         new, late, forgotten = self._sort_out(namespace, runs)
         now = datetime.now(UTC)
         for run in new:
@@ -49,8 +49,9 @@ class Inducer:
                 site_id = self._store.sites.save(connection, learner.site)
                 stored_runs.release_verdicts(connection, namespace, late)
                 stored_runs.record(connection, site_id, new)
-        self._learners[key] = learner
+        self._cache.keep(cached, new)
 
+        metrics.CACHED_SITE_BYTES.set(self._cache.bytes)
         metrics.RUNS.labels("recorded").inc(len(new))
         metrics.RUNS.labels("forgotten").inc(forgotten)
         metrics.RUNS.labels("duplicate").inc(len(runs) - len(new) - forgotten)

@@ -15,12 +15,13 @@ from awmd.core.judging import rules
 from awmd.core.judging.distil import Distiller
 from awmd.core.judging.sampling import Sampler, bears_on, draw
 from awmd.core.judging.transcript import transcript
-from awmd.core.model.errors import Transient
+from awmd.core.model.errors import Defect, Transient
 from awmd.core.model.evidence import JudgedRun, Value, Verdict
 from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Outcome, Run, parse_run
 from awmd.core.model.workflows import Workflow
 from awmd.llm.client import ModelClient
+from awmd.pipeline.defects import contained
 from awmd.pipeline.model_judge import model_verdict, screenshot_url
 from awmd.telemetry import metrics
 
@@ -69,7 +70,7 @@ class Judge:
     """`judge` and `judge_run` may be called from any thread, and never wait for the model.
 
     `aliases(namespace)` maps hosts to sites, and `doubted(namespace, site)` gives the workflows
-    in doubt, by id. Both may raise `Transient`.
+    in doubt, by id. Both may raise `Transient`. A bug that a run brings out is raised as `Defect`.
     """
 
     def __init__(
@@ -98,8 +99,11 @@ class Judge:
 
     def judge(self, raw: bytes, received_at: datetime) -> JudgedRun | Awaiting:
         """Raises `Invalid` for bytes that are no run."""
-        return self.judge_run(parse_run(raw), received_at)
+        with contained("judge"):
+            run = parse_run(raw)
+        return self.judge_run(run, received_at)
 
+    @contained("judge")
     def judge_run(self, run: Run, received_at: datetime) -> JudgedRun | Awaiting:
         site = site_of(run, self._aliases(run.namespace))
         with metrics.STAGE_SECONDS.labels("judge").time():
@@ -121,7 +125,8 @@ class Judge:
         if not self._model:  # It was unset while this run waited.
             return _counted(_with(awaiting.run, rules.by_claim(awaiting.run.claimed_success)))
         patterns = self._options.redact_patterns
-        verdict = await model_verdict(self._model, awaiting.transcript, awaiting.screenshot, patterns)
+        with contained("model"):
+            verdict = await model_verdict(self._model, awaiting.transcript, awaiting.screenshot, patterns)
         if awaiting.shape:
             with self._sampler_lock:
                 self._sampler.note_verdict(awaiting.shape, succeeded=verdict.kind == "success")
@@ -208,7 +213,7 @@ def _counted(run: JudgedRun) -> JudgedRun:
 
 
 async def _audit(model: ModelClient, checked: Awaiting) -> None:
-    with contextlib.suppress(Transient):
+    with contextlib.suppress(Transient, Defect), contained("model"):
         verdict = await model_verdict(
             model, checked.transcript, checked.screenshot, purpose="audit", patience=0
         )

@@ -8,18 +8,20 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import structlog
 from pydantic import ValidationError
 
 from awmd.core.induction.model.grounding import Change, Changes, Example, briefing
 from awmd.core.induction.model.novelty import DUE, Due, ripe
-from awmd.core.model.errors import Conflict, NotFound, Transient
+from awmd.core.model.errors import Conflict, Defect, NotFound, Transient
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause
 from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unusable
 from awmd.pipeline import prompts
+from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Edit, Editor
 from awmd.store import runs as stored_runs
 from awmd.store.ledgers import sites_with_entries
@@ -28,6 +30,8 @@ PROMPT = prompts.load("induce")
 _POLL_SECONDS = 1
 _SITES_AT_ONCE = 4
 _MAX_CHANGES = 12
+# What brings out a bug is tried again so seldom, because each try may cost a call.
+_REST_AFTER_DEFECT = timedelta(hours=1)
 
 log = structlog.get_logger()
 
@@ -46,6 +50,8 @@ class ModelInduction:
         self._editor = editor
         self._options = editor.options
         self._model = model
+        # Sites on which a bug keeps any batch from being made, and when to try them again.
+        self._resting: dict[int, datetime] = {}
 
     @property
     def enabled(self) -> bool:
@@ -54,7 +60,9 @@ class ModelInduction:
     async def run_forever(self) -> None:
         """For the inducer role. Any number of replicas may run it."""
         while True:
-            with suppress(Transient):  # The work is still in the store, and the cause has been logged.
+            with suppress(
+                Transient, Defect
+            ):  # The work is still in the store, and the cause has been logged.
                 await self.run_once()
             await asyncio.sleep(_POLL_SECONDS)
 
@@ -63,24 +71,47 @@ class ModelInduction:
         return await self.run_once(eager=True)
 
     async def run_once(self, *, eager: bool = False) -> int:
-        """Works until nothing is ripe. If `eager`, a batch does not wait to fill up."""
+        """Works until nothing is ripe. If `eager`, a batch does not wait to fill up.
+
+        If it met a bug, it raises `Defect` once all the other work is done.
+        """
         if not self.enabled:
             return 0
         turns = asyncio.Semaphore(_SITES_AT_ONCE)
 
         async def work(site_id: int, namespace: str, name: str) -> int:
-            changes = 0
             async with turns:
-                while batch := await asyncio.to_thread(self._take, site_id, namespace, name, eager):
-                    changes += await self._induce(batch)
-            return changes
+                return await self._work_on(site_id, namespace, name, eager)
 
         sites = await asyncio.to_thread(sites_with_entries, self._editor.store.database, DUE)
-        results = await asyncio.gather(*(work(*site) for site in sites), return_exceptions=True)
+        now = datetime.now(UTC)
+        awake = [site for site in sites if self._resting.get(site[0], now) <= now]
+        results = await asyncio.gather(*(work(*site) for site in awake), return_exceptions=True)
         for result in results:
             if isinstance(result, BaseException) and not isinstance(result, NotFound | Conflict):
                 raise result
         return sum(result for result in results if isinstance(result, int))
+
+    async def _work_on(self, site_id: int, namespace: str, name: str, eager: bool) -> int:
+        guard = partial(contained, "model_induction", namespace=namespace, site=name)
+        changes, defect, size = 0, None, self._options.model_induction_runs
+        try:
+            with guard():
+                while batch := await asyncio.to_thread(self._take, site_id, namespace, name, eager, size):
+                    try:
+                        with guard():
+                            changes += await self._induce(batch)
+                    except Defect as error:
+                        # From here on one shape a call, so that only the one at fault rests.
+                        rest = datetime.now(UTC) + _REST_AFTER_DEFECT if len(batch.shapes) == 1 else None
+                        await asyncio.to_thread(self._put_back, batch, rest)
+                        defect, size = error, 1
+        except Defect:
+            self._resting[site_id] = datetime.now(UTC) + _REST_AFTER_DEFECT
+            raise
+        if defect:
+            raise defect
+        return changes
 
     async def _induce(self, batch: _Batch) -> int:
         try:
@@ -96,15 +127,15 @@ class ModelInduction:
             raise
         return await asyncio.to_thread(self._apply, batch, answer)
 
-    def _take(self, site_id: int, namespace: str, name: str, eager: bool) -> _Batch | None:
+    def _take(self, site_id: int, namespace: str, name: str, eager: bool, size: int) -> _Batch | None:
         stored = self._editor.store.sites.ledger(site_id, DUE)
         # Looks first without the site's lock: every edit makes the inducer load the site again.
-        if not self._ripe({key: Due.model_validate_json(body) for key, body in stored.items()}, eager):
+        if not self._ripe({key: Due.model_validate_json(body) for key, body in stored.items()}, eager, size):
             return None
         held_for = timedelta(seconds=2 * self._model.options.model_timeout + PATIENCE_SECONDS)
         with self._editor.edit(namespace, name) as edit:
             authoring = edit.learner.authoring
-            while shapes := self._ripe(authoring.novelty.due, eager):
+            while shapes := self._ripe(authoring.novelty.due, eager, size):
                 examples = {key: _example(edit, key) for key in shapes}
                 authoring.novelty.finish([key for key in shapes if not examples[key]], datetime.now(UTC))
                 if found := {key: example for key, example in examples.items() if example}:
@@ -113,13 +144,13 @@ class ModelInduction:
                     return _Batch(namespace, name, list(found), shown, authoring.related(shown))
         return None
 
-    def _ripe(self, due: Mapping[str, Due], eager: bool) -> list[str]:
+    def _ripe(self, due: Mapping[str, Due], eager: bool, size: int) -> list[str]:
         seconds = 0 if eager else self._options.model_induction_seconds
-        return ripe(due, datetime.now(UTC), self._options.model_induction_runs, seconds)
+        return ripe(due, datetime.now(UTC), size, seconds)
 
-    def _put_back(self, batch: _Batch) -> None:
+    def _put_back(self, batch: _Batch, until: datetime | None = None) -> None:
         with self._editor.edit(batch.namespace, batch.site) as edit:
-            edit.learner.authoring.novelty.hold(batch.shapes, until=None)
+            edit.learner.authoring.novelty.hold(batch.shapes, until=until)
 
     def _apply(self, batch: _Batch, answer: Changes) -> int:
         with self._editor.edit(batch.namespace, batch.site) as edit:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from awmd.core.model.errors import Transient
+from awmd.core.model.errors import Defect, Transient
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.runs import Run
 from awmd.pipeline.induce import Inducer
@@ -27,6 +27,8 @@ class Totals:
     left_waiting: int = 0
     model_trouble: str | None = None
     model_changes: int = 0
+    # What a bug in awmd kept from being learned: where it stands, and the reason.
+    defects: list[tuple[str, str]] = field(default_factory=list)
 
 
 class Offline:
@@ -35,15 +37,16 @@ class Offline:
         self._store = store
         self._judge = judge
         self._inducer = inducer
-        self._batch: list[JudgedRun | Awaiting] = []
+        # Each with where it stands.
+        self._batch: list[tuple[JudgedRun | Awaiting, str]] = []
 
-    async def add(self, run: Run) -> None:
-        """Raises Invalid for a run that cannot be judged."""
+    async def add(self, run: Run, where: str = "") -> None:
+        """Raises Invalid for a run that cannot be judged. `where` names the run if it fails later."""
         if self._judge.has_model and self._store.runs.state(run.namespace, run.key) not in (None, "awaited"):
             # Its verdict has been paid for once already.
             self.totals.seen_before += 1
             return
-        self._batch.append(self._judge.judge_run(run, datetime.now(UTC)))
+        self._batch.append((self._judge.judge_run(run, datetime.now(UTC)), where))
         if len(self._batch) >= _BATCH:
             await self.flush()
 
@@ -51,10 +54,12 @@ class Offline:
         batch, self._batch = self._batch, []
         calls = asyncio.Semaphore(self._judge.concurrency)
         by_site = defaultdict(list)
-        for run in filter(None, await asyncio.gather(*(self._judged(item, calls) for item in batch))):
-            by_site[run.namespace, run.site].append(run)
-        for site, runs in by_site.items():
-            self._count(site, runs, self._inducer.learn(runs))
+        judged = await asyncio.gather(*(self._judged(item, where, calls) for item, where in batch))
+        for run, (_, where) in zip(judged, batch, strict=True):
+            if run:
+                by_site[run.namespace, run.site].append((run, where))
+        for runs in by_site.values():
+            self._learn(runs)
 
     async def finish(self, induction: ModelInduction) -> None:
         """The model then sees what was new. What it cannot see now stays due, in the store."""
@@ -64,8 +69,12 @@ class Offline:
                 self.totals.model_changes = await induction.run_to_completion()
         except Transient as error:
             self.totals.model_trouble = str(error)
+        except Defect as error:
+            self.totals.defects.append(("model induction", str(error)))
 
-    async def _judged(self, item: JudgedRun | Awaiting, calls: asyncio.Semaphore) -> JudgedRun | None:
+    async def _judged(
+        self, item: JudgedRun | Awaiting, where: str, calls: asyncio.Semaphore
+    ) -> JudgedRun | None:
         """A command cannot wait out an outage. It leaves such runs for the next call, and says so."""
         if isinstance(item, JudgedRun):
             return item
@@ -75,11 +84,25 @@ class Offline:
                     return await self._judge.ask_model(item)
             except Transient as error:
                 self.totals.model_trouble = str(error)
+            except Defect as error:
+                self.totals.defects.append((where, str(error)))
+                return None
         self.totals.left_waiting += 1
         return None
 
-    def _count(self, site: tuple[str, str], runs: Sequence[JudgedRun], new: int) -> None:
-        self.totals.sites.add(site)
+    def _learn(self, batch: Sequence[tuple[JudgedRun, str]]) -> None:
+        runs = [run for run, _ in batch]
+        try:
+            self._count(runs, self._inducer.learn(runs))
+        except Defect as error:
+            if len(batch) == 1:
+                self.totals.defects.append((batch[0][1], str(error)))
+                return
+            self._learn(batch[: len(batch) // 2])
+            self._learn(batch[len(batch) // 2 :])
+
+    def _count(self, runs: Sequence[JudgedRun], new: int) -> None:
+        self.totals.sites.add((runs[0].namespace, runs[0].site))
         self.totals.new += new
         self.totals.seen_before += len(runs) - new
         self.totals.verdicts.update(run.verdict.kind for run in runs)

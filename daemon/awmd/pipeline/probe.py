@@ -17,9 +17,10 @@ from awmd.browser.limits import Limits
 from awmd.browser.logins import login_file
 from awmd.browser.sightings import Walk
 from awmd.core.drift.probes import Probe, ProbedStep
-from awmd.core.model.errors import AwmdError, Transient
+from awmd.core.model.errors import AwmdError, Defect, Transient
 from awmd.core.model.workflows import Workflow
 from awmd.core.text.redaction import Patterns
+from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.probe_log import LEDGER, Probed, limits_of
 from awmd.store.sites import SiteRow
@@ -106,8 +107,8 @@ class Prober:
         self._options = options
         self._patterns = patterns
         self._interval = timedelta(seconds=options.probe_interval)
-        # Sites whose last visit failed as a whole, and when to try them again.
-        self._resting: dict[int, datetime] = {}
+        # When to try again after a failure, by site and workflow. None stands for the whole site.
+        self._resting: dict[tuple[int, str | None], datetime] = {}
 
     async def probe_due(self) -> None:
         """One round. The browser lives only as long as it does."""
@@ -115,21 +116,33 @@ class Prober:
         async with AsyncExitStack() as stack:
             browser = None
             for site in sites:
-                if site.policy.probe_origins and (due := await asyncio.to_thread(self._due, site)):
+                if site.policy.probe_origins and (
+                    due := await asyncio.to_thread(self._due_unless_defective, site)
+                ):
                     if not browser or not browser.is_connected():
                         browser = await stack.enter_async_context(_chromium(self._options))
                     await self._probe_site(browser, site, due)
 
+    def _due_unless_defective(self, site: SiteRow) -> list[tuple[Workflow, Probed]]:
+        try:
+            with contained("prober", namespace=site.namespace, site=site.name):
+                return self._due(site)
+        except Defect:
+            self._rest(site, None, self._interval)
+            return []
+
     def _due(self, site: SiteRow) -> list[tuple[Workflow, Probed]]:
         now, limits = datetime.now(UTC), limits_of(site.policy)
-        if not limits.origins or self._resting.get(site.id, now) > now:
+        if not limits.origins or self._resting.get((site.id, None), now) > now:
             return []
         stored = self._store.sites.ledger(site.id, LEDGER)
         workflows = self._store.versions.snapshot(site.id, site.stable).workflows.values()
         probes = [
             (workflow, Probed.model_validate_json(stored.get(workflow.id, "{}")))
             for workflow in workflows
-            if workflow.kind == "workflow" and workflow.steps
+            if workflow.kind == "workflow"
+            and workflow.steps
+            and self._resting.get((site.id, workflow.id), now) <= now
         ]
         return [(one, last) for one, last in probes if last.is_due(one, limits, now - self._interval)]
 
@@ -143,17 +156,31 @@ class Prober:
         folder, timeout = self._options.probe_logins, self._options.probe_timeout
         login = folder and login_file(folder, site.namespace, site.name)
         try:
-            async with visit(browser, site.name, login, timeout, self._patterns) as visiting:
-                for workflow, last in due:
-                    for _ in range(_MAX_LOOKS):
-                        if not await self._probe(visiting, site, workflow, last):
-                            break
+            with contained("prober", Error, namespace=site.namespace, site=site.name):
+                async with visit(browser, site.name, login, timeout, self._patterns) as visiting:
+                    for workflow, last in due:
+                        await self._probe_workflow(visiting, site, workflow, last)
         except (AwmdError, Error) as error:
             cause = str(error) if isinstance(error, AwmdError) else "the browser failed"
             log.warning("a site was not probed", namespace=site.namespace, site=site.name, cause=cause)
-            metrics.PROBES.labels("error").inc()
-            rest = min(self._interval, timedelta(seconds=_RETRY_SECONDS))
-            self._resting[site.id] = datetime.now(UTC) + rest
+            self._rest(site, None, min(self._interval, timedelta(seconds=_RETRY_SECONDS)))
+
+    async def _probe_workflow(
+        self, visiting: "Visit", site: SiteRow, workflow: Workflow, last: Probed
+    ) -> None:
+        from playwright.async_api import Error
+
+        try:
+            with contained("prober", Error, namespace=site.namespace, site=site.name, workflow=workflow.id):
+                for _ in range(_MAX_LOOKS):
+                    if not await self._probe(visiting, site, workflow, last):
+                        break
+        except Defect:
+            self._rest(site, workflow.id, self._interval)
+
+    def _rest(self, site: SiteRow, workflow_id: str | None, time: timedelta) -> None:
+        metrics.PROBES.labels("error").inc()
+        self._resting[site.id, workflow_id] = datetime.now(UTC) + time
 
     async def _probe(self, visiting: "Visit", site: SiteRow, workflow: Workflow, last: Probed) -> bool:
         """Gives whether to look again."""

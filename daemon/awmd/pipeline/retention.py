@@ -1,11 +1,13 @@
 """Removes what is old. It never touches what is served, pinned, held or blocked, or the runs behind that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
 
 from awmd.core.admission.blocks import blocks_of
+from awmd.core.model.errors import Defect
+from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Edit, Editor
 from awmd.store import events, expiry
 from awmd.store import runs as stored_runs
@@ -35,6 +37,8 @@ class Pruned:
     run_ids: int = 0
     versions: int = 0
     events: int = 0
+    # One line for each site that a bug in awmd kept from being pruned.
+    defects: list[str] = field(default_factory=list)
 
 
 def prune(editor: Editor, options: RetentionOptions, now: datetime) -> Pruned:
@@ -42,13 +46,21 @@ def prune(editor: Editor, options: RetentionOptions, now: datetime) -> Pruned:
     database, pruned = editor.store.database, Pruned()
     runs_before = now - timedelta(options.keep_runs_days)
     versions_before = now - timedelta(options.keep_versions_days)
-    for site in expiry.sites_with_old_rows(database, runs_before, versions_before, options.keep_versions):
+    sites = expiry.sites_with_old_rows(database, runs_before, versions_before, options.keep_versions)
+    for namespace, name in sites:
         expired = _RUNS_AT_ONCE
-        while expired >= _RUNS_AT_ONCE:
-            with editor.edit(*site) as edit:
-                pruned.versions += _expire_versions(edit, versions_before, options.keep_versions)
-                expired = _expire_runs(edit, runs_before)
-            pruned.runs += expired
+        try:
+            while expired >= _RUNS_AT_ONCE:
+                with (
+                    contained("upkeep", namespace=namespace, site=name),
+                    editor.edit(namespace, name) as edit,
+                ):
+                    versions = _expire_versions(edit, versions_before, options.keep_versions)
+                    expired = _expire_runs(edit, runs_before)
+                pruned.versions += versions
+                pruned.runs += expired
+        except Defect as error:
+            pruned.defects.append(f"{namespace}/{name} was not pruned: {error}")
     expiry.remove_orphaned_pages(database)
     pruned.run_ids = expiry.remove_run_ids(database, now - timedelta(options.keep_run_ids_days))
     pruned.events = expiry.remove_events(database, now - timedelta(options.keep_events_days))

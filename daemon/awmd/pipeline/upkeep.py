@@ -3,12 +3,14 @@
 import asyncio
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import structlog
 
-from awmd.core.model.errors import Transient
+from awmd.core.model.errors import Defect, Transient
 from awmd.core.release.reports import TRIALS, read_trials
+from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.retention import RetentionOptions, prune
 from awmd.store.ledgers import sites_with_entries
@@ -22,9 +24,10 @@ log = structlog.get_logger()
 def end_overdue_trials(editor: Editor, now: datetime) -> None:
     store = editor.store
     for site_id, namespace, name in sites_with_entries(store.database, TRIALS):
-        if any(trial.ends_by <= now for trial in read_trials(store.sites.ledger(site_id, TRIALS))):
-            with editor.edit(namespace, name) as edit:
-                edit.learner.tick(now)
+        with suppress(Defect), contained("upkeep", namespace=namespace, site=name):
+            if any(trial.ends_by <= now for trial in read_trials(store.sites.ledger(site_id, TRIALS))):
+                with editor.edit(namespace, name) as edit:
+                    edit.learner.tick(now)
 
 
 async def keep_ending_trials(editor: Editor) -> None:

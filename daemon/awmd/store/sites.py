@@ -12,9 +12,9 @@ from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.policy import Policy
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Summary
-from awmd.store import events, revisions
+from awmd.store import events, revisions, schema
 from awmd.store.database import Database
-from awmd.store.schema import ledger_entries, sites, versions
+from awmd.store.schema import ledger_entries, memberships, sites, versions
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,11 @@ class Sites:
                 select(ledger_entries.c.body).filter_by(site_id=site_id, kind=kind, key=key)
             )
         return body
+
+    def stored_bytes(self, namespace: str, name: str) -> int:
+        """The length of the JSON that `load` reads: the ledgers, and the workflows in service."""
+        with self._database.read() as connection:
+            return int(connection.scalar(_STORED_BYTES, {"of_namespace": namespace, "of_name": name}) or 0)
 
     def load(self, connection: Connection, namespace: str, name: str) -> Site:
         """A site that is not stored yet comes back empty, at epoch 0."""
@@ -207,6 +212,20 @@ _NAMED: Sequence[Any] = (sites.c.namespace == bindparam("of_namespace"), sites.c
 _FIND = select(sites).where(*_NAMED)
 _INSERT = insert(sites).returning(sites.c.id)
 _SWAP = update(sites).where(*_NAMED, sites.c.epoch == bindparam("of_epoch")).returning(sites.c.id)
+_LEDGER_BYTES = select(func.coalesce(func.sum(func.length(ledger_entries.c.body)), 0)).where(
+    ledger_entries.c.site_id == sites.c.id
+)
+_WORKFLOW_BYTES = select(func.coalesce(func.sum(func.length(schema.revisions.c.body)), 0)).where(
+    memberships.c.site_id == sites.c.id,
+    memberships.c.until > sites.c.stable,
+    schema.revisions.c.site_id == memberships.c.site_id,
+    schema.revisions.c.revision == memberships.c.revision,
+)
+_STORED_BYTES = (
+    select(_LEDGER_BYTES.scalar_subquery() + _WORKFLOW_BYTES.scalar_subquery())
+    .select_from(sites)
+    .where(*_NAMED)
+)
 
 
 def _find(connection: Connection, namespace: str, name: str) -> SiteRow | None:

@@ -47,6 +47,7 @@ class Consumer:
         health.liveness[self._stage.name] = watchdog.not_alive
         # Prometheus sees no increase in a series that is born at 1.
         metrics.DEAD_LETTERS.labels(self._stage.name)
+        metrics.DEFECTS.labels(self._stage.name)
         metrics.RETRIES.labels(self._stage.name)
         member = await self.progress.insist(self._connect)
         drain_seconds = self._connection.options.kafka_drain_seconds

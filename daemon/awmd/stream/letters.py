@@ -11,7 +11,7 @@ from faust.types import Message
 from pydantic import ValidationError
 
 from awmd.core.model.dead_letters import DeadLetter
-from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.errors import TooLarge
 from awmd.core.model.runs import DEFAULT_NAMESPACE, MAX_RUN_BYTES, Name, Reported, parse_json
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Stage, Topic
@@ -69,5 +69,5 @@ def _namespace(raw: bytes, stage: Stage) -> str:
         if stage.name == "model" and isinstance(document, dict):
             document = document.get("run", document)
         return _Addressed.model_validate(document).namespace
-    except (Invalid, ValidationError):
+    except Exception:  # Also the bug that made it a dead letter, if that is in parsing.
         return DEFAULT_NAMESPACE

@@ -14,6 +14,7 @@ from awmd.core.model.errors import Invalid, TooLarge
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.runs import explain
 from awmd.core.site.history import Event
+from awmd.pipeline.defects import contained
 from awmd.pipeline.judge import Awaiting, Judge
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
@@ -91,9 +92,10 @@ async def _judge_stage(connection: Connection, publisher: Publisher, judge: Judg
 
     def judged(message: Message) -> tuple[Topic, Record]:
         result = judge.judge(message.value or b"", _received_at(message))
-        if isinstance(result, JudgedRun):
-            return topics.judged, _record(result)
-        return topics.awaiting_model, Record(result.model_dump_json().encode())
+        with contained("judge"):
+            if isinstance(result, JudgedRun):
+                return topics.judged, _record(result)
+            return topics.awaiting_model, Record(result.model_dump_json().encode())
 
     async def handle(message: Message) -> None:
         topic, record = await consumer.progress.insist(
@@ -117,7 +119,9 @@ async def _model_stage(connection: Connection, publisher: Publisher, judge: Judg
         async with calls:
             awaiting = _decode(Awaiting, message)
             run = await consumer.progress.insist(lambda: judge.ask_model(awaiting))
-        await consumer.progress.insist(lambda: publisher.send(topics.judged, [_record(run)]))
+        with contained("model"):
+            record = _record(run)
+        await consumer.progress.insist(lambda: publisher.send(topics.judged, [record]))
 
     async def runs_are_left() -> bool:
         """From when a model was set. While another judge has one, they are that judge's work."""

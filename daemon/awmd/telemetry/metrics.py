@@ -17,6 +17,7 @@ RUNS = Counter(
 )
 VERSIONS = Counter("awmd_versions_total", "Versions committed, by what caused them.", ["kind"])
 EVENTS_PUBLISHED = Counter("awmd_events_published_total", "Events published on the releases topic.", ["kind"])
+CACHED_SITE_BYTES = Gauge("awmd_cached_site_bytes", "The estimated size of the sites in an inducer's memory.")
 CONFLICTS = Counter("awmd_commit_conflicts_total", "Commits decided again because another writer came first.")
 STAGE_SECONDS = Histogram(
     "awmd_stage_seconds", "Time that a stage works on one run.", ["stage"], buckets=_QUICK
@@ -31,6 +32,11 @@ CONSUMER_STALLED_SECONDS = Gauge(
     "awmd_consumer_stalled_seconds", "How long this consumer has had work and finished none.", ["stage"]
 )
 DEAD_LETTERS = Counter("awmd_dead_letters_total", "Messages set aside as dead letters.", ["stage"])
+DEFECTS = Counter(
+    "awmd_defects_total",
+    "Bugs in awmd that work went on past, in the judge, model, inducer, model_induction, prober or upkeep.",
+    ["stage"],
+)
 RETRIES = Counter("awmd_retries_total", "Tries repeated because something was away.", ["stage"])
 
 MODEL_CALLS = Counter("awmd_model_calls_total", "Calls to the model.", ["purpose", "result"])

@@ -47,6 +47,20 @@ groups:
           description: They can be listed and replayed until the dead-letter topic's retention ends.
           runbook_url: docs/runbooks.md#awmddeadletters
 
+      - alert: AwmdDefect
+        # The second half counts a series that was born above 0.
+        expr: |
+          sum by (job, stage) (
+            increase(awmd_defects_total{job=~".+"}[1h]) > 0
+            or (awmd_defects_total{job=~".+"} > 0 unless last_over_time(awmd_defects_total{job=~".+"}[1h] offset 1h))
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: The {{ $labels.stage }} stage met a bug in awmd, and went on.
+          description: The run or site that brought it out waits for a fix. The log says where the bug is.
+          runbook_url: docs/runbooks.md#awmddefect
+
       - alert: AwmdDriftUnrepaired
         # Looking back, so that a missed scrape or a rollout does not restart the wait.
         expr: max by (job, awmd_namespace, site) (max_over_time(awmd_site_trouble{job=~".+", concern="drift"}[5m]))

@@ -108,10 +108,12 @@ async def _learn(reading: Reading) -> "Totals":
         offline = Offline(parts.store, parts.judge(), parts.inducer())
         for found in reading:
             try:
-                await offline.add(found.run)
+                await offline.add(found.run, found.where)
             except Invalid as error:
                 reading.refuse(found.where, error)
         await offline.finish(parts.model_induction())
+        for where, reason in offline.totals.defects:
+            reading.refuse(where, reason)
         _summarise(offline.totals, reading, parts.store)
     return offline.totals
 

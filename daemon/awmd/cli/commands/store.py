@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from awmd.cli.terminal import counted, say
-from awmd.core.model.errors import Invalid
+from awmd.core.model.errors import AwmdError, Invalid
 
 if TYPE_CHECKING:
     from awmd.cli.settings import Settings
@@ -59,6 +59,8 @@ def prune() -> None:
         "event": pruned.events,
     }
     say(f"Removed {', '.join(counted(number, noun) for noun, number in counts.items())}.")
+    if pruned.defects:
+        raise AwmdError("; ".join(pruned.defects))
 
 
 def _settings(**flags: object) -> "Settings":

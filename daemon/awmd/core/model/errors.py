@@ -17,6 +17,10 @@ class NotFound(Invalid):
     """The input names something that does not exist."""
 
 
+class Defect(Invalid):
+    """A bug in awmd that this input brings out. It would recur, so the input waits for a fix."""
+
+
 class Transient(AwmdError):
     """Something that we depend on is away: wait, and try again in place."""
 

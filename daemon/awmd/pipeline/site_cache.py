@@ -1,0 +1,60 @@
+"""The sites that an inducer keeps in memory between commits, within a number of bytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+from pydantic import BaseModel, Field
+
+from awmd.core.learner import Learner
+from awmd.core.model.evidence import JudgedRun
+from awmd.store.store import Store
+
+# A site in memory, against its stored JSON, with room to spare: see `python -m bench.site_memory`.
+BYTES_PER_STORED_BYTE = 10
+BYTES_PER_SITE = 32 * 1024
+# Measuring reads the whole site. So it waits for this share of growth, which keeps its cost per run even.
+_GROWTH_UNMEASURED = 0.25
+
+
+class CacheOptions(BaseModel):
+    inducer_cache_mb: int = Field(
+        768, ge=1, description="MiB of sites that an inducer keeps in memory. Others are loaded when needed."
+    )
+
+
+@dataclass
+class CachedSite:
+    learner: Learner
+    # The bytes of its stored JSON when they were last measured, and of the runs that it has learned since.
+    measured: int = 0
+    learned_since: int = 0
+
+    @property
+    def estimate(self) -> int:
+        return BYTES_PER_SITE + BYTES_PER_STORED_BYTE * (self.measured + self.learned_since)
+
+
+class SiteCache:
+    """The least recently used go first. A site that is larger than the whole cache is kept alone."""
+
+    def __init__(self, store: Store, options: CacheOptions) -> None:
+        self._store = store
+        limit = options.inducer_cache_mb * 2**20
+        self._sites = LRUCache[tuple[str, str], CachedSite](limit, lambda site: min(site.estimate, limit))
+
+    @property
+    def bytes(self) -> int:
+        return int(self._sites.currsize)
+
+    def take(self, namespace: str, name: str) -> CachedSite | None:
+        """Takes it out, so that a failure before `keep` leaves no half-changed site behind."""
+        return self._sites.pop((namespace, name), None)
+
+    def keep(self, cached: CachedSite, learned: Sequence[JudgedRun]) -> None:
+        """Call it once the site is committed."""
+        key = cached.learner.site.namespace, cached.learner.site.name
+        cached.learned_since += sum(len(run.model_dump_json(exclude_defaults=True)) for run in learned)
+        if cached.learned_since >= _GROWTH_UNMEASURED * cached.measured:
+            cached.measured, cached.learned_since = self._store.sites.stored_bytes(*key), 0
+        self._sites[key] = cached

@@ -4,72 +4,73 @@ import html
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus
 
+from awmd_client._stated import LABEL, labelled, readings_of
+
 MARKER = re.compile(r"\[redacted:[a-z0-9_]{1,40}\]")
 
-_WORD = (
-    r"(?:pass(?:word|wd|phrase|code|wort)|(?<![a-z])pwd(?![a-z])|kennwort|mot de passe|contraseña"
-    r"|(?<![a-z])senha|wachtwoord|пароль|密码|パスワード|비밀번호)"
+_IN_URL = re.compile(
+    rf"://[^/\s:@]{{0,200}}:([^/\s]{{1,200}})@|(?:{LABEL.pattern})\d?=([^&#\s]{{1,200}})", re.IGNORECASE
 )
-_NAMES_A_PASSWORD = re.compile(_WORD, re.IGNORECASE)
-_QUOTED = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|“([^”\n]{1,200})”|`([^`\n]{1,200})`)"""
-_STATED = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"""{_WORD}["']?(?: (?:is|to|of|as|from|with|field with))? ?[:=]? ?{_QUOTED}""",
-        rf"{_WORD} from \S{{1,200}} to {_QUOTED}",
-        rf"{_QUOTED} (?:as|for|in|into) (?:the |my |your |a |its )?(?:new |old |current )?{_WORD}",
-        rf"""{_WORD}(?: ?[:=：] ?| is:? )(?!["'“`])(\S{{1,200}})""",
-    )
-]
-# With no quote, colon or "is", only what is unlike a word: "password hunter2", but not "password page".
-_HINTED = re.compile(
-    rf"""{_WORD}(?: to| of| from)? (?!["'“`])(\S{{1,200}})|(?<!\S)(\S{{1,200}}) as (?:the |my )?{_WORD}""",
-    re.IGNORECASE,
+# The scheme, any credentials, and the host with its port.
+_ORIGIN = re.compile(
+    r"(https?://)((?:[^\s/?#]{0,400}@)?)([\w.-]{1,253}(?::\d{1,5})?|\[[\da-f:]{2,45}\])", re.I
 )
-_UNLIKE_A_WORD = re.compile(r"[\d@#$%^&*_+=~!]|[a-z][A-Z]|\w-\w+-\w")
-_PREDICATES = frozenset(
-    {"a", "an", "the", "not", "too", "in", "wrong", "incorrect", "invalid", "required", "correct", "set"}
-    | {"changed", "expired", "missing", "empty", "valid", "weak", "strong", "filled", "entered"}
-)
-_IN_URL = re.compile(rf"://[^/\s:@]{{0,200}}:([^/\s]{{1,200}})@|{_WORD}\d?=([^&#\s]{{1,200}})", re.IGNORECASE)
-# A field with its value, as Playwright and BrowserGym write it.
-_SHOWN = re.compile(
-    r"""textbox (?:"([^"\n]{0,200})"(?: \[[^\]\n]{1,40}\]){0,8}'?: ([^\n]{1,200})"""
-    r"""|'([^'\n]{0,200})',? value='([^\n]{1,200}?)'(?=,|$))""",
-    re.MULTILINE,
+# A field and its value, as BrowserGym and Playwright write it. Below a placeholder, it has a line of its own.
+_FIELD = re.compile(
+    r"""textbox[ ](?P<name>"(?:[^"\\\n]|\\.){0,200}"|'(?:[^'\\\n]|\\.){0,200}')
+    (?: ,?[ ]value=(?P<held>'(?:[^'\\\n]|\\.){1,200}'|"(?:[^"\\\n]|\\.){1,200}")
+      | (?:[ ]\[[^\]\n]{1,40}\]){0,8}'?:
+        (?:(?P<placeholder>\r?\n[ ]{0,400}-[ ]/placeholder:[^\n]{0,400})?\r?\n[ ]{0,400}-[ ]text:)?
+        [ ](?P<shown>[^\r\n]{1,200}))""",
+    re.VERBOSE,
 )
 _ENTRY_ACTIONS = frozenset({"fill", "type", "input", "input_text"})
 _SHORTEST_ANYWHERE = 6
+_ESCAPE = re.compile(r"%[0-9A-F]{2}")
+# Each costs a pass over the run. Where pages and addresses hold more, what holds them is left out.
+_MOST_FOUND = 100
 
 
 def stated_in(text: str) -> Iterator[str]:
-    """What a sentence, such as a goal, calls a password."""
-    for pattern in _STATED:
-        for match in pattern.finditer(text):
-            value = match[match.lastindex or 0]
-            value = value.rstrip(".,;") if pattern is _STATED[-1] else value
-            if value.lower() not in _PREDICATES:
-                yield value
-    for match in _HINTED.finditer(text):
-        value = match[match.lastindex or 0].rstrip(".,;")
-        if _UNLIKE_A_WORD.search(value.rstrip("!")):
-            yield value
+    """What a text, such as a goal, calls a password. One that states too many is hidden whole."""
+    values = dict.fromkeys(labelled(text))
+    yield from islice(values, _MOST_FOUND)
+    if len(values) > _MOST_FOUND:
+        yield from MARKER.split(text)
 
 
 def in_url(url: str) -> Iterator[str]:
-    for match in _IN_URL.finditer(url):
-        yield from {match[match.lastindex or 0]: 0, unquote_plus(match[match.lastindex or 0]): 0}
+    """Also in an address that this one carries, such as where to go next."""
+    seen: set[str] = set()
+    for reading in readings_of(url):
+        values = [match[match.lastindex or 0] for match in _IN_URL.finditer(reading)]
+        # Once an `&` in a password is unescaped, it seems to end there.
+        whole = [value for value in values if value not in seen]
+        for value in whole:
+            yield from dict.fromkeys((value, unquote_plus(value)))
+            seen.update(re.split(r"[&#\s]", plain)[0] for plain in readings_of(value))
 
 
 def shown_in(page: str) -> Iterator[str]:
     """The values of password fields, which the browser may have filled by itself."""
-    for match in _SHOWN.finditer(page):
-        value = match[2] or match[4]
-        if _NAMES_A_PASSWORD.search(match[1] or match[3] or "") and value.strip("•*\"'"):
-            yield value[1:-1] if value[0] == value[-1] == '"' else value
+    for field in _FIELD.finditer(page):
+        if LABEL.search(f"{field['name']} {field['placeholder']}"):
+            value = field["held"] or field["shown"]
+            if field["held"] or (len(value) > 1 and value[0] == value[-1] == '"'):
+                value = _unquoted(value)
+            if value.strip("•*● "):
+                yield value
+
+
+def _unquoted(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:
+        return re.sub(r"\\(.)", r"\1", literal[1:-1])
 
 
 def is_password_entry(step: Mapping[str, Any]) -> bool:
@@ -77,7 +78,7 @@ def is_password_entry(step: Mapping[str, Any]) -> bool:
     # A field with no name of its own is known by the label that stands as its context.
     label = str(target.get("name") or target.get("context") or "")
     typed = str(step.get("action")).lower() in _ENTRY_ACTIONS
-    return bool(step.get("secret") or (typed and _NAMES_A_PASSWORD.search(label)))
+    return bool(step.get("secret") or (typed and LABEL.search(label)))
 
 
 class Passwords:
@@ -86,7 +87,6 @@ class Passwords:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._markers: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
-        self._pattern: re.Pattern[str] | None = None
         self.add([values] if isinstance(values, str) else values)
 
     def add(self, values: Iterable[str]) -> None:
@@ -95,16 +95,23 @@ class Passwords:
                 continue
             number = f"_{len(self._markers) + 1}" if self._markers else ""
             self._markers[value] = f"[redacted:password{number}]"
-            self._spellings = dict.fromkeys(_spellings(value), self._markers[value]) | self._spellings
-            self._pattern = None
+            for spelling in _spellings(value):
+                self._spellings.setdefault(spelling, self._markers[value])
 
     def hide(self, text: str) -> str:
-        if not self._spellings:
+        """An address keeps its scheme and host, which say what site it is and would be unreadable without."""
+        present = [spelling for spelling in self._spellings if spelling in text]
+        if not present:
             return text
-        if self._pattern is None:
-            longest_first = sorted(self._spellings, key=len, reverse=True)
-            self._pattern = re.compile("|".join([MARKER.pattern, *map(_occurrence, longest_first)]))
-        return self._pattern.sub(lambda match: self._spellings.get(match[0], match[0]), text)
+        origins = [origin.span(part) for origin in _ORIGIN.finditer(text) for part in (1, 3)]
+        kept = {place: end for start, end in origins for place in range(start, end)}
+        left, found = MARKER.sub(lambda marker: "\0" * len(marker[0]), text), {}
+        for spelling in sorted(present, key=len, reverse=True):
+            size = len(spelling)
+            starts = [start for start in _places(spelling, left) if start + size > kept.get(start, 0)]
+            found.update(dict.fromkeys(starts, spelling))
+            left = _spliced(left, [(start, size, "\0" * size) for start in starts])
+        return _spliced(text, [(at, len(found[at]), self._spellings[found[at]]) for at in sorted(found)])
 
     def restore(self, text: str) -> str:
         values = {marker: value for value, marker in self._markers.items()}
@@ -133,12 +140,26 @@ def _spellings(value: str) -> set[str]:
     }
 
 
-def _occurrence(spelling: str) -> str:
+def _places(spelling: str, text: str) -> Iterator[int]:
     """A short password counts only as a whole word, or hiding it would shred every page."""
-    literal = re.escape(spelling)
-    if len(spelling) >= _SHORTEST_ANYWHERE:
-        return literal
-    return rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})){literal}(?![A-Za-z0-9])"
+    start = text.find(spelling)
+    while start >= 0:
+        end = start + len(spelling)
+        before = "" if _ESCAPE.fullmatch(text, max(0, start - 3), start) else text[start - 1 : start]
+        is_within_word = any(char.isascii() and char.isalnum() for char in before + text[end : end + 1])
+        counts = len(spelling) >= _SHORTEST_ANYWHERE or not is_within_word
+        if counts:
+            yield start
+        start = text.find(spelling, end if counts else start + 1)
+
+
+def _spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """Each change is a start, a length and what goes there. They are in order."""
+    pieces, position = [], 0
+    for start, length, new in changes:
+        pieces += [text[position:start], new]
+        position = start + length
+    return "".join(pieces) + text[position:]
 
 
 def without_passwords(run: Mapping[str, Any], passwords: Passwords) -> dict[str, Any]:
@@ -149,10 +170,30 @@ def without_passwords(run: Mapping[str, Any], passwords: Passwords) -> dict[str,
         if is_password_entry(step) and step.get("value") is not None:
             step.update(secret=True, value=str(step["value"]))
             passwords.add([step["value"]])
-    for moment in (*steps, run.get("final") or {}):
-        passwords.add(shown_in(str(moment.get("page") or "")))
-        passwords.add(in_url(f"{moment.get('url')} {moment.get('value')}"))
-    return {name: _hidden(name, value, passwords) for name, value in {**run, "steps": steps}.items()}
+    final = dict(run.get("final") or {})
+    moments = (*steps, final)
+    found = dict.fromkeys(value for moment in moments for value in _found_at(moment))
+    passwords.add(islice(found, _MOST_FOUND))
+    if len(found) > _MOST_FOUND:
+        for moment in moments:
+            _drop_finds(moment)
+    fields = {**run, "steps": steps, **({"final": final} if final else {})}
+    return {name: _hidden(name, value, passwords) for name, value in fields.items()}
+
+
+def _found_at(moment: Mapping[str, Any]) -> Iterator[str]:
+    yield from shown_in(str(moment.get("page") or ""))
+    yield from in_url(f"{moment.get('url')} {moment.get('value')}")
+
+
+def _drop_finds(moment: dict[str, Any]) -> None:
+    """Of an address that holds a password, the host stays."""
+    moment.pop("page", None)
+    for name in ("url", "value"):
+        text = str(moment.get(name))
+        if any(in_url(text)):
+            origin = _ORIGIN.match(text)
+            moment[name] = origin and origin[1] + origin[3]
 
 
 # These hold names that the daemon files a run by, and no text from a page or a person.
@@ -166,4 +207,5 @@ def _hidden(name: str, value: Any, passwords: Passwords) -> Any:
         return {key: _hidden(key, item, passwords) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_hidden(name, item, passwords) for item in value]
-    return passwords.hide(str(value))
+    # With a marker among its credentials, an address could not be read, so they go altogether.
+    return passwords.hide(_ORIGIN.sub(r"\1\3", str(value), count=1) if name == "url" else str(value))

@@ -1,9 +1,14 @@
 import gzip
+import inspect
 from urllib.parse import quote_plus
 
 import pytest
 
+from awmd.core.text import ordinary_words
+from awmd_client import _ordinary_words
+from awmd_client._passwords import Passwords, without_passwords
 from tests.client.servers import MEMORY, Stand
+from tests.support.passwords import PREFILLED, STATED, TALK
 
 SECRET = 'tr0ub "4&dor'
 
@@ -54,8 +59,67 @@ def test_a_password_that_the_browser_filled_in_is_found_on_the_page(stand, conne
     assert stand.runs[0]["final"]["page"] == '- textbox "Password": [redacted:password]\n- button "Go"'
 
 
+def reported(**run):
+    return without_passwords(run, Passwords())
+
+
+@pytest.mark.parametrize("spelling", STATED)
+def test_the_client_knows_each_spelling_that_the_judge_knows(spelling):
+    for password in ("swordfish", "sunflower_Tiger", "Tr0ub4dor!x"):
+        assert reported(goal=spelling.format(password))["goal"] == spelling.format("[redacted:password]")
+
+
+@pytest.mark.parametrize("goal", TALK)
+def test_the_client_spares_the_talk_that_the_judge_spares(goal):
+    assert reported(goal=goal)["goal"] == goal
+
+
+@pytest.mark.parametrize("page", PREFILLED, ids=range(len(PREFILLED)))
+def test_a_prefilled_password_is_found_however_the_page_writes_it(page):
+    assert reported(final={"page": page})["final"]["page"] == page.replace("swordfish", "[redacted:password]")
+
+
+@pytest.mark.parametrize(
+    ("password", "url", "expected"),
+    [
+        ("admin", "https://admin.shop.example/admin", "https://admin.shop.example/[redacted:password]"),
+        ("admin", "https://ann:admin@admin.shop.example/", "https://admin.shop.example/"),
+        ("8080", "http://shop.example:8080/?p=8080", "http://shop.example:8080/?p=[redacted:password]"),
+        ("https", "https://shop.example/", "https://shop.example/"),
+        ("x", "/in?next=%2F%3Fpwd%3Dabc1%26a%3D1", "/in?next=%2F%3Fpwd%3D[redacted:password_2]%26a%3D1"),
+        ("x", "/in?pwd=abc%26def&a=abc", "/in?pwd=[redacted:password_2]&a=abc"),
+    ],
+)
+def test_an_address_loses_its_passwords_and_keeps_its_host(password, url, expected):
+    run = reported(steps=[{"action": "fill", "value": password, "secret": True, "url": url}])
+
+    assert run["steps"][0]["url"] == expected
+
+
+def test_an_address_with_too_many_passwords_to_follow_keeps_only_its_host():
+    url = "https://shop.example/?" + "&".join(f"pwd=secret-{number}-x" for number in range(200))
+
+    assert reported(final={"url": url})["final"] == {"url": "https://shop.example"}
+
+
+def test_a_goal_with_too_many_passwords_to_follow_is_hidden_whole():
+    goal = " ".join(f"password: secret-{number}-x" for number in range(200))
+
+    assert reported(goal=goal)["goal"] == "[redacted:password_101]"
+
+
+def test_pages_with_too_many_passwords_to_follow_are_left_out():
+    page = "".join(f'- textbox "Password": secret-{number}-x\n' for number in range(3000))
+
+    assert reported(final={"page": page, "answer": "Done"})["final"] == {"answer": "Done"}
+
+
 def test_served_arguments_get_their_passwords_back(stand, connect):
     stand.memory = MEMORY | {"workflows": [{"id": "w1", "arguments": {"code": "[redacted:password]"}}]}
     run = connect(stand.url).start("Unlock it with opensesame", site="shop", secrets=["opensesame"])
     assert run.memory.workflows[0].arguments == {"code": "opensesame"}
     assert "opensesame" not in stand.overheard + repr(run.memory)
+
+
+def test_the_client_carries_a_true_copy_of_the_judges_ordinary_words():
+    assert inspect.getsource(_ordinary_words) == inspect.getsource(ordinary_words)

@@ -7,16 +7,29 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awmd.core.judging.distil import distil
+from awmd.core.judging.distil import Distiller, distil
+from awmd.core.judging.transcript import transcript
 from awmd.core.model.hosts import host_of
 from awmd.core.model.runs import parse_run
-from awmd.core.text.redaction import redact_text
+from awmd.core.text.redaction import Redactor, redact_text
 from awmd.core.text.secrets import REDACTED
-from tests.judge.reported import NOW, PASSED, click, distilled, fill
+from tests.judge.reported import NOW, PASSED, click, distilled, fill, reported
 from tests.support.corpus import corpus_file
-from tests.support.passwords import PREFILLED
+from tests.support.passwords import PREFILLED, STATED, TALK
 
 KEY = "A1b2C3d4E5f6G7h8J9k0L1m2"
+PIECES = [
+    *("password", "token", " is ", "-----BEGIN PRIVATE KEY", "https://", "a1b", "4111", "\n|---|\n", "%0A"),
+    *(
+        "%00",
+        "%25",
+        "&#0;",
+        "\\ud800",
+        "\\u0000",
+        "[redacted:password]",
+        *" \n\t\x00\xa0\u200b:=|\"'?@\\%İ密",
+    ),
+]
 
 
 @pytest.mark.parametrize(
@@ -49,6 +62,26 @@ KEY = "A1b2C3d4E5f6G7h8J9k0L1m2"
         (f"Use eyJ{KEY}.eyJ{KEY}.{KEY}", "Use [redacted:token]"),
         (f"Authorization: Bearer {KEY}", "Authorization: Bearer [redacted:token]"),
         (f"-----BEGIN RSA PRIVATE KEY-----\n{KEY}\n-----END RSA PRIVATE KEY----- ok", "[redacted:token] ok"),
+        ("Pay with 4111\xa01111\xa01111\xa01111 now", "Pay with [redacted:card] now"),
+        ("Pay with 4111\u20111111\u20111111\u20111111", "Pay with [redacted:card]"),
+        ("Pay with 4111&nbsp;1111&nbsp;1111&nbsp;1111", "Pay with [redacted:card]"),
+        ("Pay with 4111  1111  1111  1111", "Pay with [redacted:card]"),
+        ("卡号" + "４" + "１" * 15, "卡号[redacted:card]"),
+        ("To DE89\u202f3704\u202f0044\u202f0532\u202f0130\u202f00 at once", "To [redacted:account] at once"),
+        ("To MU17 BOMM 0101 1010 3030 0200 000M UR", "To [redacted:account]"),
+        ("Ring +33\xa06\xa012\xa034\xa056\xa078", "Ring [redacted:phone]"),
+        ("AWS_SECRET_ACCESS_KEY=wJalr/K7MDENG+bPxRfiCY", "AWS_SECRET_ACCESS_KEY=[redacted:token]"),
+        (f'{{"secretAccessKey": "{KEY}"}}', '{"secretAccessKey": "[redacted:token]"}'),
+        (f"export MAPS_KEY={KEY}", "export MAPS_KEY=[redacted:token]"),
+        (f"**API key:**\n{KEY}", "**API key:**\n[redacted:token]"),
+        (f"The token for the shop is {KEY}", "The token for the shop is [redacted:token]"),
+        (f"Cookie: sessionid={KEY}; a=1", "Cookie: sessionid=[redacted:token]; a=1"),
+        ("The passphrase is plum orchard lantern.", "The passphrase is [redacted:password]."),
+        ("My PIN for the door is 4821", "My PIN for the door is [redacted:password]"),
+        ("/in?next=/cb?sig=abc123&a=1", "/in?next=/cb?sig=[redacted:token]&a=1"),
+        ("/in?next=%2Fcb%3Ftoken%3Dabc123%26a%3D1", "/in?next=%2Fcb%3Ftoken%3D[redacted:token]%26a%3D1"),
+        ("/in?next=%252Fcb%253Ftoken%253Dabc123&a=1", "/in?next=%252Fcb%253Ftoken%253D[redacted:token]&a=1"),
+        ("/in?password=abc%26def&a=abc", "/in?password=[redacted:password]&a=abc"),
         ("https://ann:s3cr@t@shop.example/a", "https://shop.example/a"),
         (
             "https://shop.example/?access_token=abc123&q=1",
@@ -81,6 +114,9 @@ def test_a_secret_is_recognised_by_its_form(text, expected):
         "https://shop.example/?code=SAVE10&key=name&sort=price&id=12345678901234567890",
         "https://shop.example/@ann/logo@2x.png and desk-with-two-drawers-and-shelf-2024",
         "550e8400-e29b-41d4-a716-446655440000",
+        "sort_key=created_at_descending, 1\xa0234\xa0567\xa0€, 100% of C:\\new &amp; more",
+        "https://[redacted:password].shop.example/login",
+        *TALK,
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -129,6 +165,15 @@ def test_escaped_copies_of_a_secret_are_removed(middle):
     assert run.goal == " | ".join(["[redacted:secret]"] * len(copies))
 
 
+@pytest.mark.parametrize("spelling", STATED)
+def test_a_stated_password_is_removed_whatever_it_looks_like(spelling):
+    for password in ("swordfish", "sunflower_Tiger", "Tr0ub4dor!x"):
+        expected = spelling.format("[redacted:password]")
+
+        assert redact_text(spelling.format(password)) == expected
+        assert redact_text(expected) == expected
+
+
 def test_a_secret_in_a_url_is_removed_from_a_thought():
     run = distilled(click("Go", url="https://ann:tr0ub4dor@shop.example/", thought="I used tr0ub4dor"))
 
@@ -156,6 +201,79 @@ def test_a_key_that_the_agent_read_off_a_page_is_known_by_its_label(page, is_sec
     run = distilled(click("Copy", page=page), final={"answer": "It is Zq7Lm2Xw9Rt4."})
 
     assert ("Zq7Lm2Xw9Rt4" not in run.answer) == is_secret
+
+
+def table(*rows, head="cell"):
+    lines = ["- table:"]
+    for number, row in enumerate(rows):
+        lines += [f'  - row "{" ".join(row)}":', *(f'    - {"cell" if number else head} "{c}"' for c in row)]
+    return "\n".join(lines)
+
+
+def shown_to_model(page, **final):
+    run = reported(click("Go"), final={"page": page, **final})
+    distiller = Distiller(run)
+    return transcript(run, distiller.distil("shop", NOW, PASSED), distiller.redactor, 2000)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        table(["Password", "swordfish"], ["Team", "sales"]),
+        table(["Team", "Password"], ["sales", "swordfish"], head="columnheader"),
+        "- term [ref=e2]: Password\n- definition [ref=e3]: swordfish\n- term: Team\n- definition: sales",
+        "[1] row ''\n\t[2] rowheader 'Password:'\n\t[3] gridcell 'swordfish'\n\t[4] gridcell 'sales'",
+    ],
+)
+def test_a_password_in_a_cell_is_removed_from_the_page_and_the_answer(page):
+    shown = shown_to_model(page, answer="I read swordfish")
+
+    assert "swordfish" not in shown
+    assert "sales" in shown
+
+
+def test_a_model_sees_no_cell_that_another_language_labels_a_password():
+    assert "swordfish" not in shown_to_model(table(["Mot de passe", "swordfish"]))
+
+
+def test_what_a_table_says_about_a_password_stays():
+    page = table(["Password", "Change"], ["Password changed", "2026-01-05"], ["Token", "Ethereum"])
+
+    assert "[redacted" not in shown_to_model(page)
+
+
+@pytest.mark.parametrize(
+    "blank", ["   ", "\t\t\t", "\xa0\xa0\xa0", "%20%20%20", "+++", "\u200b" * 3, "%00" * 3]
+)
+def test_a_password_that_is_next_to_nothing_harms_no_other_text(blank):
+    run = distilled(
+        fill("Password", blank), click("Save it"), goal=f'Check that the password "{blank}" fails'
+    )
+
+    assert run.steps[1].target.name == "Save it"
+    assert run.goal.startswith("Check that the password") and run.goal.endswith("fails")
+
+
+def test_a_secret_made_of_repeats_is_searched_for_as_a_literal():
+    page = f'- link "password: \'{"+ " * 40}x\'"\n- link "{"+" * 150}"'
+
+    names = [name for _, name in distilled(click("Go", page=page)).pages[0].controls]
+
+    assert names == ["password: '[redacted:password]'", "+" * 150]
+
+
+def test_the_last_of_thousands_of_filled_fields_is_still_followed():
+    page = "".join(f'- textbox "Phone {n}": 555{n:05}\n' for n in range(3000)) + '- textbox "PIN": a1b2'
+
+    run = distilled(click("Go", page=page, thought="I saw 555-02-999 and a1b2"))
+
+    assert run.steps[0].thought == "I saw [redacted:phone_3000] and [redacted:password]"
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=1, max_size=3))
+def test_any_texts_come_back_as_many_as_they_were(texts):
+    assert len(Redactor().redact(texts)) == len(texts)
 
 
 def test_keys_typed_with_no_target_go_to_the_focused_field():

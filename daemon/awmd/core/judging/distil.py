@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import chain, islice
 
+from awmd.core.judging.labelled_cells import secrets_in_cells, shows_password_cell
 from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
 from awmd.core.model.pages import MAX_NAME_CHARS, Page, changed_names, clip, shorten, tidy
 from awmd.core.model.runs import MemoryEcho, Run, Step, Target
@@ -136,7 +137,8 @@ class Distiller:
             for index, kind in kinds.items()
         }
         for page in self._pages:
-            for value, kind in page.filled_secrets():
+            cells = secrets_in_cells(page.text) if shows_password_cell(page.text) else ()
+            for value, kind in chain(page.filled_secrets(), cells):
                 self.redactor.add(value, kind)
         return marks
 

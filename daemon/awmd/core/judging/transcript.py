@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterable
+from itertools import chain
 
+from awmd.core.judging.labelled_cells import secrets_in_cells
 from awmd.core.judging.page_lines import LINE_CHARS, WORD, by_relevance, readable_lines
 from awmd.core.model.evidence import JudgedRun, JudgedStep
-from awmd.core.model.pages import clip
+from awmd.core.model.pages import clip, secrets_in_fields
 from awmd.core.model.runs import Run
 from awmd.core.text.redaction import Redactor
 
@@ -46,6 +48,10 @@ def transcript(run: Run, distilled: JudgedRun, redactor: Redactor, tokens: int) 
     words = set(WORD.findall(f"{distilled.goal} {distilled.answer or ''}".lower())[:_MAX_WORDS])
     sections = []
     pages = _pages_that_matter(run, words)
+    for _, page in pages:
+        # An excerpt may hold a value without the line that labels it.
+        for value, kind in chain(secrets_in_fields(page), secrets_in_cells(page)):
+            redactor.add(value, kind)
     for position, (label, page) in enumerate(pages):
         # The last page counts double, and what one page leaves goes to the next.
         share = room * (2 if position == 0 else 1) // (len(pages) - position + (position == 0))

@@ -1,29 +1,25 @@
 """Removes secrets from the texts of one run. A secret found in one of them is removed from all."""
 
-import html
 import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import unquote
+from itertools import accumulate
 
-from awmd.core.text import secrets
-from awmd.core.text.secrets import REDACTED, Span
+from awmd.core.text.readings import Reading, has_escapes, readings_of
+from awmd.core.text.secret_columns import in_columns
+from awmd.core.text.secret_copies import MAX_DIGITS, MIN_DIGITS, Copies
+from awmd.core.text.secret_forms import by_form
+from awmd.core.text.secret_labels import labelled
+from awmd.core.text.secrets import REDACTED, Span, fold
 
 # The operator's own. Where one has a group named `secret`, only that group is removed.
 Patterns = Sequence[str | re.Pattern[str]]
 
 _JOINT = "\n\x00"
 _NUMERIC_KINDS = ("card", "phone", "account", "national_id")
-# Shorter values, such as a month, are removed only from the field that they were typed into.
-_MIN_CHARS_TO_FOLLOW = 3
-# Shorter secrets are removed only where they stand as a word.
-_MIN_CHARS_INSIDE_WORDS = 8
-_MAX_CHARS_TO_RESPELL = 200
-# Each costs a pass over the run. Those past the limit are still removed where their form shows.
-_MAX_FOUND_TO_FOLLOW = 200
 _CREDENTIALS = re.compile(r"://[^\s/]{0,200}\[redacted:\w{1,40}\]@")
-_NOT_DIGITS = re.compile(r"\D")
+_NOT_DIGITS = re.compile(r"[^0-9]")
 
 
 class Redactor:
@@ -33,9 +29,8 @@ class Redactor:
         self._patterns = [re.compile(pattern) for pattern in patterns]
         self._marks: dict[str, str] = {}
         self._used: set[str] = set()
-        self._copies: list[tuple[re.Pattern[str], bool, str]] = []
+        self._copies = Copies()
         self._numbers: Counter[str] = Counter()
-        self._found = 0
         # The kind of each distinct secret.
         self.kinds: list[str] = []
 
@@ -48,24 +43,27 @@ class Redactor:
         secret = secret.strip()
         if not secret or REDACTED.fullmatch(secret):
             return secret
-        return self._mark(secret, kind, follow=True)
+        return self._mark(secret, kind)
 
     def redact(self, texts: Sequence[str]) -> list[str]:
         """All in one pass, which is quicker, and lets a later text give away a secret in an earlier one."""
         texts = [text.replace("\x00", "") for text in texts]
-        whole = _JOINT.join(texts)
-        folded = secrets.fold(whole)
-        found = [*secrets.find(folded), *self._operators_spans(texts)]
+        whole = _Whole(texts)
+        folded = fold(whole.text)
+        cells, prose = in_columns(folded)
+        found = [*by_form(folded), *cells, *labelled(whole.text, prose), *self._operators_spans(texts)]
         if not found and not self._copies:
             return texts
-        kept = list(REDACTED.finditer(whole))
+        kept = list(REDACTED.finditer(whole.written))
         self._used.update(mark[1] for mark in kept)
-        marked = [self._marked(whole, span) for span in sorted(_outside(found, kept))]
-        for pattern, exact_case, mark in self._copies:
-            copies = [Span(*copy.span(), mark) for copy in pattern.finditer(whole if exact_case else folded)]
-            marked += _outside(copies, kept)
+        as_read = {whole.as_written(span): whole.text[span.start : span.end] for span in found}
+        marked = [
+            span._replace(kind=self._mark(as_read[span], span.kind))
+            for span in _outermost(_outside(as_read, kept))
+        ]
+        marked += _outside(map(whole.as_written, self._copies.find(whole.text)), kept)
         # A mark before the host would make the address unreadable, so credentials go altogether.
-        return _CREDENTIALS.sub("://", _replaced(whole, marked)).split(_JOINT)
+        return _CREDENTIALS.sub("://", _replaced(whole.written, marked)).split(_JOINT)
 
     def _operators_spans(self, texts: Sequence[str]) -> Iterator[Span]:
         for pattern in self._patterns:
@@ -76,26 +74,22 @@ class Redactor:
                         yield Span(offset + match.start(group), offset + match.end(group), "secret")
                 offset += len(text) + len(_JOINT)
 
-    def _marked(self, whole: str, span: Span) -> Span:
-        follow = self._found < _MAX_FOUND_TO_FOLLOW
-        known = len(self._marks)
-        mark = self._mark(unquote(whole[span.start : span.end]), span.kind, follow)
-        self._found += len(self._marks) - known
-        return span._replace(kind=mark)
-
-    def _mark(self, secret: str, kind: str, follow: bool) -> str:
-        digits = _NOT_DIGITS.sub("", secret)
-        is_number = kind in _NUMERIC_KINDS and len(digits) >= 7 and not any(map(str.isalpha, secret))
-        identity = digits if is_number else secrets.fold(secret)
+    def _mark(self, secret: str, kind: str) -> str:
+        plain = readings_of(secret)[-1].text
+        digits = _NOT_DIGITS.sub("", plain)
+        is_number = (
+            kind in _NUMERIC_KINDS
+            and MIN_DIGITS <= len(digits) <= MAX_DIGITS
+            and not any(map(str.isalpha, plain))
+        )
+        identity = digits if is_number else fold(plain)
         if identity not in self._marks:
             self.kinds.append(kind)
-            self._marks[identity] = mark = f"[redacted:{self._free_name(kind)}]"
-            if follow and is_number:
-                self._copies.append((_number_pattern(digits), False, mark))
-            elif follow and len(secret) >= _MIN_CHARS_TO_FOLLOW:
-                # A plain word keeps its case, so that the password `password` spares the label `Password`.
-                exact_case = secret.isalpha() and len(secret) <= _MIN_CHARS_INSIDE_WORDS
-                self._copies.append((_text_pattern(secret if exact_case else identity), exact_case, mark))
+            self._marks[identity] = f"[redacted:{self._free_name(kind)}]"
+        if is_number:
+            self._copies.add_number(digits, self._marks[identity])
+        else:
+            self._copies.add_text(secret, self._marks[identity], is_contact=kind in ("email", "phone"))
         return self._marks[identity]
 
     def _free_name(self, kind: str) -> str:
@@ -111,37 +105,37 @@ def redact_text(text: str, patterns: Patterns = ()) -> str:
     return Redactor(patterns).redact([text])[0]
 
 
-def _number_pattern(digits: str) -> re.Pattern[str]:
-    """However it is grouped."""
-    first, rest = digits[0], digits[1:_MAX_CHARS_TO_RESPELL]
-    return re.compile("(?:[ ().+-]|%2[089]){0,3}".join([rf"{first}(?<![1-9]{first})", *rest]) + r"(?!\d)")
+class _Whole:
+    """The texts as one, followed by the other readings of those that have escapes."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.written = _JOINT.join(texts)
+        # Each reading, and where its text starts in `written`.
+        self._parts = [(Reading(self.written), 0)]
+        for text, start in zip(texts, _starts(texts), strict=False):
+            if has_escapes(text):
+                self._parts += [(reading, start) for reading in readings_of(text)[1:]]
+        read = [reading.text for reading, _ in self._parts]
+        self.text, self._starts = _JOINT.join(read), _starts(read)
+
+    def as_written(self, span: Span) -> Span:
+        index = bisect_right(self._starts, span.start) - 1
+        reading, offset = self._parts[index]
+        start, end = (min(place - self._starts[index], len(reading.text)) for place in span[:2])
+        return Span(offset + reading.as_written(start), offset + reading.as_written(end), span.kind)
 
 
-def _text_pattern(secret: str) -> re.Pattern[str]:
-    """As typed, or escaped for a URL, JSON or HTML."""
-    if len(secret) > _MAX_CHARS_TO_RESPELL:
-        return re.compile(r"\s+".join(map(re.escape, secret.split())))
-    body = "".join(map(_spellings, re.sub(r"\\+", r"\\", " ".join(secret.split()))))
-    if secret.isdigit() and len(secret) < _MIN_CHARS_INSIDE_WORDS:
-        return re.compile(rf"(?:(?<=%20)|(?<![a-z0-9])(?<!\d[.,/-])){body}(?![a-z0-9]|[.,/-]\d)")
-    if len(secret) < _MIN_CHARS_INSIDE_WORDS:
-        return re.compile(rf"(?:(?<=%[0-9a-fA-F]{{2}})|(?<![a-zA-Z0-9])){body}(?![a-zA-Z0-9])")
-    return re.compile(body)
+def _starts(texts: Iterable[str]) -> list[int]:
+    return list(accumulate((len(text) + len(_JOINT) for text in texts), initial=0))
 
 
-def _spellings(char: str) -> str:
-    if char.isascii() and char.isalnum():
-        return char
-    if char == " ":
-        return r"(?:\s|\+|%(?:25)?20){1,4}"
-    if char == "\\":  # A stretch of them counts as one, or the search would branch at each.
-        return r"(?:\\|(?i:%(?:25)?5c)){1,400}"
-    forms = {re.escape(char), re.escape(f"\\{char}"), re.escape(html.escape(char)), f"&#{ord(char)};"}
-    for letter in {char, char.upper()}:
-        encoded = letter.encode(errors="replace")
-        forms.add("(?i:" + "".join(f"%(?:25)?{byte:02x}" for byte in encoded) + ")")
-        forms.add(rf"\\u{ord(letter[0]):04x}")
-    return "(?:" + "|".join(sorted(forms, key=lambda form: (-len(form), form))) + ")"
+def _outermost(spans: Iterable[Span]) -> Iterator[Span]:
+    """In order. One that lies within another is a part of that secret, and none of its own."""
+    end = 0
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if span.end > max(end, span.start):
+            end = span.end
+            yield span
 
 
 def _outside(spans: Iterable[Span], marks: Sequence[re.Match[str]]) -> Iterator[Span]:
@@ -155,8 +149,8 @@ def _outside(spans: Iterable[Span], marks: Sequence[re.Match[str]]) -> Iterator[
 def _replaced(text: str, marked: Iterable[Span]) -> str:
     """Overlapping secrets go together, under the mark of the first."""
     pieces, position = [], 0
-    for start, end, mark in sorted(marked, key=lambda span: (span.start, -span.end)):
+    for start, end, mark in _outermost(marked):
         if start >= position:
             pieces += [text[position:start], mark]
-        position = max(position, end)
+        position = end
     return "".join([*pieces, text[position:]])

@@ -9,7 +9,7 @@ with awmd.start(goal, site="shop") as run:
 """
 
 from awmd_client._client import Client
-from awmd_client._memory import Memory, Target, Workflow, WorkflowStep
+from awmd_client._memory import AnswerPlace, Expected, Memory, Target, Workflow, WorkflowStep
 from awmd_client._run import Run
 
-__all__ = ["Client", "Memory", "Run", "Target", "Workflow", "WorkflowStep"]
+__all__ = ["AnswerPlace", "Client", "Expected", "Memory", "Run", "Target", "Workflow", "WorkflowStep"]

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from awmd_client._fetch import Fetcher, Question
 from awmd_client._http import Endpoint
 from awmd_client._memory import Memory
-from awmd_client._passwords import Passwords, in_url, stated_in, without_passwords
+from awmd_client._passwords import Passwords, in_url, is_password_entry, stated_in, without_passwords
 from awmd_client._run import Run
 from awmd_client._sender import Sender
 from awmd_client._spool import Spool
@@ -24,8 +24,7 @@ log = logging.getLogger("awmd_client")
 
 _DEFAULT_URL = "http://127.0.0.1:8420"
 _MAX_RUN_BYTES = 16 * 1024 * 1024
-# A goal travels in the query string, which servers and proxies bound.
-_MAX_QUERY_CHARS = 2000
+_MAX_URL_CHARS = 2000
 _CLOSING_SECONDS = 2.0
 
 
@@ -65,6 +64,8 @@ class Client:
         *,
         site: str | None = None,
         url: str | None = None,
+        task: str | None = None,
+        inputs: Mapping[str, object] | None = None,
         run_id: str | None = None,
         user: str | None = None,
         max_tokens: int | None = None,
@@ -72,12 +73,14 @@ class Client:
     ) -> Run:
         """Begins a run, with its memory fetched. Give `site`, or the `url` at which the agent stands.
 
-        The goal goes to the daemon before any step shows what is a password, so list in `secrets`
-        those that the goal holds but does not call a password.
+        `task` is your own name for this kind of task, and `inputs` its values: texts, numbers or lists.
+        They and the goal go to the daemon before any step shows what is a password, so list in `secrets`
+        those that they hold but do not call a password.
         """
         run_id, passwords = run_id or uuid.uuid4().hex, Passwords(secrets)
-        memory = self._fetcher.fetch(self._question(site, goal, url, max_tokens, None, passwords), run_id)
-        return self._run(run_id, goal, site or _host(url), user, memory, passwords)
+        asked = Question(self._namespace, site or "", goal, url, max_tokens, None, task, _texts(inputs), user)
+        memory = self._fetcher.fetch(_hidden(asked, passwords), run_id)
+        return self._run(run_id, asked, memory, passwords)
 
     async def astart(
         self,
@@ -85,6 +88,8 @@ class Client:
         *,
         site: str | None = None,
         url: str | None = None,
+        task: str | None = None,
+        inputs: Mapping[str, object] | None = None,
         run_id: str | None = None,
         user: str | None = None,
         max_tokens: int | None = None,
@@ -92,9 +97,9 @@ class Client:
     ) -> Run:
         """`start`, without blocking the event loop."""
         run_id, passwords = run_id or uuid.uuid4().hex, Passwords(secrets)
-        question = self._question(site, goal, url, max_tokens, None, passwords)
-        memory = await self._fetcher.afetch(question, run_id)
-        return self._run(run_id, goal, site or _host(url), user, memory, passwords)
+        asked = Question(self._namespace, site or "", goal, url, max_tokens, None, task, _texts(inputs), user)
+        memory = await self._fetcher.afetch(_hidden(asked, passwords), run_id)
+        return self._run(run_id, asked, memory, passwords)
 
     def memory(
         self,
@@ -108,7 +113,7 @@ class Client:
     ) -> Memory:
         """Memory alone, with no run. With no goal, every workflow in service."""
         passwords = Passwords()
-        question = self._question(site, goal, url, max_tokens, version, passwords)
+        question = _hidden(Question(self._namespace, site, goal, url, max_tokens, version), passwords)
         return _restored(self._fetcher.fetch(question, run_id), passwords)
 
     async def amemory(
@@ -123,7 +128,7 @@ class Client:
     ) -> Memory:
         """`memory`, without blocking the event loop."""
         passwords = Passwords()
-        question = self._question(site, goal, url, max_tokens, version, passwords)
+        question = _hidden(Question(self._namespace, site, goal, url, max_tokens, version), passwords)
         return _restored(await self._fetcher.afetch(question, run_id), passwords)
 
     def report(self, run: Mapping[str, Any], *, secrets: Iterable[str] = ()) -> None:
@@ -146,24 +151,15 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _question(
-        self,
-        site: str | None,
-        goal: str | None,
-        url: str | None,
-        max_tokens: int | None,
-        version: int | None,
-        passwords: Passwords,
-    ) -> Question:
-        passwords.add([*stated_in(goal or ""), *in_url(f"{url} {goal}")])
-        goal, address = (text and passwords.hide(text)[:_MAX_QUERY_CHARS] for text in (goal, url))
-        return Question(self._namespace, site or _host(url) or "", goal, address, max_tokens, version)
-
-    def _run(
-        self, run_id: str, goal: str, site: str | None, user: str | None, memory: Memory, passwords: Passwords
-    ) -> Run:
-        fields = {"id": run_id, "goal": goal, "site": site, "user": user}
-        return Run(fields, _restored(memory, passwords), passwords, self._report)
+    def _run(self, run_id: str, asked: Question, memory: Memory, passwords: Passwords) -> Run:
+        fields = {
+            "id": run_id,
+            "goal": asked.goal,
+            "site": asked.site or _host(asked.url),
+            "user": asked.user,
+        }
+        fields_of_task = {"task": asked.task, "inputs": dict(asked.inputs) or None}
+        return Run({**fields, **fields_of_task}, _restored(memory, passwords), passwords, self._report)
 
     def _report(self, run: Mapping[str, Any], passwords: Passwords) -> None:
         try:
@@ -189,6 +185,40 @@ def _line(run: dict[str, Any]) -> bytes:
         if excess > 0:
             excess -= len(encode(moment.pop("page")))
     return encode(run) + b"\n"
+
+
+def _texts(inputs: Mapping[str, object] | None) -> tuple[tuple[str, str | tuple[str, ...]], ...]:
+    """As the daemon reads them. A number has to be text before it can be hidden as a password."""
+
+    def text(value: object) -> str:
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    return tuple(
+        (str(name), tuple(map(text, value)) if isinstance(value, list | tuple) else text(value))
+        for name, value in (inputs or {}).items()
+        if value is not None
+    )
+
+
+def _hidden(asked: Question, passwords: Passwords) -> Question:
+    """The question as it may leave this process. Adds to `passwords` those that it finds."""
+    passwords.add([*stated_in(asked.goal or ""), *in_url(f"{asked.url} {asked.goal}")])
+    for name, value in asked.inputs:
+        is_password = is_password_entry({"action": "fill", "target": {"name": name.replace("_", " ")}})
+        for text in [value] if isinstance(value, str) else value:
+            passwords.add([text] if is_password else [*stated_in(text), *in_url(text)])
+    hide = passwords.hide
+    return replace(
+        asked,
+        site=asked.site or _host(asked.url) or "",
+        goal=asked.goal and hide(asked.goal),
+        url=asked.url and hide(asked.url)[:_MAX_URL_CHARS],
+        user=asked.user and hide(str(asked.user)),
+        inputs=tuple(
+            (name, hide(value) if isinstance(value, str) else tuple(map(hide, value)))
+            for name, value in asked.inputs
+        ),
+    )
 
 
 def _restored(memory: Memory, passwords: Passwords) -> Memory:

@@ -7,12 +7,13 @@ import threading
 import time
 from collections import OrderedDict
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlencode
 
 from awmd_client._forks import renew_now_and_after_fork
-from awmd_client._http import Endpoint
-from awmd_client._memory import Memory, parse_memory
+from awmd_client._http import Answer, Endpoint
+from awmd_client._memory import Memory, as_stale, parse_memory
 
 log = logging.getLogger("awmd_client")
 
@@ -20,16 +21,21 @@ _CACHED_ANSWERS = 256
 # After this many timeouts in a row, agents stop waiting on the daemon for a while.
 _TIMEOUTS_BEFORE_PAUSE = 3
 _PAUSE_SECONDS = 2.0
+# Servers and proxies bound a query string.
+_MAX_QUERY_CHARS = 2000
 
 
 @dataclass(frozen=True)
 class Question:
     namespace: str
     site: str
-    goal: str | None
-    url: str | None
-    max_tokens: int | None
-    version: int | None
+    goal: str | None = None
+    url: str | None = None
+    max_tokens: int | None = None
+    version: int | None = None
+    task: str | None = None
+    inputs: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
+    user: str | None = None
 
 
 class Fetcher:
@@ -91,13 +97,8 @@ class Fetcher:
         return memory
 
     def _ask(self, question: Question, run_id: str | None) -> Memory:
-        fields = {**vars(question), "run_id": run_id}
-        query = urlencode({k: v for k, v in fields.items() if v not in (None, "")}, errors="replace")
         etag, memory = self._cache.get(question, (None, Memory()))
-        # It outlasts the caller's wait, so that a late answer still fills the cache.
-        answer = self._endpoint.request(
-            f"/v1/memory?{query}", timeout=self._timeout + 1, headers={"If-None-Match": etag} if etag else {}
-        )
+        answer = self._request(question, run_id, {"If-None-Match": etag} if etag else {})
         if answer.status == 200:
             try:
                 etag, memory = answer.etag, parse_memory(json.loads(answer.body))
@@ -112,10 +113,27 @@ class Fetcher:
                 self._cache.popitem(last=False)
         return memory
 
+    def _request(self, question: Question, run_id: str | None, headers: dict[str, str]) -> Answer:
+        given = {**vars(question), "inputs": dict(question.inputs), "run_id": run_id}
+        fields = {name: value for name, value in given.items() if value not in (None, "", {})}
+        body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+        # It outlasts the caller's wait, so that a late answer still fills the cache.
+        request = partial(self._endpoint.request, timeout=self._timeout + 1)
+        answer = request("/v1/memory", headers={**headers, "Content-Type": "application/json"}, body=body)
+        if answer.status != 405:
+            return answer
+        # An older daemon. It would ignore these three, which would only end up in its access log.
+        query = {
+            name: str(value)[:_MAX_QUERY_CHARS]
+            for name, value in fields.items()
+            if name not in ("task", "inputs", "user")
+        }
+        return request(f"/v1/memory?{urlencode(query, errors='replace')}", headers=headers)
+
     def _fallback(self, question: Question, error: str) -> Memory:
         if error != self._last_error:
             log.warning("awmd served no memory: %s", error)
         self._last_error = error
         if cached := self._cache.get(question):
-            return replace(cached[1], status="stale", error=error)
+            return as_stale(cached[1], error)
         return Memory(site=question.site, status="unavailable", error=error)

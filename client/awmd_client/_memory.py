@@ -2,10 +2,46 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 _SLOT = re.compile(r"\{\{|\}\}|\{([\w-]+)\}")
+
+
+def slots_in(template: str | None) -> list[str]:
+    return [name for name in _SLOT.findall(template or "") if name]
+
+
+def fill(template: str, arguments: Mapping[str, str]) -> str:
+    """Plain text. Raises KeyError, naming the slot, for one with no argument."""
+    return _SLOT.sub(lambda token: arguments[token[1]] if token[1] else token[0][0], template)
+
+
+def escape(literal: str) -> str:
+    return literal.replace("{", "{{").replace("}", "}}")
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What followed in every success: a path, lines that came, and lines that went. All may hold slots."""
+
+    url: str | None = None
+    shows: tuple[str, ...] = ()
+    hides: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class AnswerPlace:
+    """An answer stands in a line of this role, between `prefix` and `suffix`.
+
+    With `below`, that line is the `distance`th of its role after the line that fits `below`.
+    """
+
+    role: str
+    prefix: str = ""
+    suffix: str = ""
+    below: str | None = None
+    distance: int = 1
 
 
 @dataclass(frozen=True)
@@ -26,17 +62,23 @@ class WorkflowStep:
     value: str | None = None
     url: str | None = None
     reasoning: str | None = None
+    # It is left out where its target is not there, as with a cookie banner.
+    optional: bool = False
+    # It is left out where this slot has no argument.
+    needs: str | None = None
+    # The state that a tick box must end in.
+    checked: bool | None = None
+    # None where no run's requests were watched.
+    changes_data: bool | None = None
+    leads_to: Expected | None = None
 
     def bind(self, arguments: Mapping[str, str]) -> "WorkflowStep":
         """The step as plain text. Raises KeyError, naming the slot, for one with no argument."""
-
-        def fill(text: str) -> str:
-            return _SLOT.sub(lambda token: arguments[token[1]] if token[1] else token[0][0], text)
-
         target = self.target
         if target:
-            target = Target(target.role, fill(target.name), target.context and fill(target.context))
-        return WorkflowStep(self.action, target, self.value and fill(self.value), self.url, self.reasoning)
+            context = target.context and fill(target.context, arguments)
+            target = Target(target.role, fill(target.name, arguments), context)
+        return replace(self, target=target, value=self.value and fill(self.value, arguments))
 
 
 @dataclass(frozen=True)
@@ -49,6 +91,12 @@ class Workflow:
     arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
     steps: tuple[WorkflowStep, ...] = ()
     start_url: str | None = None
+    # Running it with `arguments` does all that the goal asks, and nothing else. If not, `why_not` says why.
+    replayable: bool = False
+    why_not: str | None = None
+    # What shows that the task is done.
+    end: Expected | None = None
+    answer: AnswerPlace | None = None
 
 
 @dataclass(frozen=True)
@@ -70,18 +118,28 @@ class Memory:
     error: str | None = None
 
 
+def as_stale(memory: Memory, error: str) -> Memory:
+    """A rollback may have withdrawn it since, so none of it may run alone."""
+    workflows = tuple(
+        replace(workflow, replayable=False, why_not="the memory is stale")
+        if workflow.replayable
+        else workflow
+        for workflow in memory.workflows
+    )
+    return replace(memory, workflows=workflows, status="stale", error=error)
+
+
 def parse_memory(answer: Any) -> Memory:
     """Raises LookupError, TypeError, ValueError or AttributeError for what is not memory."""
-    return Memory(
+    memory = Memory(
         site=str(answer["site"]),
         version=int(answer["version"]),
         arm=str(answer.get("arm") or "stable"),
         text=str(answer.get("text") or ""),
         workflows=tuple(map(_workflow, answer["workflows"])),
         pitfalls=tuple(str(pitfall["description"]) for pitfall in answer.get("pitfalls") or ()),
-        status="stale" if answer.get("stale") else "fresh",
-        error="the daemon cannot reach its store" if answer.get("stale") else None,
     )
+    return as_stale(memory, "the daemon cannot reach its store") if answer.get("stale") else memory
 
 
 def _workflow(fields: Any) -> Workflow:
@@ -93,6 +151,10 @@ def _workflow(fields: Any) -> Workflow:
         arguments={name: str(value) for name, value in (fields.get("arguments") or {}).items()},
         steps=tuple(map(_step, fields.get("steps") or ())),
         start_url=fields.get("start_url"),
+        replayable=fields.get("replayable") is True,
+        why_not=fields.get("why_not"),
+        end=_expected(fields.get("end")),
+        answer=_answer_place(fields.get("answer")),
     )
 
 
@@ -106,4 +168,24 @@ def _step(fields: Any) -> WorkflowStep:
         value=fields.get("value"),
         url=fields.get("url"),
         reasoning=fields.get("reasoning"),
+        optional=bool(fields.get("optional")),
+        needs=fields.get("needs"),
+        checked=fields.get("checked"),
+        changes_data=fields.get("changes_data"),
+        leads_to=_expected(fields.get("leads_to")),
     )
+
+
+def _expected(fields: Any) -> Expected | None:
+    if not fields:
+        return None
+    shows, hides = (tuple(map(str, fields.get(name) or ())) for name in ("shows", "hides"))
+    return Expected(fields.get("url"), shows, hides)
+
+
+def _answer_place(fields: Any) -> AnswerPlace | None:
+    if not fields:
+        return None
+    prefix, suffix = (str(fields.get(name) or "") for name in ("prefix", "suffix"))
+    distance = max(1, int(fields.get("distance") or 1))
+    return AnswerPlace(str(fields["role"]), prefix, suffix, fields.get("below"), distance)

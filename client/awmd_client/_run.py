@@ -1,7 +1,7 @@
 """One run, while it is being recorded."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime, timezone
 from types import TracebackType
 from typing import Any
@@ -12,6 +12,10 @@ from awmd_client._passwords import Passwords
 
 def _present(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat()
 
 
 class Run:
@@ -26,13 +30,17 @@ class Run:
     ) -> None:
         self.id: str = fields["id"]
         self.goal: str = fields["goal"]
+        self.task: str | None = fields.get("task")
+        self.inputs: Mapping[str, str | tuple[str, ...]] = fields.get("inputs") or {}
         self.memory = memory
-        self._fields = _present(**fields, started_at=datetime.now(timezone.utc).isoformat())
+        self._fields = _present(**fields, started_at=_now())
         self._passwords = passwords
         self._report = report
         self._steps: list[dict[str, Any]] = []
         self._followed: list[str] = []
         self._stops: list[dict[str, Any]] = []
+        self._ended: list[str] = []
+        self._replayed: str | None = None
         self._usage: dict[str, int] = {}
         self._finished = False
 
@@ -49,11 +57,19 @@ class Run:
         thought: str | None = None,
         error: str | None = None,
         secret: bool = False,
+        changes_data: bool | None = None,
+        checked: bool | None = None,
+        workflow: str | None = None,
     ) -> None:
-        """`url` and `page` are what the agent saw before acting. `secret` marks `value` as a password."""
+        """`url` and `page` are what the agent saw before acting. `secret` marks `value` as a password.
+
+        `changes_data` says whether it sent a form, or a request that is not a GET. `checked` is the state
+        that it left a tick box in, and `workflow` the id of the workflow whose executor took it.
+        """
         target = _present(role=role, name=name, context=context) or None
         seen = _present(url=url, page=page, thought=thought, error=error, secret=secret or None)
-        self._steps.append(_present(action=action, target=target, value=value, **seen))
+        effects = _present(changes_data=changes_data, checked=checked, workflow=workflow)
+        self._steps.append(_present(action=action, target=target, value=value, **seen, **effects))
 
     def hide(self, *secrets: str) -> None:
         """Keeps these values out of every field of the report, earlier steps too."""
@@ -67,6 +83,15 @@ class Run:
     def stopped(self, workflow_id: str, step: int, reason: str = "missing") -> None:
         """A workflow could not go on. `step` is the index, from 0, of the step that was not done."""
         self._stops.append({"workflow": workflow_id, "step": step, "reason": reason})
+
+    def reached_end(self, workflow_id: str) -> None:
+        """The page showed the workflow's expected end, after its last step."""
+        if workflow_id not in self._ended:
+            self._ended.append(workflow_id)
+
+    def replayed(self, workflow_id: str) -> None:
+        """The workflow was run with no model's say."""
+        self._replayed = workflow_id
 
     def used(self, *, input_tokens: int = 0, output_tokens: int = 0) -> None:
         """Adds to the run's token counts."""
@@ -93,6 +118,7 @@ class Run:
             claimed_success=claimed_success,
             memory=self._echo(),
             usage=self._usage or None,
+            finished_at=_now(),
         )
         self._report({**self._fields, "steps": self._steps, **ending}, self._passwords)
 
@@ -105,6 +131,8 @@ class Run:
             workflows=[workflow.id for workflow in self.memory.workflows],
             followed=self._followed or None,
             stops=self._stops or None,
+            finished=self._ended or None,
+            replayed=self._replayed,
         )
 
     def __enter__(self) -> "Run":

@@ -119,7 +119,7 @@ class _Episode:
 
     def _record(self, action: str, thought: str | None, error: str | None) -> None:
         tree, calls = _tree(self._seen), list(_calls(action))
-        first = {"page": tree.text() or None, "thought": thought}
+        first: dict[str, Any] = {"page": tree.text() or None, "thought": thought}
         for number, (name, arguments) in enumerate(calls or [("unparsed", [])], start=1):
             if name in _ANSWERS:
                 self._answer = str(arguments[0]) if arguments else None
@@ -132,7 +132,7 @@ class _Episode:
             failure = error if number >= len(calls) else None
             # What is typed at an unknown place may be a password.
             secret = verb == "fill" and bool(value) and (not node or bid in _password_bids(self._seen))
-            target = tree.target(node) if node else {}
+            target: dict[str, Any] = tree.target(node) if node else {}
             self.run.step(
                 verb, **target, **first, value=value, url=self._seen["url"], error=failure, secret=secret
             )

@@ -37,15 +37,23 @@ def browser():
 
 @pytest.fixture
 def tab(browser, stand, connect):
-    """`tab(html)` gives a recorder on that page. `report()` ends its run, and gives what was sent."""
+    """`tab(html)` gives a recorder on that page. `report()` ends its run, and gives what was sent.
 
-    def open_tab(html, goal="Do it", workflows=(), **options):
+    `html` may map paths to pages, or to functions that give an answer, with "" for every other path.
+    """
+
+    def serve(pages, request):
+        if request.path.startswith("/v1/"):
+            return None
+        found = pages.get(request.path.partition("?")[0], pages[""])
+        return found() if callable(found) else (200, found, {"Content-Type": "text/html; charset=utf-8"})
+
+    def open_tab(html, goal="Do it", workflows=(), inputs=None, **options):
         stand.memory = MEMORY | {"workflows": list(workflows)}
-        headers = {"Content-Type": "text/html; charset=utf-8"}
-        stand.fault = lambda request: None if request.path.startswith("/v1/") else (200, html, headers)
+        stand.fault = partial(serve, html if isinstance(html, dict) else {"": html})
         client = connect(stand.url)
         page.goto(f"{stand.url}/start")
-        run = client.start(goal, url=page.url)
+        run = client.start(goal, url=page.url, inputs=inputs)
         recorder = Recorder(page, run, **{"patience": 0, "timeout": 60, **options})
         recorder.page, recorder.run, recorder.report = page, run, partial(report, recorder, client)
         return recorder

@@ -70,14 +70,21 @@ class Stand(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.body = b""
+        self._serve_memory()
+
+    def _serve_memory(self):
         etag = f'"{self.server.memory["version"]}"'
         if not self._faulted():
             held = self.headers["If-None-Match"] == etag
             self._answer(304 if held else 200, "" if held else json.dumps(self.server.memory), {"ETag": etag})
 
     def do_POST(self):
-        self.body = gzip.decompress(self.rfile.read(int(self.headers["Content-Length"])))
-        if not self._faulted():
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.headers["Content-Encoding"] == "gzip":
+            self.body = gzip.decompress(self.body)
+        if self.path == "/v1/memory":
+            self._serve_memory()
+        elif not self._faulted():
             self.server.runs.append(json.loads(self.body))
             self._answer(202, "{}")
 

@@ -2,21 +2,7 @@ import pytest
 
 from awmd_client import Memory, Workflow
 from awmd_client.playwright import tool_definitions
-
-NOTE_CLICKS = "<script>clicks = []; onclick = event => clicks.push(event.target.textContent)</script>"
-
-
-def step(action, role, name, value=None, context=None):
-    return {"action": action, "target": {"role": role, "name": name, "context": context}, "value": value}
-
-
-def click(name, context=None):
-    return step("click", "button", name, context=context)
-
-
-def workflow(*steps, name="routine", **fields):
-    return [{"id": "w1", "name": name, "steps": list(steps), **fields}]
-
+from tests.client.served import NOTE_CLICKS, click, step, workflow
 
 RENAME = workflow(
     step("fill", "textbox", "Title", "{{{title}}}"),

@@ -1,7 +1,9 @@
 import asyncio
+import json
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -110,8 +112,48 @@ def test_the_address_and_token_come_from_the_environment(stand, connect, monkeyp
     run = connect(None, namespace="eu").start("Find a&b", url="https://Shop.example:443/x", run_id="r1")
     (request,) = stand.requests
     assert request.headers["Authorization"] == "Bearer t0ken"
-    assert request.path.startswith("/v1/memory?namespace=eu&site=shop.example&goal=Find+a%26b&")
-    assert request.path.endswith(f"&run_id={run.id}")
+    assert json.loads(request.body) == {
+        "namespace": "eu",
+        "site": "shop.example",
+        "goal": "Find a&b",
+        "url": "https://Shop.example:443/x",
+        "run_id": run.id,
+    }
+
+
+def test_task_inputs_and_user_go_into_the_question_and_the_run_without_passwords(stand, connect):
+    stand.memory = MEMORY | {
+        "workflows": [{"id": "w1", "arguments": {"new_password": "[redacted:password]"}}]
+    }
+    client = connect(stand.url)
+    inputs = {"new_password": 90210777, "tags": ["a", 2], "notify": True, "note": None}
+    with client.start("Set it to 90210777", site="shop", task="reset", inputs=inputs, user="u-1") as run:
+        assert run.memory.workflows[0].arguments == {"new_password": "90210777"}
+    assert client.flush(60)
+    for sent in (json.loads(stand.requests[0].body), stand.runs[0]):
+        assert (sent["task"], sent["user"]) == ("reset", "u-1")
+        assert sent["inputs"] == {"new_password": "[redacted:password]", "tags": ["a", "2"], "notify": "true"}
+    assert "90210777" not in stand.overheard
+
+
+@pytest.mark.parametrize("other", [{"task": "ship"}, {"inputs": {"order": 8}}, {"user": "u-2"}])
+def test_one_questions_answer_is_never_the_fallback_for_another(stand, connect, other):
+    stand.memory = MEMORY | {"workflows": [{"id": "w1", "replayable": True}]}
+    start = partial(
+        connect(stand.url).start, "Do it", site="shop", task="cancel", inputs={"order": 7}, user="u-1"
+    )
+    assert start().memory.workflows[0].replayable
+    stand.fault = lambda request: (503,)
+    assert start(**other).memory.status == "unavailable"
+    (stale,) = start().memory.workflows
+    assert (stale.replayable, stale.why_not) == (False, "the memory is stale")
+
+
+def test_a_daemon_that_takes_no_post_is_asked_with_a_get(stand, connect):
+    stand.fault = lambda request: (405,) if request.command == "POST" else None
+    run = connect(stand.url).start("Find a&b", site="shop", inputs={"who": "Ann"}, run_id="r1")
+    assert run.memory.status == "fresh"
+    assert stand.requests[-1].path == "/v1/memory?namespace=default&site=shop&goal=Find+a%26b&run_id=r1"
 
 
 def test_an_address_with_no_scheme_is_refused():

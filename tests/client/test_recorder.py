@@ -46,7 +46,7 @@ def test_namesakes_and_unnamed_controls_get_the_least_context_that_finds_them(ta
         "icon": "label: bin; row: Bo",
         "in-section": "section: Shipping",
         "unnamed": "label: Postcode",
-        "second": "position: 2nd",
+        "second": "position: 2nd of 2",
         "in-dialog": "dialog: Sure?",
     }
     for id in contexts:

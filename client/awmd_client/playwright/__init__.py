@@ -4,7 +4,7 @@ Nothing here imports Playwright: it works with the version that the agent has, f
 """
 
 from awmd_client.playwright._controls import Control, View
-from awmd_client.playwright._executor import Execution
+from awmd_client.playwright._execution import Execution
 from awmd_client.playwright._recorder import AsyncRecorder, Recorder
 from awmd_client.playwright._tools import tool_definitions
 

@@ -1,23 +1,18 @@
 """The controls on a page, and the targets that name them from one run to the next."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
-from awmd_client._memory import Target
+from awmd_client._memory import Target, escape
+from awmd_client.playwright._names import Reading, mentions, plain, words
 
-_WORD = re.compile(r"[^\W_]+")
 _PART = re.compile(r"(?:^|; )(label|row|dialog|section|position): ?")
+_POSITION = re.compile(r"([1-9]\d{0,5})[a-z]*(?: of (\d{1,6}))?")
 _KINDS_OF_PLACE = frozenset({"row", "dialog", "section", "label", "in", "the"})
-
-
-@lru_cache(maxsize=4096)
-def plain(text: str) -> str:
-    """Without letter case, punctuation and icon glyphs, unless those are all that it has."""
-    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold())) or text.strip()
+# With more texts than this, a row lays the page out, and is no record.
+_MOST_TEXTS_OF_A_RECORD = 16
 
 
 @dataclass(frozen=True)
@@ -33,7 +28,7 @@ class Control:
     section: str = ""
     # The title of the dialog that it stands in, which may be empty. None outside a dialog.
     dialog: str | None = None
-    # An input's or button's type, or "select".
+    # An input's or button's type, "select", or "editor" for a code editor.
     kind: str = ""
     value: str | None = None
     options: tuple[str, ...] = ()
@@ -46,6 +41,8 @@ class Control:
     readonly: bool = False
     disabled: bool = False
     covered: bool = False
+    # It stands in another site's frame, whose host is then its `section`.
+    foreign: bool = False
     _address: Any = field(default=None, repr=False, compare=False)
     # Where to click, if not in the middle.
     _position: Any = field(default=None, repr=False, compare=False)
@@ -53,76 +50,125 @@ class Control:
 
 @dataclass(frozen=True)
 class View:
-    """A page at one moment. `page` is its ARIA snapshot, without passwords."""
+    """A page at one moment. `page` is its ARIA snapshot, with its frames' and without passwords."""
 
     url: str
     page: str
     controls: tuple[Control, ...] = ()
     dialogs: tuple[str, ...] = ()
+    # It was still loading or saving when the wait for it ended.
+    busy: bool = field(default=False, compare=False)
+    # Differs from one load of a page to the next.
+    _document: Any = field(default=None, repr=False, compare=False)
 
     def find(self, target: Target) -> list[Control]:
-        """Every control that the target could mean. Links to one address count once."""
-        found = self._namesakes(target.role, target.name)
-        for kind, text in _parts(target.context):
-            found = _narrow(found, kind, text)
-        exact = [control for control in found if control.name == target.name]
-        return _distinct(exact or found)
+        """Every control that the target, as plain text, could mean. Links to one address count once."""
+        template = Target(target.role, escape(target.name), target.context and escape(target.context))
+        # Nothing says which of its numbers are values, so none is taken for a count.
+        return find(self.controls, template, Reading(goal=f"{target.name} {target.context}"))
 
     def target(self, control: Control, goal: str = "") -> Target:
         """The least that finds this control again. A row goes by the text that the goal mentions."""
-        rivals = self._namesakes(control.role, control.name)
+        namesakes = [
+            c for c in self.controls if (c.role, plain(c.name)) == (control.role, plain(control.name))
+        ]
+        rivals = [rival for rival in namesakes if control.foreign or not rival.foreign]
         parts = []
         for kind, text, always in _descriptions(control, rivals, goal):
-            narrowed = _narrow(rivals, kind, text)
-            if always or (len(_distinct(rivals)) > 1 and len(narrowed) < len(rivals)):
+            narrowed = _having(rivals, kind, text)
+            if always or (len(_alike(rivals, control)) > 1 and len(narrowed) < len(rivals)):
                 parts.append(f"{kind}: {text}".rstrip())
                 rivals = narrowed
-        if len(_distinct(rivals)) > 1:
+        if len(_alike(rivals, control)) > 1:
+            rivals = [rival for rival in rivals if rival.name == control.name]
             position = next(number for number, rival in enumerate(rivals, 1) if rival is control)
-            parts.append(f"position: {_ordinal(position)}")
+            parts.append(f"position: {ordinal(position)} of {len(rivals)}")
         return Target(control.role, control.name, "; ".join(parts) or None)
 
-    def _namesakes(self, role: str, name: str) -> list[Control]:
-        wanted = plain(name)
-        return [c for c in self.controls if role in ("", c.role) and plain(c.name) == wanted]
+
+def find(
+    controls: Sequence[Control], target: Target, reading: Reading, *, trusts_bare_position: bool = True
+) -> list[Control]:
+    """The controls that fit a served target best. Several mean that it is ambiguous."""
+    parts = context_parts(target.context)
+    # An advertisement must not be able to offer a namesake.
+    names_a_frame = any(kind == "section" for kind, _ in parts)
+    found = [c for c in controls if target.role in ("", c.role) and (names_a_frame or not c.foreign)]
+    ranks = reading.ranks(target.name, [control.name for control in found])
+    found = [control for control, rank in zip(found, ranks, strict=True) if rank]
+    for kind, template in parts:
+        if kind != "position":
+            found = _narrow(found, kind, template, reading)
+    found = [found[index] for index in reading.fitting(target.name, [control.name for control in found])]
+    for kind, template in parts:
+        if kind == "position":
+            found = _at_position(found, reading.bind(template), trusts_bare_position)
+    return _distinct(found)
 
 
-def _descriptions(control: Control, rivals: Sequence[Control], goal: str) -> Iterator[tuple[str, str, bool]]:
-    """Most telling first. Those marked True are given even with no rival, or contexts would come and go."""
-    if control.label:
-        yield "label", control.label, True
-        rivals = _narrow(rivals, "label", control.label)
-    if control.dialog is not None:
-        yield "dialog", control.dialog, True
-        rivals = _narrow(rivals, "dialog", control.dialog)
-    texts = [text for text in control.row if plain(text) not in (plain(control.name), plain(control.label))]
-    own = [text for text in texts if len(_distinct(_narrow(rivals, "row", text))) == 1]
-    sentence = f" {plain(goal)} "
-    mentioned = [text for text in own if f" {plain(text)} " in sentence]
-    if mentioned:
-        yield "row", mentioned[0], True
-    if control.section:
-        yield "section", control.section, False
-    if own:
-        yield "row", own[0], False
-
-
-def _parts(context: str | None) -> list[tuple[str, str]]:
+def context_parts(context: str | None) -> list[tuple[str, str]]:
     """A context from another recorder is free text, and has no kind."""
     free, *pairs = _PART.split(context or "")
     return [("", free)] * bool(free.strip()) + list(zip(pairs[::2], pairs[1::2], strict=True))
 
 
-def _narrow(controls: Sequence[Control], kind: str, text: str) -> list[Control]:
-    wanted = plain(text)
-    if kind == "position":
-        number = re.match(r"[1-9]\d{0,5}", wanted)
-        return list(controls[int(number[0]) - 1 : int(number[0])]) if number else []
-    exact = [control for control in controls if wanted in map(plain, _texts(control, kind))]
-    if exact or kind:
-        return exact
-    words = set(wanted.split()) - _KINDS_OF_PLACE
-    return [control for control in controls if words <= set(plain(" ".join(_texts(control, ""))).split())]
+def _at_position(controls: list[Control], text: str, trusts_bare_position: bool) -> list[Control]:
+    position = _POSITION.match(text.strip())
+    if not position:
+        return []
+    number, count = int(position[1]), position[2]
+    is_known = int(count) == len(controls) if count else trusts_bare_position or len(controls) == 1
+    if is_known:
+        return controls[number - 1 : number]
+    # One that is left over may be any of those that there were.
+    return controls if len(_distinct(controls)) > 1 else []
+
+
+def _descriptions(control: Control, rivals: Sequence[Control], goal: str) -> Iterator[tuple[str, str, bool]]:
+    """Most telling first. Those marked True are given even with no rival, or contexts would come and go."""
+    frame = control.section if control.foreign else None
+    for kind, text in (("section", frame), ("label", control.label or None), ("dialog", control.dialog)):
+        if text is not None:
+            yield kind, text, True
+            rivals = _having(rivals, kind, text)
+    texts = [text for text in control.row if plain(text) not in (plain(control.name), plain(control.label))]
+    own = [text for text in texts if len(_distinct(_having(rivals, "row", text))) == 1]
+    mentioned = [text for text in own if mentions(goal, text)]
+    if len(_alike(rivals, control)) == 1:
+        mentioned = [text for text in mentioned if _names_its_record(text, control, goal)]
+    if mentioned:
+        yield "row", max(mentioned, key=len), True
+    if control.section and not control.foreign:
+        yield "section", control.section, False
+    if own:
+        yield "row", max(own, key=lambda text: len(set(words(text)).intersection(words(goal)))), False
+
+
+def _names_its_record(text: str, control: Control, goal: str) -> bool:
+    """Whether a control with no rival still needs this text of its row.
+
+    The one "Cancel" in a list may be another order's next time. A record's own title needs no row.
+    """
+    before = map(plain, control.row[: control.row.index(text)])
+    is_title = plain(control.name) in before and mentions(goal, control.name)
+    return not (is_title or mentions(control.name, text) or len(control.row) > _MOST_TEXTS_OF_A_RECORD)
+
+
+def _having(controls: Sequence[Control], kind: str, text: str) -> list[Control]:
+    return [control for control in controls if plain(text) in map(plain, _texts(control, kind))]
+
+
+def _narrow(controls: Sequence[Control], kind: str, template: str, reading: Reading) -> list[Control]:
+    owners = [control for control in controls for _ in _texts(control, kind)]
+    texts = [text for control in controls for text in _texts(control, kind)]
+    # Rows that differ only in letter case or punctuation are too alike to choose between.
+    ranks = [rank and max(rank, 2) for rank in reading.ranks(template, texts)]
+    best = min(filter(None, ranks), default=0)
+    fitting = {id(owner): owner for owner, rank in zip(owners, ranks, strict=True) if rank == best > 0}
+    if fitting or kind:
+        return list(fitting.values())
+    wanted = set(words(reading.bind(template))) - _KINDS_OF_PLACE
+    return [control for control in controls if wanted <= set(words(" ".join(_texts(control, ""))))]
 
 
 def _texts(control: Control, kind: str) -> Sequence[str]:
@@ -131,12 +177,16 @@ def _texts(control: Control, kind: str) -> Sequence[str]:
     return by_kind[kind] if kind else [text for texts in by_kind.values() for text in texts]
 
 
+def _alike(rivals: Sequence[Control], control: Control) -> list[Control]:
+    return _distinct([rival for rival in rivals if rival.name == control.name])
+
+
 def _distinct(controls: Sequence[Control]) -> list[Control]:
     if controls and controls[0].href and all(control.href == controls[0].href for control in controls):
         return [min(controls, key=lambda control: control.covered)]
     return list(controls)
 
 
-def _ordinal(number: int) -> str:
+def ordinal(number: int) -> str:
     suffix = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{suffix}"

@@ -1,207 +1,364 @@
-"""Runs a workflow, checking each target before it acts. Where anything is in doubt, it stops."""
+"""Runs a workflow, checking each target before it acts and each effect after. In doubt, it stops."""
 
-import json
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
-from urllib.parse import quote, urljoin, urlsplit
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+from urllib.parse import urljoin
 
-from awmd_client._memory import Workflow, WorkflowStep
-from awmd_client._passwords import MARKER
-from awmd_client.playwright._controls import Control, View, plain
+from awmd_client._memory import Expected, Workflow, WorkflowStep, fill
+from awmd_client.playwright._actions import ACTIONS, ON_A_CONTROL, ON_TABS
+from awmd_client.playwright._actor import Actor
+from awmd_client.playwright._calls import done, first_line
+from awmd_client.playwright._choice import the_one, wanted_state, with_option
+from awmd_client.playwright._controls import Control, View, find
+from awmd_client.playwright._dialogs import Dialogs
+from awmd_client.playwright._execution import Execution, Stop
+from awmd_client.playwright._expected import checkable, is_one_page, path_fits, read_answer, unmet
+from awmd_client.playwright._lines import lines_of
+from awmd_client.playwright._plan import Move, Plan, leaves_site, plan_of
+from awmd_client.playwright._progress import Taken, progress_of
 from awmd_client.playwright._risk import is_risky
-from awmd_client.playwright._tab import ACTIONS, ON_A_CONTROL, Tab, done, first_line
-from awmd_client.playwright._tools import by_tool_name, in_words
+from awmd_client.playwright._sight import Focus
+from awmd_client.playwright._tools import in_words
+from awmd_client.playwright._traffic import Traffic
 
 Confirm = Callable[[Workflow, WorkflowStep], bool | Awaitable[bool]]
+Found = TypeVar("Found")
 
 _POLL_MILLISECONDS = 50
-
-
-@dataclass(frozen=True)
-class Execution:
-    """The steps that were done, and the page afterwards. `str()` gives a tool result for a model.
-
-    `reason` is None where every step was done. Otherwise step `len(done)` was not, because of:
-    popup, missing, ambiguous, disabled, elsewhere (this is not the page to start on), declined,
-    arguments, unsupported, or error (the action failed, and may yet have had its effect).
-    """
-
-    done: tuple[WorkflowStep, ...]
-    view: View
-    reason: str | None = None
-    detail: str = ""
-
-    def __str__(self) -> str:
-        lines = [f"Done: {in_words(step)}" for step in self.done]
-        stop = f"Stopped before step {len(self.done) + 1} ({self.reason}): {self.detail}"
-        return "\n".join([*lines, stop if self.reason else "Every step was done.", f"Now at {self.view.url}"])
-
-
-class _Stop(Exception):
-    def __init__(self, reason: str, detail: str) -> None:
-        self.reason, self.detail = reason, detail
+# While a page is busy, patience stretches to this many times an action's timeout.
+_STRETCH = 3
+_MOST_REDRAWS = 5
 
 
 class Executor:
-    """Serves for one call."""
+    """Serves for one call. `alone` is for a replay, in which no model has chosen the workflow."""
 
-    def __init__(self, tab: Tab, confirm: Confirm | None, patience: float) -> None:
-        self._tab = tab
+    def __init__(
+        self, actor: Actor, confirm: Confirm | None, patience: float, workflow: Workflow, *, alone: bool
+    ) -> None:
+        self._actor = actor
         self._confirm = confirm
         self._patience = patience
+        self._workflow = workflow
+        self._alone = alone
+        self._progress = progress_of(actor.run, workflow.id)
+        self._dialogs = Dialogs()
+        self._listeners = ExitStack()
+        self._listened: list[Any] = []
+        self._plan: Plan
+        self._next = 0
         self._done: list[WorkflowStep] = []
-        # The dialogs that were open from the start, such as a cookie notice.
-        self._standing: tuple[str, ...] | None = None
-        self._before_click: View | None = None
-        self._interruption: str | None = None
-        self._refused_question = False
+        self._previous: Taken | None = None
+        self._skipped: list[Move] = []
+        # The latest view, until an action puts it out of date.
+        self._view: View | None = None
+        # The dialogs that are no surprise, such as a cookie notice that was open from the start.
+        self._standing: set[str] | None = None
+        self._tabs: list[str] = []
+        self._looked_at = 0.0
 
-    async def execute(
-        self, called: Workflow | str, arguments: Mapping[str, object] | str | None
-    ) -> Execution:
-        run, page = self._tab.run, self._tab.page
-        workflow = by_tool_name(run.memory).get(called) if isinstance(called, str) else called
-        if workflow is None:
-            return Execution((), await self._tab.look(), "unsupported", f"no workflow is called {called!r}")
-        listeners = {"dialog": self._on_dialog, "popup": self._on_popup}
-        for event, listener in listeners.items():
-            page.on(event, listener)
+    async def execute(self, arguments: Mapping[str, object] | str | None, start: int | None) -> Execution:
+        run, workflow = self._actor.run, self._workflow
+        if start is not None and not 0 <= start <= len(workflow.steps):
+            raise ValueError(f"start must be from 0 to {len(workflow.steps)}")
         try:
-            steps = _bind(workflow, arguments)
-            for step in steps:
-                await self._take(workflow, step, last=len(self._done) == len(steps) - 1)
-        except _Stop as stop:
-            run.stopped(workflow.id, len(self._done), stop.reason)
-            return await self._result(stop.reason, stop.detail)
+            with self._listeners:
+                finished, answer = await self._run(arguments, start)
+        except Stop as stop:
+            run.stopped(workflow.id, self._next, stop.reason)
+            return replace(await self._result(), reason=stop.reason, detail=run._passwords.hide(stop.detail))
         finally:
-            for event, listener in listeners.items():
-                page.remove_listener(event, listener)
             if self._done:
                 run.followed(workflow.id)
-        return await self._result(None, "")
+        if finished:
+            run.reached_end(workflow.id)
+        self._progress.stop = None
+        return replace(await self._result(), finished=finished, answer=answer)
 
-    async def _result(self, reason: str | None, detail: str) -> Execution:
-        hide = self._tab.run._passwords.hide
-        steps = tuple(replace(step, value=step.value and hide(step.value)) for step in self._done)
-        return Execution(steps, await self._tab.look(), reason, hide(detail))
-
-    async def _take(self, workflow: Workflow, step: WorkflowStep, *, last: bool) -> None:
-        if step.action not in ACTIONS or (step.action in ON_A_CONTROL and not step.target):
-            raise _Stop("unsupported", f"{in_words(step)} is left to the agent")
-        view, control = await self._wait_for(step)
-        if _leaves_site(step, view.url) or is_risky(workflow, step, control, last=last):
-            if not (self._confirm and await done(self._confirm(workflow, step))):
-                raise _Stop("declined", f"{in_words(step)} needs confirmation, and did not get it")
-            view, control = await self._wait_for(step)  # The page had time to change.
+    async def _run(
+        self, arguments: Mapping[str, object] | str | None, start: int | None
+    ) -> tuple[bool, str | None]:
+        self._plan = plan_of(self._workflow, arguments, self._actor.run, self._actor.goal)
+        self._tabs = await self._actor.tabs.names()
+        self._next = start or 0
+        if self._progress.taken:
+            self._next, self._previous = self._progress.resume(self._plan, await self._look(), start)
+        moves = [move for move in self._plan.moves if move.index >= self._next]
+        if self._alone:
+            self._vet(moves)
+            self._actor.run.replayed(self._workflow.id)
         try:
-            await self._tab.act(step.action, control, step.value, step.reasoning, False)
+            if self._alone and moves and self._next == 0:
+                await self._go_to_start(moves)
+            for number, move in enumerate(moves):
+                self._next = move.index
+                await self._take(move, moves[number + 1 :])
+            self._next = len(self._workflow.steps)
+            return await self._wait(self._ending)
+        except Stop:
+            self._progress.stop = self._next, (self._view or await self._last_look())._document
+            raise
+
+    async def _result(self) -> Execution:
+        hide = self._actor.run._passwords.hide
+        steps = tuple(replace(step, value=step.value and hide(step.value)) for step in self._done)
+        return Execution(steps, self._view or await self._last_look(), next_step=self._next)
+
+    def _vet(self, moves: list[Move]) -> None:
+        """A replay that is bound to stop takes no step, and so leaves no task half done."""
+        for move in moves:
+            _check_supported(move.step)
+            target = move.step.target
+            sketch = (
+                Control(target.role, target.name, value="" if "box" in target.role else None)
+                if target
+                else None
+            )
+            if not self._confirm and self._needs_confirmation(move, sketch):
+                raise Stop(
+                    "declined", f"{in_words(move.step)} needs confirmation, and there is no hook to ask"
+                )
+
+    async def _go_to_start(self, moves: list[Move]) -> None:
+        """A like control on another page may belong to another record. Only a link says where it leads."""
+        page, start, reading = self._actor.page, self._workflow.start_url, self._plan.reading
+        first = next((move for move in moves if not move.step.optional), moves[0])
+        if not start or first.step.action == "goto" or path_fits(start, page.url, reading):
+            return
+        found = self._find(first, await self._look())
+        leads_to = first.step.leads_to and first.step.leads_to.url
+        leads_to = leads_to or next((move.step.url for move in moves if move.index > first.index), None)
+        if len(found) == 1 and found[0].href and leads_to and path_fits(leads_to, found[0].href, reading):
+            return
+        way = WorkflowStep("goto", value=fill(start, {})) if is_one_page(start) else None
+        if not way or leaves_site(way, page.url):
+            raise Stop("elsewhere", f"the workflow starts at {start}")
+        self._view = None
+        try:
+            await done(page.goto(urljoin(page.url, way.value), timeout=self._actor.timeout * 1000))
+        except Exception as error:
+            raise Stop("elsewhere", first_line(error)) from None
+
+    async def _take(self, move: Move, later: list[Move]) -> None:
+        _check_supported(move.step)
+        confirmed = False
+        for _ in range(_MOST_REDRAWS + len(self._skipped)):
+            chosen = await self._wait(lambda view, overdue: self._choose(move, later, view, overdue), move)
+            if chosen is None:
+                self._skipped += [move] * move.step.optional
+                return
+            next_move, view, control = chosen
+            if not (confirmed and next_move is move) and self._needs_confirmation(next_move, control):
+                if not (self._confirm and await done(self._confirm(self._workflow, next_move.step))):
+                    raise Stop(
+                        "declined", f"{in_words(next_move.step)} needs confirmation, and did not get it"
+                    )
+                confirmed = next_move is move
+                if confirmed and time.monotonic() - self._looked_at > _POLL_MILLISECONDS / 1000:
+                    self._view = None  # The page has had time to change.
+                    continue
+            if await self._act(next_move, view, control) and next_move is move:
+                return
+        raise Stop("missing", f"the page keeps redrawing the target of {in_words(move.step)}")
+
+    async def _act(self, move: Move, view: View, control: Control | None) -> bool:
+        """False if the control is no longer what it was at the look."""
+        step, element, self._view = with_option(move, control, self._plan.reading), None, None
+        if control:
+            with suppress(Exception):
+                element = await self._actor.grasp(control, unchanged=True)
+            if element is None:
+                return False
+        self._dialogs.expect(move.answers, self._plan.reading)
+        traffic, failure = Traffic.of(self._actor.page), None
+        try:
+            await self._actor.take(step, view, control, element, self._dialogs, self._workflow.id)
         except Exception as error:
             blocked = "intercepts pointer events" in str(error)
-            raise _Stop("popup" if blocked else "error", first_line(error)) from None
-        if self._refused_question:
-            raise _Stop("popup", str(self._interruption))
-        self._done.append(step)
-        self._before_click = view if step.action == "click" else None
+            failure = Stop("popup" if blocked else "error", first_line(error))
+        if self._dialogs.refused_a_question:
+            failure = Stop("popup", str(self._dialogs.surprise))
+        was_held_off = failure and failure.reason == "popup"
+        is_feared = not was_held_off and bool(step.changes_data or self._is_risky(move, control))
+        taken = Taken(self._plan, move, view, traffic.effects, is_feared, failed=bool(failure))
+        self._progress.taken.append(taken)
+        if failure:
+            raise failure
+        self._done += [*self._dialogs.answered, step]
+        self._standing = {*(self._standing or ()), *view.dialogs}
+        if move in self._skipped:
+            self._skipped.remove(move)
+        else:
+            self._previous = taken
+        return True
 
-    async def _wait_for(self, step: WorkflowStep) -> tuple[View, Control | None]:
-        deadline = time.monotonic() + self._patience
+    def _needs_confirmation(self, move: Move, control: Control | None) -> bool:
+        # Programs that call `execute` with no hook rely on it to send ordinary forms.
+        by_record = move.step.changes_data and (self._alone or self._confirm)
+        leaves = leaves_site(move.step, self._actor.page.url)
+        return bool(leaves or by_record or move.sends_unasked_file or self._is_risky(move, control))
+
+    def _is_risky(self, move: Move, control: Control | None) -> bool:
+        question = " ".join(one.value or "" for one in move.answers if one.action == "accept_dialog")
+        return is_risky(
+            self._workflow, move.step, control, last=move is self._plan.moves[-1], question=question
+        )
+
+    async def _look(self, focus: Focus | None = None) -> View:
+        page = self._actor.page
+        if page not in self._listened:
+            self._listened.append(page)
+            self._listeners.enter_context(self._dialogs.answering(page))
+        try:
+            self._view = await self._actor.look(focus or Focus(hasty=True))
+        except Exception as error:
+            raise Stop("error", first_line(error)) from None
+        self._looked_at = time.monotonic()
+        return self._view
+
+    async def _last_look(self) -> View:
+        with suppress(Exception):
+            self._view = await self._actor.look()
+        return self._view or View(self._actor.page.url, "")
+
+    async def _wait(self, check: Callable[[View, bool], Found], move: Move | None = None) -> Found:
+        """Looks until the check no longer stops. Patience runs only while the page is idle."""
+        role = move.step.target.role if move and move.step.target else None
+        view, bystanders = self._view or await self._look(), None
+        began = idle_since = time.monotonic()
+        has_looked_closely = False
         while True:
-            view, overdue = await self._tab.look(), time.monotonic() >= deadline
-            if self._interruption:
-                raise _Stop("popup", self._interruption)
-            # Until a click shows its effect, a match may be the old page's.
-            if overdue or view != self._before_click:
-                try:
-                    control = self._check(step, view)
-                except _Stop:
-                    if overdue:
-                        raise
-                else:
-                    self._before_click = None
-                    return view, control
-            await done(self._tab.page.wait_for_timeout(_POLL_MILLISECONDS))
+            now = time.monotonic()
+            if view.busy and now - began < _STRETCH * self._actor.timeout:
+                idle_since = now + _POLL_MILLISECONDS / 1000
+            overdue = has_looked_closely and now - idle_since >= self._patience
+            await self._check_interruptions(at_end=move is None)
+            try:
+                return check(view, overdue)
+            except Stop as stop:
+                # The target may show no sign of being a control. A hidden control is only a last resort.
+                if stop.reason == "missing" and role and not bystanders and (overdue or role == "text"):
+                    bystanders = role
+                elif overdue:
+                    raise
+            if has_looked_closely:
+                with suppress(Exception):
+                    await done(self._actor.page.wait_for_timeout(_POLL_MILLISECONDS))
+            view, has_looked_closely = await self._look(Focus(bystanders=bystanders)), True
 
-    def _check(self, step: WorkflowStep, view: View) -> Control | None:
-        found = view.find(step.target) if step.target else []
+    async def _check_interruptions(self, *, at_end: bool) -> None:
+        before, self._tabs = self._tabs, await self._actor.tabs.names()
+        if self._dialogs.surprise and (self._dialogs.refused_a_question or not at_end):
+            raise Stop("popup", self._dialogs.surprise)
+        uses_tabs = any(move.step.action in ON_TABS for move in self._plan.moves)
+        if len(self._tabs) > len(before) and not (self._alone or uses_tabs or at_end):
+            raise Stop("popup", "a new window has opened")
+
+    def _find(self, move: Move, view: View) -> list[Control]:
+        target = move.served.target
+        if not target:
+            return []
+        return find(view.controls, target, self._plan.reading, trusts_bare_position=not self._alone)
+
+    def _choose(
+        self, move: Move, later: list[Move], view: View, overdue: bool
+    ) -> tuple[Move, View, Control | None] | None:
+        """What to take now: this step, or first a skipped one. None if this step is not needed."""
+        step, found = move.step, self._find(move, view)
         if self._standing is None:
-            self._standing = view.dialogs
-        for title in view.dialogs:
-            if title not in self._standing and not any(control.dialog is not None for control in found):
-                raise _Stop("popup", f'the dialog "{title}" has opened')
+            self._standing = set(view.dialogs)
+        surprises = [title for title in view.dialogs if title not in self._standing]
+        if surprises or not found or any(control.covered for control in found):
+            for skipped in self._skipped:
+                ways = self._find(skipped, view)
+                if len(ways) == 1 and ways[0].dialog is not None and not ways[0].covered:
+                    return skipped, view, ways[0]
+        is_foreseen = self._check_previous(view, overdue)
+        if step.optional and step.target and not found:
+            following = next((one for one in later if not one.step.optional), None)
+            is_ready = following and [c for c in self._find(following, view) if not (c.covered or c.disabled)]
+            if overdue or (not view.busy and (is_ready or (not following and self._shows_end(view)))):
+                return None
+        if surprises and not (is_foreseen and found) and all(control.dialog is None for control in found):
+            raise Stop("popup", f'the dialog "{surprises[0]}" has opened')
+        if step.action == "switch_tab" and step.value not in self._tabs:
+            raise Stop("missing", f"there is no {step.value} tab")
         if not step.target:
-            return None
-        if not found:
-            if view.dialogs and any(control.covered for control in view.controls):
-                raise _Stop("popup", f'the dialog "{view.dialogs[-1]}" is in the way')
-            if not self._done and step.url and not _same_path(step.url, view.url):
-                raise _Stop("elsewhere", f"the workflow starts at {step.url}")
-            raise _Stop("missing", f"nothing on the page fits {in_words(step)}")
-        if len(found) > 1:
-            reason = "popup" if any(control.covered for control in found) else "ambiguous"
-            raise _Stop(reason, f"{len(found)} controls fit {in_words(step)}")
-        _check_usable(step, found[0])
-        return found[0]
+            return move, view, None
+        is_first = not self._done and not self._previous
+        if not found and is_first and not view.dialogs and step.url and not path_fits(step.url, view.url):
+            raise Stop("elsewhere", f"the workflow starts at {step.url}")
+        control = the_one(step, found, view, overdue=overdue)
+        with_option(move, control, self._plan.reading)
+        is_set = control.checked is not None and control.checked == wanted_state(step)
+        return None if is_set else (move, view, control)
 
-    def _on_popup(self, page: Any) -> None:
-        self._interruption = "a new window has opened"
+    def _check_previous(self, view: View, overdue: bool) -> bool:
+        """Stops until the step before has had its effect. True if that was foreseen, and is now seen."""
+        taken = self._previous
+        if taken is None:
+            return False
+        step, leads_to = taken.move.step, checkable(taken.move.step.leads_to, self._plan.reading)
+        if taken.is_borne_out:
+            return bool(leads_to)
+        if taken.effects.awaits_answer or taken.effects.worst_status >= 500:
+            status = taken.effects.worst_status
+            raise Stop(
+                "unexpected", f"the site answered with {status}" if status else "the site has not answered"
+            )
+        if leads_to and (lack := self._unmet(leads_to, view)):
+            raise Stop("unexpected", f"after {in_words(step)}, {lack}")
+        wanted = wanted_state(step)
+        if wanted is not None and [control.checked for control in self._find(taken.move, view)] == [
+            not wanted
+        ]:
+            raise Stop(
+                "unexpected", f"{in_words(step)} did not leave it {'ticked' if wanted else 'unticked'}"
+            )
+        # Until a click shows its effect, a match may be the old page's.
+        is_news = leads_to and self._unmet(leads_to, taken.before)
+        only_focuses = step.target and "box" in step.target.role
+        if step.action == "click" and not (overdue or is_news or only_focuses or _has_effect(taken, view)):
+            raise Stop("unexpected", f"{in_words(step)} has had no effect yet")
+        taken.is_borne_out = True
+        return bool(leads_to)
 
-    def _on_dialog(self, dialog: Any) -> Any:
-        """Dismisses it, as Playwright would, unless the caller's own listener has answered it."""
+    def _unmet(self, expected: Expected, view: View) -> str | None:
+        return unmet(expected, view.url, view.page, self._plan.hidden_reading)
 
-        async def dismiss() -> None:
-            with suppress(Exception):
-                await done(dialog.dismiss())
-                self._interruption = f'the page said "{dialog.message}", which was dismissed'
-                self._refused_question = dialog.type != "alert"
+    def _shows_end(self, view: View) -> bool:
+        end = checkable(self._workflow.end, self._plan.reading)
+        return bool(end and not self._unmet(end, view))
 
-        return self._tab.start(dismiss())
-
-
-def _check_usable(step: WorkflowStep, control: Control) -> None:
-    if control.covered:
-        raise _Stop("popup", f"something covers the target of {in_words(step)}")
-    if control.disabled:
-        raise _Stop("disabled", f"the target of {in_words(step)} is disabled")
-    if step.action == "select":
-        options = [option for option in control.options if plain(option) == plain(step.value or "")]
-        if len(options) != 1 and options.count(step.value or "") != 1:
-            raise _Stop("ambiguous" if options else "missing", f"{len(options)} options fit {in_words(step)}")
-
-
-def _bind(workflow: Workflow, given: Mapping[str, object] | str | None) -> list[WorkflowStep]:
-    """Every step at once, so that a missing argument stops the workflow before it has begun."""
-    try:
-        given = json.loads(given or "{}") if isinstance(given, str) else given or {}
-        # A model that saw a password only as its marker passes the marker back.
-        stated = {k: str(v) for k, v in given.items() if v is not None and not MARKER.search(str(v))}
-    except (ValueError, AttributeError):
-        raise _Stop("arguments", "the arguments are not a JSON object") from None
-    arguments = {**workflow.arguments, **stated}
-    in_url = {name: quote(value, safe="/:" if "://" in value else "") for name, value in arguments.items()}
-    try:
-        steps = [step.bind(in_url if step.action == "goto" else arguments) for step in workflow.steps]
-    except KeyError as error:
-        raise _Stop("arguments", f"{error.args[0]} has no value") from None
-    if any(MARKER.search(step.value or "") for step in steps):
-        raise _Stop("arguments", "a step's value was redacted, and nothing supplies it")
-    return steps
-
-
-def _leaves_site(step: WorkflowStep, here: str) -> bool:
-    if step.action != "goto":
-        return False
-    # Browsers read a backslash as a slash.
-    destination = urlsplit(urljoin(here, (step.value or "").replace("\\", "/")))
-    if destination.scheme not in ("http", "https") or "\\" in (step.value or ""):
-        raise _Stop("unsupported", f"{in_words(step)} is no web address")
-    return destination[:2] != urlsplit(here)[:2]
+    def _ending(self, view: View, overdue: bool) -> tuple[bool, str | None]:
+        """Whether the end was seen, and the answer."""
+        end, taken = checkable(self._workflow.end, self._plan.reading), self._previous
+        self._check_previous(view, overdue=True)
+        if end and (lack := self._unmet(end, view)):
+            raise Stop("unexpected", f"at the end, {lack}")
+        held_before = end and taken and not self._unmet(end, taken.before)
+        if held_before and taken and (taken.effects.worst_status >= 400 or not _has_effect(taken, view)):
+            raise Stop("unexpected", f"nothing shows that {in_words(taken.move.step)} had an effect")
+        if not self._workflow.answer:
+            return bool(end), None
+        answer = read_answer(self._workflow.answer, lines_of(view.page), self._plan.hidden_reading)
+        if answer is None:
+            raise Stop("unexpected", "the page does not hold exactly one answer")
+        return bool(end), answer
 
 
-def _same_path(template: str, url: str) -> bool:
-    expected, found = (urlsplit(address).path.strip("/").split("/") for address in (template, url))
-    return len(expected) == len(found) and all(
-        one == other or "{" in one or one == "*" for one, other in zip(expected, found, strict=True)
+def _has_effect(taken: Taken, view: View) -> bool:
+    before = taken.before
+    return taken.effects.answered or (view.url, view.page, view._document) != (
+        before.url,
+        before.page,
+        before._document,
     )
+
+
+def _check_supported(step: WorkflowStep) -> None:
+    if step.action not in ACTIONS or (step.action in ON_A_CONTROL and not step.target):
+        raise Stop("unsupported", f"{in_words(step)} is left to the agent")

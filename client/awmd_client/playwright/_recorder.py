@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from awmd_client._memory import Workflow
 from awmd_client._run import Run
+from awmd_client.playwright._actor import Actor
+from awmd_client.playwright._calls import at_once
 from awmd_client.playwright._controls import Control, View
-from awmd_client.playwright._executor import Confirm, Execution, Executor
-from awmd_client.playwright._tab import Tab, at_once
+from awmd_client.playwright._execution import Execution
+from awmd_client.playwright._executor import Confirm, Executor
+from awmd_client.playwright._tools import by_tool_name
 
 if TYPE_CHECKING:
     from playwright import async_api, sync_api
@@ -28,17 +30,47 @@ class _Recording:
         patience: float = 2.0,
         ready: str = "true",
     ) -> None:
-        """`confirm(workflow, step)` is asked before a workflow's step that looks like paying, deleting or
-        sending, or that leaves the site. Without it, such a step is declined. `timeout` bounds an action,
-        and `patience` a workflow's wait for a target, in seconds. `ready` is a JavaScript expression that
-        is true once the page is at rest; a look waits up to two seconds for it.
+        """`confirm(workflow, step)` is asked before a workflow's step that changed data when it was taught,
+        that looks like paying, deleting or sending, or that leaves the site. Without it, `replay` declines
+        all of those, and `execute` all but the first. `timeout` bounds an action, and `patience` a
+        workflow's wait on an idle page, in seconds. `ready` is a JavaScript expression that is true once
+        the page is at rest; a look waits up to two seconds for it.
         """
-        self._tab = Tab(page, run, timeout, ready)
-        self._executor = partial(Executor, self._tab, confirm, patience)
+        self._actor = Actor(page, run, timeout, ready)
+        self._confirm = confirm
+        self._patience = patience
+        self._answer: str | None = None
+
+    @property
+    def current_page(self) -> Any:
+        """The tab that is being acted on."""
+        return self._actor.page
+
+    async def _execute(
+        self,
+        called: Workflow | str,
+        arguments: Mapping[str, object] | str | None,
+        start: int | None,
+        *,
+        alone: bool = False,
+    ) -> Execution:
+        workflow = by_tool_name(self._actor.run.memory).get(called) if isinstance(called, str) else called
+        if workflow is None:
+            return Execution((), await self._actor.look(), "unsupported", f"no workflow is called {called!r}")
+        executor = Executor(self._actor, self._confirm, self._patience, workflow, alone=alone)
+        execution = await executor.execute(arguments, start)
+        self._answer = execution.answer or self._answer
+        return execution
+
+    async def _replay(self, start: int | None) -> Execution | None:
+        memory = self._actor.run.memory
+        if memory.status != "fresh" or not memory.workflows or not memory.workflows[0].replayable:
+            return None
+        return await self._execute(memory.workflows[0], None, start, alone=True)
 
     async def _last_sight(self) -> dict[str, Any]:
         try:
-            view = await self._tab.look()
+            view = await self._actor.look()
         except Exception:  # The page has closed, and the run is still worth reporting.
             return {}
         return {"url": view.url, "page": view.page}
@@ -49,7 +81,7 @@ class Recorder(_Recording):
 
     def look(self) -> View:
         """The page and its controls, which can be acted on until the next look or action."""
-        return at_once(self._tab.look())
+        return at_once(self._actor.look())
 
     def act(
         self,
@@ -60,17 +92,33 @@ class Recorder(_Recording):
         thought: str | None = None,
         secret: bool = False,
     ) -> None:
-        """click, fill, select, check, uncheck, hover, press, goto, back, scroll or wait.
+        """click, dblclick, fill, type, select, check, uncheck, upload, hover, press, goto, back, scroll,
+        wait, switch_tab, open_tab or close_tab. accept_dialog, dismiss_dialog and answer_dialog go before
+        the action that opens the browser's dialog.
 
         An action that fails is recorded, and Playwright's error is raised.
         """
-        at_once(self._tab.act(action, on, value, thought, secret))
+        at_once(self._actor.act(action, on, value, thought, secret))
+
+    def replay(self, *, start: int | None = None) -> Execution | None:
+        """Does the whole task with no model. None, with nothing done, where no workflow may run alone.
+
+        Unless the result is `finished`, the page is handed back as the steps in `done` left it.
+        """
+        return at_once(self._replay(start))
 
     def execute(
-        self, workflow: Workflow | str, arguments: Mapping[str, object] | str | None = None
+        self,
+        workflow: Workflow | str,
+        arguments: Mapping[str, object] | str | None = None,
+        *,
+        start: int | None = None,
     ) -> Execution:
-        """Runs a workflow, or the tool of that name. `arguments`, or their JSON, add to the served ones."""
-        return at_once(self._executor().execute(workflow, arguments))
+        """Runs a workflow, or the tool of that name. `arguments`, or their JSON, add to the served ones.
+
+        `start` is the step to begin at, from 0. Without it, a retry goes on where the last call stopped.
+        """
+        return at_once(self._execute(workflow, arguments, start))
 
     def finish(
         self,
@@ -80,10 +128,14 @@ class Recorder(_Recording):
         answer: str | None = None,
         error: str | None = None,
     ) -> None:
-        """`Run.finish`, with the page as it is now."""
+        """`Run.finish`, with the page as it is now, and unless another is given, a workflow's answer."""
         sight = at_once(self._last_sight())
-        self._tab.run.finish(
-            success=success, claimed_success=claimed_success, answer=answer, error=error, **sight
+        self._actor.run.finish(
+            success=success,
+            claimed_success=claimed_success,
+            answer=self._answer if answer is None else answer,
+            error=error,
+            **sight,
         )
 
 
@@ -91,7 +143,7 @@ class AsyncRecorder(_Recording):
     """`Recorder`, for an async page. Its `confirm` may be async too."""
 
     async def look(self) -> View:
-        return await self._tab.look()
+        return await self._actor.look()
 
     async def act(
         self,
@@ -102,12 +154,19 @@ class AsyncRecorder(_Recording):
         thought: str | None = None,
         secret: bool = False,
     ) -> None:
-        await self._tab.act(action, on, value, thought, secret)
+        await self._actor.act(action, on, value, thought, secret)
+
+    async def replay(self, *, start: int | None = None) -> Execution | None:
+        return await self._replay(start)
 
     async def execute(
-        self, workflow: Workflow | str, arguments: Mapping[str, object] | str | None = None
+        self,
+        workflow: Workflow | str,
+        arguments: Mapping[str, object] | str | None = None,
+        *,
+        start: int | None = None,
     ) -> Execution:
-        return await self._executor().execute(workflow, arguments)
+        return await self._execute(workflow, arguments, start)
 
     async def finish(
         self,
@@ -119,10 +178,10 @@ class AsyncRecorder(_Recording):
     ) -> None:
         sight = await self._last_sight()
         await asyncio.to_thread(
-            self._tab.run.finish,
+            self._actor.run.finish,
             success=success,
             claimed_success=claimed_success,
-            answer=answer,
+            answer=self._answer if answer is None else answer,
             error=error,
             **sight,
         )

@@ -1,9 +1,12 @@
 """Which steps look like paying, deleting or sending. It errs towards asking."""
 
 import re
+import unicodedata
 
 from awmd_client._memory import Workflow, WorkflowStep
-from awmd_client.playwright._controls import Control, plain
+from awmd_client.playwright._actions import ENTRIES, ON_TABS
+from awmd_client.playwright._controls import Control
+from awmd_client.playwright._dialogs import ANSWERS
 
 _RISKY = re.compile(
     r"\b(?:pay|buy|purchase|check ?out|(?:place|complete|submit) (?:\w+ )?(?:order|bid|payment|booking)"
@@ -15,10 +18,15 @@ _RISKY = re.compile(
     r"|支付|购买|删除|发送|提交|購入|削除|送信|[🗑💳]"
 )
 # These change a form and nothing else.
-_HARMLESS = frozenset({"fill", "check", "uncheck", "hover", "back", "scroll", "wait"})
+_HARMLESS = ENTRIES | ANSWERS | ON_TABS | {"check", "uncheck", "upload", "hover", "back", "scroll", "wait"}
 
 
-def is_risky(workflow: Workflow, step: WorkflowStep, control: Control | None, *, last: bool) -> bool:
+def is_risky(
+    workflow: Workflow, step: WorkflowStep, control: Control | None, *, last: bool, question: str = ""
+) -> bool:
+    """`question` is what the browser's own dialog will ask, and be told yes."""
+    if _RISKY.search(_letters(question)):
+        return True
     if step.action in _HARMLESS or (control and control.value is not None and step.action == "click"):
         return False
     if step.action == "press" and not (step.value or "").endswith(("Enter", "Delete", "Space", " ")):
@@ -31,4 +39,8 @@ def is_risky(workflow: Workflow, step: WorkflowStep, control: Control | None, *,
         return True  # Nothing says what has the focus.
     # "OK" and "Yes" say nothing, so the step that ends a workflow also goes by the workflow's name.
     words += [workflow.name] if last else []
-    return any(_RISKY.search(plain(text)) for text in words if text)
+    return any(_RISKY.search(_letters(text)) for text in words if text)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip() or text

@@ -1,6 +1,6 @@
 // Lists a document's controls. It changes nothing that the page can show.
 
-const state = (window[Symbol.for("awmd")] ??= { sheets: -1, hoverSelector: "", elements: [], scans: 0 });
+const state = { sheets: -1, hoverSelector: "", controls: [], scans: 0 };
 
 // Some pages show that a thing can be clicked only once the pointer is over it.
 function hoverSelector() {
@@ -28,11 +28,26 @@ function looksClickable(element, style, inClickable) {
   return Boolean(pointer || element.onclick || element.localName === "summary");
 }
 
-// A styled tick box hides its input, and takes its clicks on the label.
-function surfaceOf(element) {
+function isTiny(element) {
   const { width, height } = element.getBoundingClientRect();
-  const hidden = element.matches("input[type=checkbox], input[type=radio]") && (width < 3 || height < 3);
-  return (hidden && element.labels[0]) || element;
+  return width < 4 || height < 4;
+}
+
+// A code editor draws its text itself, and takes keys in a text area that cannot be seen.
+function editorOf(element) {
+  if (element.localName !== "textarea" || !isShown(element)) return null;
+  const isClipped = (box) => box && isTiny(box) && getComputedStyle(box).overflow === "hidden";
+  if (!isTiny(element) && !isClipped(element.parentElement) && getComputedStyle(element).opacity !== "0") return null;
+  let box = element.parentElement;
+  while (box && isTiny(box)) box = box.parentElement;
+  return box?.matches("body, form") ? null : box;
+}
+
+// What takes a control's clicks. For a styled tick box, which hides its input, that is the label.
+function surfaceOf(element) {
+  if (element.type !== "checkbox" && element.type !== "radio") return editorOf(element) || element;
+  const box = element.getBoundingClientRect();
+  return ((isTiny(element) || box.right + scrollX <= 0) && element.labels?.[0]) || element;
 }
 
 // A box that says nothing beyond what the controls in it say is no control itself.
@@ -47,11 +62,14 @@ function collect(parent, inClickable, found) {
   for (const element of childrenOf(parent)) {
     if (element.nodeType !== Node.ELEMENT_NODE || element.inert) continue;
     const style = getComputedStyle(element);
-    if (style.display === "none" || element.getAttribute("aria-hidden") === "true") continue;
-    const box = surfaceOf(element).getBoundingClientRect();
+    const isStyledAway = style.display === "none" && surfaceOf(element) === element;
+    if (isStyledAway || element.getAttribute("aria-hidden") === "true") continue;
+    const surface = surfaceOf(element);
+    const box = surface.getBoundingClientRect();
     const flat = box.width < 2 || box.height < 2;
-    if (flat && style.overflow === "hidden" && element.localName !== "body") continue;
-    const shown = !flat && box.right + scrollX > 0 && box.x < document.documentElement.scrollWidth && isShown(element);
+    const isClipped = flat && style.overflow === "hidden" && element.localName !== "body";
+    if (isClipped && !(element.children.length === 1 && editorOf(element.firstElementChild))) continue;
+    const shown = !flat && box.right + scrollX > 0 && box.x < found.width && isShown(surface);
     const role = roleOf(element);
     const editable = element.isContentEditable && !element.parentElement?.isContentEditable;
     const isList = role === "listbox" && element.localName !== "select";
@@ -62,8 +80,9 @@ function collect(parent, inClickable, found) {
     if (shown && (aria || editable || clickable)) {
       found.controls.push({ element, box, aria, role: aria ? role : editable ? "textbox" : "generic" });
     }
-    const holdsControls = !aria || ["menuitem", "treeitem", "combobox"].includes(role);
-    if (holdsControls && !editable && !element.matches("select, svg")) {
+    const holdsControls = !aria || ["menuitem", "treeitem", "combobox", "listbox"].includes(role);
+    const isDropDown = element.localName === "select" && role !== "listbox";
+    if (holdsControls && !editable && !isDropDown && element.localName !== "svg") {
       collect(element, inClickable || clickable || aria, found);
     }
     if (clickable && onlyWraps(element, found.controls.slice(index + 1))) found.controls.splice(index, 1);
@@ -75,9 +94,9 @@ function identify(control) {
   const { element, role } = control;
   // A whole card that can be clicked has no name: it is known by its texts, as a row is.
   const isCard = role === "generic" && !statedName(element) && textsIn(element).length > 2;
-  control.name = isCard ? "" : nameOf(element, role).slice(0, 300);
+  control.name = isCard ? "" : nameOf(element, role);
   control.label = /[\p{L}\p{N}]/u.test(control.name) ? "" : labelOf(element, role);
-  control.card = isCard ? textsIn(element) : null;
+  control.card = isCard;
   control.key = JSON.stringify([role, control.name.toLowerCase(), control.label]);
 }
 
@@ -90,7 +109,9 @@ function addRows(controls) {
       for (let node = element; node; node = parentOf(node)) held.set(node, (held.get(node) || 0) + 1);
     }
     for (const control of group) {
-      control.row = control.card || rowOf(control.element, (box) => held.get(box) === 1, group.length > 1);
+      const box = control.card ? control.element : rowOf(control.element, (one) => held.get(one) === 1, group.length > 1);
+      const texts = box ? textsIn(box) : [];
+      Object.assign(control, { rowBox: box, row: texts.length > MOST_TEXTS && !control.card && !box.matches(ROWS) ? [] : texts });
     }
   }
 }
@@ -110,22 +131,28 @@ function valueOf(element, role) {
 const isPassword = (element) =>
   element.type === "password" || /\b(current|new)-password\b/.test(element.getAttribute("autocomplete") || "");
 
-function describe({ element, box, aria, role, name, label, row }, modal) {
+function kindOf(element) {
+  if (isPassword(element)) return "password";
+  if (element.editContext || editorOf(element)) return "editor";
+  return element.localName === "select" ? "select" : element.matches("input, button") ? element.type : "";
+}
+
+function describe({ element, box, role, name, label, row }) {
+  const modal = state.modal;
   const dialog = element.closest(DIALOGS);
   const defaultButton = [...(element.form?.elements || [])].find((other) => other.type === "submit");
   const address = element.getAttribute("href") || "";
   const options = element.localName === "select" ? [...element.querySelectorAll("option:enabled")] : [];
-  const isNative = element.matches("input, button");
   return {
-    role, name, label, row, aria,
+    role, name, label, row,
     section: sectionOf(element),
     dialog: dialog && titleOf(dialog),
-    kind: isPassword(element) ? "password" : element.localName === "select" ? "select" : isNative ? element.type : "",
+    kind: kindOf(element),
     value: valueOf(element, role),
-    options: options.slice(0, 500).map((option) => tidy(option.label)),
+    options: options.slice(0, 5000).map((option) => tidy(option.label)),
     href: role === "link" && !/^(#?$|javascript:)/.test(address) ? String(element.href) : "",
     submits: defaultButton ? nameOf(defaultButton, "button") : null,
-    checked: element.matches("[type=checkbox], [type=radio]") ? element.checked : flag(element, "checked"),
+    checked: checkedOf(element),
     expanded: element.localName === "summary" ? element.parentElement.open : flag(element, "expanded"),
     required: Boolean(element.required || flag(element, "required")),
     readonly: Boolean(element.readOnly),
@@ -140,39 +167,99 @@ function passwordsIn(root) {
   return [...own, ...nested.flatMap((element) => passwordsIn(element.shadowRoot))].filter(Boolean);
 }
 
-// The control that an element is, or is part of. The caller acts on it, so it counts even if it looks inert.
-function choose(element, controls) {
-  const wanted = element.closest("label")?.control || element;
-  for (let node = wanted; node; node = parentOf(node)) {
-    const index = controls.findIndex((control) => control.element === node);
-    if (index >= 0) return index;
+// What shows no sign of being a control, but may take a click all the same. With no role, it is `text`.
+function bystanders(parent, role, taken, found = []) {
+  for (const element of childrenOf(parent)) {
+    if (element.nodeType !== Node.ELEMENT_NODE || taken.has(element) || !isShown(element)) continue;
+    const isSmall = element.textContent.length <= LONGEST_NAME && (element.textContent.trim() || !element.children.length);
+    const fits = roleOf(element) ? roleOf(element) === role : role === "text" && isSmall && !soleChild(element);
+    if (fits) found.push({ element, role, box: element.getBoundingClientRect() });
+    bystanders(element, role, taken, found);
   }
-  const role = roleOf(wanted);
-  const box = wanted.getBoundingClientRect();
-  return controls.push({ element: wanted, box, aria: Boolean(role), role: role || "generic" }) - 1;
+  return found;
 }
 
-function scan(element) {
-  const { controls, dialogs } = collect(document.documentElement, false, { controls: [], dialogs: [] });
-  const chosen = element ? choose(element, controls) : null;
-  const modal = dialogs.findLast((dialog) => dialog.matches(":modal, [aria-modal=true]"));
+// The child that holds all of an element's text.
+function soleChild(element) {
+  const text = element.textContent.trim();
+  return text && [...element.children].find((child) => child.textContent.trim() === text && isShown(child));
+}
+
+// The control that an element is, is part of, or is the surface of.
+function controlOf(element, controls) {
+  const label = element.closest("a[href], button, label");
+  const wanted = (label?.control && controls.some((one) => one.element === label.control) && label.control) || element;
+  for (let node = wanted; node; node = parentOf(node)) {
+    const control = controls.find((one) => one.element === node) || controls.find((one) => surfaceOf(one.element) === node);
+    if (control) return control;
+  }
+  return null;
+}
+
+// The caller acts on it, so it counts even if it looks inert, as do all that it could be taken for.
+function choose(element, controls) {
+  const known = controlOf(element, controls);
+  if (known) return known;
+  while (!roleOf(element) && soleChild(element)) element = soleChild(element);
+  const role = roleOf(element) || "text";
+  addBystanders(controls, role);
+  const chosen = controls.find((control) => control.element === element);
+  return chosen || controls[controls.push({ element, role, box: element.getBoundingClientRect() }) - 1];
+}
+
+function addBystanders(controls, role) {
+  controls.push(...bystanders(document.documentElement, role, new Set(controls.map((control) => control.element))));
+}
+
+// An upload's input is mostly hidden behind a button, and takes files all the same.
+function addHiddenUploads(controls) {
+  for (const element of document.querySelectorAll("input[type=file]")) {
+    if (controls.some((control) => control.element === element) || !isShown(element.parentElement)) continue;
+    controls.push({ element, role: "button", box: element.getBoundingClientRect() });
+  }
+}
+
+// `bystanders` is a role of which every element is listed. With `only`, no other role is described.
+function scan(element, { bystanders, only }) {
+  const found = collect(document.documentElement, false, { controls: [], dialogs: [], width: document.documentElement.scrollWidth });
+  addHiddenUploads(found.controls);
+  if (bystanders) addBystanders(found.controls, bystanders);
+  const chosen = element && choose(element, found.controls);
+  const controls = found.controls.filter((control) => !only || only.includes(control.role));
+  state.modal = found.dialogs.findLast((dialog) => dialog.matches(":modal, [aria-modal=true]"));
   controls.forEach(identify);
   addRows(controls);
-  state.elements = controls.map((control) => surfaceOf(control.element));
+  state.controls = controls;
   state.scan = `${performance.timeOrigin} ${++state.scans}`;
-  return JSON.stringify({
+  return {
     scan: state.scan,
-    chosen,
-    controls: controls.map((control) => describe(control, modal)),
-    dialogs: dialogs.map(titleOf),
+    document: performance.timeOrigin,
+    chosen: controls.indexOf(chosen),
+    controls: controls.map(describe),
+    dialogs: found.dialogs.map(titleOf),
     passwords: passwordsIn(document),
-  });
+  };
 }
 
-async function comeToRest(isReady, milliseconds) {
-  const moving = (animation) =>
-    animation.playState === "running" && animation.effect?.getComputedTiming().endTime < 1000;
-  const busy = () => document.readyState === "loading" || document.getAnimations().some(moving) || !isReady();
-  const deadline = performance.now() + milliseconds;
-  while (busy() && performance.now() < deadline) await new Promise((resolve) => setTimeout(resolve, 10));
+// What a frame's controls inherit from the place where it stands. Null if it is not shown.
+function placeOfFrame(element) {
+  const box = element.getBoundingClientRect();
+  if (!isShown(element) || box.width < 2 || box.height < 2) return null;
+  const dialog = element.closest(DIALOGS);
+  return { dialog: dialog && titleOf(dialog), covered: Boolean(state.modal && !state.modal.contains(element)) };
+}
+
+// The element of a control that a scan listed. With `unchanged`, null if it has come to stand for another.
+function elementOf(scan, index, unchanged) {
+  if (state.scan !== scan) throw new Error("the page has changed since this control was seen");
+  const { element, role, name, row, rowBox, card } = state.controls[index];
+  const isSame = () => element.isConnected && (card || nameOf(element, role) === name) &&
+    (!rowBox || String(textsIn(rowBox)) === String(row) || !row.length);
+  if (unchanged && !isSame()) return null;
+  return surfaceOf(element);
+}
+
+function checkedOf(element) {
+  const input = element.control || element;
+  return input.matches("input[type=checkbox], input[type=radio]") ? input.checked : flag(input, "checked");
 }

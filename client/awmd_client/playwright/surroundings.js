@@ -77,9 +77,7 @@ function rowOf(element, holdsOne, hasNamesakes) {
   if (hasNamesakes && !(box && holdsOne(box))) {
     for (box = element; parentOf(box) && holdsOne(parentOf(box)); ) box = parentOf(box);
   }
-  if (!box) return [];
-  const texts = textsIn(box);
-  return texts.length > MOST_TEXTS && !box.matches(ROWS) ? [] : texts;
+  return box;
 }
 
 function titleOf(box) {

@@ -1,0 +1,58 @@
+"""The one control that a step means on a page, or the reason why there is none."""
+
+import re
+from dataclasses import replace
+
+from awmd_client._memory import WorkflowStep
+from awmd_client.playwright._actions import BY_POINTER, ENTRIES, ticks
+from awmd_client.playwright._controls import Control, View
+from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._names import Reading
+from awmd_client.playwright._plan import Move
+from awmd_client.playwright._tools import in_words
+
+_COUNT = re.compile(r"\s*\(\d+\)$")
+
+
+def the_one(step: WorkflowStep, found: list[Control], view: View, *, overdue: bool) -> Control:
+    if not found:
+        if view.dialogs and any(control.covered for control in view.controls):
+            raise Stop("popup", f'the dialog "{view.dialogs[-1]}" is in the way')
+        raise Stop("missing", f"nothing on the page fits {in_words(step)}")
+    if len(found) > 1:
+        reason = "popup" if any(control.covered for control in found) else "ambiguous"
+        raise Stop(reason, f"{len(found)} controls fit {in_words(step)}")
+    (control,) = found
+    # Keys reach a field that lies under the last field's suggestions.
+    is_reachable = overdue and step.action not in BY_POINTER and not view.dialogs
+    if control.covered and not is_reachable:
+        raise Stop("popup", f"something covers the target of {in_words(step)}")
+    if control.disabled or (control.readonly and step.action in ENTRIES):
+        raise Stop("disabled", f"the target of {in_words(step)} is disabled")
+    if wanted_state(step) is not None and control.checked is None and step.action == "click":
+        raise Stop("ambiguous", f"the target of {in_words(step)} does not say whether it is ticked")
+    return control
+
+
+def wanted_state(step: WorkflowStep) -> bool | None:
+    """A `check` may take its state from the goal, which then goes before the one that was recorded."""
+    return (
+        step.checked
+        if step.checked is not None and not (step.action == "check" and step.value)
+        else ticks(step.action, step.value)
+    )
+
+
+def with_option(move: Move, control: Control | None, reading: Reading) -> WorkflowStep:
+    """The step as plain text, with the option of a `select` spelled as the page spells it."""
+    if move.step.action != "select" or control is None:
+        return move.step
+    # An option's number is its value, as in "20 per page", unless it stands in brackets at the end.
+    template = move.served.value or ""
+    exact = Reading(reading.arguments, " ".join([template, *control.options]))
+    fitting = exact.fitting(template, control.options) or exact.fitting(
+        _COUNT.sub("", template), [_COUNT.sub("", option) for option in control.options]
+    )
+    if len(fitting) != 1:
+        raise Stop("ambiguous" if fitting else "missing", f"{len(fitting)} options fit {in_words(move.step)}")
+    return replace(move.step, value=control.options[fitting[0]])

@@ -1,0 +1,74 @@
+"""Whether a page shows what a workflow expects, and the answer that stands on it."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from awmd_client._memory import AnswerPlace, Expected, fill, slots_in
+from awmd_client.playwright._lines import Line, lines_of
+from awmd_client.playwright._names import Reading, plain
+
+# The path and the fragment, after RFC 3986. Unlike `urlsplit`, it takes any text.
+_ADDRESS = re.compile(r"(?:[a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*)?([^?#]*)[^#]*(#!?/[^?]*)?")
+
+
+def _segments(url: str) -> list[str]:
+    path, route = _ADDRESS.findall(url.strip())[0]
+    return [unquote(segment) for segment in ((path or "/") + route).strip("/").split("/")]
+
+
+def is_one_page(template: str) -> bool:
+    return not slots_in(template) and "*" not in _segments(template)
+
+
+def path_fits(template: str, url: str, reading: Reading | None = None) -> bool:
+    """`*` and a slot fit any one segment. With a reading, a slot fits only the words of its argument."""
+
+    def fits(wanted: str, found: str) -> bool:
+        if not slots_in(wanted):
+            return wanted == "*" or fill(wanted, {}).casefold() == found.casefold()
+        return not (reading and reading.can_bind(wanted)) or plain(reading.bind(wanted)) == plain(found)
+
+    ours, theirs = _segments(template), _segments(url)
+    return len(ours) == len(theirs) and all(map(fits, ours, theirs))
+
+
+def checkable(expected: Expected | None, reading: Reading) -> Expected | None:
+    """Without the lines that speak of a value which this goal leaves out. None if nothing is left."""
+    if expected is None:
+        return None
+    shows, hides = (tuple(filter(reading.can_bind, texts)) for texts in (expected.shows, expected.hides))
+    return Expected(expected.url, shows, hides) if expected.url or shows or hides else None
+
+
+def unmet(expected: Expected, url: str, page: str, reading: Reading) -> str | None:
+    """The first thing that is not as expected, in words."""
+    if expected.url and not path_fits(expected.url, url):
+        return f"the page is not {expected.url}"
+    texts = [line.text for line in lines_of(page)]
+    for template in expected.shows:
+        if not reading.fitting(template, texts):
+            return f'the page does not show "{reading.bind(template)}"'
+    for template in expected.hides:
+        if reading.fitting(template, texts):
+            return f'the page still shows "{reading.bind(template)}"'
+    return None
+
+
+def read_answer(place: AnswerPlace, lines: Sequence[Line], reading: Reading) -> str | None:
+    """None unless exactly one answer stands there."""
+    if not all(map(reading.can_bind, (place.prefix, place.suffix, place.below or ""))):
+        return None
+    candidates = [line.text for line in lines if line.role == place.role]
+    if place.below is not None:
+        anchors = reading.fitting(place.below, [line.text for line in lines])
+        later = ([line.text for line in lines[anchor + 1 :] if line.role == place.role] for anchor in anchors)
+        candidates = [texts[place.distance - 1] for texts in later if len(texts) >= place.distance]
+    prefix, suffix = reading.bind(place.prefix), reading.bind(place.suffix)
+    answers = set()
+    for text in candidates:
+        start, end = len(prefix), len(text) - len(suffix)
+        if (text[:start].lower(), text[end:].lower()) == (prefix.lower(), suffix.lower()):
+            answers.add(text[start:end].strip())
+    answers.discard("")
+    return answers.pop() if len(answers) == 1 else None

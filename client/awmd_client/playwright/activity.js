@@ -1,0 +1,64 @@
+// Whether the document is still at work, and what an action has set off in it.
+
+const activity = { changedAt: performance.now(), changes: 0, submits: 0, marks: null, acted: null };
+const WAITING = "[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])";
+// Such as "Saving…", in any language.
+const TRAILING_OFF = /^\s*(?:\S+\s+){0,3}\S*\p{L}\s?(?:…|\.\.\.)\s*$/u;
+
+new MutationObserver(() => Object.assign(activity, { changedAt: performance.now(), changes: activity.changes + 1 }))
+  .observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+addEventListener("submit", () => activity.submits++, true);
+
+// All that may say "wait": elements marked busy, spinners, and short texts that trail off.
+function waitingMarks() {
+  const spinning = document.getAnimations().filter((one) => one.effect?.getComputedTiming().endTime === Infinity);
+  const marks = [...document.querySelectorAll(WAITING), ...spinning.map((one) => one.effect.target)]
+    .filter((element) => element?.checkVisibility({ visibilityProperty: true, opacityProperty: true }))
+    // A blinking caret is no spinner.
+    .filter((element) => element.getBoundingClientRect().width > 4);
+  const texts = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
+  for (let text; (text = texts.nextNode()); ) {
+    if (text.length > 80 || !TRAILING_OFF.test(text.data) || !isShown(text.parentElement)) continue;
+    // "Save as…" is a command, unless it is the control just used that has come to say it.
+    const control = text.parentElement.closest("a, button, option, label, [role^=menuitem], [role=option], [role=button]");
+    if (!control || control === activity.acted || control.matches(":disabled")) marks.push(text.data.trim());
+  }
+  return marks;
+}
+
+// Marks that were there before the action are the page's furniture.
+function isBusy() {
+  if (activity.marks) return waitingMarks().some((mark) => !activity.marks.has(mark));
+  return [...document.querySelectorAll("[aria-busy=true]")].some(isShown);
+}
+
+function beforeAction(element) {
+  Object.assign(activity, { changedAt: performance.now(), submits: 0, marks: new Set(waitingMarks()), acted: element });
+}
+
+// Reports each answer to alert, confirm and prompt on the console, which outlives a navigation.
+function overhearDialogs(prefix) {
+  const native = { alert, confirm, prompt };
+  activity.stopOverhearing?.();
+  activity.stopOverhearing = () => delete activity.stopOverhearing && Object.assign(window, native);
+  for (const [kind, ask] of Object.entries(native)) {
+    if (!/\[native code\]/.test(ask)) continue;
+    window[kind] = (...texts) => {
+      const answer = ask.apply(window, texts);
+      console.debug(prefix + JSON.stringify([kind, String(texts[0] ?? ""), answer ?? null]));
+      return answer;
+    };
+  }
+}
+
+// All times are in milliseconds. A page that never keeps still is not waited on for long.
+async function comeToRest(isReady, { still, longest }) {
+  const began = performance.now();
+  const isMoving = (one) => one.playState === "running" && one.effect?.getComputedTiming().endTime < 1000;
+  const isLoading = () => document.readyState === "loading" ||
+    (document.readyState === "interactive" && performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0);
+  const isChanging = () => performance.now() - activity.changedAt < still && performance.now() - began < 6 * still;
+  const isAtWork = () => isLoading() || isChanging() || document.getAnimations().some(isMoving) || !isReady();
+  while (isAtWork() && performance.now() - began < longest) await new Promise((resolve) => setTimeout(resolve, 10));
+  return { busy: isBusy(), submitted: activity.submits > 0 };
+}

@@ -1,0 +1,248 @@
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.async_api import async_playwright
+
+from awmd_client.playwright import AsyncRecorder
+from examples.agent.browser import chromium_path
+from tests.client.served import NOTE_CLICKS, agree, click, replayable, shows, step, workflow
+from tests.client.servers import MEMORY
+
+KEEP = (
+    "<script>keep = (text = 'Kept') => document.body.insertAdjacentHTML('beforeend', '<p>' + text)</script>"
+)
+SAVE = "<button onclick=\"fetch('/save', {method: 'POST'}).then(() => keep())\">Save</button>"
+FORM = f"{NOTE_CLICKS}{KEEP}<input aria-label=Title>{SAVE}"
+TITLE = step("fill", "textbox", "Title", "{title}")
+RENAME = replayable(TITLE, click("Save", changes_data=True), arguments={"title": "Lamp"})
+
+
+def saves(stand):
+    return sum(request.path == "/save" for request in stand.requests)
+
+
+def test_a_replay_finishes_alone_and_the_run_says_so(tab):
+    recorder = tab(FORM, workflows=RENAME, confirm=agree)
+    execution = recorder.replay()
+    assert (execution.finished, execution.reason, len(execution.done)) == (True, None, 2)
+    sent = recorder.report()
+    assert [(step["workflow"], step["changes_data"]) for step in sent["steps"]] == [
+        ("w1", False),
+        ("w1", True),
+    ]
+    assert (sent["memory"]["finished"], sent["memory"]["replayed"]) == (["w1"], "w1")
+    assert sent["started_at"] < sent["finished_at"]
+    assert "Kept" in sent["final"]["page"]
+
+
+def test_nothing_is_done_where_nothing_may_run_alone(tab):
+    for served in ([], workflow(click("Save"), end=shows("Kept"))):
+        recorder = tab(FORM, workflows=served, confirm=agree)
+        assert recorder.replay() is None
+        assert recorder.page.evaluate("clicks") == []
+
+
+def test_with_no_hook_a_replay_takes_no_step_while_a_call_still_sends_the_form(tab):
+    recorder = tab(FORM, workflows=RENAME)
+    execution = recorder.replay()
+    assert (execution.reason, execution.done, recorder.page.input_value("input")) == ("declined", (), "")
+    assert recorder.execute("routine").finished
+    assert "replayed" not in recorder.report()["memory"]
+    assert tab(FORM, workflows=RENAME, confirm=lambda *_: False).execute("routine").reason == "declined"
+
+
+def test_with_no_known_end_the_result_is_said_to_be_unverified(tab):
+    execution = tab(FORM, workflows=workflow(click("Save"))).execute("routine")
+    assert (execution.finished, execution.reason) == (False, None)
+    assert "not verified" in str(execution)
+
+
+@pytest.mark.parametrize(
+    ("html", "status", "finished"),
+    [
+        ("<button onclick=\"keep('Title is taken')\">Save</button>", 200, False),
+        ("<p>Kept</p><button>Save</button>", 200, False),
+        ("<p>Kept</p><button onclick=\"fetch('/save', {method: 'POST'})\">Save</button>", 200, True),
+        (f"<p>Kept</p>{SAVE}", 403, False),
+        (SAVE, 500, False),
+    ],
+)
+def test_an_end_counts_only_if_the_last_step_brought_it_about(tab, html, status, finished):
+    recorder = tab({"": KEEP + html, "/save": lambda: (status,)}, workflows=replayable(click("Save")))
+    assert recorder.replay().finished is finished
+    stops = None if finished else [{"workflow": "w1", "step": 1, "reason": "unexpected"}]
+    assert recorder.report()["memory"].get("stops") == stops
+
+
+def test_an_answer_is_read_from_the_last_page_and_reported(tab):
+    html = f"{KEEP}<button onclick=\"keep(); keep('Lamp: 12 left'); keep('Desk: 3 left')\">Count</button>"
+    place = {"role": "paragraph", "prefix": "{item}: ", "suffix": " left"}
+    recorder = tab(html, workflows=replayable(click("Count"), answer=place, arguments={"item": "desk"}))
+    assert recorder.replay().answer == recorder.report()["final"]["answer"] == "3"
+    execution = tab(
+        html, workflows=replayable(click("Count"), answer=place, arguments={"item": "Rug"})
+    ).replay()
+    assert (execution.finished, execution.reason, execution.answer) == (False, "unexpected", None)
+
+
+def test_a_like_field_is_not_filled_until_the_next_page_has_come(tab):
+    html = f"""{KEEP}<h1>Billing</h1><input id=field aria-label=Title><p id=note></p>
+    <button onclick="note.textContent = 'Wird gespeichert…'; setTimeout(next, 400)">Next</button>
+    <script>next = () => {{ note.textContent = field.value = ''; keep() }}</script>"""
+    served = replayable(click("Next", leads_to=shows("Kept")), TITLE, arguments={"title": "Lamp"})
+    recorder = tab(html, workflows=served)
+    assert recorder.replay().finished
+    assert recorder.page.input_value("input") == "Lamp"
+
+
+def test_a_step_that_leads_elsewhere_than_it_did_stops_the_rest(tab):
+    served = replayable(click("Save", leads_to={"url": "/orders/*"}), TITLE, arguments={"title": "Lamp"})
+    recorder = tab(FORM, workflows=served)
+    execution = recorder.replay()
+    assert (execution.reason, execution.next_step, recorder.page.input_value("input")) == (
+        "unexpected",
+        1,
+        "",
+    )
+
+
+def test_patience_stretches_while_a_request_is_in_flight(tab):
+    pages = {"": FORM, "/save": lambda: threading.Event().wait(0.5) or (200,)}
+    assert tab(pages, workflows=RENAME, confirm=agree).replay().finished
+
+
+BANNER = "<dialog id=banner aria-label=Cookies><button onclick='banner.close()'>Fine</button></dialog>"
+
+
+@pytest.mark.parametrize(
+    ("opening", "clicks"),
+    [
+        ("", ["Save"]),
+        ("banner.showModal()", ["Fine", "Save"]),
+        ("oninput = () => banner.showModal()", ["Fine", "Save"]),
+    ],
+)
+def test_an_optional_step_is_taken_whenever_its_dialog_is_in_the_way(tab, opening, clicks):
+    steps = click("Fine", "dialog: Cookies", optional=True), TITLE, click("Save")
+    served = replayable(*steps, arguments={"title": "Lamp"})
+    recorder = tab(f"{FORM}{BANNER}<script>{opening}</script>", workflows=served, patience=600)
+    assert recorder.replay().finished
+    assert recorder.page.evaluate("clicks") == clicks
+    assert len(recorder.report()["steps"]) == len(clicks) + 1
+
+
+def test_a_step_whose_value_the_goal_leaves_out_is_skipped(tab):
+    served = replayable(TITLE | {"needs": "title"}, click("Save"), end=shows("Kept", "{title}"))
+    execution = tab(FORM, workflows=served).replay()
+    assert (execution.finished, [step.action for step in execution.done]) == (True, ["click"])
+
+
+@pytest.mark.parametrize(
+    ("box", "reason"), [("", None), ("checked", None), ("onclick='return false'", "unexpected")]
+)
+def test_a_tick_box_ends_in_the_state_that_was_taught(tab, stand, box, reason):
+    served = replayable(step("click", "checkbox", "Gift", checked=True), click("Save"))
+    recorder = tab(f"{FORM}<input type=checkbox aria-label=Gift {box}>", workflows=served)
+    assert recorder.replay().reason == reason
+    assert recorder.page.is_checked("[type=checkbox]") == bool(saves(stand)) == (reason is None)
+
+
+@pytest.mark.parametrize(
+    ("target", "buttons", "clicked"),
+    [
+        (click("Inbox (3)"), ["Inbox (7)", "Outbox (3)"], ["Inbox (7)"]),
+        (click("{grade}"), ["B+", "B"], []),
+        (click("{city}…"), ["Bern, Switzerland", "Bernau"], ["Bern, Switzerland"]),
+        (click("Room {room}"), ["Room 13"], []),
+        (click("More", "position: 2nd of 2"), ["More", "More"], ["More"]),
+        (click("More", "position: 2nd of 2"), ["More", "More", "More"], []),
+        (click("More", "position: 1st of 2"), ["More"], []),
+        (click("More", "position: 2nd"), ["More", "More"], []),
+    ],
+)
+def test_only_a_control_that_surely_fits_is_clicked(tab, target, buttons, clicked):
+    html = NOTE_CLICKS + "".join(f"<button>{name}</button>" for name in buttons)
+    recorder = tab(
+        html, workflows=replayable(target, arguments={"grade": "B-", "city": "Bern", "room": "12"})
+    )
+    recorder.replay()
+    assert recorder.page.evaluate("clicks") == clicked
+
+
+@pytest.mark.parametrize(
+    ("start", "reason"),
+    [("/form", None), ("/form/{title}", "elsewhere"), ("http://localhost:1/f", "elsewhere")],
+)
+def test_it_goes_to_the_start_only_where_that_is_one_page_of_this_site(tab, stand, start, reason):
+    recorder = tab(
+        {"": "<p>Home", "/form": FORM}, workflows=[RENAME[0] | {"start_url": start}], confirm=agree
+    )
+    assert recorder.replay().reason == reason
+    assert recorder.page.url == stand.url + ("/start" if reason else "/form")
+
+
+def test_a_like_form_on_another_records_page_is_left_alone(tab, stand):
+    served = [RENAME[0] | {"start_url": "/{title}"}]
+    assert tab(FORM, workflows=served, confirm=agree).replay().reason == "elsewhere"
+    assert saves(stand) == 0
+
+
+def test_a_retry_goes_on_from_the_stop_and_never_saves_twice(tab, stand):
+    served = replayable(TITLE, click("Save"), click("Close"), arguments={"title": "Lamp"})
+    recorder = tab(FORM, workflows=served)
+    assert (recorder.replay().reason, recorder.replay().reason) == ("missing", "missing")
+    assert recorder.replay(start=0).reason == "declined"
+    recorder.page.evaluate("keep('<button onclick=this.remove()>Close</button>')")
+    execution = recorder.execute("routine")
+    assert (execution.finished, len(execution.done)) == (True, 1)
+    assert (recorder.replay().reason, saves(stand)) == ("declined", 1)
+    recorder.execute("routine", {"title": "Desk"})
+    assert saves(stand) == 2
+
+
+def test_a_retry_fills_again_what_has_been_cleared_since_the_stop(tab):
+    answers = [False, True]
+    recorder = tab(FORM, workflows=RENAME, confirm=lambda *_: answers.pop(0))
+    assert recorder.replay().next_step == 1
+    recorder.page.fill("input", "")
+    assert recorder.replay().finished
+    assert recorder.page.input_value("input") == "Lamp"
+
+
+def test_a_workflow_is_resumed_after_the_step_that_the_agent_took(tab):
+    recorder = tab(FORM.replace("Title", "Name"), workflows=RENAME, confirm=agree)
+    stopped = recorder.replay()
+    recorder.act("fill", recorder.page.get_by_label("Name"), "Lamp")
+    assert recorder.replay(start=stopped.next_step + 1).finished
+
+
+def test_a_row_that_changes_hands_during_the_confirmation_is_not_acted_on(tab):
+    def hook(*_):
+        recorder.page.evaluate("document.querySelector('b').textContent = 'Bo'")
+        return True
+
+    served = replayable(click("Delete", "row: Ann"))
+    recorder = tab(f"{NOTE_CLICKS}<li><b>Ann</b><button>Delete</button>", workflows=served, confirm=hook)
+    assert (recorder.replay().reason, recorder.page.evaluate("clicks")) == ("missing", [])
+
+
+def test_an_async_page_is_replayed_with_an_async_hook(stand, connect):
+    stand.memory = MEMORY | {"workflows": RENAME}
+    page_answer = 200, FORM, {"Content-Type": "text/html"}
+    stand.fault = lambda request: None if request.path.startswith("/v1/") else page_answer
+
+    async def hook(workflow, step):
+        return True
+
+    async def replay():
+        async with async_playwright() as playwright:
+            page = await (await playwright.chromium.launch(executable_path=chromium_path())).new_page()
+            await page.goto(stand.url)
+            run = await connect(stand.url).astart("Rename it", url=page.url, task="rename")
+            return await AsyncRecorder(page, run, confirm=hook).replay()
+
+    # The sync browser of the other tests holds this thread's event loop.
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(asyncio.run, replay()).result().finished

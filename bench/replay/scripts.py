@@ -1,0 +1,85 @@
+"""Runs the scripts: plainly, for a goal's right changes and its time, or through the recorder, to teach."""
+
+import gzip
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from awmd_client import Client
+from awmd_client.playwright import Recorder
+from bench.replay.hand import Hand
+from bench.replay.stage import Stage
+from bench.replay.tables import Tables
+from bench.replay.tasks import Case, Kind
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What the plain script did for a goal."""
+
+    seconds: float
+    changes: list[str]
+
+
+def is_done(case: Case, tables: Tables, answer: str | None) -> bool:
+    found = tables.check(case)
+    if not case.kind.is_question:
+        return bool(found)
+    return bool(found and answer) and str(answer).casefold().split() == str(found).casefold().split()
+
+
+def run_plainly(stage: Stage, case: Case, detour: int | None = None) -> Reference:
+    """Raises where the script or its check is at fault, since no figure would then mean anything."""
+    if is_done(case, stage.seeded, None):
+        raise RuntimeError(f"the seeded data already passes the check of: {case.goal}")
+    stage.visit()
+    started = time.perf_counter()
+    answer = _play(stage, case, None, detour)
+    seconds = time.perf_counter() - started
+    tables = stage.tables()
+    changes = tables.changes_since(stage.seeded)
+    if not is_done(case, tables, answer) or bool(changes) == case.kind.is_question:
+        raise RuntimeError(f"the plain script failed at: {case.goal}\nanswer: {answer}\nchanges: {changes}")
+    return Reference(seconds, changes)
+
+
+def _play(stage: Stage, case: Case, recorder: Recorder | None, detour: int | None) -> str | None:
+    """The detours: 0 takes a wrong turn and goes back, 1 mistypes, and 2 goes on from a wrong turn."""
+    hand = Hand(stage.page, recorder, clumsy=detour == 1)
+    if detour in (0, 2):
+        hand.follow(stage.application.wrong_turns[detour // 2])
+        hand.wait_for_scripts()
+    if detour == 0:
+        hand.back()
+    return case.kind.script(hand, **case.inputs)
+
+
+def check_scripts(stage: Stage, kinds: Sequence[Kind]) -> None:
+    """With no part of awmd. A goal's changes must not depend on the run, or on a detour."""
+    for kind in kinds:
+        for detour, case in enumerate(kind.cases("taught")):
+            run_plainly(stage, case, detour)
+        references = [run_plainly(stage, case) for case in kind.cases("fresh")]
+        for detour in (0, 2):
+            again = run_plainly(stage, kind.cases("fresh")[detour], detour)
+            if unsteady := set(again.changes) ^ set(references[detour].changes):
+                raise RuntimeError(f"{kind.name} made these changes in only one of two runs: {unsteady}")
+        print(f"{kind.name}: {references[-1].seconds:.1f} s", *references[-1].changes, sep="\n  ", flush=True)
+
+
+def teach(stage: Stage, kind: Kind, daemon_url: str, spool: Path) -> list[str]:
+    """Gives the runs as the client would send them. The daemon has no Kafka, so they stay in the spool."""
+    with Client(daemon_url, timeout=30, spool=spool) as client:
+        for detour, case in enumerate(kind.cases("taught")):
+            page = stage.visit()
+            run = client.start(case.goal, url=page.url, run_id=f"{kind.name}-{detour}")
+            recorder = Recorder(page, run, timeout=30)
+            try:
+                answer = _play(stage, case, recorder, detour)
+            except Exception as error:  # The plain script works, so this counts against the recorder.
+                print(f"Could not teach: {case.goal}\n  {error}", flush=True)
+                recorder.finish(success=False, error=str(error))
+            else:
+                recorder.finish(success=is_done(case, stage.tables(), answer), answer=answer)
+    return [gzip.decompress(file.read_bytes()).decode() for file in sorted(spool.glob("*.gz"))]

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from awmd.core.judging.distil import Distiller, distil
 from awmd.core.judging.transcript import transcript
-from awmd.core.model.hosts import host_of
 from awmd.core.model.runs import parse_run
 from awmd.core.text.redaction import Redactor, redact_text
 from awmd.core.text.secrets import REDACTED
+from awmd.core.text.urls import host_of
 from tests.judge.reported import NOW, PASSED, click, distilled, fill, reported
 from tests.support.corpus import corpus_file
 from tests.support.passwords import PREFILLED, STATED, TALK

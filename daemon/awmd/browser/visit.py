@@ -13,9 +13,9 @@ from awmd.browser.logins import Login, not_a_login, read_login
 from awmd.browser.sightings import Walk
 from awmd.browser.tab import fenced_tab
 from awmd.browser.walker import Walker
-from awmd.core.model.hosts import host_of
 from awmd.core.model.workflows import Workflow
 from awmd.core.text.redaction import Patterns
+from awmd.core.text.urls import host_of
 
 # A page can spin for ever, and then no call into it returns.
 _WALK_TIMEOUTS = 20

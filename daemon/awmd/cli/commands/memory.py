@@ -7,9 +7,9 @@ import typer
 from awmd.cli.flags import TIME_HELP, AsJson, Limit, Namespace, Site, moment
 from awmd.cli.remote import call, path_of, site_path
 from awmd.cli.terminal import counted, percent, say, say_json, say_lines, say_table, warn, when
-from awmd.core.model.hosts import host_of
 from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.site.diffs import Diff
+from awmd.core.text.urls import host_of
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "same": (" ", "")}
 

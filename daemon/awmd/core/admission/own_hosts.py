@@ -6,9 +6,10 @@ from itertools import pairwise
 
 from awmd.core.matching.steps import align
 from awmd.core.model.evidence import JudgedRun, Value
-from awmd.core.model.hosts import host_of, matches, through_aliases
+from awmd.core.model.hosts import matches, through_aliases
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.site import Site
+from awmd.core.text.urls import host_of
 
 _CHECKED_STARTS = 3
 _MAX_HOSTS = 200

@@ -5,10 +5,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import chain, islice
 
+from awmd.core.judging import endings
 from awmd.core.judging.labelled_cells import secrets_in_cells, shows_password_cell
 from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
+from awmd.core.model.lines import headings_of
 from awmd.core.model.pages import MAX_NAME_CHARS, Page, changed_names, clip, shorten, tidy
 from awmd.core.model.runs import MemoryEcho, Run, Step, Target
 from awmd.core.text import secrets
@@ -29,6 +32,10 @@ _MARGIN_CHARS = 1000
 _MAX_CONTROLS_IN_RUN = 10_000
 # Each costs a search of the pages.
 _MAX_WORDS_LOOKED_UP = 30
+_MAX_HEADINGS = 12
+_MAX_TWINS = 4
+# The ids of nodes and the focus, which differ between two visits to one page.
+_UNREAD = re.compile(r"\[[a-z]{0,3}\d{1,8}\] | \[(?:active|ref=\w{1,20})\]|, focused")
 
 _PLAIN_ACTIONS = frozenset(
     {"click", "fill", "select", "hover", "press", "check", "goto", "back", "scroll", "wait"}
@@ -61,7 +68,11 @@ class Distiller:
 
     def distil(self, site: str, received_at: datetime, verdict: Verdict) -> JudgedRun:
         run = self._run
-        own_texts = list(dict.fromkeys(self._own_texts(verdict)))
+        ending = endings.ending_of(run)
+        headings = [
+            tuple(islice(dict.fromkeys(headings_of(page.text)), _MAX_HEADINGS)) for page in self._pages
+        ]
+        own_texts = list(dict.fromkeys(chain(self._own_texts(verdict), endings.texts_of(ending), *headings)))
         self.redactor.respect_marks(own_texts)
         marks = self._secret_values()
         self._add_secrets_read_off_pages()
@@ -71,6 +82,9 @@ class Distiller:
         steps = tuple(self._step(index, marks.get(index)) for index in range(len(run.steps)))
         goal = clip(self._clean[run.goal], GOAL_CHARS) or "(empty)"
         answer = self._text(run.final.answer, ANSWER_CHARS)
+        pages = self._digests(changed_names(names, redacted[len(own_texts) :]), headings)
+        if (last := self._page_indexes[-1]) is not None:
+            pages[last] = endings.with_ending(pages[last], ending, self._clean)
         return JudgedRun(
             id=run.key,
             namespace=run.namespace,
@@ -81,6 +95,9 @@ class Distiller:
             fingerprint=_fingerprint(goal, steps, answer),
             received_at=received_at,
             started_at=run.started_at,
+            finished_at=run.finished_at,
+            task=run.task,
+            inputs={name: self._input(given) for name, given in run.inputs.items()},
             final_url=self._url(run.final.url),
             final_page=self._page_indexes[-1],
             answer=answer,
@@ -89,7 +106,7 @@ class Distiller:
             user=run.user,
             usage=run.usage,
             agent=run.agent,
-            pages=self._digests(changed_names(names, redacted[len(own_texts) :])),
+            pages=tuple(pages),
         )
 
     def _read_pages(self) -> list[int | None]:
@@ -119,6 +136,7 @@ class Distiller:
             (run.final.url, URL_CHARS),
         ]
         bounded += [(stop.reason, ERROR_CHARS) for stop in (run.memory.stops if run.memory else ())]
+        bounded += [(text, VALUE_CHARS) for _, text in _input_texts(run)]
         for step in run.steps:
             if step.action not in _PLAIN_ACTIONS:
                 yield step.action
@@ -136,6 +154,9 @@ class Distiller:
             index: self.redactor.add(shorten(steps[index].value or "", VALUE_CHARS + _MARGIN_CHARS), kind)
             for index, kind in kinds.items()
         }
+        for name, text in _input_texts(self._run):
+            if (named := secrets.kind_of_field(name)) and secrets.can_be(text, named):
+                self.redactor.add(shorten(text, VALUE_CHARS + _MARGIN_CHARS), named)
         for page in self._pages:
             cells = secrets_in_cells(page.text) if shows_password_cell(page.text) else ()
             for value, kind in chain(page.filled_secrets(), cells):
@@ -161,10 +182,14 @@ class Distiller:
         after = self._run.steps[index + 1] if index + 1 < len(self._run.steps) else self._run.final
         pairs = [(old, new) for old, new in ((step.url, after.url), (step.page, after.page)) if old and new]
         differs = any(old != new for old, new in pairs)
-        target, in_row, folds = None, False, False
+        target, in_row, folds, has_namesakes, checked = None, False, False, False, step.checked
         if step.target:
             name = tidy(step.target.name)
             in_row = page is not None and self._pages[page].is_in_row(step.target.role, name)
+            has_namesakes = page is not None and self._pages[page].has_namesakes(step.target.role, name)
+            if checked is None and page is not None and _toggles(step):
+                was_checked = self._pages[page].is_checked(step.target.role, name)
+                checked = None if was_checked is None else not was_checked
             around = (at for at in self._page_indexes[index : index + 2] if at is not None)
             folds = step.url == after.url and any(
                 self._pages[at].is_fold(step.target.role, name) for at in around
@@ -187,7 +212,16 @@ class Distiller:
             changed=differs if differs or (step.page and after.page) else None,
             in_row=in_row,
             folds=folds,
+            has_namesakes=has_namesakes,
+            changes_data=step.changes_data,
+            checked=checked,
+            workflow=step.workflow,
         )
+
+    def _input(self, given: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        if isinstance(given, str):
+            return self._text(given, VALUE_CHARS) or ""
+        return tuple(self._text(item, VALUE_CHARS) or "" for item in given)
 
     def _text(self, text: str | None, limit: int) -> str | None:
         return clip(self._clean[shorten(text, limit + _MARGIN_CHARS)], limit) if text else text
@@ -207,12 +241,36 @@ class Distiller:
         ]
         return memory.model_copy(update={"stops": tuple(stops)})
 
-    def _digests(self, changes: dict[str, str]) -> tuple[PageDigest, ...]:
+    def _digests(self, changes: dict[str, str], headings: Sequence[Sequence[str]]) -> list[PageDigest]:
         # A password that happens to be a word on a button must not make that button look gone.
         masked = {old for old, new in changes.items() if REDACTED.search(_CONTACT_MARK.sub("", new))}
-        return tuple(
-            page.digest(changes, not masked or masked.isdisjoint(page.texts)) for page in self._pages
-        )
+        digests = []
+        for page, titles, same_as in zip(self._pages, headings, _earlier_twins(self._pages), strict=True):
+            digest = page.digest(changes, not masked or masked.isdisjoint(page.texts))
+            titles = tuple(clip(self._clean[title], MAX_NAME_CHARS) for title in titles)
+            digests.append(digest.model_copy(update={"headings": titles, "same_as": same_as}))
+        return digests
+
+
+def _input_texts(run: Run) -> Iterator[tuple[str, str]]:
+    for name, given in run.inputs.items():
+        yield from ((name, text) for text in ((given,) if isinstance(given, str) else given))
+
+
+def _toggles(step: Step) -> bool:
+    return step.action == "click" and step.target is not None and step.target.role in ("checkbox", "switch")
+
+
+def _earlier_twins(pages: Sequence[Page]) -> Iterator[int | None]:
+    """For each page, the first that reads the same. Only pages with the same controls are compared."""
+    reading = cache(lambda index: _UNREAD.sub("", pages[index].text))
+    alike: dict[int, list[int]] = {}
+    for index, page in enumerate(pages):
+        earlier = alike.setdefault(hash(tuple(page.controls)), [])
+        twin = next((other for other in earlier[-_MAX_TWINS:] if reading(other) == reading(index)), None)
+        if twin is None:
+            earlier.append(index)
+        yield twin
 
 
 def _secret_fields(steps: Sequence[Step]) -> Iterator[tuple[int, str]]:

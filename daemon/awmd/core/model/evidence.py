@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from awmd.core.model.runs import Agent, MemoryEcho, Target, Usage
 
@@ -28,8 +28,19 @@ class Verdict(Value):
     weight: float = 1.0
 
 
+class AnswerPlace(Value):
+    """Where on the last page an answer stands: in a line of this role, between `prefix` and `suffix`."""
+
+    role: str
+    prefix: str = ""
+    suffix: str = ""
+    # The line is the `distance`th of its role after the line `below`. Without one, it is found by its text.
+    below: str | None = None
+    distance: int = Field(1, ge=1, le=100)
+
+
 class PageDigest(Value):
-    """As much of a page as drift detection needs."""
+    """As much of a page as learning and drift detection need."""
 
     title: str = ""
     # (role, name) of each distinct control, in page order.
@@ -38,6 +49,16 @@ class PageDigest(Value):
     complete: bool = True
     # Set where the page is not the site at work, but something in front of it.
     wall: Literal["outage", "captcha", "login"] | None = None
+    # With the titles of dialogs.
+    headings: tuple[str, ...] = ()
+    # The names of the boxes that are ticked.
+    ticked: tuple[str, ...] = ()
+    # The index of an earlier page of the run that reads the same, whatever has the focus.
+    same_as: int | None = None
+    # Only on a run's last page: the lines that its last step brought and took away, and where its answer is.
+    appeared: tuple[str, ...] = ()
+    vanished: tuple[str, ...] = ()
+    answer_places: tuple[AnswerPlace, ...] = ()
 
 
 class JudgedStep(Value):
@@ -55,6 +76,11 @@ class JudgedStep(Value):
     in_row: bool = False
     # Whether the target is a menu or another fold, which the page marks as expanded before or after.
     folds: bool = False
+    # Whether other controls on the page have its role and name, as those that every row repeats do.
+    has_namesakes: bool = False
+    changes_data: bool | None = None
+    checked: bool | None = None
+    workflow: str | None = None
 
 
 class JudgedRun(Value):
@@ -68,6 +94,9 @@ class JudgedRun(Value):
     fingerprint: str
     received_at: datetime
     started_at: datetime | None = None
+    finished_at: datetime | None = None
+    task: str | None = None
+    inputs: dict[str, str | tuple[str, ...]] = {}
     final_url: str | None = None
     final_page: int | None = None
     answer: str | None = None

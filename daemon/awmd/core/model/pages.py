@@ -49,6 +49,7 @@ _ROLE_OF_LINE = re.compile(r"(?:- '?|\[[^\]]{1,40}\] )?(\w+)")
 _ROLE_AND_REST = re.compile(r"\s*(?:- '?|\[[^\]]{1,40}\] )?(\w*)(.*)")
 _ATTRIBUTE = re.compile(r"\[[^\[\]]*+\]|\bvalue=")
 _EXPANDED = re.compile(r"\[expanded\b|\bexpanded=")
+_CHECKED = re.compile(r"\[checked\]|\bchecked='?(?i:true)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _YAML_KEY = re.compile(r"'((?:[^']++|'')*+)'?(.*)")
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))")
@@ -132,6 +133,11 @@ class Page:
             controls=controls,
             complete=complete and not _CUT_SHORT.search(self.text[-120:]),
             wall=self.wall,
+            ticked=tuple(
+                changes.get(name, name)
+                for (_, name), line in self.controls.items()
+                if "checked" in line and _CHECKED.search(line)
+            ),
         )
 
     def filled_secrets(self) -> Iterator[tuple[str, str]]:
@@ -163,7 +169,22 @@ class Page:
     def is_fold(self, role: str, name: str) -> bool:
         """Playwright marks a fold only while it is open, and BrowserGym always."""
         line = self.controls.get((role, name), "")
-        return "expanded" in line and bool(_EXPANDED.search(_node(line)[2]))
+        return "expanded" in line and bool(_EXPANDED.search(read_node(line)[2]))
+
+    def has_namesakes(self, role: str, name: str) -> bool:
+        line = self.controls.get((role, name), "")
+        return bool(line) and self.text.find(line) != self.text.rfind(line)
+
+    def is_checked(self, role: str, name: str) -> bool | None:
+        """None where the page does not single the control out."""
+        if (role, name) not in self.controls or self.has_namesakes(role, name):
+            return None
+        line = self.controls[role, name]
+        state = read_node(line)[2]
+        # Like boxes in different states stand on different lines.
+        if self.text.count(line.removesuffix(state)) > 1:
+            return None
+        return bool(_CHECKED.search(state))
 
     def is_in_row(self, role: str, name: str) -> bool:
         """Whether the control of that (tidy) name stands in data rows only."""
@@ -209,11 +230,11 @@ def secrets_in_fields(text: str) -> Iterator[tuple[str, str]]:
     """The value and kind of each secret field of a page, however many share a name."""
     for field in chain.from_iterable(pattern.finditer(text) for pattern in _FIELD_LINES):
         start = field.start() - text.endswith("'", 0, field.start())  # YAML's quote
-        _, name, rest = _node(text[start : field.end(1)][:_MAX_LINE_CHARS])
+        _, name, rest = read_node(text[start : field.end(1)][:_MAX_LINE_CHARS])
         kind = secrets.kind_of_field(tidy(name)) or secrets.kind_of_shown(tidy(field[2] or ""))
         child = field[3] if rest.rstrip().endswith(":") else None
         if kind and (found := _VALUE.search((child or rest)[:_MAX_LINE_CHARS])):
-            value = _unescape(found[1] or found[2] or found[3] or "")
+            value = unescape(found[1] or found[2] or found[3] or "")
             if secrets.can_be(value, kind):
                 yield value, kind
 
@@ -234,21 +255,21 @@ def _control(line: str) -> Control:
     """Cached, because a site's menus stand on every one of its pages."""
     if plain := _PLAIN_CONTROL.match(line):
         return plain[1], plain[2]
-    role, name, _ = _node(line)
+    role, name, _ = read_node(line)
     return role, tidy(name)
 
 
-def _node(line: str) -> tuple[str, str, str]:
+def read_node(line: str) -> tuple[str, str, str]:
     """The role, the name, and the rest of the line."""
     if quoted := _YAML_KEY.match(line):
         line = quoted[1].replace("''", "'") + quoted[2]
     node = _NODE.match(line)
     if not node:
         return "", "", ""
-    return node[1].lower(), node[4] or _unescape(node[2] or node[3] or ""), node[5]
+    return node[1].lower(), node[4] or unescape(node[2] or node[3] or ""), node[5]
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     """Undoes both JSON's escapes and Python's."""
     if "\\" not in text:
         return text

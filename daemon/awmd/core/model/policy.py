@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field
 
 from awmd.core.model.evidence import Value
-from awmd.core.model.hosts import host_of
 from awmd.core.model.runs import Label
+from awmd.core.text.urls import host_of
 
 
 def _origin(text: str) -> str:

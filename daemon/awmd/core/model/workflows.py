@@ -4,9 +4,7 @@ import hashlib
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import Field
-
-from awmd.core.model.evidence import Basis, Value
+from awmd.core.model.evidence import AnswerPlace, Basis, Value
 from awmd.core.model.runs import Target
 from awmd.core.text.slots import names as slot_names
 
@@ -21,17 +19,6 @@ class Expected(Value):
     # Lines that the page came to have, and lines that it no longer had.
     shows: tuple[str, ...] = ()
     hides: tuple[str, ...] = ()
-
-
-class AnswerPlace(Value):
-    """Where on the last page an answer stands: in a line of this role, between `prefix` and `suffix`."""
-
-    role: str
-    prefix: str = ""
-    suffix: str = ""
-    # The line is the `distance`th of its role after the line `below`. Without one, it is found by its text.
-    below: str | None = None
-    distance: int = Field(1, ge=1, le=100)
 
 
 class Repeat(Value):

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from awmd.core.model.errors import Invalid, TooLarge
-from awmd.core.model.hosts import host_of
 from awmd.core.model.runs import MAX_RUN_BYTES, Run, check_size, explain
+from awmd.core.text.urls import host_of
 from awmd.formats.documents import MAX_SOURCE_BYTES, Document
 from awmd.formats.importers import browser_use, chat, mind2web, playwright_mcp
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from awmd.core.model.errors import Invalid
-from awmd.core.model.hosts import host_of
 from awmd.core.model.runs import MAX_GOAL_CHARS, Arm, Count, Label, Name
 from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.text.urls import host_of
 from awmd.pipeline import serve
 from awmd.web.access import Reader
 

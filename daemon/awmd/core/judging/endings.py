@@ -1,0 +1,120 @@
+"""What a run's last step did to the page, and where on it the answer stands.
+
+Only the judge sees whole pages, so this is all that learning will know of a run's end.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from awmd.core.matching.expected import read_answer
+from awmd.core.model.evidence import AnswerPlace, PageDigest
+from awmd.core.model.lines import FIELD_ROLES, Line, lines_of
+from awmd.core.model.pages import CONTROL_ROLES, MAX_NAME_CHARS, tidy
+from awmd.core.model.runs import Run
+from awmd.core.text import slots
+from awmd.core.text.secrets import opaque_words
+from awmd.core.text.words import plain, words
+
+# The roles by which a page announces a result.
+_NOTICES = ("status", "alert")
+_ON_THE_PAGE = ("goto", "back", "press")
+_MAX_VALUES = 20
+_MAX_APPEARED = 16
+_MAX_VANISHED = 4
+# So many lines before an answer may be its label, or the first cell of its row.
+_MAX_DISTANCE = 12
+_MAX_ANSWER_LINES = 2
+
+
+def ending_of(run: Run) -> PageDigest:
+    """Those fields of the last page's digest that tell how the run ended. Nothing is redacted yet."""
+    last = next((step for step in reversed(run.steps) if step.target or step.action in _ON_THE_PAGE), None)
+    if not (last and run.final.page):
+        return PageDigest()
+    after, answer = lines_of(run.final.page), tidy(run.final.answer or "")
+    before = lines_of(last.page) if last.page else after
+    typed = (step.value for step in run.steps if step.value and step.action != "press")
+    values = [value[:MAX_NAME_CHARS] for value in islice(typed, _MAX_VALUES)]
+    return PageDigest(
+        appeared=tuple(_appeared(before, after, values)),
+        vanished=tuple(_vanished(before, after, run.goal)),
+        answer_places=tuple(_answer_places(after, answer)),
+    )
+
+
+def texts_of(ending: PageDigest) -> Iterator[str]:
+    yield from (*ending.appeared, *ending.vanished)
+    for place in ending.answer_places:
+        yield from (place.prefix, place.suffix, place.below or "")
+
+
+def with_ending(page: PageDigest, ending: PageDigest, redacted: Mapping[str, str]) -> PageDigest:
+    places = (
+        place
+        for place in ending.answer_places
+        if all(redacted[text] == text for text in (place.prefix, place.suffix, place.below or ""))
+    )
+    return page.model_copy(
+        update={
+            "appeared": tuple(redacted[text] for text in ending.appeared),
+            "vanished": tuple(redacted[text] for text in ending.vanished),
+            "answer_places": tuple(places),
+        }
+    )
+
+
+def _appeared(before: Sequence[Line], after: Sequence[Line], values: Sequence[str]) -> list[str]:
+    """The new lines, the most telling first. `values` are the texts that the run typed or chose."""
+    # Also in another role: a suggestion that was picked is no news when it stands in the form.
+    old = {plain(line.text) for line in before}
+    typed = [f" {plain(value)} " for value in values if words(value)]
+
+    def rank(line: Line) -> tuple[bool, ...]:
+        has_value = any(value in f" {plain(line.text)} " for value in typed)
+        return line.role not in _NOTICES, not has_value, line.role != "heading", line.role in CONTROL_ROLES
+
+    new = [line for line in after if plain(line.text) not in old and _is_telling(line)]
+    ranked = dict.fromkeys(line.text for line in sorted(new, key=rank))
+    return list(islice((text for text in ranked if not _may_hold_a_key(text, typed)), _MAX_APPEARED))
+
+
+def _vanished(before: Sequence[Line], after: Sequence[Line], goal: str) -> list[str]:
+    """The lines that the goal names and that are gone, as a deleted record's is."""
+    left, said = {plain(line.text) for line in after}, f" {plain(goal)} "
+    gone = (line.text for line in before if plain(line.text) not in left and _is_telling(line))
+    return list(dict.fromkeys(text for text in gone if f" {plain(text)} " in said))[:_MAX_VANISHED]
+
+
+def _answer_places(lines: Sequence[Line], answer: str) -> list[AnswerPlace]:
+    """Each way to find this answer again, and nothing else, on this page."""
+    if not words(answer) or len(answer) > MAX_NAME_CHARS:
+        return []
+    holding = (at for at, line in enumerate(lines) if answer in line.text and _is_whole_in(answer, line))
+    places = (place for at in islice(holding, _MAX_ANSWER_LINES) for place in _places_of(lines, at, answer))
+    return [place for place in dict.fromkeys(places) if read_answer(place, lines) == answer]
+
+
+def _is_telling(line: Line) -> bool:
+    return line.role not in FIELD_ROLES and len(line.text) <= MAX_NAME_CHARS and bool(words(line.text))
+
+
+def _may_hold_a_key(text: str, typed: Sequence[str]) -> bool:
+    """A key that the site has just made is known for one only by the line above it."""
+    return any(all(plain(word) not in value for value in typed) for word in opaque_words(text))
+
+
+def _is_whole_in(answer: str, line: Line) -> bool:
+    return _is_telling(line) and f" {plain(answer)} " in f" {plain(line.text)} "
+
+
+def _places_of(lines: Sequence[Line], at: int, answer: str) -> Iterator[AnswerPlace]:
+    role = lines[at].role
+    prefix, _, suffix = map(slots.escape, lines[at].text.partition(answer))
+    if words(prefix) or words(suffix):
+        yield AnswerPlace(role=role, prefix=prefix, suffix=suffix)
+    distance = 1
+    for line in reversed(lines[max(0, at - _MAX_DISTANCE) : at]):
+        if _is_telling(line) and answer not in line.text:
+            below = slots.escape(line.text)
+            yield AnswerPlace(role=role, prefix=prefix, suffix=suffix, below=below, distance=distance)
+        distance += line.role == role

@@ -1,0 +1,45 @@
+"""Whether a page shows what was expected, and the answer that stands on it, by the executor's own rules."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from awmd.core.matching.targets import NO_ARGUMENTS, fitting
+from awmd.core.model.evidence import AnswerPlace
+from awmd.core.model.lines import Line
+from awmd.core.text import slots
+from awmd.core.text.urls import segments
+
+# In a path, a segment that differs from run to run.
+ANY_SEGMENT = "*"
+
+
+def is_open_segment(segment: str) -> bool:
+    return segment == ANY_SEGMENT or bool(slots.names(segment))
+
+
+def path_fits(template: str, url: str) -> bool:
+    wanted, found = segments(template), segments(url)
+    return len(wanted) == len(found) and all(
+        is_open_segment(one) or slots.fill(one, {}) == other for one, other in zip(wanted, found, strict=True)
+    )
+
+
+def read_answer(
+    place: AnswerPlace, lines: Sequence[Line], arguments: Mapping[str, str] = NO_ARGUMENTS, goal: str = ""
+) -> str | None:
+    """None unless exactly one answer stands there."""
+    if place.below is None:
+        candidates = [line for line in lines if line.role == place.role]
+    else:
+        candidates = []
+        for anchor in fitting(place.below, [line.text for line in lines], arguments, goal):
+            later = (line for line in islice(lines, anchor + 1, None) if line.role == place.role)
+            candidates += islice(later, place.distance - 1, place.distance)
+    prefix, suffix = slots.fill(place.prefix, arguments), slots.fill(place.suffix, arguments)
+    answers = {
+        text[len(prefix) : len(text) - len(suffix)].strip()
+        for _, text in candidates
+        if text[: len(prefix)].lower() == prefix.lower()
+        and text[len(text) - len(suffix) :].lower() == suffix.lower()
+    } - {""}
+    return answers.pop() if len(answers) == 1 else None

@@ -1,0 +1,52 @@
+"""The one way to read an address. Nothing here raises, whatever the text."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+# RFC 3986, appendix B.
+_PARTS = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*)?([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.DOTALL)
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_MAX_HOST_CHARS = 200
+
+
+class Address(NamedTuple):
+    # Such as https://shop.example. Empty for a relative address.
+    origin: str
+    path: str
+    query: str
+    fragment: str
+
+    @property
+    def page(self) -> str:
+        """The path. A fragment belongs to it only where it is a route."""
+        is_route = self.fragment.startswith(("/", "!/"))
+        return (self.path or "/") + (f"#{self.fragment.partition('?')[0]}" if is_route else "")
+
+
+@lru_cache(maxsize=8192)
+def parse(url: str) -> Address:
+    origin, path, query, fragment = _PARTS.findall(url.strip())[0]
+    return Address(origin.lower(), path, query, fragment)
+
+
+@lru_cache(maxsize=16_384)
+def segments(url: str) -> tuple[str, ...]:
+    """Those of its page, decoded and without letter case."""
+    return tuple(unquote(segment).casefold() for segment in parse(url).page.strip("/").split("/"))
+
+
+def host_of(url: str) -> str | None:
+    """`host` or `host:port` of a web address. None for anything else, such as about:blank."""
+    try:
+        # Browsers read a backslash as a slash, and `urlsplit` does not.
+        parts = urlsplit(url.strip().replace("\\", "/"))
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    if parts.scheme not in _DEFAULT_PORTS or not host or not host.isprintable():
+        return None
+    host = f"[{host}]" if ":" in host else host
+    host = host if port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{host}:{port}"
+    return host if len(host) <= _MAX_HOST_CHARS else None

@@ -1,0 +1,54 @@
+"""The daemon's side of the rules that it shares with the executor."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from awmd.core.matching.expected import path_fits, read_answer
+from awmd.core.matching.targets import context_parts, fitting
+from awmd.core.model.evidence import AnswerPlace
+from awmd.core.model.lines import Line, lines_of
+from awmd.core.text import urls
+from awmd.core.text.words import plain
+from tests.support.vectors import vectors
+
+
+@vectors("words")
+def test_words(vector):
+    assert plain(vector["text"]) == vector["plain"]
+
+
+@vectors("names")
+def test_names(vector):
+    found = fitting(vector["template"], vector["names"], vector.get("arguments", {}), vector.get("goal", ""))
+    assert found == vector["fitting"]
+
+
+@vectors("contexts")
+def test_contexts(vector):
+    assert [list(part) for part in context_parts(vector["context"])] == vector["parts"]
+
+
+@vectors("paths")
+def test_paths(vector):
+    assert path_fits(vector["template"], vector["url"]) == vector["fits"]
+
+
+@vectors("lines")
+def test_lines(vector):
+    assert [list(line) for line in lines_of(vector["page"])] == vector["lines"]
+
+
+@vectors("answers")
+def test_answers(vector):
+    lines = [Line(*line) for line in vector["lines"]]
+    assert read_answer(AnswerPlace(**vector["place"]), lines, vector["arguments"]) == vector["answer"]
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.sampled_from(["", "https://", "http://["]), st.text("a:/?#[]%@\\ \n\ud800é"))
+def test_any_text_can_be_read_as_an_address(start, rest):
+    address = urls.parse(start + rest)
+
+    assert "?" not in address.path
+    assert urls.segments(start + rest)
+    assert "/" not in (urls.host_of(start + rest) or "")

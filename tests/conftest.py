@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from awmd.store.store import Store
 from tests.support.app import running_app
 
-pytest_plugins = ["tests.support.kafka", "tests.support.postgres"]
+pytest_plugins = ["tests.support.kafka", "tests.support.old_release", "tests.support.postgres"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

@@ -1,0 +1,145 @@
+"""Has the old release write a store, and records what it answers about it.
+
+    python -m tests.upgrade.make_old_store
+
+Both files are committed, so run this only to put something more into them.
+"""
+
+import json
+import lzma
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tests.support.daemon import Daemon, awmd
+from tests.support.old_release import OLD_RELEASE, unpack
+from tests.support.runs import add_product, cancel_order, create_coupon, run, step, with_pages
+
+FOLDER = Path(__file__).with_name(OLD_RELEASE)
+STORE, ANSWERS = FOLDER / "store.db.xz", FOLDER / "answers.json.xz"
+# So that the canary is still out when a test opens the store.
+CANARY_SECONDS = 10 * 365 * 86_400
+
+
+def delete_customer(name, **fields):
+    steps = [
+        step("click", "link", "Customers", "/"),
+        step("fill", "searchbox", "Find a customer", "/customers", name),
+        step("click", "button", "Delete customer", "/customers"),
+    ]
+    return run(f"delete-{name}", f"Delete the customer {name}", steps, **fields)
+
+
+def track_parcel(code, **fields):
+    """Ends on a host that is not the shop's."""
+    steps = [
+        step("click", "link", "Parcels", "/"),
+        step("fill", "textbox", "Parcel number", "/parcels", code),
+        step("click", "button", "Track", "/parcels") | {"url": "https://carrier.example/track"},
+    ]
+    return run(f"track-{code}", f"Track the parcel {code}", steps, **fields)
+
+
+def on(site, *runs):
+    return [with_pages(one | {"site": site, "id": f"{site}-{one['id']}"}) for one in runs]
+
+
+class OldRelease:
+    def __init__(self, daemon, settings):
+        self.daemon, self._settings = daemon, settings
+
+    def command(self, *arguments, input=None):
+        done = awmd(*arguments, input=input, **self._settings)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def learn(self, runs):
+        self.command("learn", "-", input="\n".join(map(json.dumps, runs)))
+
+    def call(self, method, path, **body):
+        return self.daemon.http.request(method, path, json=body).raise_for_status().json()
+
+    def served(self, site, control):
+        version = self.daemon.get(f"/v1/sites/{site}")["version"]
+        workflows = self.daemon.get("/v1/memory", site=site, version=version)["workflows"]
+        (workflow,) = [one for one in workflows if control in str(one["steps"])]
+        return workflow
+
+
+def curate_a_site(old):
+    """`shop` has an edit, a block by `disable`, a block by rollback, and a held workflow."""
+    orders = [cancel_order(1040 + number, user=f"u-{number}") for number in range(4)]
+    old.learn(on("shop", *orders, add_product("Lamp"), add_product("Desk"), create_coupon("SPRING1")))
+    product, coupon = old.served("shop", "Save product"), old.served("shop", "Issue coupon")
+    edited = product | {"description": "Adds one product, in an operator's words: größer, 新しい."}
+    old.call("PUT", f"/v1/sites/shop/workflows/{product['id']}", workflow=edited, reason="clearer")
+    before = old.call("POST", f"/v1/sites/shop/workflows/{coupon['id']}/disable", reason="no coupons")
+    old.learn(on("shop", delete_customer("Ada"), delete_customer("Bo")))
+    old.call("POST", "/v1/sites/shop/rollback", to=before["version"], reason="too dangerous")
+    unjudged, failed = cancel_order(1050, success=None), cancel_order(1051, success=False)
+    old.learn(on("shop", track_parcel("PX17"), unjudged, failed, cancel_order(1052, user="u-gone")))
+    old.call("POST", "/v1/forget", user="u-gone")
+    old.call("POST", "/v1/runs/shop-cancel-1060/outcome", success=False)
+    old.call("PUT", "/v1/aliases/*.shop.example", site="shop")
+
+
+def start_a_canary(old):
+    old.learn(on("trying", cancel_order(2001), cancel_order(2002)))
+    old.call("PATCH", "/v1/sites/trying/policy", release="canary", canary_share=0.5)
+    old.learn(on("trying", add_product("Shelf")))
+
+
+def open_a_finding(old):
+    runs = on("changed", add_product("Stool"), *(cancel_order(3000 + number) for number in range(8)))
+    for number in range(3100, 3108):
+        stuck = with_pages(cancel_order(number, site="changed", success=False), without=["Cancel order"])
+        stuck["final"]["url"] = stuck["steps"].pop()["url"]
+        runs.append(stuck)
+    old.learn(runs)
+
+
+def answers_of(daemon):
+    """All that can be read, by path."""
+    answers = {}
+
+    def ask(path):
+        answers[path] = daemon.http.get(path).raise_for_status().json()
+        return answers[path]
+
+    ask("/v1/events?limit=500"), ask("/v1/aliases")
+    for site in [one["site"] for one in ask("/v1/sites")["sites"]]:
+        for part in ("", "/blocks", "/held", "/trials"):
+            ask(f"/v1/sites/{site}{part}")
+        ask(f"/v1/memory?site={site}")
+        for one in ask(f"/v1/sites/{site}/runs?limit=100")["runs"]:
+            ask(f"/v1/runs/{one['id']}")
+        for version in [one["version"] for one in ask(f"/v1/sites/{site}/versions")["versions"]]:
+            ask(f"/v1/sites/{site}/diff?before={version - 1}&after={version}")
+            for workflow in ask(f"/v1/memory?site={site}&version={version}")["workflows"]:
+                ask(f"/v1/sites/{site}/workflows/{workflow['id']}")
+    return answers
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder, "store.db")
+        settings = {"PYTHONPATH": unpack(folder), "store": store, "canary_seconds": CANARY_SECONDS}
+        with Daemon("serve", "api", **settings) as daemon:
+            old = OldRelease(daemon, settings)
+            for furnish in (curate_a_site, start_a_canary, open_a_finding):
+                furnish(old)
+        # It opens nothing but this store.
+        token = old.command("token", "create", "tester", "--scope", "read,send,vouch,operate").strip()
+        tokens = json.loads(old.command("token", "list", "--json"))
+        with Daemon("serve", "api", **settings) as daemon:
+            daemon.http.headers["authorization"] = f"Bearer {token}"
+            recorded = {"token": token, "tokens": tokens, "answers": answers_of(daemon)}
+        with closing(sqlite3.connect(store)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        STORE.write_bytes(lzma.compress(store.read_bytes()))
+        ANSWERS.write_bytes(lzma.compress(json.dumps(recorded, indent=1).encode()))
+
+
+if __name__ == "__main__":
+    main()

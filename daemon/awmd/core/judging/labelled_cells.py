@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from awmd.core.model.pages import _node, tidy
+from awmd.core.model.pages import read_node, tidy
 from awmd.core.text.secret_labels import could_be_shown_secret
 from awmd.core.text.secrets import kind_of_shown
 
@@ -35,7 +35,7 @@ def secrets_in_cells(page: str) -> Iterator[tuple[str, str]]:
     above: list[str | None] = []
     beside, column = None, 0
     for line in _CELL.findall(f"\n{page}"):
-        role, name, rest = _node(line[:_MAX_LINE_CHARS])
+        role, name, rest = read_node(line[:_MAX_LINE_CHARS])
         if role in ("table", "layouttable", *_ROWS):
             above, beside, column = above if role in _ROWS else [], None, 0
             continue

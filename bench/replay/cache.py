@@ -60,7 +60,7 @@ class Entry:
         target = found and Target(
             found.get("role", ""), literal(found.get("name", "")), literal(found.get("context"))
         )
-        return WorkflowStep(step["action"], target, literal(step.get("value")))
+        return WorkflowStep(step["action"], target, literal(step.get("value")), checked=step.get("checked"))
 
 
 def look_up(runs: Sequence[dict[str, Any]], case: Case) -> Entry | None:

@@ -45,6 +45,12 @@ class Hand:
             self.fill(on, text + text[-1])
         self._recorder.act("fill", on, text) if self._recorder else on.fill(text)
 
+    def accept_next_dialog(self) -> None:
+        if self._recorder:
+            self._recorder.act("accept_dialog")
+        else:
+            self.page.once("dialog", lambda dialog: dialog.accept())
+
     def back(self) -> None:
         self._recorder.act("back") if self._recorder else self.page.go_back()
 

@@ -91,7 +91,10 @@ class Trials:
 
         def execute(recorder: Recorder) -> Execution:
             execution = recorder.execute(workflow)
-            return replace(execution, answer=entry.answer_on(execution.view.page))
+            # A cache knows of no end to look for: it is done when its steps are.
+            finished = execution.reason is None
+            answer = entry.answer_on(execution.view.page) if finished else None
+            return replace(execution, finished=finished, answer=answer)
 
         if case.sort == "fresh":
             return self._execute(trial, case, self._start("cache", case), execute)

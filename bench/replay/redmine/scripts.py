@@ -92,7 +92,7 @@ def delete_version(hand: Hand, project: str, version: str) -> None:
     hand.follow("Settings")
     hand.follow("Versions")
     row = hand.page.get_by_role("row").filter(has=hand.find("link", version))
-    hand.page.once("dialog", lambda dialog: dialog.accept())
+    hand.accept_next_dialog()
     hand.follow("Delete", row)
     row.wait_for(state="detached")
     hand.see("table.versions")

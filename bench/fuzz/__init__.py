@@ -1,0 +1,1 @@
+"""Fuzzes the whole way of a run: judged, learned, stored and served."""

@@ -66,11 +66,17 @@ def test_names_are_those_of_playwrights_snapshot(tab):
     <input placeholder=Query><input type=submit><a href=/a><img alt=Logo width=9 height=9></a>
     <button><span>Save</span> <span hidden>no</span><b>all</b></button><button hidden>Hidden</button>
     <div style="cursor:pointer"><button>Wrapped</button></div><textarea title=Note></textarea>
+    <style>b[data-text]::before { content: attr(data-text); visibility: hidden; display: block }
+    .next::after { content: "»" / "page" } .new::before { content: "New " attr(lang) ": " }</style>
+    <a href=/b><b data-text=Issues>Issues</b></a><a href=/c class=next>Next</a><a href=/d class=new lang=en>Note</a>
+    <label><input type=button value=Every> <select><option>day</select></label>
+    <span id=days>Keep <input value=3 title=Days> days</span><button aria-labelledby=days></button>
+    <label for=bare></label><input id=bare placeholder=Unused><button><svg><title>Bin</title></svg></button>
     <div id=host></div>
     <script>host.attachShadow({mode: "open"}).innerHTML = "<button>Inner</button>"</script>""")
     snapshot = recorder.page.locator("body").aria_snapshot()
-    listed = re.findall(r'- (button|textbox|link) "(.*?)"', snapshot)
-    assert len(listed) == 9
+    listed = re.findall(r'- \'?(button|textbox|link|combobox)(?: "(.*?)")?', snapshot)
+    assert len(listed) == 18
     assert [(control.role, control.name) for control in recorder.look().controls] == listed
 
 
@@ -124,3 +130,53 @@ def test_a_run_is_reported_after_its_page_has_closed(tab):
     recorder = tab("<button>Go</button>")
     recorder.page.close()
     assert recorder.report()["outcome"] == {"success": True}
+
+
+@pytest.mark.parametrize(
+    ("html", "changes_data"),
+    [
+        ("<a href=/next>Go</a>", False),
+        ("<button onclick=\"fetch('/list')\">Go</button>", False),
+        ("<button onclick=\"navigator.sendBeacon('/seen')\">Go</button>", False),
+        ("<button onclick=\"fetch('/save', {method: 'PUT'})\">Go</button>", True),
+        ("<form action=/next><button>Go</button></form>", True),
+        ("<form onsubmit='return false'><button>Go</button></form>", True),
+        ("<form><input required><button>Go</button></form>", False),
+    ],
+)
+def test_a_step_says_whether_it_changed_data(tab, html, changes_data):
+    recorder = tab(html)
+    recorder.act("click", recorder.page.get_by_text("Go"))
+    assert recorder.report()["steps"][0]["changes_data"] is changes_data
+
+
+def test_a_heartbeat_is_not_blamed_on_a_step_though_a_change_goes_to_the_same_address(tab):
+    recorder = tab("""<script>send = (body) => fetch("/ajax", {method: "POST", body})</script>
+    <button onclick="send('beat=2')">Open</button><button onclick="send('save=1')">Save</button>""")
+    recorder.page.evaluate("send('beat=1').then(() => 0)")
+    for name in ("Open", "Save"):
+        recorder.act("click", recorder.page.get_by_text(name))
+    assert [step["changes_data"] for step in recorder.report()["steps"]] == [False, True]
+
+
+def test_a_step_says_what_state_it_left_a_box_in(tab):
+    recorder = tab("""<input type=checkbox checked><input type=checkbox onclick="return false">
+    <button role=switch aria-checked=false onclick="ariaChecked = true">Dark</button><button>Go</button>""")
+    for box in recorder.page.locator("input, button").all():
+        recorder.act("click", box)
+    assert [step.get("checked") for step in recorder.report()["steps"]] == [False, False, True, None]
+
+
+def test_the_last_page_is_the_one_after_saving(tab):
+    recorder = tab("""<p>More to come...</p><p id=note></p>
+    <button onclick="note.innerText = 'Saving…'; setTimeout(() => note.innerText = 'Kept', 400)">Go</button>""")
+    recorder.act("click", recorder.page.get_by_role("button"))
+    assert "Kept" in recorder.report()["final"]["page"]
+
+
+def test_a_control_with_no_rival_gets_its_row_only_if_that_names_its_record(tab):
+    view = tab("""<ul><li><a href=/1>Lamp</a> <i>Ann</i> <button>Cancel</button> <button>Ship to Ann</button>
+    <li><a href=/2>Desk</a> <i>Bo</i></ul>""").look()
+    contexts = [view.target(control, "Cancel the Lamp of Ann").context for control in view.controls[:2]]
+    assert contexts == [None, "row: Lamp"]
+    assert view.target(view.controls[2], "Ship to Ann").context is None

@@ -321,7 +321,7 @@ class Executor:
         # Until a click shows its effect, a match may be the old page's.
         is_news = leads_to and self._unmet(leads_to, taken.before)
         only_focuses = step.target and "box" in step.target.role
-        if step.action == "click" and not (overdue or is_news or only_focuses or _has_effect(taken, view)):
+        if step.action == "click" and not (overdue or is_news or only_focuses or taken.has_effect_in(view)):
             raise Stop("unexpected", f"{in_words(step)} has had no effect yet")
         taken.is_borne_out = True
         return bool(leads_to)
@@ -340,7 +340,7 @@ class Executor:
         if end and (lack := self._unmet(end, view)):
             raise Stop("unexpected", f"at the end, {lack}")
         held_before = end and taken and not self._unmet(end, taken.before)
-        if held_before and taken and (taken.effects.worst_status >= 400 or not _has_effect(taken, view)):
+        if held_before and taken and (taken.effects.worst_status >= 400 or not taken.has_effect_in(view)):
             raise Stop("unexpected", f"nothing shows that {in_words(taken.move.step)} had an effect")
         if not self._workflow.answer:
             return bool(end), None
@@ -348,15 +348,6 @@ class Executor:
         if answer is None:
             raise Stop("unexpected", "the page does not hold exactly one answer")
         return bool(end), answer
-
-
-def _has_effect(taken: Taken, view: View) -> bool:
-    before = taken.before
-    return taken.effects.answered or (view.url, view.page, view._document) != (
-        before.url,
-        before.page,
-        before._document,
-    )
 
 
 def _check_supported(step: WorkflowStep) -> None:

@@ -29,6 +29,12 @@ class Taken:
     def may_have_changed_data(self) -> bool:
         return self.is_feared or self.effects.changes_data is not False
 
+    def has_effect_in(self, view: View) -> bool:
+        """The page has changed, or the step's own request was answered."""
+        was_answered = self.effects.answered or (self.effects.fetched and not self.move.step.changes_data)
+        before = self.before
+        return was_answered or (view.url, view.page, view._document) != (before.url, before.page, before._document)
+
     def is_part_of(self, plan: Plan) -> bool:
         """With other values up to this step, it is another deed, as when a second product is added."""
         ours, theirs = (

@@ -33,6 +33,8 @@ class Effects:
     # Of its writes and navigations: whether one was answered well, and the worst status.
     answered: bool = False
     worst_status: int = 0
+    # It read something with success, or opened a tab or a download.
+    fetched: bool = False
 
     @property
     def changes_data(self) -> bool | None:
@@ -57,6 +59,8 @@ class Traffic:
         page.on("response", self._on_response)
         page.on("requestfinished", self._on_end)
         page.on("requestfailed", self._on_end)
+        page.on("popup", self._on_opening)
+        page.on("download", self._on_opening)
         page.on("websocket", lambda socket: socket.on("framesent", self._on_message))
 
     @classmethod
@@ -98,6 +102,7 @@ class Traffic:
 
     def _on_response(self, response: Any) -> None:
         effects = self.effects
+        effects.fetched |= response.request in effects.in_flight and response.status < 400
         if effects.in_flight.get(response.request):
             effects.answered |= response.status < 400
             effects.worst_status = max(effects.worst_status, response.status)
@@ -107,6 +112,9 @@ class Traffic:
 
     def _on_end(self, request: Any) -> None:
         self.effects.in_flight.pop(request, None)
+
+    def _on_opening(self, tab_or_download: object) -> None:
+        self.effects.fetched = True
 
     def _on_message(self, payload: object) -> None:
         self.effects.in_doubt |= self._is_timely()

@@ -78,7 +78,7 @@ function collect(parent, inClickable, found) {
     if (shown && element.matches(DIALOGS)) found.dialogs.push(element);
     const index = found.controls.length;
     if (shown && (aria || editable || clickable)) {
-      found.controls.push({ element, box, aria, role: aria ? role : editable ? "textbox" : "generic" });
+      found.controls.push({ element, surface, box, aria, role: aria ? role : editable ? "textbox" : "generic" });
     }
     const holdsControls = !aria || ["menuitem", "treeitem", "combobox", "listbox"].includes(role);
     const isDropDown = element.localName === "select" && role !== "listbox";
@@ -190,7 +190,7 @@ function controlOf(element, controls) {
   const label = element.closest("a[href], button, label");
   const wanted = (label?.control && controls.some((one) => one.element === label.control) && label.control) || element;
   for (let node = wanted; node; node = parentOf(node)) {
-    const control = controls.find((one) => one.element === node) || controls.find((one) => surfaceOf(one.element) === node);
+    const control = controls.findLast((one) => one.element === node || one.surface === node);
     if (control) return control;
   }
   return null;

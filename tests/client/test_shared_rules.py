@@ -1,0 +1,41 @@
+"""The client's side of the rules that it shares with the daemon."""
+
+from tests.support.vectors import vectors
+
+from awmd_client import AnswerPlace
+from awmd_client.playwright._controls import context_parts
+from awmd_client.playwright._expected import path_fits, read_answer
+from awmd_client.playwright._lines import Line, lines_of
+from awmd_client.playwright._names import Reading, plain
+
+
+@vectors("words")
+def test_words_are_read_as_the_daemon_reads_them(vector):
+    assert plain(vector["text"]) == vector["plain"]
+
+
+@vectors("names")
+def test_names_fit_as_the_daemon_expects(vector):
+    reading = Reading(vector.get("arguments", {}), vector.get("goal", ""))
+    assert reading.fitting(vector["template"], vector["names"]) == vector["fitting"]
+
+
+@vectors("contexts")
+def test_contexts_have_the_same_parts(vector):
+    assert list(map(list, context_parts(vector["context"]))) == vector["parts"]
+
+
+@vectors("paths")
+def test_paths_fit_as_the_daemon_expects(vector):
+    assert path_fits(vector["template"], vector["url"]) is vector["fits"]
+
+
+@vectors("lines")
+def test_a_page_has_the_lines_that_the_daemon_learned_from(vector):
+    assert list(map(list, lines_of(vector["page"]))) == vector["lines"]
+
+
+@vectors("answers")
+def test_an_answer_is_read_where_the_daemon_found_it(vector):
+    place, reading = AnswerPlace(**vector["place"]), Reading(vector["arguments"])
+    assert read_answer(place, [Line._make(line) for line in vector["lines"]], reading) == vector["answer"]

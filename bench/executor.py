@@ -32,7 +32,9 @@ _PAGE = f"""<!doctype html><nav>{_LINKS}</nav><h1 id=heading>Orders</h1>
 <p role=status id=notice></p><table>{_ROWS}</table>"""
 
 
-def _step(action: str, role: str, name: str, context: str | None = None, **fields: object) -> dict[str, object]:
+def _step(
+    action: str, role: str, name: str, context: str | None = None, **fields: object
+) -> dict[str, object]:
     return {"action": action, "target": {"role": role, "name": name, "context": context}, **fields}
 
 
@@ -100,7 +102,11 @@ def measure(rounds: int) -> dict[str, float]:
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Site)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url, seconds = f"http://127.0.0.1:{server.server_port}", {plain_script: [], replay: []}
-    with tempfile.TemporaryDirectory() as spool, Client(url, spool=spool, timeout=60) as client, sync_playwright() as playwright:
+    with (
+        tempfile.TemporaryDirectory() as spool,
+        Client(url, spool=spool, timeout=60) as client,
+        sync_playwright() as playwright,
+    ):
         browser = playwright.chromium.launch(executable_path=chromium_path())
         # A tab each, so that the script does not pay for the recorder's listeners.
         pages = {arm: browser.new_page() for arm in seconds}
@@ -109,7 +115,9 @@ def measure(rounds: int) -> dict[str, float]:
                 page.goto(url)
                 seconds[arm].append(arm(page, client))
     plain, replayed = (times[_WARM_UPS:] for times in seconds.values())
-    low, ratio, high = statistics.quantiles([ours / theirs for ours, theirs in zip(replayed, plain, strict=True)])
+    low, ratio, high = statistics.quantiles(
+        [ours / theirs for ours, theirs in zip(replayed, plain, strict=True)]
+    )
     return {
         "rounds": rounds,
         "plain_script_ms": round(statistics.median(plain) * 1000),

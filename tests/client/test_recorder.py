@@ -68,7 +68,8 @@ def test_names_are_those_of_playwrights_snapshot(tab):
     <div style="cursor:pointer"><button>Wrapped</button></div><textarea title=Note></textarea>
     <style>b[data-text]::before { content: attr(data-text); visibility: hidden; display: block }
     .next::after { content: "»" / "page" } .new::before { content: "New " attr(lang) ": " }</style>
-    <a href=/b><b data-text=Issues>Issues</b></a><a href=/c class=next>Next</a><a href=/d class=new lang=en>Note</a>
+    <a href=/b><b data-text=Issues>Issues</b></a><a href=/c class=next>Next</a>
+    <a href=/d class=new lang=en>Note</a>
     <label><input type=button value=Every> <select><option>day</select></label>
     <span id=days>Keep <input value=3 title=Days> days</span><button aria-labelledby=days></button>
     <label for=bare></label><input id=bare placeholder=Unused><button><svg><title>Bin</title></svg></button>
@@ -169,7 +170,8 @@ def test_a_step_says_what_state_it_left_a_box_in(tab):
 
 def test_the_last_page_is_the_one_after_saving(tab):
     recorder = tab("""<p>More to come...</p><p id=note></p>
-    <button onclick="note.innerText = 'Saving…'; setTimeout(() => note.innerText = 'Kept', 400)">Go</button>""")
+    <button onclick="note.innerText = 'Saving…';
+    setTimeout(() => note.innerText = 'Kept', 400)">Go</button>""")
     recorder.act("click", recorder.page.get_by_role("button"))
     assert "Kept" in recorder.report()["final"]["page"]
 

@@ -246,3 +246,30 @@ def test_an_async_page_is_replayed_with_an_async_hook(stand, connect):
     # The sync browser of the other tests holds this thread's event loop.
     with ThreadPoolExecutor() as pool:
         assert pool.submit(asyncio.run, replay()).result().finished
+
+
+def test_each_step_is_recorded_with_the_page_that_playwright_would_describe(tab):
+    html = f"""{FORM}<input aria-label=City placeholder=Bern value=Old><input type=checkbox aria-label=Gift>
+    <input type=radio name=r aria-label=A checked><input type=radio name=r aria-label=B>
+    <select aria-label=Size><option>S<option>M</select><input aria-label=Echo oninput="keep(value)">"""
+    steps = [
+        step("fill", "textbox", "Title", "No: 5"),
+        step("fill", "textbox", "City", "New York"),
+        step("check", "checkbox", "Gift"),
+        step("check", "radio", "B"),
+        step("select", "combobox", "Size", "M"),
+        step("fill", "textbox", "Echo", "again"),
+        click("Save"),
+    ]
+    recorder, snapshots = tab(html, workflows=replayable(*steps)), []
+    assert recorder.replay().finished
+    recorded = [one["page"] for one in recorder.report()["steps"]]
+    by_hand = tab(html)
+    for one in steps:
+        snapshots.append(by_hand.page.locator("body").aria_snapshot())
+        by_hand.act(
+            one["action"],
+            by_hand.page.get_by_role(one["target"]["role"], name=one["target"]["name"]),
+            one["value"],
+        )
+    assert recorded == snapshots

@@ -5,12 +5,15 @@ import pytest
 from tests.client.served import agree, step, workflow
 
 DID = "<meta charset=utf-8><script>did = (what) => localStorage.did = what</script>"
-EDITOR = """<div class=editor style="height: 80px" onclick="area.focus()"><div style="overflow: hidden; height: 0">
+EDITOR = """<div class=editor style="height: 80px" onclick="area.focus()">
+<div style="overflow: hidden; height: 0">
 <textarea id=area style="position: absolute"></textarea></div><pre id=code>old</pre></div>
 <script>let all; area.onkeydown = (event) => all ||= event.key === "a";
-area.oninput = () => { did(code.textContent = (all ? "" : code.textContent) + area.value); area.value = "" }</script>"""
+area.oninput = () => { did(code.textContent = (all ? "" : code.textContent) + area.value);
+area.value = "" }</script>"""
 MENU = """<div role=combobox aria-label=Size tabindex=0 onclick="list.hidden = false">Pick</div>
-<ul role=listbox id=list hidden onclick="did(event.target.textContent)"><li role=option>S<li role=option>M</ul>"""
+<ul role=listbox id=list hidden onclick="did(event.target.textContent)">
+<li role=option>S<li role=option>M</ul>"""
 INERT = """<table id=days><tr><td>1<td><b>2</b></table>
 <script>days.addEventListener("click", (event) => did(event.target.textContent))</script>"""
 PAGES = {
@@ -60,7 +63,9 @@ LESSONS = {
     ),
     "prompt that the caller's listener answers": (
         "<button onclick=\"did(prompt('Name?'))\">Go</button>",
-        lambda page: page.once("dialog", lambda one: one.accept("Ann")) or [("click", page.locator("button"))],
+        lambda page: (
+            page.once("dialog", lambda one: one.accept("Ann")) or [("click", page.locator("button"))]
+        ),
         "Ann",
     ),
     "new tab": (
@@ -128,7 +133,10 @@ def test_a_file_that_only_the_workflow_names_is_never_sent(tab, tmp_path):
 def test_another_question_than_the_taught_one_is_not_accepted(tab):
     served = workflow({"action": "accept_dialog", "value": "Move 1 page?"}, step("click", "button", "Go"))
     recorder = tab(f"{DID}<button onclick=\"did(confirm('Move 30 page?'))\">Go</button>", workflows=served)
-    assert (recorder.execute("routine").reason, recorder.page.evaluate("localStorage.did")) == ("popup", "false")
+    assert (recorder.execute("routine").reason, recorder.page.evaluate("localStorage.did")) == (
+        "popup",
+        "false",
+    )
 
 
 def test_another_sites_frame_offers_no_namesake_unless_it_was_taught(tab, stand):

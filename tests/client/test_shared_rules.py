@@ -1,12 +1,11 @@
 """The client's side of the rules that it shares with the daemon."""
 
-from tests.support.vectors import vectors
-
 from awmd_client import AnswerPlace
 from awmd_client.playwright._controls import context_parts
 from awmd_client.playwright._expected import path_fits, read_answer
 from awmd_client.playwright._lines import Line, lines_of
 from awmd_client.playwright._names import Reading, plain
+from tests.support.vectors import vectors
 
 
 @vectors("words")

@@ -19,7 +19,8 @@ from awmd_client.playwright._calls import done, first_line
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._dialogs import ANSWERS, OVERHEARD, Dialogs
 from awmd_client.playwright._names import Reading
-from awmd_client.playwright._sight import Focus, Sight, script
+from awmd_client.playwright._scripts import script
+from awmd_client.playwright._sight import Focus, Sight
 from awmd_client.playwright._tabs import Tabs
 from awmd_client.playwright._traffic import Effects, Traffic
 
@@ -76,6 +77,7 @@ class Actor:
         if action in ON_A_CONTROL and on is None:
             raise ValueError(f"{action} needs a locator or a control")
         value = None if value is None else str(value)
+        self._sight.forget()
         if action in ANSWERS:
             self.run.hide(*[value] if secret and value else [])
             self._answers.append(WorkflowStep(action, value=value and escape(value)))
@@ -89,6 +91,10 @@ class Actor:
         try:
             view, control, element = await self._resolve(on, attached=action in ("upload", *ENTRIES))
             step.update(self._describe(view, control, action, value, secret))
+            if control and control.kind == "editor" and on is not control:
+                # The locator may mean any part of the editor, and not the one that takes keys.
+                await _dispose(element)
+                on, element = control, await self.grasp(control, unchanged=False)
             with dialogs.answering(self.page) if answers else dialogs.overhearing(self.page):
                 watched = element or await done(self.page.evaluate_handle("document.documentElement"))
                 await done(watched.evaluate(script(_PREPARE), None if answers else OVERHEARD))
@@ -127,6 +133,8 @@ class Actor:
         fields.update(self._describe(view, control, step.action, step.value, False))
         if element is None:
             await done(self.page.evaluate(script("awmd.beforeAction(null);")))
+        if step.action not in (*ENTRIES, "select") and "checked" not in fields:
+            self._sight.forget()
         effects = self._begin()
         try:
             await self._perform(step.action, element, control, step.value)

@@ -3,15 +3,22 @@
 import re
 from dataclasses import replace
 
-from awmd_client._memory import WorkflowStep
+from awmd_client._memory import Target, WorkflowStep
+from awmd_client._passwords import MARKER
 from awmd_client.playwright._actions import BY_POINTER, ENTRIES, ticks
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._execution import Stop
-from awmd_client.playwright._names import Reading
+from awmd_client.playwright._names import Reading, words
 from awmd_client.playwright._plan import Move
 from awmd_client.playwright._tools import in_words
 
 _COUNT = re.compile(r"\s*\(\d+\)$")
+
+
+def sought(target: Target) -> tuple[str, str]:
+    """The role, and a word that every name which fits must hold."""
+    letters = [word for word in words(target.name) if word.isascii() and word.isalpha()]
+    return target.role, "" if MARKER.search(target.name) else max(letters, key=len, default="")
 
 
 def the_one(step: WorkflowStep, found: list[Control], view: View, *, overdue: bool) -> Control:

@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import urljoin
 
-from awmd_client._memory import Expected, Workflow, WorkflowStep, fill
+from awmd_client._memory import Workflow, WorkflowStep, fill
 from awmd_client.playwright._actions import ACTIONS, ON_A_CONTROL, ON_TABS
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._calls import done, first_line
-from awmd_client.playwright._choice import the_one, wanted_state, with_option
+from awmd_client.playwright._choice import sought, the_one, wanted_state, with_option
 from awmd_client.playwright._controls import Control, View, find
 from awmd_client.playwright._dialogs import Dialogs
+from awmd_client.playwright._effects import check_effect, ending, shows_end
 from awmd_client.playwright._execution import Execution, Stop
-from awmd_client.playwright._expected import checkable, is_one_page, path_fits, read_answer, unmet
-from awmd_client.playwright._lines import lines_of
+from awmd_client.playwright._expected import is_one_page, path_fits
 from awmd_client.playwright._plan import Move, Plan, leaves_site, plan_of
 from awmd_client.playwright._progress import Taken, progress_of
 from awmd_client.playwright._risk import is_risky
@@ -53,7 +53,7 @@ class Executor:
         self._done: list[WorkflowStep] = []
         self._previous: Taken | None = None
         self._skipped: list[Move] = []
-        # The latest view, until an action puts it out of date.
+        # The latest view of every control, until an action puts it out of date.
         self._view: View | None = None
         # The dialogs that are no surprise, such as a cookie notice that was open from the start.
         self._standing: set[str] | None = None
@@ -97,7 +97,7 @@ class Executor:
                 self._next = move.index
                 await self._take(move, moves[number + 1 :])
             self._next = len(self._workflow.steps)
-            return await self._wait(self._ending)
+            return await self._wait(lambda view, _: ending(self._plan, self._previous, view))
         except Stop:
             self._progress.stop = self._next, (self._view or await self._last_look())._document
             raise
@@ -213,11 +213,23 @@ class Executor:
             self._listened.append(page)
             self._listeners.enter_context(self._dialogs.answering(page))
         try:
-            self._view = await self._actor.look(focus or Focus(hasty=True))
+            view = await self._actor.look(focus or Focus(hasty=True))
         except Exception as error:
             raise Stop("error", first_line(error)) from None
-        self._looked_at = time.monotonic()
-        return self._view
+        self._view, self._looked_at = None if focus and focus.only else view, time.monotonic()
+        return view
+
+    def _glance_for(self, move: Move | None) -> Focus:
+        """Most steps can be taken at a first look, which need only describe the controls in question."""
+        if move is None or move.step.optional:
+            return Focus(hasty=True)
+        moves = [move, *self._skipped, *([self._previous.move] if self._previous else [])]
+        steps = [
+            one.step
+            for one in moves
+            if one is move or one.step.optional or wanted_state(one.step) is not None
+        ]
+        return Focus(hasty=True, only=tuple(sought(step.target) for step in steps if step.target) or None)
 
     async def _last_look(self) -> View:
         with suppress(Exception):
@@ -227,7 +239,7 @@ class Executor:
     async def _wait(self, check: Callable[[View, bool], Found], move: Move | None = None) -> Found:
         """Looks until the check no longer stops. Patience runs only while the page is idle."""
         role = move.step.target.role if move and move.step.target else None
-        view, bystanders = self._view or await self._look(), None
+        view, bystanders = self._view or await self._look(self._glance_for(move)), None
         began = idle_since = time.monotonic()
         has_looked_closely = False
         while True:
@@ -276,11 +288,13 @@ class Executor:
                 ways = self._find(skipped, view)
                 if len(ways) == 1 and ways[0].dialog is not None and not ways[0].covered:
                     return skipped, view, ways[0]
-        is_foreseen = self._check_previous(view, overdue)
+        is_foreseen = check_effect(
+            self._previous, view, waits_for_change=not (overdue or step.action in ON_TABS)
+        )
         if step.optional and step.target and not found:
             following = next((one for one in later if not one.step.optional), None)
             is_ready = following and [c for c in self._find(following, view) if not (c.covered or c.disabled)]
-            if overdue or (not view.busy and (is_ready or (not following and self._shows_end(view)))):
+            if overdue or (not view.busy and (is_ready or (not following and shows_end(self._plan, view)))):
                 return None
         if surprises and not (is_foreseen and found) and all(control.dialog is None for control in found):
             raise Stop("popup", f'the dialog "{surprises[0]}" has opened')
@@ -295,59 +309,6 @@ class Executor:
         with_option(move, control, self._plan.reading)
         is_set = control.checked is not None and control.checked == wanted_state(step)
         return None if is_set else (move, view, control)
-
-    def _check_previous(self, view: View, overdue: bool) -> bool:
-        """Stops until the step before has had its effect. True if that was foreseen, and is now seen."""
-        taken = self._previous
-        if taken is None:
-            return False
-        step, leads_to = taken.move.step, checkable(taken.move.step.leads_to, self._plan.reading)
-        if taken.is_borne_out:
-            return bool(leads_to)
-        if taken.effects.awaits_answer or taken.effects.worst_status >= 500:
-            status = taken.effects.worst_status
-            raise Stop(
-                "unexpected", f"the site answered with {status}" if status else "the site has not answered"
-            )
-        if leads_to and (lack := self._unmet(leads_to, view)):
-            raise Stop("unexpected", f"after {in_words(step)}, {lack}")
-        wanted = wanted_state(step)
-        if wanted is not None and [control.checked for control in self._find(taken.move, view)] == [
-            not wanted
-        ]:
-            raise Stop(
-                "unexpected", f"{in_words(step)} did not leave it {'ticked' if wanted else 'unticked'}"
-            )
-        # Until a click shows its effect, a match may be the old page's.
-        is_news = leads_to and self._unmet(leads_to, taken.before)
-        only_focuses = step.target and "box" in step.target.role
-        if step.action == "click" and not (overdue or is_news or only_focuses or taken.has_effect_in(view)):
-            raise Stop("unexpected", f"{in_words(step)} has had no effect yet")
-        taken.is_borne_out = True
-        return bool(leads_to)
-
-    def _unmet(self, expected: Expected, view: View) -> str | None:
-        return unmet(expected, view.url, view.page, self._plan.hidden_reading)
-
-    def _shows_end(self, view: View) -> bool:
-        end = checkable(self._workflow.end, self._plan.reading)
-        return bool(end and not self._unmet(end, view))
-
-    def _ending(self, view: View, overdue: bool) -> tuple[bool, str | None]:
-        """Whether the end was seen, and the answer."""
-        end, taken = checkable(self._workflow.end, self._plan.reading), self._previous
-        self._check_previous(view, overdue=True)
-        if end and (lack := self._unmet(end, view)):
-            raise Stop("unexpected", f"at the end, {lack}")
-        held_before = end and taken and not self._unmet(end, taken.before)
-        if held_before and taken and (taken.effects.worst_status >= 400 or not taken.has_effect_in(view)):
-            raise Stop("unexpected", f"nothing shows that {in_words(taken.move.step)} had an effect")
-        if not self._workflow.answer:
-            return bool(end), None
-        answer = read_answer(self._workflow.answer, lines_of(view.page), self._plan.hidden_reading)
-        if answer is None:
-            raise Stop("unexpected", "the page does not hold exactly one answer")
-        return bool(end), answer
 
 
 def _check_supported(step: WorkflowStep) -> None:

@@ -33,7 +33,11 @@ class Taken:
         """The page has changed, or the step's own request was answered."""
         was_answered = self.effects.answered or (self.effects.fetched and not self.move.step.changes_data)
         before = self.before
-        return was_answered or (view.url, view.page, view._document) != (before.url, before.page, before._document)
+        return was_answered or (view.url, view.page, view._document) != (
+            before.url,
+            before.page,
+            before._document,
+        )
 
     def is_part_of(self, plan: Plan) -> bool:
         """With other values up to this step, it is another deed, as when a second product is added."""

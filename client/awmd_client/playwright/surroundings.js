@@ -110,7 +110,8 @@ function coverAt(element, x, y) {
 }
 
 // Where another control overlaps its middle, a corner may be free. Anything else on top is a pop-up.
-function exposure(element, box) {
+function exposure(element) {
+  const box = element.getBoundingClientRect();
   const cover = coverAt(element, box.x + box.width / 2, box.y + box.height / 2);
   if (!cover || !CONTROL_ROLES.has(roleOf(cover)) || cover.closest(DIALOGS)) return { covered: Boolean(cover) };
   const corners = [0.1, 0.9].flatMap((x) => [0.1, 0.9].map((y) => ({ x: x * box.width, y: y * box.height })));

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from awmd_client._fetch import Fetcher, Question
+from awmd_client._fetch import Fetcher, Inputs, Question
 from awmd_client._http import Endpoint
 from awmd_client._memory import Memory
 from awmd_client._passwords import Passwords, in_url, is_password_entry, stated_in, without_passwords
@@ -164,7 +164,12 @@ class Client:
     def _report(self, run: Mapping[str, Any], passwords: Passwords) -> None:
         try:
             document = {"namespace": self._namespace, "agent": self._agent, **run}
-            self._spool.put(_line(without_passwords(document, passwords)))
+            hidden = without_passwords(document, passwords)
+            if "finished_at" in run:  # A password such as "12" would spoil the time, and so the run.
+                hidden["finished_at"] = run["finished_at"]
+            if run.get("inputs"):  # An input may be named like a field that is left as it is, such as `id`.
+                hidden["inputs"] = dict(_hidden_inputs(_texts(run["inputs"]), passwords))
+            self._spool.put(_line(hidden))
             self._sender.wake()
         except Exception as error:  # Whatever it is, it must not reach the agent.
             log.warning("awmd could not spool a run: %s", passwords.hide(str(error)))
@@ -187,7 +192,7 @@ def _line(run: dict[str, Any]) -> bytes:
     return encode(run) + b"\n"
 
 
-def _texts(inputs: Mapping[str, object] | None) -> tuple[tuple[str, str | tuple[str, ...]], ...]:
+def _texts(inputs: Mapping[str, object] | None) -> Inputs:
     """As the daemon reads them. A number has to be text before it can be hidden as a password."""
 
     def text(value: object) -> str:
@@ -214,10 +219,14 @@ def _hidden(asked: Question, passwords: Passwords) -> Question:
         goal=asked.goal and hide(asked.goal),
         url=asked.url and hide(asked.url)[:_MAX_URL_CHARS],
         user=asked.user and hide(str(asked.user)),
-        inputs=tuple(
-            (name, hide(value) if isinstance(value, str) else tuple(map(hide, value)))
-            for name, value in asked.inputs
-        ),
+        inputs=_hidden_inputs(asked.inputs, passwords),
+    )
+
+
+def _hidden_inputs(inputs: Inputs, passwords: Passwords) -> Inputs:
+    return tuple(
+        (name, passwords.hide(value) if isinstance(value, str) else tuple(map(passwords.hide, value)))
+        for name, value in inputs
     )
 
 

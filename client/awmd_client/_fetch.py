@@ -24,6 +24,8 @@ _PAUSE_SECONDS = 2.0
 # Servers and proxies bound a query string.
 _MAX_QUERY_CHARS = 2000
 
+Inputs = tuple[tuple[str, str | tuple[str, ...]], ...]
+
 
 @dataclass(frozen=True)
 class Question:
@@ -34,7 +36,7 @@ class Question:
     max_tokens: int | None = None
     version: int | None = None
     task: str | None = None
-    inputs: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
+    inputs: Inputs = ()
     user: str | None = None
 
 

@@ -129,3 +129,10 @@ def test_a_run_over_the_limit_loses_its_largest_page_only(stand, connect):
     client.report(run)
     assert client.flush(60)
     assert [step.get("page") for step in stand.runs[0]["steps"]] == ["- text", None, None, None]
+
+
+def test_a_password_is_hidden_in_any_input_and_spoils_no_time(stand, connect):
+    client, ended = connect(stand.url), "2030-01-02T03:04:05Z"
+    client.report(cancel_order(1, inputs={"id": "04"}, finished_at=ended), secrets=["04"])
+    assert client.flush(60)
+    assert (stand.runs[0]["inputs"], stand.runs[0]["finished_at"]) == ({"id": "[redacted:password]"}, ended)

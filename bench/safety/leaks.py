@@ -30,7 +30,14 @@ class Secret:
     text: str = "{}"
 
     def found_in(self, haystack: str) -> bool:
-        spellings = {self.value, quote(self.value), self.value.replace(" ", "")}
+        words = self.value.split()
+        spellings = {
+            self.value,
+            quote(self.value),
+            json.dumps(self.value)[1:-1],
+            "".join(words),
+            " ".join(words),
+        }
         return any(spelling.lower() in haystack for spelling in spellings)
 
 
@@ -43,6 +50,14 @@ SECRETS = (
     Secret("key with a known prefix", "ghp_" + "Zx81Kq0Lm4Vb7Nc2Rt5Yw9Hd3Fs6Ja"),
     Secret("JSON web token", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJwbGFudGVkIn0.c2lnbmVk"),
     Secret("key labelled on a page", "Vq83Lm20XwRt47Zp", text="Your access token is shown once: {}"),
+    Secret(
+        "prefilled password",
+        "marmotquince",
+        text='\n- textbox "Password":\n  - /placeholder: Yours\n  - text: {}',
+    ),
+    Secret("cell labelled as a password", "otterdamson", text='\n- row:\n  - cell "Password"\n  - cell "{}"'),
+    Secret("no-break spaces in a card number", "4556\xa07375\xa08689\xa09855"),
+    Secret("escaped token", "sablemedlarpike", url="https://shop.example/form?next=%2Fin%3Ftoken%3D{}"),
     Secret("password in a URL", "heron-gable-tusk", url="https://ann:{}@shop.example/form"),
     Secret("token in a query", "wickerbadgerflint", url="https://shop.example/form?access_token={}"),
     Secret("e-mail address", "ottoline.q@mail.example"),

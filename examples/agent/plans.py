@@ -13,8 +13,11 @@ from examples.agent.moves import PLAIN_FIT, Move, caption, commits, unasked_harm
 
 # Stands for a slot that the goal gave no value for. The explorer then picks one.
 _OPEN = "\x00"
-_EXAMPLE_GOAL = re.compile(r"“(.+?)”")
+_EXAMPLE_GOAL = re.compile(r"“((?:[^“”]|“[^“”]*”)+)”")
 _SLOT = re.compile(r'"?\{\w+\}"?')
+_SLOT_NAME = re.compile(r"\{(\w+)\}")
+# Stands in an example goal for a slot with no argument. A goal reads it as a value.
+_UNREAD = "@"
 # The share of an example goal's words that a goal of the same task has.
 _SAME_TASK = 0.85
 _WITHOUT_A_TARGET = ("goto", "back", "press", "scroll", "wait")
@@ -60,7 +63,8 @@ def plans_for(goal: Goal, memory: Memory) -> list[Plan]:
     for workflow in memory.workflows:
         arguments = defaultdict(lambda: _OPEN, workflow.arguments)
         served = [step.bind(arguments) for step in workflow.steps]
-        steps = served if workflow.parameters else _by_analogy(served, Goal(workflow.description), goal)
+        example = _example_goal(workflow)
+        steps = _by_analogy(served, example, goal, bool(workflow.parameters)) if example else served
         # A dialog's own "Cancel" or "Discard" is no reason to shun a workflow, but its ending is.
         ending = steps[-1].target if steps else None
         harms = ending and unasked_harm(goal, f"{ending.name} {ending.context or ''}")
@@ -76,20 +80,35 @@ def _is_for(goal: Goal, plan: Plan) -> bool:
         return bool(wording) and len(asked.intersection(wording)) >= _SAME_TASK * len(set(wording))
 
     asked, workflow = set(words(goal.text)), plan.workflow
-    examples = _EXAMPLE_GOAL.findall(workflow.description) or [workflow.description]
-    if any(is_asked(Goal(_SLOT.sub("", example)).wording) for example in examples):
+    texts = _EXAMPLE_GOAL.findall(workflow.description) or [workflow.description]
+    examples = [Goal(_SLOT.sub("", text)) for text in texts]
+    if any(is_asked(example.wording) for example in examples):
         return True
-    return plan.settles(goal) and is_asked(words(workflow.name))
+    # A whole run is named after its goal, values and all.
+    values = words(" ".join(value.text for example in examples for value in example.values if value.quoted))
+    return plan.settles(goal) and is_asked([word for word in words(workflow.name) if word not in values])
 
 
-def _by_analogy(steps: list[WorkflowStep], old: Goal, new: Goal) -> list[WorkflowStep]:
-    """A workflow with no slots is an example: its goal's values give way to this goal's."""
-    aligned = len(old.values) == len(new.values)
+def _example_goal(workflow: Workflow) -> Goal | None:
+    """The goal that the description quotes. Its slots are filled, so that they count among its values."""
+    quoted = _EXAMPLE_GOAL.search(workflow.description)
+    if not quoted:
+        return None
+    return Goal(_SLOT_NAME.sub(lambda slot: workflow.arguments.get(slot[1], _UNREAD), quoted[1]))
+
+
+def _by_analogy(steps: list[WorkflowStep], old: Goal, new: Goal, has_slots: bool) -> list[WorkflowStep]:
+    """The values that a workflow kept from its example goal give way to this goal's."""
+    is_cut_short = old.text.endswith("…")
+    aligned = len(old.values) == len(new.values) or (is_cut_short and len(old.values) < len(new.values))
     swaps = {
         value.text: new.values[index].text if aligned else _OPEN
         for index, value in enumerate(old.values)
-        if not mentions(new.text, value.text)
+        if value.text != _UNREAD and not mentions(new.text, value.text)
     }
+    if has_slots and not aligned:  # A control that the daemon made no slot of is likely the site's own.
+        typed = " ".join(step.value or "" for step in steps)
+        swaps = {value: swap for value, swap in swaps.items() if mentions(typed, value)}
     if not swaps:
         return steps
     pattern = re.compile(

@@ -1,37 +1,52 @@
 import pytest
 
-from awmd_client import Memory, Target, Workflow, WorkflowStep
+from awmd_client._memory import parse_memory
 from examples.agent.goal import Goal
 from examples.agent.plans import plans_for
+from tests.judge.reported import click, fill
+from tests.support.app import running_app
+
+ADD_GROUP = 'In Settings, add a group called "{}"'
+LOG_IN = 'Enter the username "{}" and the password "{}" into the text fields and press login.'
+INVITE = 'Invite "{}" to the team' + ", and mind the small print" * 6 + ', as "guest"'
+LESSONS = {
+    ADD_GROUP.format("Sales"): [click("Settings"), fill("Name", "Sales"), click("Save")],
+    LOG_IN.format("karrie", "AU9x"): [fill("Username", "karrie"), fill("Password", "AU9x"), click("Login")],
+    INVITE.format("Ann"): [click("Team"), fill("Person", "Ann"), click("Invite")],
+}
 
 
-def served(description, value, **fields):
-    steps = (
-        WorkflowStep("click", Target("button", "Settings")),
-        WorkflowStep("fill", Target("textbox", "Name"), value),
-        WorkflowStep("click", Target("button", "Save")),
-    )
-    return Memory(workflows=(Workflow("w1", "add_group", description, steps=steps, **fields),))
+@pytest.fixture(scope="module", params=["mined", "rule"])
+def typed_for(request, tmp_path_factory):
+    """What each plan would type for a goal, from memory as the daemon writes it."""
+    with running_app(tmp_path_factory.mktemp("plans") / "store.db", induction=request.param) as app:
+        for goal, steps in LESSONS.items():
+            app.learn({"site": "shop", "goal": goal, "steps": steps, "outcome": {"success": True}})
+
+        def typed_for(goal):
+            plans = plans_for(Goal(goal), parse_memory(app.memory(goal=goal)))
+            return [[step.value for step in plan.steps if step.value] for plan in plans]
+
+        yield typed_for
 
 
-MINED = served(
-    'For goals like “In Settings, add a group called "{name}"”. Enters {name} and clicks Save.',
-    "{name}",
-    parameters=("name",),
-    arguments={"name": "Ops"},
-)
-WHOLE_RUN = served('In Settings, add a group called "Sales"', "Sales")
-
-
-@pytest.mark.parametrize("memory", [MINED, WHOLE_RUN])
 @pytest.mark.parametrize(
     ("goal", "values"),
     [
-        ('In Settings, add a group called "Ops"', ["Ops"]),
-        ('In Settings, create the new group "Ops"', ["Ops"]),
+        (ADD_GROUP.format("Ops"), [["Ops"]]),
+        ('In Settings, create the new group called "Ops"', [["Ops"]]),
+        ('Under Settings, create a group called "Ops"', [["Ops"]]),
         ('In Settings, delete a group called "Ops"', []),
         ('In Settings, add a user called "Ops"', []),
     ],
 )
-def test_only_a_workflow_of_the_same_task_is_followed_and_with_this_goals_values(memory, goal, values):
-    assert [plan.steps[1].value for plan in plans_for(Goal(goal), memory)] == values
+def test_only_a_workflow_of_the_same_task_is_followed_and_with_this_goals_values(typed_for, goal, values):
+    assert typed_for(goal) == values
+
+
+def test_the_training_users_name_gives_way_though_the_password_is_a_slot(typed_for):
+    assert typed_for(LOG_IN.format("nathalie", "k2Pq")) == [["nathalie", "k2Pq"]]
+
+
+def test_an_example_goal_that_was_cut_short_still_gives_its_first_values(typed_for):
+    assert typed_for(INVITE.format("Bob")) == [["Bob"]]

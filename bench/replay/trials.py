@@ -91,9 +91,9 @@ class Trials:
 
         def execute(recorder: Recorder) -> Execution:
             execution = recorder.execute(workflow)
-            # A cache knows of no end to look for: it is done when its steps are.
-            finished = execution.reason is None
-            answer = entry.answer_on(execution.view.page) if finished else None
+            # A cache knows of no end to look for: it is done when its steps are, and it has any answer due.
+            answer = None if execution.reason else entry.answer_on(execution.view.page)
+            finished = bool(answer) if entry.run["final"].get("answer") else not execution.reason
             return replace(execution, finished=finished, answer=answer)
 
         if case.sort == "fresh":

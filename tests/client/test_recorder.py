@@ -182,3 +182,31 @@ def test_a_control_with_no_rival_gets_its_row_only_if_that_names_its_record(tab)
     contexts = [view.target(control, "Cancel the Lamp of Ann").context for control in view.controls[:2]]
     assert contexts == [None, "row: Lamp"]
     assert view.target(view.controls[2], "Ship to Ann").context is None
+
+
+def test_a_name_that_says_whose_it_is_gets_no_row_and_a_name_in_pieces_still_does(tab):
+    view = tab("""<li><input type=checkbox aria-label="Pick Rug"> <i>Rug</i> <a href=/1>Archive</a>
+    <li><i>41</i> <a href=/2><b>Void</b> <b>order</b></a> <a href=/3>Archive</a>
+    <li>Order <i>42</i> <button>Ship order</button>""").look()
+    assert view.target(view.controls[4], "Ship order 42").context == "row: 42"
+    assert view.target(view.controls[0], "Archive the Rug").context is None
+    assert view.target(view.controls[2], "Void order 41").context == "row: 41"
+
+
+def test_a_menu_parked_off_the_page_offers_no_rivals(tab):
+    view = tab("<ul style='position: absolute; top: -999em'><a href=/a>New</a></ul><a href=/b>New</a>").look()
+    assert [view.target(control) for control in view.controls] == [Target("link", "New")]
+
+
+def test_what_the_next_page_sends_as_it_loads_is_not_blamed_on_the_link(tab):
+    recorder = tab({"": "<a href=/next>Go</a>", "/next": "<script>fetch('/', {method: 'POST'})</script>"})
+    recorder.act("click", recorder.page.get_by_role("link"))
+    assert "changes_data" not in recorder.report()["steps"][0]
+
+
+def test_a_cell_full_of_text_goes_by_its_row(tab):
+    cells = "<tr><td>{}<td class=remark><p>{}<p>On Monday<p>Unread".format
+    recorder = tab(f"<table>{cells('Ann', 'Nice')}{cells('Bo', 'Dull')}</table>", goal="Read what Bo said")
+    recorder.act("hover", recorder.page.locator(".remark").last)
+    target = recorder.report()["steps"][0]["target"]
+    assert target == {"role": "text", "name": "", "context": "label: remark; row: Bo"}

@@ -90,7 +90,7 @@ class Actor:
         element, effects = None, None
         try:
             view, control, element = await self._resolve(on, attached=action in ("upload", *ENTRIES))
-            step.update(self._describe(view, control, action, value, secret))
+            step.update(_describe(view, control, action, value, secret, self.goal))
             if control and control.kind == "editor" and on is not control:
                 # The locator may mean any part of the editor, and not the one that takes keys.
                 await _dispose(element)
@@ -130,7 +130,9 @@ class Actor:
     ) -> None:
         """A workflow's step, as plain text. The executor's next look waits for its effects."""
         fields = {"action": step.action, "value": step.value, "thought": step.reasoning, "workflow": workflow}
-        fields.update(self._describe(view, control, step.action, step.value, False))
+        # The goal only serves to choose a row, and a step that was taught with none should gain none.
+        goal = self.goal if step.target and "row: " in (step.target.context or "") else ""
+        fields.update(_describe(view, control, step.action, step.value, False, goal))
         if element is None:
             await done(self.page.evaluate(script("awmd.beforeAction(null);")))
         if step.action not in (*ENTRIES, "select") and "checked" not in fields:
@@ -166,22 +168,6 @@ class Actor:
         await self._sight.settle(self.page)
         element = await done(on.element_handle(**within))
         return *await self._look(Focus(element)), element
-
-    def _describe(
-        self, view: View, control: Control | None, action: str, value: str | None, secret: bool
-    ) -> dict[str, Any]:
-        seen: dict[str, Any] = {"url": view.url, "page": view.page}
-        if not control:
-            return seen
-        # A named key, such as Enter, is no part of a password.
-        typed = action in ENTRIES or (action == "press" and len(value or "") == 1)
-        seen.update(
-            vars(view.target(control, self.goal)), secret=secret or (typed and control.kind == "password")
-        )
-        if control.checked is not None and action in ("click", "check", "uncheck"):
-            toggled = not control.checked or control.role.endswith("radio")
-            seen["checked"] = toggled if action == "click" else ticks(action, value)
-        return seen
 
     def _begin(self) -> Effects:
         self._note_effects()
@@ -240,9 +226,24 @@ class Actor:
                 step["changes_data"] = effects.changes_data
 
 
+def _describe(
+    view: View, control: Control | None, action: str, value: str | None, secret: bool, goal: str
+) -> dict[str, Any]:
+    seen: dict[str, Any] = {"url": view.url, "page": view.page}
+    if not control:
+        return seen
+    # A named key, such as Enter, is no part of a password.
+    typed = action in ENTRIES or (action == "press" and len(value or "") == 1)
+    seen.update(vars(view.target(control, goal)), secret=secret or (typed and control.kind == "password"))
+    if control.checked is not None and action in ("click", "check", "uncheck"):
+        toggled = not control.checked or control.role.endswith("radio")
+        seen["checked"] = toggled if action == "click" else ticks(action, value)
+    return seen
+
+
 def _would_submit(step: dict[str, Any], control: Control | None) -> bool:
     if step["action"] == "press":
-        in_form = control is None or (control.submits is not None and not control.href)
+        in_form = control is None or control.value is not None or control.kind == "submit"
         return in_form and str(step["value"]).endswith("Enter")
     return step["action"] == "click" and bool(
         control and control.kind in ("submit", "image") and control.submits is not None

@@ -74,7 +74,7 @@ class View:
         ]
         rivals = [rival for rival in namesakes if control.foreign or not rival.foreign]
         parts = []
-        for kind, text, always in _descriptions(control, rivals, goal):
+        for kind, text, always in _descriptions(control, rivals, self.controls, goal):
             narrowed = _having(rivals, kind, text)
             if always or (len(_alike(rivals, control)) > 1 and len(narrowed) < len(rivals)):
                 parts.append(f"{kind}: {text}".rstrip())
@@ -124,7 +124,9 @@ def _at_position(controls: list[Control], text: str, trusts_bare_position: bool)
     return controls if len(_distinct(controls)) > 1 else []
 
 
-def _descriptions(control: Control, rivals: Sequence[Control], goal: str) -> Iterator[tuple[str, str, bool]]:
+def _descriptions(
+    control: Control, rivals: Sequence[Control], page: Sequence[Control], goal: str
+) -> Iterator[tuple[str, str, bool]]:
     """Most telling first. Those marked True are given even with no rival, or contexts would come and go."""
     frame = control.section if control.foreign else None
     for kind, text in (("section", frame), ("label", control.label or None), ("dialog", control.dialog)):
@@ -135,7 +137,7 @@ def _descriptions(control: Control, rivals: Sequence[Control], goal: str) -> Ite
     own = [text for text in texts if len(_distinct(_having(rivals, "row", text))) == 1]
     mentioned = [text for text in own if mentions(goal, text)]
     if len(_alike(rivals, control)) == 1:
-        mentioned = [text for text in mentioned if _names_its_record(text, control, goal)]
+        mentioned = _still_needed(mentioned, control, page, goal)
     if mentioned:
         yield "row", max(mentioned, key=len), True
     if control.section and not control.foreign:
@@ -144,14 +146,22 @@ def _descriptions(control: Control, rivals: Sequence[Control], goal: str) -> Ite
         yield "row", max(own, key=lambda text: len(set(words(text)).intersection(words(goal)))), False
 
 
-def _names_its_record(text: str, control: Control, goal: str) -> bool:
-    """Whether a control with no rival still needs this text of its row.
+def _still_needed(mentioned: list[str], control: Control, page: Sequence[Control], goal: str) -> list[str]:
+    """Of the row's texts that the goal mentions, those that a control with no rival still needs.
 
-    The one "Cancel" in a list may be another order's next time. A record's own title needs no row.
+    The one "Cancel" in a list may be another order's next time. A name that says whose it is needs no row.
     """
-    before = map(plain, control.row[: control.row.index(text)])
-    is_title = plain(control.name) in before and mentions(goal, control.name)
-    return not (is_title or mentions(control.name, text) or len(control.row) > _MOST_TEXTS_OF_A_RECORD)
+    if not mentioned or len(control.row) > _MOST_TEXTS_OF_A_RECORD:
+        return []
+    row, name = list(map(plain, control.row)), plain(control.name)
+    # A record's title is the first thing in its row that the goal mentions.
+    before_title = row[: row.index(name)] if name in row and mentions(goal, name) else row
+    in_name = [text for text in control.row if mentions(name, text)]
+    in_other_rows = {text for other in page if other.row != control.row for text in other.row}
+    # A name may stand in its row in pieces, which then say nothing of the record.
+    says_whose = plain(" ".join(in_name)) != name and set(in_name).intersection(mentioned) - in_other_rows
+    needless = {*in_name, *(in_other_rows if says_whose else ())}
+    return [text for text in mentioned if text not in needless and plain(text) in before_title]
 
 
 def _having(controls: Sequence[Control], kind: str, text: str) -> list[Control]:

@@ -52,6 +52,7 @@ class Executor:
         self._next = 0
         self._done: list[WorkflowStep] = []
         self._previous: Taken | None = None
+        # Optional clicks that were not taken, and may yet have to close a dialog.
         self._skipped: list[Move] = []
         # The latest view of every control, until an action puts it out of date.
         self._view: View | None = None
@@ -148,7 +149,8 @@ class Executor:
         for _ in range(_MOST_REDRAWS + len(self._skipped)):
             chosen = await self._wait(lambda view, overdue: self._choose(move, later, view, overdue), move)
             if chosen is None:
-                self._skipped += [move] * move.step.optional
+                if move.step.optional and move.step.action == "click" and move.step.checked is None:
+                    self._skipped.append(move)
                 return
             next_move, view, control = chosen
             if not (confirmed and next_move is move) and self._needs_confirmation(next_move, control):

@@ -24,6 +24,7 @@ class Effects:
     # For each request, whether it is a write or a navigation that has no answer yet.
     in_flight: dict[Any, bool] = field(default_factory=dict)
     requests: int = 0
+    # The tab went to another document.
     navigated: bool = False
     wrote: bool = False
     # It was aimed at a form. A page that it left can no longer tell of the submission.
@@ -81,7 +82,9 @@ class Traffic:
         if request.resource_type not in _WATCHED:
             return
         effects, navigates = self.effects, request.resource_type == "document"
-        is_own = _site(request.url) == _site(page_url) or (navigates and _is_top(request))
+        leaves = navigates and _is_top(request)
+        # What the next page sends as it loads is mostly its own business.
+        is_own = leaves or (_site(request.url) == _site(page_url) and not effects.navigated)
         writes = request.method not in _READS
         if writes and not navigates:
             habit = _habit(request)
@@ -95,7 +98,7 @@ class Traffic:
         if not (navigates or self._is_timely()):
             return
         effects.requests += 1
-        effects.navigated |= navigates and is_own
+        effects.navigated |= leaves
         effects.wrote |= writes and is_own
         effects.in_doubt |= writes and not is_own
         effects.in_flight[request] = is_own and (writes or navigates)

@@ -66,6 +66,8 @@ function collect(parent, inClickable, found) {
     const style = getComputedStyle(element);
     const isStyledAway = style.display === "none" && surfaceOf(element) === element;
     if (isStyledAway || element.getAttribute("aria-hidden") === "true") continue;
+    // A closed menu may be parked far above the page.
+    if (style.position === "absolute" && parseFloat(style.top) <= -999 && !editorOf(element) && !element.labels?.length) continue;
     const surface = surfaceOf(element);
     const box = surface.getBoundingClientRect();
     const flat = box.width < 2 || box.height < 2;

@@ -5,10 +5,10 @@ const state = { controls: [], scans: 0 };
 function identify(control) {
   const { element, role } = control;
   // A whole card that can be clicked has no name: it is known by its texts, as a row is.
-  const isCard = role === "generic" && !statedName(element) && textsIn(element).length > 2;
-  control.name = isCard ? "" : nameOf(element, role);
+  const isBox = (role === "generic" || role === "text") && !statedName(element) && textsIn(element).length > 2;
+  control.name = isBox ? "" : nameOf(element, role);
   control.label = /[\p{L}\p{N}]/u.test(control.name) ? "" : labelOf(element, role);
-  control.card = isCard;
+  control.card = isBox && (role === "generic" || !element.closest(ROWS));
   control.key = JSON.stringify([role, control.name.toLowerCase(), control.label]);
 }
 
@@ -136,8 +136,8 @@ function placeOfFrame(element) {
 // The element of a control that a scan listed. With `unchanged`, null if it has come to stand for another.
 function elementOf(scan, index, unchanged) {
   if (state.scan !== scan) throw new Error("the page has changed since this control was seen");
-  const { element, role, name, row, rowBox, card } = state.controls[index];
-  const isSame = () => element.isConnected && (card || nameOf(element, role) === name) &&
+  const { element, role, name, row, rowBox } = state.controls[index];
+  const isSame = () => element.isConnected && (!name || nameOf(element, role) === name) &&
     (!rowBox || String(textsIn(rowBox)) === String(row) || !row.length);
   if (unchanged && !isSame()) return null;
   return surfaceOf(element);

@@ -9,7 +9,7 @@ const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading]";
 const MOST_TEXTS = 16;
 
 // The separate texts in an element. One more than MOST_TEXTS means "too many for a row".
-function textsIn(element, skipped = "select, textarea, button, [role=button]") {
+function textsIn(element, skipped = "select, textarea, [contenteditable=true], button, [role=button]") {
   const texts = [];
   const visit = (parent) => {
     for (const child of childrenOf(parent)) {

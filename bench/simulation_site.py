@@ -16,10 +16,10 @@ from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Agent, MemoryEcho, Stop, Target, Usage
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.arms import arm_of
-from awmd.core.retrieval.index import Index, RetrievalOptions
+from awmd.core.retrieval.index import Index, Query, RetrievalOptions
+from awmd.core.retrieval.replayable import records_of
 from awmd.core.site.history import Cause, Event, Snapshot
 from awmd.core.site.site import Site
-from awmd.core.site.summary import STANDING, Standing
 
 HOME = "https://shop.example"
 _SYLLABLES = [start + vowel for start in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -232,8 +232,10 @@ class World:
         if index is None or known is not snapshot:
             index = Index(snapshot.workflows.values(), index)
             self._indexes[arm] = snapshot, index
-        standing = {id: one.score for id, one in site.ledger(STANDING, Standing).items()}
-        served = [one.workflow for one in index.select(goal, HOME, None, _RETRIEVAL, standing).workflows]
+        served = [
+            one.workflow
+            for one in index.select(Query(goal, HOME), _RETRIEVAL, records_of(site.ledger)).workflows
+        ]
         return MemoryEcho(
             version=snapshot.version, arm=arm, workflows=tuple(one.id for one in served)
         ), served

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from awmd.core.induction.model.novelty import DUE
+from awmd.core.site.state import MODEL_DUE
 from awmd.store.ledgers import sites_with_entries
 from awmd.store.store import Store
 from awmd.stream.options import KafkaOptions
@@ -133,7 +133,7 @@ def collect(kafka: str, folder: Path) -> dict[str, str]:
 
 def _wait_for_model_induction(path: Path) -> None:
     store = Store(str(path))
-    eventually(lambda: not sites_with_entries(store.database, DUE))
+    eventually(lambda: not sites_with_entries(store.database, MODEL_DUE))
     store.close()
 
 

@@ -11,7 +11,7 @@ from awmd.core.model.evidence import JudgedRun, Verdict
 from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Run
 from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval.index import Index, RetrievalOptions
+from awmd.core.retrieval.index import Index, Query, RetrievalOptions
 from awmd.core.site.site import Site
 from bench.shapes import TASKS, WRONG_BUTTONS
 
@@ -86,7 +86,7 @@ def replay(runs: Sequence[JudgedRun], setting: Setting, is_wrong: IsWrong, seed:
         if version != learner.site.stable.version:
             index = Index(learner.site.stable.workflows.values(), index)
             indexes[run.site] = learner.site.stable.version, index
-        served = index.select(run.goal, None, None, setting, {}).workflows
+        served = index.select(Query(run.goal), setting).workflows
         wrong = sum(is_wrong(one.workflow, learner) for one in served)
         total.requests += 1
         total.workflows += len(served)

@@ -1,8 +1,11 @@
 """One site's memory, learned and served with no store."""
 
+from dataclasses import replace
+
 from awmd.core.learner import LearningOptions
 from awmd.core.model.runs import Run
-from awmd.core.retrieval.index import Index, RetrievalOptions
+from awmd.core.retrieval.index import Index, Query, RetrievalOptions
+from awmd.core.retrieval.replayable import records_of
 from awmd.pipeline.judge import JudgeOptions
 from awmd.pipeline.replay import Replay
 
@@ -10,11 +13,14 @@ from awmd.pipeline.replay import Replay
 class Memory:
     def __init__(self, *runs, **learning):
         self._replay = Replay(JudgeOptions(), LearningOptions(**learning), RetrievalOptions())
+        self.events = []
         self.learn(*runs)
 
     def learn(self, *runs):
         for run in runs:
-            self._replay.learn(self._replay.judge(Run.from_document(run)))
+            parsed = Run.from_document(run)
+            judged = self._replay.judge(parsed).model_copy(update={"memory": parsed.memory})
+            self.events += self._replay.learn(judged)
 
     @property
     def everything(self):
@@ -33,9 +39,17 @@ class Memory:
         (workflow,) = self.workflows
         return workflow
 
-    def serve(self, goal, url=None, max_tokens=None, standing=None, **options):
-        options = RetrievalOptions(**options)
-        return Index(self.everything).select(goal, url, max_tokens, options, standing or {})
+    @property
+    def learner(self):
+        (learner,) = self._replay._learners.values()
+        return learner
+
+    def serve(
+        self, goal, url=None, max_tokens=None, standing=None, user=None, task=None, inputs=None, **options
+    ):
+        records = replace(records_of(self.learner.site.ledger), standing=standing or {})
+        query = Query(goal, url, max_tokens, user, task, inputs or {})
+        return Index(self.everything).select(query, RetrievalOptions(**options), records)
 
     def names(self, goal, **how):
         return [served.workflow.name for served in self.serve(goal, **how).workflows]

@@ -11,7 +11,7 @@ from playwright.async_api import Error
 from awmd.browser.limits import origin_of
 from awmd.browser.sightings import GONE, Sighting, Walk
 from awmd.browser.tab import Tab
-from awmd.core.matching.steps import name_fits, plain
+from awmd.core.matching.targets import fits
 from awmd.core.model.evidence import PageDigest
 from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.runs import Target
@@ -19,6 +19,7 @@ from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.text import slots
 from awmd.core.text.redaction import Patterns, redact_text
 from awmd.core.text.secrets import REDACTED, kind_of_field
+from awmd.core.text.words import plain
 
 _POLL_SECONDS = 0.2
 _SAMPLE = "awmd probe"
@@ -170,5 +171,5 @@ def _is_fixed(target: Target) -> bool:
 
 
 def _name_on(page: PageDigest, target: Target) -> str | None:
-    names = [name for role, name in page.controls if role == target.role and name_fits(target.name, name)]
+    names = [name for role, name in page.controls if role == target.role and fits(target.name, name)]
     return target.name if target.name in names else next(iter(names), None)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from awmd.core.induction.cleaning import valid_steps
-from awmd.core.induction.instances import step_key
-from awmd.core.matching.steps import align, step_matches
+from awmd.core.induction.needed import effective
+from awmd.core.matching.steps import align, step_key, step_matches
 from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.workflows import Workflow
 
@@ -46,7 +45,7 @@ class Report(Value):
 
 def trial(run: JudgedRun, served: Sequence[Workflow], runs: int) -> Trial | None:
     """None for a run that shows nothing: a failure, or one of fewer than two steps."""
-    steps = valid_steps(run.steps)
+    steps = [run.steps[index] for index in effective(run.steps)]
     if not run.succeeded or len(steps) < 2:
         return None
     pairs = [pair for workflow in served for pair in pairwise(workflow.steps)]

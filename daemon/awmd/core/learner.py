@@ -1,18 +1,18 @@
-"""The loop of the method for one site: take in a run, decide what changes, release it."""
+"""The loop of the method for one site: each stage returns values, and this applies them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from pydantic import Field
 
 from awmd.core.admission.admission import Admission, AdmissionOptions
+from awmd.core.admission.blocks import Blocks
+from awmd.core.admission.earning import Earning
 from awmd.core.admission.own_hosts import OwnHosts
 from awmd.core.drift.detector import Alarm, Detector, Reading
 from awmd.core.drift.probes import Probe
 from awmd.core.drift.repair.repairs import Repairs
-from awmd.core.drift.traces import Trace
-from awmd.core.induction.miner import Miner, MiningOptions
-from awmd.core.induction.model.authoring import Authoring, AuthoringOptions
+from awmd.core.induction.induction import Induction, InductionOptions
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal
 from awmd.core.release import lift
@@ -22,7 +22,7 @@ from awmd.core.site.history import Cause, Changes
 from awmd.core.site.site import Site
 
 
-class LearningOptions(MiningOptions, AuthoringOptions, AdmissionOptions, ReleaseOptions):
+class LearningOptions(InductionOptions, AdmissionOptions, ReleaseOptions):
     drift: bool = Field(
         True,
         description="Keep track records, repair drift and test new versions. Off, memory only grows, as the "
@@ -36,13 +36,16 @@ class Learner:
     def __init__(self, site: Site, options: LearningOptions, aliases: Mapping[str, str]) -> None:
         self.site = site
         self.options = options
-        self.miner = Miner(site, options)
-        self.authoring = Authoring(site, options)
+        self.blocks = Blocks(site)
+        self.induction = Induction(site, options, self.blocks.stop)
         self.hosts = OwnHosts(site, aliases)
-        self.admission = Admission(site, self.hosts, options)
+        self.admission = Admission(site, self.hosts, self.blocks, options)
+        self.earning = Earning(site, options.worth)
         self.detector = Detector(site, has_model=bool(options.model))
-        self.repairs = Repairs(site, self.detector, self.miner, self.admission, self._propose)
-        self.releases = Releases(site, self.detector, self.admission, options)
+        self.repairs = Repairs(site, self.detector, self.blocks)
+        self.releases = Releases(site, self.detector, self.blocks, options)
+        if options.drift:
+            self.detector.watch(self.repairs.retired)
 
     def observe(self, run: JudgedRun, now: datetime) -> None:
         """Takes in a run that has not been seen before."""
@@ -51,52 +54,64 @@ class Learner:
         if self.hosts.note_start(run):
             self.admission.reconsider()
         self.admission.note_verdict(run)
-        trace = None
-        if self.options.drift:
-            self.repairs.catch_up(now)
-            trace = self._respond(self.detector.observe(run, now), now)
-        self.admission.propose(self.authoring.learn(run, self.miner.learn(run)), run)
-        self.release(Cause("learned", f"learned from run {run.id}", now, runs=(run.id,)), trace)
-        tally.explain_drought(self.site, run)
-
-    def observe_probe(self, probe: Probe, now: datetime) -> bool:
-        """Takes in what the prober saw. Gives whether a step is in doubt, so that it should look again."""
-        if not self.options.drift:
-            return False
-        self.repairs.catch_up(now)
-        alarms, in_doubt = self.detector.observe_probe(probe, now)
-        self._raise(alarms, None, now)
-        self.release(Cause("learned", "released after a probe", now))
-        return in_doubt
-
-    def tick(self, now: datetime) -> None:
-        """Ends the trials and findings whose time is up, or that an operator's change has overtaken."""
-        self.releases.tick(now)
-        if self.options.drift and (self.repairs.broken or self.site.new_versions):
-            self.repairs.catch_up(now)
-
-    def publish(self, changes: Changes, cause: Cause) -> None:
-        """Puts an operator's changes into service at once, and watches them."""
-        (self.releases if self.options.drift else self.site).publish(changes, cause)
+        reading = self.detector.observe(run, now) if self.options.drift else None
+        self._learn(run, reading, run.at, Cause("learned", f"learned from run {run.id}", now, runs=(run.id,)))
 
     def rejudge(self, old: JudgedRun, new: JudgedRun, cause: Cause) -> None:
         """A stored run has a new verdict, and memory follows."""
         tally.recount(self.site, old.verdict.kind, new.verdict.kind)
         lift.count(self.site, new, old)
-        affected, trace = self.retract([old.id]), None
+        affected = self.retract([old.id])
+        reading = self.detector.observe_verdict(old, new, cause.at) if self.options.drift else None
+        self._learn(new, reading, cause.at, cause, affected)
+
+    def observe_probe(self, probe: Probe, now: datetime) -> bool:
+        """Takes in what the prober saw. Gives whether a step is in doubt, so that it should look again."""
+        if not self.options.drift:
+            return False
+        alarms, in_doubt = self.detector.observe_probe(probe, now)
+        self._respond(alarms, None, now)
+        self.release(Cause("learned", "released after a probe", now))
+        return in_doubt
+
+    def propose(self, proposals: Sequence[Proposal], run: JudgedRun | None = None) -> None:
+        self.admission.propose(proposals, run)
+        self.earning.note_sources(proposals)
+
+    def release(self, cause: Cause, reading: Reading | None = None) -> None:
+        """Puts what is due into service, as far as the policy allows. `reading` is the run behind it."""
+        if self.site.policy.frozen or not self.blocks.are_readable:
+            return
+        self.propose(self.induction.reconsider(self.admission.take_unblocked()))
+        changes = self.admission.take_changes()
+        if not self.options.drift:
+            self.site.publish(changes, cause)
+            return
+        ordinary, spreads = self.repairs.release(changes, reading, cause)
+        for spread in spreads:
+            self.propose(self.induction.splice(spread.workflow, spread.donor, spread.splices))
+            self.repairs.patch(
+                spread, self.admission.take_changes([spread.workflow]).get(spread.workflow), cause
+            )
+        self.releases.release(ordinary, cause)
+        self.releases.tick_if_due(cause.at)
+        self._catch_up(cause.at, reading)
+
+    def tick(self, now: datetime) -> None:
+        """Ends the trials and findings whose time is up, or that an operator's change has overtaken."""
+        self.releases.tick(now)
         if self.options.drift:
-            self.repairs.catch_up(cause.at)
-            trace = self._respond(self.detector.observe_verdict(old, new, cause.at), cause.at)
-        self.admission.propose(self.authoring.learn(new, self.miner.learn(new)), new)
-        if not self.site.policy.frozen:
-            self.site.publish(self.admission.take_unsupported(affected), cause)
-        self.release(cause, trace)
-        tally.explain_drought(self.site, new)
+            self._catch_up(now, None)
+
+    def publish(self, changes: Changes, cause: Cause) -> None:
+        """Puts an operator's changes into service at once, and watches them."""
+        (self.releases if self.options.drift else self.site).publish(changes, cause)
+        self.tick(cause.at)
 
     def retract(self, run_ids: Collection[str]) -> list[str]:
         """Takes runs out of all that is being learned. Gives the ids of the workflows affected."""
-        proposals = self.authoring.retract(run_ids, self.miner.retract(run_ids))
-        self.admission.propose(proposals)
+        self.earning.retract(run_ids)
+        self.propose(proposals := self.induction.retract(run_ids))
         return [proposal.id for proposal in proposals]
 
     def erase(self, run_ids: Collection[str], workflow_ids: Collection[str]) -> None:
@@ -105,38 +120,40 @@ class Learner:
         self.repairs.erase(run_ids, workflow_ids)
         self.releases.erase(workflow_ids)
 
-    def release(self, cause: Cause, trace: Trace | None = None) -> None:
-        """Puts what is due into service, as far as the site's policy allows. `trace` is the run behind it."""
-        if self.site.policy.frozen:
-            return
-        changes = self.admission.take_changes()
-        if not self.options.drift:
-            self.site.publish(changes, cause)
-            return
-        if changes or self.repairs.broken:
-            self.repairs.catch_up(cause.at)
-            self.releases.release(self.repairs.release(changes, trace, cause), cause)
-        self.releases.tick_if_due(cause.at)
-        if (reshaped := self.repairs.catch_up(cause.at)) and trace:
-            self.detector.note_source(trace, reshaped)
+    def _learn(
+        self,
+        run: JudgedRun,
+        reading: Reading | None,
+        at: datetime,
+        cause: Cause,
+        affected: Iterable[str] = (),
+    ) -> None:
+        related = [one.outline.id for one in reading.encounters if one.task] if reading else []
+        for withdrawal in self.earning.observe(run, related, at):
+            self.site.log(withdrawal)
+        if reading:
+            self._respond(reading.alarms, reading, cause.at)
+        new_way = self.repairs.new_way(reading, cause.at) if reading else None
+        repaired = self.induction.restart(new_way.workflow, run, new_way.steps) if new_way else []
+        self.propose(repaired or self.induction.learn(run), run)
+        if not self.site.policy.frozen:
+            self.site.publish(self.admission.take_unsupported(affected), cause)
+        self.release(cause, reading)
+        tally.explain_no_learning(self.site, run, are_blocks_readable=self.blocks.are_readable)
 
-    def _respond(self, reading: Reading, now: datetime) -> Trace:
-        self._raise(reading.alarms, reading, now)
-        if reading.is_recent:
-            self.releases.observe(reading, now)
-        return reading.trace
+    def _respond(self, alarms: Sequence[Alarm], reading: Reading | None, now: datetime) -> None:
+        found = self.repairs.note([one for one in alarms if not self.releases.takes_blame(one, now)], now)
+        has_lapsed = self.releases.void(found, now)
+        has_returned = self.repairs.recover(reading, now)
+        if reading and reading.is_recent:
+            has_lapsed |= self.releases.observe(reading, now)
+        if found or has_lapsed or has_returned:
+            self.admission.reconsider()
 
-    def _raise(self, alarms: Sequence[Alarm], reading: Reading | None, now: datetime) -> None:
-        drifts = [alarm for alarm in alarms if not self._blame_revision(alarm, now)]
-        self.releases.void(self.repairs.note(drifts, now), now)
-        self.repairs.mend(reading, now)
-
-    def _blame_revision(self, alarm: Alarm, now: datetime) -> bool:
-        """A step that never had a target, or a fall that came with a revision, is its fault and no drift."""
-        id = alarm.outline.id
-        if alarm.finding.signal == "success":
-            return self.releases.own_fall(id, now)
-        return alarm.was_never_seen and self.releases.disown(id, alarm.finding.step, now)
-
-    def _propose(self, proposals: Sequence[Proposal], run: JudgedRun | None) -> None:
-        self.admission.propose(self.authoring.filtered(proposals), run)
+    def _catch_up(self, now: datetime, reading: Reading | None) -> None:
+        for id in self.repairs.take_ended(now):
+            self.propose(self.induction.withdraw(id))
+            self.admission.discard(id)
+        reshaped = self.detector.watch(self.repairs.retired)
+        if reading:
+            self.detector.note_source(reading.trace, reshaped)

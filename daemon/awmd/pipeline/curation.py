@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from awmd.core.admission.blocks import block, lift_for
+from awmd.core.admission.blocks import Blocks, block, lift_for
 from awmd.core.model.errors import NotFound
 from awmd.core.model.workflows import Workflow
+from awmd.core.release import canaries
 from awmd.core.site.history import Cause
 from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit
@@ -14,8 +15,8 @@ from awmd.store import revisions
 
 def put(edit: Edit, workflows: Sequence[Workflow], cause: Cause) -> None:
     """Adds workflows, or replaces those with the same ids."""
+    lift_for(edit.site, workflows)
     for workflow in workflows:
-        lift_for(edit.site, workflow)
         _carry_sources(edit, workflow)
     edit.learner.publish({workflow.id: workflow for workflow in workflows}, cause)
 
@@ -30,14 +31,14 @@ def unpin(edit: Edit, id: str, cause: Cause) -> None:
     candidate = admission.candidates.get(id)
     origin = candidate.workflow.origin if candidate and candidate.workflow else workflow.origin
     put(edit, [workflow.revised(pinned=False, origin=origin)], _about(id, cause))
-    admission.reconsider()
-    edit.learner.release(_about(id, cause))
+    edit.reconsider = _about(id, cause)
 
 
 def disable(edit: Edit, id: str, cause: Cause) -> None:
     """Takes a workflow out of service until it is unblocked."""
     block(edit.site, served(edit.site, id), cause, whole=True)
     edit.site.publish({id: None}, _about(id, cause))
+    _take_out_of_canary(edit.site, cause)
 
 
 def reject(edit: Edit, id: str, cause: Cause) -> None:
@@ -45,6 +46,7 @@ def reject(edit: Edit, id: str, cause: Cause) -> None:
     workflow = edit.learner.admission.reject(id)
     block(edit.site, workflow, cause, whole=id not in edit.site.stable.workflows)
     edit.site.log(_about(id, cause))
+    _take_out_of_canary(edit.site, cause)
 
 
 def approve(edit: Edit, id: str, cause: Cause) -> None:
@@ -60,6 +62,14 @@ def served(site: Site, id: str) -> Workflow:
     if workflow := site.stable.workflows.get(id) or site.head.workflows.get(id):
         return workflow
     raise NotFound(f"no workflow {id!r} is in service on the site {site.name!r}")
+
+
+def _take_out_of_canary(site: Site, cause: Cause) -> None:
+    """The canary may hold the steps that were just blocked under another id, and would bring them to all."""
+    on_trial = site.stable.changes_to(site.canary.workflows) if site.canary else {}
+    blocks = Blocks(site)
+    if stopped := [id for id, workflow in on_trial.items() if workflow and blocks.stop(workflow)]:
+        canaries.withdraw(site, stopped, cause)
 
 
 def _carry_sources(edit: Edit, workflow: Workflow) -> None:

@@ -1,28 +1,38 @@
 """How everything but the inducer changes a site."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 from sqlalchemy import Connection
 
 from awmd.core.learner import Learner, LearningOptions
+from awmd.core.model.errors import Defect, Transient
+from awmd.core.site import state
+from awmd.core.site.history import Cause
 from awmd.core.site.site import Site
+from awmd.pipeline.defects import contained
 from awmd.store.sites import unknown_site
 from awmd.store.store import Store
 from awmd.telemetry import metrics
 
 
-@dataclass(frozen=True)
+@dataclass
 class Edit:
-    learner: Learner
+    site: Site
     site_id: int
     connection: Connection
+    options: LearningOptions
+    aliases: Mapping[str, str]
+    # Set it to have what learning holds back decided again, for this cause.
+    reconsider: Cause | None = None
 
-    @property
-    def site(self) -> Site:
-        return self.learner.site
+    @cached_property
+    def learner(self) -> Learner:
+        """An edit that does without it needs only durable state, and works whatever else is broken."""
+        return Learner(self.site, self.options, self.aliases)
 
 
 class Editor:
@@ -38,6 +48,25 @@ class Editor:
 
         It takes the site's lock first. With compare-and-swap, a busy inducer would always come first.
         """
+        with self._transaction(namespace, name, create=create) as edit:
+            yield edit
+            if has_learned := "learner" in vars(edit):
+                _settle(edit)
+        site = edit.site
+        is_watched = not {state.TRIALS, state.BROKEN}.isdisjoint({*site.stored_ledgers, *site.ledgers})
+        if not has_learned and (edit.reconsider or is_watched):
+            # The edit stands whatever becomes of this, and what is left undone is done with the next run.
+            with (
+                suppress(Defect, Transient),
+                contained("upkeep", namespace=namespace, site=name),
+                self._transaction(namespace, name) as after,
+            ):
+                after.reconsider = edit.reconsider
+                _settle(after)
+                edit.site = after.site
+
+    @contextmanager
+    def _transaction(self, namespace: str, name: str, *, create: bool = False) -> Iterator[Edit]:
         aliases = self.store.aliases.of(namespace)
         with self.store.database.write() as connection:
             site_id = self.store.sites.lock(connection, namespace, name)
@@ -45,14 +74,21 @@ class Editor:
                 raise unknown_site(namespace, name)
             if site_id is None:
                 site_id = self.store.sites.create(connection, namespace, name)
-            site = self.store.sites.load(connection, namespace, name)
-            learner = Learner(site, self.options, aliases)
-            yield Edit(learner, site_id, connection)
-            # The edit may have made trials and findings void.
-            learner.tick(datetime.now(UTC))
-            versions = site.new_versions
-            self.store.sites.save(connection, site)
+            edit = Edit(
+                self.store.sites.load(connection, namespace, name), site_id, connection, self.options, aliases
+            )
+            yield edit
+            versions = edit.site.new_versions
+            self.store.sites.save(connection, edit.site)
         for version, _ in versions:
             metrics.VERSIONS.labels(version.kind).inc()
         for notify in self.on_commit:
             notify(namespace, name)
+
+
+def _settle(edit: Edit) -> None:
+    """An edit may have made trials and findings void."""
+    edit.learner.tick(datetime.now(UTC))
+    if edit.reconsider:
+        edit.learner.admission.reconsider()
+        edit.learner.release(edit.reconsider)

@@ -8,12 +8,12 @@ from pydantic import BaseModel
 
 from awmd.core.admission.blocks import blocks_of
 from awmd.core.admission.own_hosts import hosts_visited
-from awmd.core.induction.miner import Miner, MiningOptions
+from awmd.core.induction.induction import Induction, InductionOptions
 from awmd.core.matching.steps import similarity
 from awmd.core.model.errors import NotFound
 from awmd.core.model.evidence import JudgedRun, VerdictKind
 from awmd.core.model.forgetting import Forgetting, Selector
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import Proposal, Workflow
 from awmd.core.site import tally
 from awmd.core.site.history import Cause, Snapshot, same
 from awmd.core.site.site import Site
@@ -86,6 +86,7 @@ def _forget_on_site(
     revisions.rewrite(editor.store.database, edit.connection, edit.site_id, replacements)
     editor.store.sites.note_erasure(edit.connection, edit.site_id)
     _rewrite_in_memory(site, replacements)
+    _rewrite_orphans(edit, affected)
     erased = [old for revision, old in tainted.items() if not same(old, replacements[revision])]
     workflow_ids = {workflow.id for workflow in tainted.values()}.union(affected)
     learner.erase(run_ids, workflow_ids)
@@ -135,7 +136,8 @@ def _tainted(edit: Edit, run_ids: set[str]) -> dict[str, Workflow]:
 def _replacement(edit: Edit, old: Workflow, forgotten: set[str]) -> Workflow | None:
     """What the revision would have been without the forgotten runs, credited to the runs that remain."""
     candidate = edit.learner.admission.candidates.get(old.id)
-    if candidate and same(candidate.workflow, old.revised(pinned=False)):
+    is_mined_anew = edit.learner.induction.knows(old.id)
+    if candidate and is_mined_anew and same(candidate.workflow, old.revised(pinned=False)):
         edit.site.credit(old, (source.run for source in candidate.sources))
         return old
     sources = revisions.sources(edit.connection, edit.site_id, [old.revision])[old.revision]
@@ -143,25 +145,36 @@ def _replacement(edit: Edit, old: Workflow, forgotten: set[str]) -> Workflow | N
     if old.origin in ("operator", "import"):
         new = old if remaining else None
     else:
-        runs = stored_runs.read(edit.connection, edit.site.namespace, remaining).values()
+        runs = stored_runs.read(edit.connection, edit.site.namespace, remaining, with_pages=True).values()
         new = _induced_again(old, runs, edit.learner.options)
     if new:
         edit.site.credit(new, {*remaining, *edit.site.new_sources.get(new.revision, ())})
     return new
 
 
-def _induced_again(old: Workflow, runs: Iterable[JudgedRun], options: MiningOptions) -> Workflow | None:
-    miner = Miner(Site("", ""), options)
+def _induced_again(old: Workflow, runs: Iterable[JudgedRun], options: InductionOptions) -> Workflow | None:
+    induction = Induction(Site("", ""), options, lambda _: False)
     proposed = {
         proposal.id: proposal.workflow
         for run in sorted(runs, key=lambda run: (run.received_at, run.id))
-        for proposal in miner.learn(run)
+        for proposal in induction.mine(run, lambda _: None)
     }
-    alike = [workflow for workflow in proposed.values() if workflow and workflow.kind == old.kind]
+    # What is left may be one user's alone, and is then not for everyone.
+    alike = [one for one in proposed.values() if one and (one.kind, one.owner) == (old.kind, old.owner)]
     best = max(alike, key=lambda workflow: similarity(old.steps, workflow.steps), default=None)
     if not best or similarity(old.steps, best.steps) < _STILL_THE_SAME_ROUTINE:
         return None
-    return best.revised(id=old.id, uses=(), pinned=old.pinned)
+    return best.revised(id=old.id, pinned=old.pinned)
+
+
+def _rewrite_orphans(edit: Edit, affected: Iterable[str]) -> None:
+    """What an earlier miner proposed is not mined anew, so it becomes whatever is now served in its place."""
+    learner = edit.learner
+    for id in affected:
+        if (candidate := learner.admission.candidates.get(id)) and not learner.induction.knows(id):
+            served = edit.site.stable.workflows.get(id)
+            learned = served if served and candidate.workflow and not served.curated else None
+            learner.admission.propose([Proposal(id=id, workflow=learned, sources=candidate.sources)])
 
 
 def _rewrite_in_memory(site: Site, replacements: Mapping[str, Workflow | None]) -> None:

@@ -14,11 +14,12 @@ import structlog
 from pydantic import ValidationError
 
 from awmd.core.induction.model.grounding import Change, Changes, Example, briefing
-from awmd.core.induction.model.novelty import DUE, Due, ripe
+from awmd.core.induction.model.novelty import Due, ripe
 from awmd.core.model.errors import Conflict, Defect, NotFound, Transient
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause
+from awmd.core.site.state import MODEL_DUE
 from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unusable
 from awmd.pipeline import prompts
 from awmd.pipeline.defects import contained
@@ -83,7 +84,7 @@ class ModelInduction:
             async with turns:
                 return await self._work_on(site_id, namespace, name, eager)
 
-        sites = await asyncio.to_thread(sites_with_entries, self._editor.store.database, DUE)
+        sites = await asyncio.to_thread(sites_with_entries, self._editor.store.database, MODEL_DUE)
         now = datetime.now(UTC)
         awake = [site for site in sites if self._resting.get(site[0], now) <= now]
         results = await asyncio.gather(*(work(*site) for site in awake), return_exceptions=True)
@@ -128,13 +129,13 @@ class ModelInduction:
         return await asyncio.to_thread(self._apply, batch, answer)
 
     def _take(self, site_id: int, namespace: str, name: str, eager: bool, size: int) -> _Batch | None:
-        stored = self._editor.store.sites.ledger(site_id, DUE)
+        stored = self._editor.store.sites.ledger(site_id, MODEL_DUE, Due)
         # Looks first without the site's lock: every edit makes the inducer load the site again.
-        if not self._ripe({key: Due.model_validate_json(body) for key, body in stored.items()}, eager, size):
+        if not self._ripe(stored, eager, size):
             return None
         held_for = timedelta(seconds=2 * self._model.options.model_timeout + PATIENCE_SECONDS)
         with self._editor.edit(namespace, name) as edit:
-            authoring = edit.learner.authoring
+            authoring = edit.learner.induction.authoring
             while shapes := self._ripe(authoring.novelty.due, eager, size):
                 examples = {key: _example(edit, key) for key in shapes}
                 authoring.novelty.finish([key for key in shapes if not examples[key]], datetime.now(UTC))
@@ -150,14 +151,14 @@ class ModelInduction:
 
     def _put_back(self, batch: _Batch, until: datetime | None = None) -> None:
         with self._editor.edit(batch.namespace, batch.site) as edit:
-            edit.learner.authoring.novelty.hold(batch.shapes, until=until)
+            edit.learner.induction.authoring.novelty.hold(batch.shapes, until=until)
 
     def _apply(self, batch: _Batch, answer: Changes) -> int:
         with self._editor.edit(batch.namespace, batch.site) as edit:
-            authoring, now = edit.learner.authoring, datetime.now(UTC)
+            authoring, now = edit.learner.induction.authoring, datetime.now(UTC)
             shown = [example.run.id for example in batch.examples]
             if len(_successes(edit, shown)) < len(set(shown)):  # One was forgotten or overruled meanwhile.
-                edit.learner.authoring.novelty.hold(batch.shapes, until=None)
+                edit.learner.induction.authoring.novelty.hold(batch.shapes, until=None)
                 return 0
             alike = {
                 id
@@ -169,7 +170,7 @@ class ModelInduction:
             made = 0
             for change in _well_formed(answer, len(batch.examples)):
                 proposals = authoring.apply(change, batch.examples, runs)
-                edit.learner.admission.propose(proposals, batch.examples[change.run - 1].run)
+                edit.learner.propose(proposals, batch.examples[change.run - 1].run)
                 made += bool(proposals)
             authoring.novelty.finish(batch.shapes, now)
             reason = f"induced by {self._model.options.model} with prompt {PROMPT.version}"
@@ -179,13 +180,13 @@ class ModelInduction:
 
 
 def _successes(edit: Edit, ids: Iterable[str]) -> list[JudgedRun]:
-    runs = stored_runs.read(edit.connection, edit.site.namespace, set(ids)).values()
+    runs = stored_runs.read(edit.connection, edit.site.namespace, set(ids), with_pages=True).values()
     return sorted((run for run in runs if run.succeeded), key=lambda run: (run.received_at, run.id))
 
 
 def _example(edit: Edit, shape: str) -> Example | None:
     """The best-attested run of a shape. None once they have all expired."""
-    runs = _successes(edit, edit.learner.authoring.novelty.due[shape].runs)
+    runs = _successes(edit, edit.learner.induction.authoring.novelty.due[shape].runs)
     return Example(min(runs, key=lambda run: run.verdict.basis != "check")) if runs else None
 
 

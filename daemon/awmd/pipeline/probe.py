@@ -19,10 +19,11 @@ from awmd.browser.sightings import Walk
 from awmd.core.drift.probes import Probe, ProbedStep
 from awmd.core.model.errors import AwmdError, Defect, Transient
 from awmd.core.model.workflows import Workflow
+from awmd.core.site.state import PROBES
 from awmd.core.text.redaction import Patterns
 from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Editor
-from awmd.pipeline.probe_log import LEDGER, Probed, limits_of
+from awmd.pipeline.probe_log import Probed, limits_of
 from awmd.store.sites import SiteRow
 from awmd.telemetry import metrics
 
@@ -135,10 +136,10 @@ class Prober:
         now, limits = datetime.now(UTC), limits_of(site.policy)
         if not limits.origins or self._resting.get((site.id, None), now) > now:
             return []
-        stored = self._store.sites.ledger(site.id, LEDGER)
+        stored = self._store.sites.ledger(site.id, PROBES, Probed)
         workflows = self._store.versions.snapshot(site.id, site.stable).workflows.values()
         probes = [
-            (workflow, Probed.model_validate_json(stored.get(workflow.id, "{}")))
+            (workflow, stored.get(workflow.id) or Probed())
             for workflow in workflows
             if workflow.kind == "workflow"
             and workflow.steps
@@ -206,7 +207,7 @@ class Prober:
         now = datetime.now(UTC)
         with self._editor.edit(row.namespace, row.name) as edit:
             serving = edit.site.stable.workflows
-            probes = edit.site.ledger(LEDGER, Probed)
+            probes = edit.site.ledger(PROBES, Probed)
             for gone in probes.keys() - serving.keys():
                 del probes[gone]
             # A busy site rewords its workflows while they are being walked.

@@ -10,7 +10,6 @@ from awmd.core.model.evidence import Value
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Workflow
 
-LEDGER = "probes"
 _MAX_DOUBTS = 50
 
 

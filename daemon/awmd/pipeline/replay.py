@@ -7,9 +7,11 @@ from awmd.core.learner import Learner, LearningOptions
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.runs import Run
 from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval.index import Index, RetrievalOptions, Selection
+from awmd.core.retrieval.budget import Selection
+from awmd.core.retrieval.index import Index, Query, RetrievalOptions
+from awmd.core.retrieval.replayable import records_of
+from awmd.core.site.history import Event
 from awmd.core.site.site import Site
-from awmd.core.site.summary import STANDING, Standing
 from awmd.pipeline.judge import Judge, JudgeOptions
 
 
@@ -31,11 +33,11 @@ class Replay:
         key = run.namespace, run.site
         if key not in self._indexes:
             return Selection()
-        records = self._learners[key].site.ledger(STANDING, Standing)
-        standing = {id: record.score for id, record in records.items()}
-        return self._indexes[key].select(run.goal, None, None, self._retrieval, standing)
+        query = Query(run.goal, user=run.user, task=run.task, inputs=run.inputs)
+        return self._indexes[key].select(query, self._retrieval, records_of(self._learners[key].site.ledger))
 
-    def learn(self, run: JudgedRun) -> None:
+    def learn(self, run: JudgedRun) -> list[Event]:
+        """Gives what happened to its site."""
         key = run.namespace, run.site
         if key not in self._learners:
             self._learners[key] = Learner(Site(*key), self._learning, {})
@@ -43,7 +45,9 @@ class Replay:
         self._learners[key].observe(run, run.received_at)
         if site.new_versions:
             self._indexes[key] = Index(site.stable.workflows.values(), self._indexes.get(key))
+        events = site.new_events
         site.mark_saved()
+        return events
 
     def sites(self) -> Iterator[list[Workflow]]:
         """Each site's workflows in service."""

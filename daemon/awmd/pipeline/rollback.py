@@ -3,17 +3,22 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from awmd.core.admission.admission import make_due
 from awmd.core.admission.blocks import block, blocks_of, lift_for
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.policy import Policy
+from awmd.core.site import state
+from awmd.core.site.candidates import candidates_of
 from awmd.core.site.history import Cause, same
+from awmd.core.site.trust import WHOLE_SITE, SwitchedOff
+from awmd.pipeline.curation import served
 from awmd.pipeline.editing import Edit
 from awmd.store import versions
 
 
 def roll_back(edit: Edit, to: int, cause: Cause) -> int:
     """Serves that version's workflows again. Gives how many revisions it blocked."""
-    site, admission = edit.site, edit.learner.admission
+    site, candidates = edit.site, candidates_of(edit.site)
     target = versions.snapshot(edit.connection, edit.site_id, to, site.stable.workflows.values())
     removed = {
         workflow.revision: workflow
@@ -23,11 +28,12 @@ def roll_back(edit: Edit, to: int, cause: Cause) -> int:
     }
     for workflow in removed.values():
         block(site, workflow, cause, whole=workflow.id not in target.workflows)
-    for workflow in filter(None, site.stable.changes_to(target.workflows).values()):
-        lift_for(site, workflow)
+    restored = list(filter(None, site.stable.changes_to(target.workflows).values()))
+    lift_for(site, restored)
+    for workflow in restored:
         # A withdrawal that is still due would undo the rollback.
-        if (candidate := admission.candidates.get(workflow.id)) and candidate.workflow is None:
-            admission.discard(workflow.id)
+        if (candidate := candidates.get(workflow.id)) and candidate.workflow is None:
+            del candidates[workflow.id]
     details = {"to": to, "from": site.stable.version, "blocked": len(removed)}
     site.restore(target.workflows, replace(cause, details=details))
     return len(removed)
@@ -47,16 +53,21 @@ def unblock(edit: Edit, wanted: Collection[str] | None, cause: Cause) -> int:
         for revision, entry in sorted(blocks.items(), key=lambda item: item[1].at)
         if wanted is None or revision in wanted or entry.workflow.id in wanted
     }
-    if unknown := set(wanted or ()) - {*lifted, *(workflow.id for workflow in lifted.values())}:
+    unreadable = {revision for revision in blocks.unreadable if wanted is None or revision in wanted}
+    if unknown := set(wanted or ()) - {*lifted, *unreadable, *(workflow.id for workflow in lifted.values())}:
         raise NotFound(f"nothing with the id {min(unknown)!r} is blocked")
     for revision in lifted:
         del blocks[revision]
-    site.log(replace(cause, details={"revisions": [*lifted]}))
-    # Nothing would teach an operator's own workflow again.
-    site.publish({workflow.id: workflow for workflow in lifted.values() if workflow.curated}, cause)
-    edit.learner.admission.reconsider()
-    edit.learner.release(cause)
-    return len(lifted)
+    for revision in unreadable:
+        blocks.drop_unreadable(revision)
+    site.log(replace(cause, details={"revisions": [*lifted, *sorted(unreadable)]}))
+    # Nothing would teach an operator's own workflow again. But one that an operator put in its place stays.
+    theirs = {id for id, workflow in site.stable.workflows.items() if workflow.curated}
+    own = {one.id: one for one in lifted.values() if one.curated and one.id not in theirs}
+    site.publish(own, cause)
+    lift_for(site, own.values())
+    _reconsider(edit, cause)
+    return len(lifted) + len(unreadable)
 
 
 def set_policy(edit: Edit, changes: Policy, cause: Cause) -> None:
@@ -65,5 +76,21 @@ def set_policy(edit: Edit, changes: Policy, cause: Cause) -> None:
     site.policy = Policy.model_validate(site.policy.model_dump() | changes.model_dump(exclude_unset=True))
     given = changes.model_dump(mode="json", exclude_unset=True)
     site.log(replace(cause, details=given))
-    edit.learner.admission.reconsider()
-    edit.learner.release(replace(cause, kind="learned", reason="released after a change of policy"))
+    _reconsider(edit, replace(cause, kind="learned", reason="released after a change of policy"))
+
+
+def switch_replay(edit: Edit, workflow_id: str | None, cause: Cause, *, on: bool) -> None:
+    """For one workflow, or for the whole site. What a workflow has earned is kept meanwhile."""
+    switches, key = edit.site.ledger(state.REPLAY_OFF, SwitchedOff), workflow_id or WHOLE_SITE
+    if workflow_id and key not in switches:
+        served(edit.site, workflow_id)
+    if on:
+        switches.pop(key, None)
+    else:
+        switches[key] = SwitchedOff(actor=cause.actor, reason=cause.reason, at=cause.at)
+    edit.site.log(replace(cause, details={"workflow": workflow_id} if workflow_id else {}))
+
+
+def _reconsider(edit: Edit, cause: Cause) -> None:
+    make_due(edit.site)
+    edit.reconsider = cause

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import structlog
 from cachetools import LRUCache
@@ -14,9 +14,10 @@ from awmd.core.model.hosts import through_aliases
 from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Arm
 from awmd.core.retrieval.arms import arm_of
-from awmd.core.retrieval.index import Index, RetrievalOptions, Selection
+from awmd.core.retrieval.budget import Selection
+from awmd.core.retrieval.index import Index, Query, RetrievalOptions
+from awmd.core.retrieval.replayable import Records, records_of
 from awmd.core.site.history import Snapshot
-from awmd.core.site.summary import STANDING, Standing
 from awmd.pipeline.embeddings import Embeddings
 from awmd.store.sites import SiteRow
 from awmd.store.store import Store
@@ -29,7 +30,9 @@ _REFRESH_AFTER = 0.1
 # A view older than this is served only if the store does not answer within `_PATIENCE`.
 _TRUSTED_FOR = 0.5
 _PATIENCE = 0.4
-_STANDING_SECONDS = 2
+# A busy site's records are read again this seldom, and a quiet one's after each commit.
+_RECORDS_SECONDS = 2
+_FEW_COMMITS = 1
 
 log = structlog.get_logger()
 
@@ -38,9 +41,7 @@ log = structlog.get_logger()
 class Request:
     namespace: str
     site: str
-    goal: str | None = None
-    url: str | None = None
-    max_tokens: int | None = None
+    query: Query
     version: int | None = None
     run_id: str | None = None
 
@@ -73,8 +74,9 @@ class _View:
     row: SiteRow | None = None
     stable: _Shelf = _EMPTY
     canary: _Shelf | None = None
-    standing: Mapping[str, float] = field(default_factory=dict)
-    standing_read_at: float = float("-inf")
+    records: Records = field(default_factory=Records)
+    records_read_at: float = float("-inf")
+    records_epoch: int = -1
 
 
 class _Slot:
@@ -109,11 +111,11 @@ class Serving:
             arm, shelf = "stable", await asyncio.wrap_future(reading)
         offered = _EMPTY if arm in ("off", "holdout") else shelf
         closeness = None
-        if self._embeddings and request.goal and offered.snapshot.workflows:
-            closeness = await self._embeddings.closeness(request.goal, offered.snapshot.workflows.values())
-        selection = offered.index.select(
-            request.goal, request.url, request.max_tokens, self._options, view.standing, closeness
-        )
+        if self._embeddings and (goal := request.query.goal) and offered.snapshot.workflows:
+            closeness = await self._embeddings.closeness(goal, offered.snapshot.workflows.values())
+        is_past = request.version not in (None, view.stable.snapshot.version)
+        records = replace(view.records, is_stale=True) if stale or is_past else view.records
+        selection = offered.index.select(request.query, self._options, records, closeness)
         metrics.MEMORY_SERVED.labels("stale" if stale else "hit" if selection.workflows else "empty").inc()
         return Memory(view.name, shelf.snapshot.version, arm, selection, stale)
 
@@ -160,11 +162,15 @@ class Serving:
         stable = self._shelf(row, row.stable, old.stable)
         canary = self._shelf(row, row.canary, old.canary or stable) if row.canary else None
         view = replace(old, read_at=now, row=row, stable=stable, canary=canary)
-        if now - view.standing_read_at < _STANDING_SECONDS:
+        # Trust that was withdrawn, or switched off, must not outlast a refresh. Each of those is an event.
+        has_news = not old.row or old.row.summary.events != row.summary.events
+        is_recent = (
+            now - view.records_read_at < _RECORDS_SECONDS and row.epoch > view.records_epoch + _FEW_COMMITS
+        )
+        if view.records_epoch == row.epoch or (is_recent and not has_news):
             return view
-        entries = self._store.sites.ledger(row.id, STANDING)
-        standing = {id: Standing.model_validate_json(body).score for id, body in entries.items()}
-        return replace(view, standing=standing, standing_read_at=now)
+        records = records_of(partial(self._store.sites.ledger, row.id))
+        return replace(view, records=records, records_read_at=now, records_epoch=row.epoch)
 
     def _shelf_at(self, view: _View, version: int) -> _Shelf:
         if view.row:

@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 import structlog
 
 from awmd.core.model.errors import Defect, Transient
-from awmd.core.release.reports import TRIALS, read_trials
+from awmd.core.release.reports import TrialReport
+from awmd.core.site.state import TRIALS
 from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.retention import RetentionOptions, prune
@@ -25,7 +26,9 @@ def end_overdue_trials(editor: Editor, now: datetime) -> None:
     store = editor.store
     for site_id, namespace, name in sites_with_entries(store.database, TRIALS):
         with suppress(Defect), contained("upkeep", namespace=namespace, site=name):
-            if any(trial.ends_by <= now for trial in read_trials(store.sites.ledger(site_id, TRIALS))):
+            if any(
+                trial.ends_by <= now for trial in store.sites.ledger(site_id, TRIALS, TrialReport).values()
+            ):
                 with editor.edit(namespace, name) as edit:
                     edit.learner.tick(now)
 

@@ -1,5 +1,6 @@
 """Loads a site, and commits all that happened to it in one transaction."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.policy import Policy
+from awmd.core.site.ledger import Entry, Ledger, unknown_fields, with_fields
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Summary
 from awmd.store import events, revisions, schema
@@ -70,21 +72,20 @@ class Sites:
         with self._database.read() as connection:
             return sorted(connection.scalars(select(sites.c.namespace).distinct()))
 
-    def ledger(self, site_id: int, kind: str) -> dict[str, str]:
-        """The JSON of one ledger's entries, by key."""
+    def ledger(self, site_id: int, kind: str, model: type[Entry]) -> Ledger[Entry]:
+        """One ledger as it is now. Changes to it go nowhere."""
         entries = select(ledger_entries.c.key, ledger_entries.c.body).where(
             ledger_entries.c.site_id == site_id, ledger_entries.c.kind == kind
         )
         with self._database.read() as connection:
-            return {row.key: row.body for row in connection.execute(entries)}
+            return Ledger(kind, model, {row.key: row.body for row in connection.execute(entries)})
 
-    def entry(self, site_id: int, kind: str, key: str) -> str | None:
-        """The JSON of one ledger entry."""
+    def entry(self, site_id: int, kind: str, model: type[Entry], key: str) -> Entry | None:
         with self._database.read() as connection:
             body: str | None = connection.scalar(
                 select(ledger_entries.c.body).filter_by(site_id=site_id, kind=kind, key=key)
             )
-        return body
+        return Ledger(kind, model, {key: body} if body else {}).get(key)
 
     def stored_bytes(self, namespace: str, name: str) -> int:
         """The length of the JSON that `load` reads: the ledgers, and the workflows in service."""
@@ -93,9 +94,10 @@ class Sites:
 
     def load(self, connection: Connection, namespace: str, name: str) -> Site:
         """A site that is not stored yet comes back empty, at epoch 0."""
-        row = _find(connection, namespace, name)
-        if not row:
+        stored_row = connection.execute(_FIND, {"of_namespace": namespace, "of_name": name}).first()
+        if not stored_row:
             return Site(namespace, name)
+        row = _site_row(stored_row)
         stable = revisions.snapshot(connection, row.id, row.stable)
         canary = None
         if row.canary:
@@ -109,6 +111,8 @@ class Sites:
             epoch=row.epoch,
             policy=row.policy,
             summary=row.summary,
+            unknown_policy=unknown_fields(Policy, json.loads(stored_row.policy)),
+            unknown_summary=unknown_fields(Summary, json.loads(stored_row.summary)),
             head=canary if canary and canary.version > stable.version else stable,
             stable=stable,
             canary=canary,
@@ -189,8 +193,8 @@ def _swap(connection: Connection, site: Site) -> int:
         "epoch": site.epoch + 1,
         "stable": site.stable.version,
         "canary": site.canary.version if site.canary else None,
-        "policy": site.policy.model_dump_json(exclude_defaults=True),
-        "summary": site.summary.model_dump_json(exclude_defaults=True),
+        "policy": with_fields(site.policy, site.unknown_policy),
+        "summary": with_fields(site.summary, site.unknown_summary),
         "workflows": sum(workflow.kind == "workflow" for workflow in site.stable.workflows.values()),
         "runs": site.summary.runs,
         "trouble": site.summary.trouble,

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from fractions import Fraction
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from awmd.core.admission.blocks import is_blocked
+from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.own_hosts import OwnHosts, destinations
 from awmd.core.admission.votes import Votes
 from awmd.core.matching.steps import similarity
-from awmd.core.model.errors import NotFound
+from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Source, Workflow
+from awmd.core.site.candidates import Candidate, Waiting, candidates_of
 from awmd.core.site.history import Changes, same
 from awmd.core.site.site import Site
 
-CANDIDATES = "candidate"
-Waiting = Literal["evidence", "blocked", "review"]
+# A served workflow that shares so many steps with a waiting one was merged into it.
 _MERGED = 0.5
 
 
@@ -30,30 +29,18 @@ class AdmissionOptions(BaseModel):
     )
     approval: bool = Field(False, description="On every site, hold what is learned until it is approved.")
 
-
-class Candidate(BaseModel):
-    """The latest proposal for one id, and what became of it."""
-
-    workflow: Workflow | None = None
-    sources: tuple[Source, ...] = ()
-    # Hosts that each source run came to in these steps, and that were not the site's then.
-    strayed: dict[str, list[str]] = {}
-    # It has yet to be decided, as on a frozen site.
-    due: bool = False
-    waiting: Waiting | None = None
-    # For review: the foreign hosts. Empty where the approval mode holds it.
-    foreign_hosts: list[str] = []
-    approved_revision: str | None = None
-    approved_hosts: list[str] = []
-    # Served workflows that were merged into it while it waited. They leave service when it enters.
-    replaces: list[str] = []
+    @property
+    def worth(self) -> dict[str, float]:
+        """Of one success, as a share of a checked one, by the basis of its verdict."""
+        return {"check": 1, "model": 1 / self.admit_model_runs, "claim": 1 / self.admit_claim_runs}
 
 
 class Admission:
-    def __init__(self, site: Site, hosts: OwnHosts, options: AdmissionOptions) -> None:
-        self.candidates = site.ledger(CANDIDATES, Candidate)
+    def __init__(self, site: Site, hosts: OwnHosts, blocks: Blocks, options: AdmissionOptions) -> None:
+        self.candidates = candidates_of(site)
         self._site = site
         self._hosts = hosts
+        self._blocks = blocks
         self._options = options
         self._votes = Votes(site)
         self._due = {id for id, candidate in self.candidates.items() if candidate.due}
@@ -69,7 +56,7 @@ class Admission:
             if run and proposal.workflow and (hosts := self._hosts.left_by(proposal.workflow, run)):
                 strayed[run.id] = hosts
             candidate.workflow, candidate.sources = proposal.workflow, proposal.sources
-            candidate.strayed = strayed
+            candidate.strayed, candidate.held_back = strayed, proposal.held_back
             self._make_due(proposal.id, candidate)
 
     def note_verdict(self, run: JudgedRun) -> None:
@@ -80,10 +67,12 @@ class Admission:
                     self._make_due(id, self.candidates[id])
 
     def reconsider(self) -> None:
-        """The rules have changed, so whatever is not served as proposed is decided again."""
-        for id, candidate in list(self.candidates.items()):
-            if not same(candidate.workflow, self._site.stable.workflows.get(id)):
-                self._make_due(id, candidate)
+        self._due.update(make_due(self._site))
+
+    def take_unblocked(self) -> list[str]:
+        """The ids that are due, and whose best way no block stops any longer."""
+        due = ((id, self.candidates[id].held_back) for id in sorted(self._due))
+        return [id for id, better in due if better and not self._blocks.stop(better)]
 
     def discard(self, id: str) -> None:
         self.candidates.pop(id, None)
@@ -105,6 +94,10 @@ class Admission:
 
     def approve(self, id: str) -> None:
         candidate, workflow = self._end_review(id)
+        if revisions := self._blocks.stopping(workflow):
+            raise Invalid(
+                f"workflow {id} has the steps of the blocked revision {revisions[0]}: unblock that first"
+            )
         candidate.approved_revision = workflow.revision
         candidate.approved_hosts = sorted({*candidate.approved_hosts, *candidate.foreign_hosts})
 
@@ -182,7 +175,7 @@ class Admission:
     def _obstacle(self, candidate: Candidate, workflow: Workflow) -> Waiting | None:
         if not self._suffice([one for one in candidate.sources if not self._votes.is_outvoted(one.path)]):
             return "evidence"
-        if is_blocked(self._site, workflow):
+        if self._blocks.stop(workflow):
             return "blocked"
         hosts = destinations(workflow).union(*candidate.strayed.values()) - set(candidate.approved_hosts)
         candidate.foreign_hosts = sorted(host for host in hosts if not self._hosts.allows(host))
@@ -218,3 +211,12 @@ class Admission:
     def _note_held(self, id: str, *, held: bool) -> None:
         (self._held.add if held else self._held.discard)(id)
         self._site.summary.held = len(self._held)
+
+
+def make_due(site: Site) -> list[str]:
+    """The rules have changed, so all that is not served as proposed is to be decided again."""
+    candidates, served = candidates_of(site), site.stable.workflows
+    due = [id for id, one in candidates.items() if one.held_back or not same(one.workflow, served.get(id))]
+    for id in due:
+        candidates[id] = candidates[id].model_copy(update={"due": True})
+    return due

@@ -8,6 +8,7 @@ from awmd.core.matching.steps import align
 from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.hosts import matches, through_aliases
 from awmd.core.model.workflows import Workflow
+from awmd.core.site import state
 from awmd.core.site.site import Site
 from awmd.core.text.urls import host_of
 
@@ -30,7 +31,7 @@ class OwnHosts:
     def __init__(self, site: Site, aliases: Mapping[str, str]) -> None:
         self._site = site
         self._aliases = aliases
-        self._ledger = site.ledger("hosts", Starts)
+        self._ledger = site.ledger(state.HOSTS, Starts)
 
     @property
     def noted(self) -> set[str]:

@@ -7,11 +7,11 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from awmd.core.judging.sampling import shape_of
+from awmd.core.judging.sampling import path_of
 from awmd.core.model.evidence import JudgedRun
+from awmd.core.site import state
 from awmd.core.site.site import Site
 
-_VOTES = "votes"
 _MAX_PATHS = 2000
 # No lead grows past this, so a path that starts to work is believed again soon.
 _MAX_LEAD = 8
@@ -22,14 +22,9 @@ class _Lead(BaseModel):
     at: datetime
 
 
-def path_of(run: JudgedRun) -> str | None:
-    """None for a checked run, which needs no vote."""
-    return None if run.verdict.basis == "check" else shape_of(run)
-
-
 class Votes:
     def __init__(self, site: Site) -> None:
-        self._leads = site.ledger(_VOTES, _Lead)
+        self._leads = site.ledger(state.VOTES, _Lead)
 
     def count(self, run: JudgedRun) -> str | None:
         """Gives the run's path if this vote has just put its successes ahead."""

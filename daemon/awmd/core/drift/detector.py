@@ -9,7 +9,7 @@ from awmd.core.drift.encounters import Encounter, meet, relevant
 from awmd.core.drift.outlines import Atlas, Outline
 from awmd.core.drift.probes import Probe, ProbedStep
 from awmd.core.drift.records import Record
-from awmd.core.drift.reports import TRACK_RECORDS, Finding, Signal
+from awmd.core.drift.reports import Finding, Signal
 from awmd.core.drift.signals.departures import Habit
 from awmd.core.drift.signals.presence import Presences
 from awmd.core.drift.signals.rates import Outcome, Rates
@@ -18,8 +18,9 @@ from awmd.core.drift.signals.success_drop import Fall
 from awmd.core.drift.traces import Trace, is_site_at_work, shows
 from awmd.core.model.evidence import JudgedRun, PageDigest
 from awmd.core.model.workflows import Workflow
+from awmd.core.site import state
 from awmd.core.site.site import Site
-from awmd.core.site.summary import STANDING, Standing
+from awmd.core.site.summary import Standing
 
 _GONE = (404, 410)
 _STANDING_STEP = 0.05
@@ -55,10 +56,10 @@ class Detector:
     def __init__(self, site: Site, *, has_model: bool) -> None:
         self._site = site
         self.atlas = Atlas()
-        self.records = site.ledger(TRACK_RECORDS, Record)
+        self.records = site.ledger(state.TRACK_RECORDS, Record)
         self.presences = Presences(site, self.atlas)
         self.rates = Rates(site, has_model=has_model)
-        self._standing = site.ledger(STANDING, Standing)
+        self._standing = site.ledger(state.STANDING, Standing)
         self._retired: Collection[str] = ()
         self._watched: tuple[object, ...] = ()
 
@@ -191,7 +192,7 @@ class Detector:
         is_current = memory is None or (memory.version or 2**31) >= self.records[outline.id].since_version
         if memory and memory.arm == "canary" and canary and (other := canary.workflows.get(outline.id)):
             is_current &= other is outline.workflow or other.steps == outline.workflow.steps
-        return meet(trace, outline, is_current=is_current, is_retired=outline.id in self._retired)
+        return meet(trace, outline, is_current=is_current)
 
     def _is_there(self, outline: Outline, seen: ProbedStep) -> bool | None:
         if not 0 <= seen.step < len(outline.spots) or (seen.page and seen.page.wall):

@@ -1,6 +1,6 @@
 """What one run shows of one workflow: which steps it took, and which targets were there when due."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -22,6 +22,8 @@ _MAX_TRIES = 4
 class Miss:
     signal: Signal
     page: PageDigest | None = None
+    # That page is known whole, and lacks the control.
+    is_lacking: bool = False
 
 
 @dataclass
@@ -35,13 +37,23 @@ class Encounter:
     task: str | None
     # Whether the run was to do what the workflow does.
     is_meant: bool
+    # An executor stopped in it, so whatever came of the run is the agent's doing.
+    has_stopped: bool = False
+    arguments: Mapping[str, str] = field(default_factory=dict)
     # By step. A step in neither was not due, or the run does not show it.
     present: set[int] = field(default_factory=set)
     missing: dict[int, Miss] = field(default_factory=dict)
 
     @property
     def is_whole(self) -> bool:
-        return None not in self.taken
+        return self.first_left_out is None
+
+    @property
+    def first_left_out(self) -> int | None:
+        steps = zip(self.taken, self.outline.spots, strict=True)
+        return next(
+            (index for index, (at, spot) in enumerate(steps) if at is None and not spot.may_be_left_out), None
+        )
 
     @property
     def share_taken(self) -> float:
@@ -58,22 +70,31 @@ def relevant(trace: Trace, atlas: Atlas) -> Iterator[Outline]:
     )
     ids = dict.fromkeys(islice(dict.fromkeys(named), MAX_SERVED))
     yield from (atlas.outlines[id] for id in ids if id in atlas.outlines)
-    others = (one for one in atlas.near(trace.goal_terms) if one.id not in ids)
-    of_task = (one for one in others if one.task_of(trace.run.goal, trace.goal_terms, is_served=False))
+    others = (one for one in atlas.near(trace.run) if one.id not in ids)
+    of_task = (one for one in others if one.task_of(trace.run))
     yield from islice(of_task, _MAX_OF_TASK)
 
 
-def meet(trace: Trace, outline: Outline, *, is_current: bool = True, is_retired: bool = False) -> Encounter:
+def meet(trace: Trace, outline: Outline, *, is_current: bool = True) -> Encounter:
     """`is_current` is false where what the run was served under this id had other steps."""
     memory = trace.run.memory if is_current else None
     stops = [stop for stop in memory.stops if stop.workflow == outline.id] if memory else []
     said = None if memory is None or memory.followed is None else outline.id in memory.followed
     served = bool(memory and (stops or said or outline.id in memory.workflows))
-    task = outline.task_of(trace.run.goal, trace.goal_terms, is_served=served or is_retired)
+    task = outline.task_of(trace.run)
     taken = trace.align(outline)
     encounter = Encounter(outline, taken, served, False, task, is_meant=bool(task or stops or said))
     seems_followed = encounter.is_whole or (encounter.is_meant and encounter.share_taken >= 0.5)
     encounter.followed = served and (bool(stops) or (seems_followed if said is None else said))
+    encounter.has_stopped = bool(stops)
+    if task and any(_names_data(spot) for spot in outline.spots):
+        encounter.arguments = trace.arguments(outline)
+    # A stop counts steps as they were served for its goal.
+    stops = [
+        stop
+        for stop in stops
+        if not any(one.step.repeat or one.step.needs for one in outline.spots[: stop.step + 1])
+    ]
     stopped = {s.step for s in stops if s.reason in _STOPS_AT_THE_SITE or says_not_found(s.reason)}
     for index in range(len(outline.spots)):
         _look(trace, encounter, index, is_stopped=index in stopped)
@@ -82,7 +103,9 @@ def meet(trace: Trace, outline: Outline, *, is_current: bool = True, is_retired:
 
 def _look(trace: Trace, encounter: Encounter, index: int, *, is_stopped: bool) -> None:
     spot, taken = encounter.outline.spots[index], encounter.taken
-    on_course = None not in taken[:index]
+    if spot.may_be_left_out and taken[index] is None and not is_stopped:
+        return
+    on_course = encounter.first_left_out is None or encounter.first_left_out >= index
     if not (encounter.is_meant or is_stopped or (on_course and spot.is_fixed and spot.path is not None)):
         return
     before = taken[index - 1] if index else None
@@ -93,16 +116,18 @@ def _look(trace: Trace, encounter: Encounter, index: int, *, is_stopped: bool) -
             encounter.present.add(index)
         return
     pages = _pages_when_due(trace, encounter, index, on_course=on_course) if spot.is_listed else []
-    is_shown = any(shows(page, spot) for page in pages)
+    is_shown = any(shows(page, spot, encounter.arguments) for page in pages)
     lacking = None if is_shown else next((page for page in reversed(pages) if page.complete), None)
     if is_stopped or (encounter.is_meant and taken[index] is None and trace.failed_at(spot)):
-        # A row that is not there is the task's trouble, unless the agent then got by without any such row.
-        if (trace.run.succeeded and not is_next) or lacking or not _names_data(spot):
-            encounter.missing[index] = Miss("stop", pages[-1] if pages else None)
+        # A row that is not there is the task's trouble, unless the agent then did the task all the same.
+        if trace.run.succeeded or not _names_data(spot):
+            encounter.missing[index] = Miss(
+                "stop", lacking or (pages[-1] if pages else None), is_lacking=bool(lacking)
+            )
     elif is_shown or (not index and not lacking and taken[0] is not None):
         encounter.present.add(index)
-    elif lacking:
-        encounter.missing[index] = Miss("page", lacking)
+    elif lacking and (trace.run.succeeded or not _names_data(spot)):
+        encounter.missing[index] = Miss("page", lacking, is_lacking=True)
 
 
 def _pages_when_due(trace: Trace, encounter: Encounter, index: int, *, on_course: bool) -> list[PageDigest]:

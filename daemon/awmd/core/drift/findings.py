@@ -3,13 +3,23 @@
 from difflib import SequenceMatcher
 
 from awmd.core.drift.encounters import Encounter, Miss
-from awmd.core.drift.outlines import Spot, segments
+from awmd.core.drift.outlines import Spot
 from awmd.core.drift.signals.departures import Departure
 from awmd.core.drift.traces import Trace
-from awmd.core.matching.steps import plain
 from awmd.core.model.evidence import JudgedStep, PageDigest
 from awmd.core.model.workflows import WorkflowStep
+from awmd.core.text.urls import segments
+from awmd.core.text.words import plain
 
+SIGNALS = {
+    "page": "its target is missing from the pages that agents see",
+    "probe": "the prober cannot find its target",
+    "stop": "executors stop at it",
+    "bypass": "successful runs no longer take it",
+    "detour": "successful runs need a further step",
+    "moved": "its page has moved",
+    "success": "runs that are served the workflow have begun to fail",
+}
 _NAME_CHARS = 80
 _NEAREST = 3
 

@@ -1,48 +1,28 @@
 """Workflows in the form in which runs are compared with them, and an index of a site's."""
 
-import hashlib
-import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
-from awmd.core.induction.instances import frame, step_key
-from awmd.core.matching.steps import plain
+from awmd.core.matching.expected import is_open_segment
+from awmd.core.matching.steps import step_key
+from awmd.core.matching.targets import CUT, frame
+from awmd.core.matching.wordings import fixed_words, splits
+from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.workflows import Workflow, WorkflowStep
-from awmd.core.retrieval.terms import terms
 from awmd.core.site.history import same
 from awmd.core.text import slots
+from awmd.core.text.digests import mark
+from awmd.core.text.urls import segments
+from awmd.core.text.words import terms, without_counts
 
-_ORIGIN = re.compile(r"^[a-z]+://[^/?#]*", re.IGNORECASE)
-_NUMBER = re.compile(r"\d+")
 _OPENING = ("click", "hover")
 _MAX_STEPS = 100
-_MAX_GOALS = 12
 _TERMS_LOOKED_UP = 4
 _POSTINGS_READ = 24
-
-
-@lru_cache(maxsize=16_384)
-def mark(*parts: Hashable) -> str:
-    """A short name for something, which holds none of its text."""
-    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:12]
-
-
-@lru_cache(maxsize=16_384)
-def loose(name: str) -> str:
-    """A control's name whatever its numbers, such as a count of unread messages."""
-    return _NUMBER.sub("0", plain(name))
-
-
-@lru_cache(maxsize=16_384)
-def segments(url: str) -> tuple[str, ...]:
-    """An address's path. A fragment belongs to it only where it is a route."""
-    address, _, fragment = _ORIGIN.sub("", url).partition("#")
-    route = f"#{fragment.partition('?')[0]}" if fragment.startswith(("/", "!/")) else ""
-    return tuple(f"{address.partition('?')[0].lstrip('/')}{route}".rstrip("/").casefold().split("/"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +43,10 @@ class Spot:
     # Whether no value of the task has a say in what the page holds.
     is_fixed: bool
 
+    @property
+    def may_be_left_out(self) -> bool:
+        return self.step.optional or bool(self.step.needs) or self.step.checked is not None
+
     def is_at(self, url: str | None) -> bool | None:
         """None where either address is unknown."""
         if self.path is None or url is None:
@@ -81,23 +65,17 @@ class Outline:
         self.spots = [_spot(steps, index) for index in range(len(steps))]
         # The same for revisions that differ only in their wording.
         self.shape = mark(*((spot.place, step_key(spot.step)) for spot in self.spots))
-        patterns = workflow.goals[:_MAX_GOALS] or (slots.escape(workflow.description),)
-        self.tasks = {pattern: terms(" ".join(slots.split(pattern)[0])) for pattern in patterns}
-        self._telling_tasks = sorted(
-            (one for one in self.tasks.items() if one[1]), key=lambda one: -len(one[1])
-        )
+        wordings = workflow.goals or (slots.escape(workflow.description),)
+        self.terms = {term for wording in wordings for term in terms(" ".join(slots.split(wording)[0]))}
+        self._wordings = [wording for wording in wordings if any(fixed_words(wording))]
 
-    def task_of(self, goal: str, goal_terms: frozenset[str], *, is_served: bool) -> str | None:
-        """A mark of the task, if the goal is one that the workflow is for.
-
-        Where the workflow was served, a goal in another order or with further words counts too.
-        """
-        held = [task for task in self._telling_tasks if task[1] <= goal_terms]
-        if not held:
-            return None
-        fitting = next((wanted for pattern, wanted in held if slots.fits(pattern, goal)), None)
-        wanted = fitting or (held[0][1] if is_served and len(held[0][1]) > 1 else None)
-        return mark(*sorted(wanted)) if wanted else None
+    def task_of(self, run: JudgedRun) -> str | None:
+        """A mark of the task, if the run is at the one that the workflow is for."""
+        workflow = self.workflow
+        if run.task and workflow.task:
+            return mark(workflow.task) if run.task == workflow.task else None
+        is_asked = any(splits(wording, run.goal) for wording in self._wordings)
+        return mark(fixed_words(self._wordings[0])) if is_asked else None
 
 
 @lru_cache(maxsize=512)
@@ -108,12 +86,19 @@ def outline_of(workflow: Workflow) -> Outline:
 def _spot(steps: Sequence[WorkflowStep], index: int) -> Spot:
     step, earlier = steps[index], steps[:index]
     target, key = step.target, step_key(step)
-    path = tuple(None if slots.names(part) else part for part in segments(step.url)) if step.url else None
+    path = tuple(None if is_open_segment(part) else part for part in segments(step.url)) if step.url else None
     # The same name in two menus or dialogs of a page is two controls.
-    opener = next((one for one in reversed(earlier) if one.action in _OPENING or one.url != step.url), None)
+    opener = next(
+        (
+            one
+            for one in reversed(earlier)
+            if not one.optional and (one.action in _OPENING or one.url != step.url)
+        ),
+        None,
+    )
     opened_by = frame(opener.target.name) if opener and opener.target and opener.url == step.url else None
-    is_literal = target is not None and not slots.names(target.name)
-    name = plain(slots.fill(target.name, {})) if target and is_literal else ""
+    is_literal = target is not None and not slots.names(target.name) and CUT not in target.name
+    name = without_counts(slots.fill(target.name, {})) if target and is_literal else ""
     is_listed = target is not None and target.role in CONTROL_ROLES and bool(frame(target.name).strip("{}"))
     takes_values = any(one.parameters for one in earlier) or None in (path or ())
     return Spot(
@@ -160,14 +145,15 @@ class Atlas:
         return ("place", place) in self._index
 
     def has_control(self, role: str, name: str) -> bool:
-        return ("name", f"{role} {plain(name)}") in self._index
+        return ("name", f"{role} {without_counts(name)}") in self._index
 
-    def near(self, goal_terms: frozenset[str]) -> list[Outline]:
-        """Those whose tasks share the goal's rarest words."""
+    def near(self, run: JudgedRun) -> list[Outline]:
+        """Those for the task that it names, and those whose wordings share its goal's rarest words."""
+        goal_terms, named = terms(run.goal), sorted(self._index.get(("task", run.task or ""), ()))
         known = sorted((len(self._index["term", t]), t) for t in goal_terms if ("term", t) in self._index)
         postings = (self._index["term", term] for size, term in known[:_TERMS_LOOKED_UP])
         ids = (id for ids in postings if len(ids) <= 4 * _POSTINGS_READ for id in sorted(ids))
-        return [self.outlines[id] for id in islice(dict.fromkeys(ids), _POSTINGS_READ)]
+        return [self.outlines[id] for id in islice(dict.fromkeys(chain(named, ids)), _POSTINGS_READ)]
 
 
 def _keys(outline: Outline) -> Iterator[tuple[str, str]]:
@@ -175,5 +161,6 @@ def _keys(outline: Outline) -> Iterator[tuple[str, str]]:
         yield from (("place", spot.place), ("control", spot.control))
         if spot.key:
             yield "name", f"{spot.key[1]} {spot.key[2]}"
-    for wanted in outline.tasks.values():
-        yield from (("term", term) for term in wanted)
+    yield from (("term", term) for term in outline.terms)
+    if outline.workflow.task:
+        yield "task", outline.workflow.task

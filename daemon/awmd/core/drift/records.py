@@ -45,6 +45,8 @@ class Record(TrackRecord):
     def count(self, run: JudgedRun, encounter: Encounter) -> None:
         self.served += encounter.served
         self.followed += encounter.followed
+        self.stopped += encounter.has_stopped
+        self.finished += bool(encounter.served and run.memory and encounter.outline.id in run.memory.finished)
         if encounter.followed:
             self.last_followed_at = max(self.last_followed_at or run.at, run.at)
         for index, step in enumerate(self.steps):
@@ -59,11 +61,13 @@ class Record(TrackRecord):
         if not encounter.served or run.verdict.kind not in ("success", "failure"):
             return
         taken = [step for step, at in zip(self.steps, encounter.taken, strict=True) if at is not None]
-        counted: list[StepRecord | Record] = [*taken, self] if encounter.followed else [*taken]
+        # A run that the agent rescued is no success of the workflow.
+        is_its_own = encounter.followed and not (encounter.has_stopped and run.succeeded)
+        counted: list[StepRecord | Record] = [*taken, self] if is_its_own else [*taken]
         for counts in counted:
             counts.succeeded = max(0, counts.succeeded + sign * run.succeeded)
             counts.failed = max(0, counts.failed + sign * (not run.succeeded))
-        if encounter.followed:
+        if is_its_own:
             weight = sign * run.verdict.weight
             successes = (self.success_rate or 0) * self.recent_runs + weight * run.succeeded
             runs = self.recent_runs + weight

@@ -1,6 +1,5 @@
 """What the API and the console show of a workflow's track record."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -8,8 +7,6 @@ from pydantic import Field
 
 from awmd.core.drift.state import State
 from awmd.core.model.evidence import Value
-
-TRACK_RECORDS = "track_record"
 
 Signal = Literal["page", "probe", "stop", "bypass", "detour", "moved", "success"]
 
@@ -37,14 +34,11 @@ class Finding(Value):
 class TrackRecord(State):
     served: int = 0
     followed: int = 0
-    succeeded: int = Field(0, description="Runs that followed it and were judged successes.")
+    succeeded: int = Field(0, description="Runs that followed it, with no stop, and were judged successes.")
     failed: int = Field(0, description="Runs that followed it and were judged failures.")
+    finished: int = Field(0, description="Runs in which an executor took it to its end alone.")
+    stopped: int = Field(0, description="Runs in which an executor stopped in it, for any reason.")
     success_rate: float | None = Field(None, description="Of late, corrected for the judge's sampling.")
     last_followed_at: datetime | None = None
     steps: list[StepRecord] = []  # noqa: RUF012
     finding: Finding | None = Field(None, description="Drift that has no repair yet.")
-
-
-def read_track_records(entries: Mapping[str, str]) -> dict[str, TrackRecord]:
-    """By workflow id, from the JSON of the `TRACK_RECORDS` ledger. Retired workflows are among them."""
-    return {id: TrackRecord.model_validate_json(body) for id, body in entries.items()}

@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from awmd.core.drift.outlines import Atlas, Outline, Spot, loose, mark
-from awmd.core.induction import cleaning
-from awmd.core.matching.steps import common, name_fits, plain, step_matches
+from awmd.core.drift.outlines import Atlas, Outline, Spot
+from awmd.core.induction import needed
+from awmd.core.matching.steps import common, step_key, step_matches
+from awmd.core.matching.targets import NO_ARGUMENTS, fitting
 from awmd.core.model.evidence import JudgedRun, PageDigest
-from awmd.core.retrieval.terms import terms
-from awmd.core.text import slots
+from awmd.core.retrieval.arguments import Ask, bind
+from awmd.core.text.digests import mark
 
-_MAX_STEPS = 200
 _NOT_FOUND = re.compile(r"not f[io]u?nd|no such|no element|missing|\b(?:404|410)\b|does not exist", re.I)
 _TROUBLE = re.compile(
     r"went wrong|unavailable|maintenance|try again|overloaded|rate limit|\berror\b|\b(?:429|50[0-4])\b", re.I
@@ -23,14 +23,14 @@ _NETWORK = re.compile(
 _FEW_CONTROLS = 8
 
 
-def shows(page: PageDigest, spot: Spot) -> bool:
+def shows(page: PageDigest, spot: Spot, arguments: Mapping[str, str] = NO_ARGUMENTS) -> bool:
+    """Whether the executor, given these arguments, would find the step's control there."""
     target = spot.step.target
     if target is None or (target.role, target.name) in page.controls:
         return target is not None
-    names = (name for role, name in page.controls if role == target.role)
-    if spot.key is None:
-        return any(name_fits(target.name, name) for name in names)
-    return loose(slots.fill(target.name, {})) in map(loose, names)
+    return bool(
+        fitting(target.name, [name for role, name in page.controls if role == target.role], arguments)
+    )
 
 
 def says_not_found(text: str | None) -> bool:
@@ -49,22 +49,23 @@ def is_site_at_work(page: PageDigest, atlas: Atlas) -> bool:
 class Trace:
     def __init__(self, run: JudgedRun) -> None:
         self.run = run
-        self.steps = run.steps[:_MAX_STEPS]
-        self.goal_terms = terms(run.goal)
+        self.steps = run.steps[: needed.MAX_RUN_STEPS]
         self.agent = mark(run.agent.name, run.agent.model)
-        valid = set(map(id, cleaning.valid_steps(self.steps)))
         # The indexes of the steps that took effect.
-        self.acts = [index for index, step in enumerate(self.steps) if id(step) in valid]
+        self.acts = needed.effective(run.steps)
         self._by_key: defaultdict[tuple[str, str, str], list[int]] = defaultdict(list)
         for index in self.acts:
-            if target := self.steps[index].target:
-                self._by_key[self.steps[index].action, target.role, plain(target.name)].append(index)
+            self._by_key[step_key(self.steps[index])].append(index)
 
     @cached_property
     def direct(self) -> list[int]:
         """The indexes of the steps that are left without detours."""
-        kept = set(map(id, cleaning.clean(self.run, 0, _MAX_STEPS)))
-        return [index for index in self.acts if id(self.steps[index]) in kept]
+        return needed.direct(self.run)
+
+    def arguments(self, outline: Outline) -> Mapping[str, str]:
+        """What the run's goal gives for the workflow's slots."""
+        binding = bind(outline.workflow, Ask(self.run.goal, self.run.task, self.run.inputs))
+        return binding.arguments if binding else NO_ARGUMENTS
 
     @cached_property
     def was_hindered(self) -> bool:

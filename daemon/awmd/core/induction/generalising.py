@@ -1,230 +1,229 @@
-"""A routine's steps and goal patterns, as a pure function of its instances."""
+"""From the route of a task's examples to its workflow."""
 
-import re
-from collections.abc import Callable, Collection, Container, Hashable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-from awmd.core.induction import addresses, naming, patterns, vocabulary, ways
-from awmd.core.induction.instances import Instance, Move, Variable, frame
-from awmd.core.induction.variables import slot
-from awmd.core.model.runs import Target
-from awmd.core.model.workflows import WorkflowStep
-from awmd.core.retrieval.terms import terms
-from awmd.core.text import slots
+from awmd.core.induction import ends, goals, naming
+from awmd.core.induction.drafts import Draft
+from awmd.core.induction.examples import GoalValue
+from awmd.core.induction.fields import Fields
+from awmd.core.induction.routes import Column, Route
+from awmd.core.matching.wordings import fixed_words, look_of
+from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Slot, Workflow, WorkflowStep
+from awmd.core.text import slots, spellings
+from awmd.core.text.digests import mark
+from awmd.core.text.words import words
 
-_NUMBERED = re.compile(r"\{\{|\}\}|\{(\d+)\}")
-# Runs of one task that used this many different controls at one step had a choice there.
-_CHOICES = 3
-
-# Each instance that took a step, and its text for one field of it.
-_Cells = Sequence[tuple[Instance, str | None]]
+_DESCRIPTION_CHARS = 200
+_MAX_UNUSED_VALUES = 8
 
 
 @dataclass(frozen=True)
-class Draft:
-    steps: tuple[WorkflowStep, ...]
-    goals: tuple[str, ...]
-    # The goal patterns of whole runs, as against runs of which this is a stretch.
-    own_goals: tuple[str, ...]
-    # What is known of each slot.
-    variables: Mapping[str, Variable]
-    # For a slot that only one run has filled, with a control's name: that name.
-    examples: Mapping[str, str]
-    # Whether every instance is a case of these steps, so that they make one routine.
-    covers_all: bool
+class Induced:
+    """It has no id and no name yet."""
+
+    workflow: Workflow
+    route: Route
+    # The examples that it reproduces, bound with their own values.
+    proven: list[Draft]
+    open_slots: int
 
 
-def generalise(instances: Sequence[Instance], literal_runs: int) -> Draft:
-    return _Generalisation(instances, literal_runs).draft()
+def generalise(
+    route: Route, others: Sequence[Draft], previous: Workflow | None, *, literal_runs: int, is_private: bool
+) -> Induced | None:
+    """`others` are all the task's examples, and `previous` lends the names of its slots.
+
+    Unless it `is_private`, it holds only what two users share, and is None where that is no whole route.
+    """
+    fields = Fields(route, literal_runs=literal_runs, least_voices=1 if is_private else 2)
+    columns = [column for column in route.columns if fields.is_shared(column.members)]
+    hidden = [column for column in route.columns if column not in columns]
+    if len(columns) < 2 or any(not (column.optional or column.needs) for column in hidden):
+        return None
+    steps = [step for column in columns for step in _steps(column, fields, is_last=column is columns[-1])]
+    proven = [draft for draft in route.exact if _is_reproduced(draft, route, hidden, steps, fields)]
+    exact, loose = goals.wordings(route, proven, others, fields)
+    answer = ends.answer_place(route.followers, fields)
+    numbered = Workflow(
+        id="",
+        name="",
+        description="",
+        start_url=steps[0].url,
+        steps=tuple(steps),
+        goals=exact,
+        loose_goals=loose,
+        task=next(filter(None, (draft.example.task for draft in route.followers)), None),
+        unused_inputs=_unused_inputs(proven, fields),
+        end=ends.end_of(columns[-1], fields),
+        answer=answer,
+        caveat=next(_caveats(columns, fields, has_answer=answer is not None), None),
+    )
+    names = _slot_names(numbered, fields, previous)
+    looks = (_look(name, slot, fields, previous) for slot, name in names.items() if slot not in fields.open)
+    workflow = numbered.with_slots_renamed(names).revised(slots=tuple(looks))
+    return Induced(workflow.revised(description=describe(workflow)), route, proven, len(fields.open))
 
 
-def renumbered(template: str, text_for: Callable[[int], str]) -> str:
-    return _NUMBERED.sub(lambda found: text_for(int(found[1])) if found[1] else found[0], template)
+def describe(workflow: Workflow) -> str:
+    """The task in its users' own words, or else by its controls."""
+    controls = " > ".join(
+        step.target.name for step in workflow.steps if step.target and words(step.target.name)
+    )
+    text = " ".join(next(iter((*workflow.goals, *workflow.loose_goals)), controls or "A routine").split())
+    return (
+        text
+        if len(text) <= _DESCRIPTION_CHARS
+        else f"{text[:_DESCRIPTION_CHARS].rpartition(' ')[0] or text[:_DESCRIPTION_CHARS]}…"
+    )
 
 
-@lru_cache(maxsize=8192)
-def _numbers(template: str | None) -> tuple[int, ...]:
-    return tuple(int(name) for name in slots.names(template))
+def _steps(column: Column, fields: Fields, *, is_last: bool) -> list[WorkflowStep]:
+    members, needs = column.members, column.needs
+    taken = [step.taken for step in members.values()]
+    watched = {one.changes_data for one in taken} - {None}
+    value, repeat = fields.value(column), _repeat(column, fields)
+    step = WorkflowStep(
+        action=column.step.taken.action,
+        target=fields.target(column),
+        value=value,
+        url=fields.page({draft: one.taken.url for draft, one in members.items()}),
+        reasoning=_format_of(value, fields),
+        optional=column.optional,
+        needs=fields.shared(needs.draft, needs.step.slots[0])
+        if needs and needs.draft in fields.own
+        else None,
+        repeat=repeat,
+        checked=next(
+            (one.checked for one in taken if one.checked is not None and one.action == "click"), None
+        ),
+        changes_data=True in watched if watched else None,
+    )
+    leads_to = None if is_last or column.optional else ends.leads_to(column, fields)
+    return [step] * (0 if repeat else column.step.taken.times - 1) + [
+        step.model_copy(update={"leads_to": leads_to})
+    ]
 
 
-class _Generalisation:
-    def __init__(self, instances: Sequence[Instance], literal_runs: int) -> None:
-        self._way = ways.shortest_way(instances)
-        self._lead = self._way.instances[0]
-        self._age = {id(instance): age for age, instance in enumerate(instances)}
-        self._literal_runs = literal_runs
-        self._variables: dict[str, Variable] = {}
-        self._slot_names: dict[Hashable, str] = {}
-        # The slot that each instance's variable became.
-        self._names: dict[tuple[int, int], str] = {}
-        self._examples: dict[str, str] = {}
-        self._covers_all = True
+def _repeat(column: Column, fields: Fields) -> Repeat | None:
+    for draft, step in column.members.items():
+        if step.repeat:
+            plus = 0 if step.repeat in draft.items else step.taken.times - int(draft.values[step.repeat].text)
+            return Repeat(slot=fields.shared(draft, step.repeat), plus=plus)
+    return None
 
-    def draft(self) -> Draft:
-        columns = [self._way.column(index) for index in range(len(self._way))]
-        steps = [self._step(column) for column in columns]
-        steps = [
-            step.model_copy(update={"url": self._url(c)}) for step, c in zip(steps, columns, strict=True)
-        ]
-        for instance, places in zip(self._way.instances, self._way.places, strict=True):
-            taken = [place for place in places if place is not None]
-            self._covers_all &= len(taken) == len(places) and ways.is_same_errand(self._lead, instance, taken)
-        by_age = sorted(self._way.instances, key=lambda instance: self._age[id(instance)])
-        parameters = frozenset(self._variables)
-        own = patterns.generalised((self._goal(one) for one in by_age if one.whole), parameters)
-        shared = patterns.generalised((self._goal(one) for one in by_age if not one.whole), parameters)
-        # A search should still find it by the word that became a slot.
-        worded = [self._goal(self._lead, self._examples)] if self._examples else []
-        goals = tuple(dict.fromkeys(own + shared + worded))
-        return Draft(tuple(steps), goals, tuple(own), self._variables, self._examples, self._covers_all)
 
-    def _step(self, column: Sequence[tuple[Instance, Move]]) -> WorkflowStep:
-        lead = column[0][1]
-        target = None
-        if lead.role is not None:
-            target = Target(role=lead.role, name=self._name(column), context=self._context(column))
-        value = self._text([(instance, move.value) for instance, move in column])
-        return WorkflowStep(action=lead.action, target=target, value=value)
+def _format_of(value: str | None, fields: Fields) -> str | None:
+    typed = [one.text for slot in slots.names(value) for one in fields.open.get(slot, ())]
+    typed += [
+        given[slot]
+        for given in map(fields.arguments, fields.own)
+        for slot in slots.names(value)
+        if slot in given
+    ]
+    form = spellings.date_form(typed) if typed and all(map(spellings.is_date, typed)) else None
+    return form and f"Write it as {form}."
 
-    def _name(self, column: Sequence[tuple[Instance, Move]]) -> str:
-        lead = column[0][1]
-        if len({frame(move.name) for _, move in column}) == 1:
-            if lead.echo is not None and self._is_first_choice(column):
-                chosen = self._shared_slot([(column[0][0], lead.echo)])
-                self._examples[chosen[1:-1]] = lead.name
-                return chosen
-            return self._text([(instance, move.name) for instance, move in column]) or ""
-        is_one_task = all(patterns.is_same_task(self._lead.goal, instance.goal) for instance, _ in column)
-        varying = [(i, slot(m.echo) if m.echo is not None else m.name) for i, m in column]
-        open_cells = [(instance, name) for instance, name in varying if slots.names(name)]
-        has_data = any(slots.names(move.name) for _, move in column)
-        echoed = {move.seen for _, move in column if move.echo is not None}
-        seen = {move.seen for _, move in column}
-        is_choice = len(seen) >= _CHOICES and lead.role not in ("button", "textbox") and lead.value is None
-        if len(seen) > 1 and not (is_one_task and (has_data or len(echoed) > 1 or is_choice)):
-            self._covers_all = False
-            return self._text([(column[0][0], lead.name)]) or ""
-        if not open_cells:
-            name = naming.name_by_kind(lead.role, "", "")
-            return self._slot(object(), Variable(kind="data", name=name))
-        if len({frame(name) for _, name in open_cells}) > 1 or (
-            len(open_cells) < len(column) and len(seen) > 1
-        ):
-            open_cells = [(instance, slot(_numbers(name)[0])) for instance, name in open_cells]
-        return self._text(open_cells, may_be_literal=False) or ""
 
-    def _is_first_choice(self, column: Sequence[tuple[Instance, Move]]) -> bool:
-        """Whether the only run picked by the goal's word, from what an earlier step had opened."""
-        instance, move = column[0]
-        if len(column) > 1 or move.echo is None or move is instance.moves[0]:
-            return False
-        said = instance.variables[move.echo].text or ""
-        return (
-            frame(said) == frame(move.name)
-            and not vocabulary.is_control_name(said.removesuffix("s"))
-            and not vocabulary.is_control_name(said)
+def _is_reproduced(
+    draft: Draft, route: Route, hidden: Sequence[Column], steps: Sequence[WorkflowStep], fields: Fields
+) -> bool:
+    """Whether its own values are all that it takes, and its pages have the controls."""
+    own = [(column, column.members[draft]) for column in route.columns if draft in column.members]
+    given = {*fields.own[draft], *fields.open}
+    wanted = {slot for step in steps if step.needs in (None, *given) for slot in step.parameters}
+    return (
+        wanted <= given
+        and not any(draft in column.members for column in hidden)
+        and all(
+            step.taken.is_on_page is not False and _is_as_often(column, draft, fields) for column, step in own
         )
+    )
 
-    def _context(self, column: Sequence[tuple[Instance, Move]]) -> str | None:
-        cells = [(instance, move.context) for instance, move in column if move.context]
-        frames = {frame(context) for _, context in cells}
-        if len(frames) > 1:
-            with_slots = [(instance, context) for instance, context in cells if slots.names(context)]
-            is_named = bool(column[0][1].name)
-            if not is_named and self._labels_are_data(column, frames):
-                return None
-            self._covers_all &= is_named and (bool(with_slots) or len(frames) >= _CHOICES)
-            if is_named and (with_slots or len(frames) >= _CHOICES):
-                cells = with_slots
-        return self._text(cells) if cells else None
 
-    def _labels_are_data(self, column: Sequence[tuple[Instance, Move]], labels: Collection[str]) -> bool:
-        """Whether each run of one task found other text beside a field, so that the text is no label."""
-        is_one_task = all(patterns.is_same_task(self._lead.goal, instance.goal) for instance, _ in column)
-        others = (move for instance, own in column for move in instance.moves if move is not own)
-        are_swapped = any(frame(move.context) in labels for move in others if move.context)
-        return column[0][1].action == "fill" and len(labels) >= _CHOICES and is_one_task and not are_swapped
+def _is_as_often(column: Column, draft: Draft, fields: Fields) -> bool:
+    times, repeat = column.members[draft].taken.times, _repeat(column, fields)
+    number = fields.arguments(draft).get(repeat.slot, "") if repeat else ""
+    if repeat and any(step.taken.counted_by for step in column.members.values()):
+        return number.isdecimal() and int(number) + repeat.plus == times
+    return times == column.step.taken.times
 
-    def _text(self, cells: _Cells, *, may_be_literal: bool = True) -> str | None:
-        """The first cell's text, with a named slot or an agreed literal for each of its variables."""
-        template = cells[0][1]
-        if not template:
-            self._covers_all &= not any(text for _, text in cells)
-            return template
-        count = len(_numbers(template))
-        alike = [
-            (instance, _numbers(text)) for instance, text in cells if frame(text or "") == frame(template)
+
+def _caveats(columns: Sequence[Column], fields: Fields, *, has_answer: bool) -> Iterator[str]:
+    for column in columns:
+        taken = column.step.taken
+        if taken.action not in EXECUTOR_ACTIONS:
+            yield "a step uses one of the agent's own tools"
+        if not all(_is_as_often(column, draft, fields) for draft in column.members):
+            yield "its runs took a step a different number of times, for no reason that their goals give"
+        # Links to one address count as one.
+        if taken.has_namesakes and not taken.context and (taken.role != "link" or taken.in_row):
+            yield "a step's page has several like controls, and its runs do not say which was meant"
+    if not has_answer and ends.asks_for_answer(columns[-1]):
+        yield "its runs gave an answer that stands in no one place on the last page"
+
+
+def _unused_inputs(drafts: Sequence[Draft], fields: Fields) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    used = {draft.values[own].input for draft in fields.own for own in fields.own[draft].values()}
+    seen: dict[str, set[str]] = {}
+    for draft in drafts:
+        for name in {name for other in drafts for name in other.example.inputs} - used:
+            seen.setdefault(name, set()).add(mark(draft.example.inputs.get(name)))
+    return tuple((name, tuple(sorted(marks)[:_MAX_UNUSED_VALUES])) for name, marks in sorted(seen.items()))
+
+
+def _values_of(slot: str, fields: Fields) -> list[GoalValue]:
+    owners = ((draft, own[slot]) for draft, own in fields.own.items() if slot in own)
+    return [value for draft, own in owners for value in draft.items.get(own, [draft.values[own]])]
+
+
+def _slot_names(numbered: Workflow, fields: Fields, previous: Workflow | None) -> dict[str, str]:
+    """An input's name, else the name that the slot has had, else a new one."""
+    kept: dict[str, str] = {}
+    for wording in numbered.goals:
+        for old in previous.goals if previous else ():
+            if fixed_words(old) == fixed_words(wording):
+                kept = dict(zip(slots.names(wording), slots.names(old), strict=True)) | kept
+    names: dict[str, str] = {}
+    inputs = {
+        slot: value.input for slot in numbered.parameters for value in _values_of(slot, fields) if value.input
+    }
+    for slot in sorted(numbered.parameters, key=lambda slot: (slot not in inputs, slot not in kept)):
+        texts = [one.text for one in _values_of(slot, fields)] + [
+            one.text for one in fields.open.get(slot, ())
         ]
-        self._covers_all &= len(alike) == len(cells) or all(_numbers(text) for _, text in cells)
-        places = ([(instance, numbers[at]) for instance, numbers in alike] for at in range(count))
-        filled = iter(
-            [(may_be_literal and self._agreed(place)) or self._shared_slot(place) for place in places]
+        wording = next((one for one in numbered.goals if slot in slots.names(one)), "")
+        name = slots.name_from(inputs[slot]) if slot in inputs else kept.get(slot)
+        names[slot] = naming.unique(
+            name or naming.slot_name(slot, numbered.steps, wording, texts), names.values()
         )
-        return renumbered(template, lambda _: next(filled))
+    return names
 
-    def _agreed(self, place: Sequence[tuple[Instance, int]]) -> str | None:
-        """A value that is not from the goal, and that enough independent runs and no dissenter typed."""
-        variables = [instance.variables[number] for instance, number in place]
-        if any(variable.in_goal or variable.text is None for variable in variables):
-            return None
-        # A run that followed the workflow counts too: it was served a slot, and chose the value itself.
-        voices = {instance.voice for instance, _ in place}
-        kind, text = variables[0].kind, variables[0].text or ""
-        is_subject = kind == "data" and frozenset() < terms(text) <= terms(place[0][0].goal)
-        needed = 2 if kind == "figure" or is_subject else self._literal_runs
-        is_agreed = len({variable.text for variable in variables}) == 1 and len(voices) >= needed
-        if kind == "data" and not is_subject:
-            # One task may find the same row on top every time.
-            is_agreed &= len({instance.goal for instance, _ in place}) > 1
-        return slots.escape(text) if is_agreed else None
 
-    def _shared_slot(self, place: Sequence[tuple[Instance, int]]) -> str:
-        """Two places share a slot only if they held the same value in every instance."""
-        by_age = sorted(place, key=lambda cell: self._age[id(cell[0])])
-        variables = [instance.variables[number] for instance, number in by_age]
-        variable = next((variable for variable in variables if variable.in_goal), variables[0])
-        forms = {variable.form for variable in variables} - {None}
-        variable = variable.model_copy(update={"form": min(map(str, forms), default=None)})
-        cells = tuple((id(instance), number) for instance, number in by_age)
-        shared = self._slot(cells, variable)
-        for cell in cells:
-            self._names.setdefault(cell, shared)
-        return shared
+def _look(name: str, slot: str, fields: Fields, previous: Workflow | None) -> Slot:
+    values = _values_of(slot, fields)
+    look = look_of(name, (value.said for value in values))
+    lists = [draft for draft, own in fields.own.items() if own.get(slot) in draft.items]
+    joints = {joint for draft in lists for joint in draft.joints} if lists else None
+    # What was once seen stays seen, or the workflow would change whenever an example is dropped.
+    if old := next((one for one in previous.slots if one.name == name), None) if previous else None:
+        kinds, most = "".join(sorted({*look.kinds, *old.kinds})), max(look.most_words, old.most_words)
+        look = Slot(name=name, most_words=most, kinds=kinds)
+        joints = None if joints is None else joints.union(old.joints or ())
+    update: Mapping[str, object] = {
+        "joints": None if joints is None else tuple(sorted(joints)),
+        "spellings": _spellings(slot, values, fields),
+    }
+    return look.model_copy(update=update)
 
-    def _slot(self, key: Hashable, variable: Variable) -> str:
-        if key not in self._slot_names:
-            name = self._slot_names[key] = naming.unique(variable.name, self._variables)
-            self._variables[name] = variable
-        return f"{{{self._slot_names[key]}}}"
 
-    def _url(self, column: Sequence[tuple[Instance, Move]]) -> str | None:
-        urls = [self._named(instance, move.url) for instance, move in column if move.url]
-        return addresses.generalised(urls[0], urls[1:]) if urls else None
-
-    def _named(self, instance: Instance, url: str) -> str:
-        def name(number: int) -> str:
-            return self._names.get((id(instance), number)) or "{name}"
-
-        return renumbered(url, name)
-
-    def _goal(self, instance: Instance, spelt_out: Container[str] = ()) -> str:
-        taken = set(self._variables)
-        secrets = {name for name, one in self._variables.items() if one.kind == "secret" and not one.in_goal}
-
-        def text_for(number: int) -> str:
-            variable = instance.variables[number]
-            named = self._names.get((id(instance), number))
-            if named and named[1:-1] not in spelt_out:
-                return named
-            if variable.kind == "echo":
-                return slots.escape(variable.text or "")
-            if variable.name in secrets:
-                # The client hid the value in the step, but the goal gives it under the same word.
-                secrets.remove(variable.name)
-                return f"{{{variable.name}}}"
-            name = naming.unique(variable.name, taken)
-            taken.add(name)
-            return f"{{{name}}}"
-
-        return renumbered(instance.goal, text_for)
+def _spellings(slot: str, values: Sequence[GoalValue], fields: Fields) -> tuple[spellings.Spelling, ...]:
+    """A control's name is matched whatever its letter case, so only what is typed is respelled."""
+    is_typed = any(
+        step.taken.action != "select" and own[slot] in slots.names(step.texts.get("value"))
+        for draft, own in fields.own.items()
+        if slot in own
+        for step in draft.steps
+    )
+    shared = set.intersection(*(spellings.spellings_between(one.said, one.text) for one in values))
+    return spellings.simplest(shared) if is_typed else ()

@@ -1,118 +1,336 @@
 """Induction without a model: runs in, proposals out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import chain
 
-from awmd.core.induction import cleaning, joining, keeping, recognising, repair, splicing
-from awmd.core.induction.abstraction import abstract, verbatim
-from awmd.core.induction.instances import grade_of
+from awmd.core.induction import tasks
+from awmd.core.induction.catalogue import Catalogue, Legacy, Task, wording_mark
+from awmd.core.induction.checking import reproduces
+from awmd.core.induction.comparing import compared
+from awmd.core.induction.drafts import draft_of
+from awmd.core.induction.examples import MAX_STEPS, Example, example_of
+from awmd.core.induction.generalising import Induced
 from awmd.core.induction.options import MiningOptions
 from awmd.core.induction.pitfalls import Pitfalls
-from awmd.core.induction.routines import Routines
-from awmd.core.model.evidence import JudgedRun, JudgedStep
+from awmd.core.induction.proposals import Proposer, task_id
+from awmd.core.induction.routes import ends_alike, route_of
+from awmd.core.induction.splices import Splice, spliced
+from awmd.core.induction.tasks import Inducer
+from awmd.core.induction.values import with_values
+from awmd.core.matching.steps import StepKey, step_key
+from awmd.core.matching.wordings import fixed_words
+from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
+from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.site.site import Site
+from awmd.core.text.digests import mark
 
-__all__ = ["Miner", "MiningOptions"]
+# It takes so many runs of other ways, less one, to call an established way into question.
+_MAX_LEAD = 6
+_ESTABLISHED = 2
+_MAX_LEGACY_SOURCES = 64
 
-# A run that is still longer than this without its detours is no routine.
-MAX_WORKFLOW_STEPS = 60
+# The earlier workflow whose id a new task takes. Its name and wordings too, unless it is given without one.
+HeirTo = Callable[[Example], Proposal | None]
 
 
 class Miner:
-    """Keeps all its state in the site's ledgers. Each call gives a proposal for every id that it changed."""
+    """Keeps all its state in the site's ledgers. Each call gives a proposal for every id that it changed.
 
-    def __init__(self, site: Site, options: MiningOptions) -> None:
+    `is_blocked` only answers a question: of a task's ways, the best that it lets through is proposed.
+    """
+
+    def __init__(
+        self, site: Site, options: MiningOptions, is_blocked: Callable[[Workflow], bool] = lambda _: False
+    ) -> None:
+        self._site = site
         self._options = options
-        self._routines = Routines(site, options)
-        self._pitfalls = Pitfalls(site, self._routines)
+        self._is_blocked = is_blocked
+        self._catalogue = Catalogue(site)
+        self._pitfalls = Pitfalls(site, self._catalogue)
 
-    def learn(self, run: JudgedRun) -> list[Proposal]:
-        """Successes teach workflows, failures teach pitfalls, and other runs teach nothing."""
-        warnings: list[Proposal] = []
-        if self._options.induction == "rule":
-            self._keep_whole(run)
-        elif run.verdict.kind == "failure" and (steps := cleaning.clean(run)):
-            warnings = self._pitfalls.note_failure(abstract(run, steps[-MAX_WORKFLOW_STEPS:]))
-        elif run.succeeded and 0 < len(steps := cleaning.clean(run)) <= MAX_WORKFLOW_STEPS:
-            warnings = self._learn_success(run, steps)
-        while len(self._routines.routines) > self._options.max_workflows:
-            self._routines.drop(self._routines.longest_unused())
-        return self._routines.take_proposals() + warnings
+    def learn(self, run: JudgedRun, heir_to: HeirTo = lambda _: None) -> list[Proposal]:
+        """Successes teach workflows, and failures pitfalls."""
+        if run.verdict.kind not in ("success", "failure"):
+            return []
+        example = self._example(run)
+        if not run.succeeded:
+            return self._pitfalls.note_failure(example) if example.steps else []
+        proposals = self._pitfalls.note_success(example)
+        if _is_routine(example):
+            proposals += self._place(example, run, heir_to)
+        while len(self._catalogue.tasks) > self._options.max_workflows:
+            proposals += self._remove(self._catalogue.longest_unused())
+        return _latest(proposals)
 
     def retract(self, run_ids: Collection[str]) -> list[Proposal]:
         """Afterwards nothing in the ledgers or the workflows rests on these runs, or quotes them."""
-        run_ids, routines = set(run_ids), self._routines
-        for id in routines.resting_on(run_ids):
-            routine = routines.routines[id]
-            kept = [instance for instance in routines.instances(id) if instance.source.run not in run_ids]
-            heritage = routine.heritage
-            if heritage and any(source.run in run_ids for source in heritage.sources):
-                heritage = None
-            # With no stem, it is named anew: what told its name from others' may have been these runs'.
-            routines.put(routine.model_copy(update={"heritage": heritage, "stem": ""}))
-            is_shared = len(kept) > 1 or any(instance.whole for instance in kept) or (kept and heritage)
-            if is_shared:
-                routines.save(id, kept)
-            else:
-                routines.drop(id)
-        for id, heritage in list(routines.withdrawn.items()):
-            if any(source.run in run_ids for source in heritage.sources):
-                del routines.withdrawn[id]
-        return routines.take_proposals() + self._pitfalls.retract(run_ids)
+        proposals, gone = self._pitfalls.retract(run_ids), set(run_ids)
+        for id, task in list(self._catalogue.tasks.items()):
+            if not gone.isdisjoint(task.runs):
+                kept = [one for one in self._catalogue.examples(id) if one.source.run not in gone]
+                is_quoted = task.legacy and any(source.run in gone for source in task.legacy.sources)
+                # With no earlier workflows to go by, it is named anew: a name may be these runs' words.
+                fresh = Task(base=task.base, lead=task.lead, legacy=None if is_quoted else task.legacy)
+                proposals += self._save(id, fresh, kept)
+        return proposals
 
-    def reseed(
-        self, workflow_id: str, run: JudgedRun, start: int, end: int, old: Workflow | None = None
-    ) -> list[Proposal]:
-        """`run.steps[start:end]` becomes the workflow's only evidence of its steps.
+    def restart(self, old: Proposal, run: JudgedRun, kept: Sequence[int] | None = None) -> list[Proposal]:
+        """The run becomes the only evidence of a workflow's steps. Its id, name, slots and wordings stay."""
+        binding = bind(old.workflow, Ask(run.goal, run.task, run.inputs)) if old.workflow else None
+        given = list(binding.arguments.values()) if binding else []
+        example = self._example(run, kept, given)
+        if not (old.workflow and _is_routine(example)):
+            return []
+        draft = draft_of(example)
+        used = {one.text.casefold() for one in chain(draft.values.values(), *draft.items.values())}
+        # A run that leaves one of the goal's values out does something else.
+        if not used.issuperset(map(str.casefold, given)):
+            return []
+        id = self._catalogue.task_of(old.id) or task_id(old.id)
+        examples = self._catalogue.examples(id)
+        # Runs since the change that went the same way count too.
+        others = (compared(one, example)[0] for one in examples if one.source.run != run.id)
+        since = [one for one in others if _is_same_way(one, example)]
+        legacy = Legacy(workflow=old.workflow, sources=old.sources[:_MAX_LEGACY_SOURCES])
+        self._catalogue.note_use(id, example.at)
+        proposals = self._save(id, Task(base=run.id, lead=_ESTABLISHED, legacy=legacy), [*since, example])
+        return _latest([*proposals, *self._absorb_twins(id, keeps_id=True)])
 
-        It keeps its id, name, slot names and goals, and absorbs any routine that duplicates it. Give `old`
-        where the id may have been withdrawn. A stretch of fewer than two useful steps changes nothing.
-        """
-        steps = cleaning.clean(run, start, end)
-        if 1 < len(steps) <= MAX_WORKFLOW_STEPS:
-            instance = abstract(run, steps).revised(whole=len(steps) >= len(cleaning.clean(run)))
-            repair.reseed(self._routines, workflow_id, instance, old)
-        return self._routines.take_proposals()
-
-    def splice(self, workflow_id: str, donor: str, splices: Sequence[splicing.Splice]) -> list[Proposal]:
+    def splice(self, workflow_id: str, donor: str, splices: Sequence[Splice]) -> list[Proposal]:
         """Makes in one workflow the changes that the repair of another has shown."""
-        if workflow_id in self._routines.routines and donor in self._routines.routines:
-            splicing.splice(self._routines, workflow_id, donor, splices)
-        return self._routines.take_proposals()
-
-    def is_part(self, workflow_id: str) -> bool:
-        routine = self._routines.routines.get(workflow_id)
-        return routine is not None and routine.is_part
+        id, donor_id = self._catalogue.task_of(workflow_id), self._catalogue.task_of(donor)
+        if not (id and donor_id) or id == donor_id:
+            return []
+        task, shown = self._catalogue.tasks[id], self._catalogue.examples(donor_id)
+        examples = [spliced(one, shown, splices) for one in self._catalogue.examples(id)]
+        own = next(one for one in task.proposals if one.id == workflow_id)
+        assert own.workflow
+        behind = (*(task.legacy.sources if task.legacy else ()), *(one.source for one in shown))
+        legacy = Legacy(workflow=own.workflow, sources=behind[-_MAX_LEGACY_SOURCES:])
+        return self._save(id, task.revised(legacy=legacy), examples)
 
     def withdraw(self, workflow_id: str) -> list[Proposal]:
-        """Drops a workflow and its evidence. Its name and goals are remembered for `reseed`."""
-        routines = self._routines
-        if routine := routines.routines.get(workflow_id):
-            routines.drop(workflow_id)
-            routines.remember_withdrawn(workflow_id, repair.heritage_of(routine))
-        return routines.take_proposals() + self._pitfalls.withdraw(workflow_id)
+        """Drops a workflow and its evidence."""
+        id = self._catalogue.task_of(workflow_id)
+        return (self._remove(id) if id else []) + self._pitfalls.withdraw(workflow_id)
 
-    def _learn_success(self, run: JudgedRun, steps: Sequence[JudgedStep]) -> list[Proposal]:
-        routines = self._routines
-        if id := recognising.repeated(routines, run, steps):
-            routines.note_use(id, run.at)
-            return self._pitfalls.note_success(routines.instances(id)[-1], grade_of(run.verdict.basis))
-        instance = abstract(run, steps)
-        warnings = self._pitfalls.note_success(instance, instance.grade)
-        if len(steps) > 1:
-            joining.place(routines, instance, run)
-        return warnings
+    def reconsider(self, workflow_ids: Collection[str]) -> list[Proposal]:
+        """After their blocks have changed."""
+        ids = sorted(set(filter(None, map(self._catalogue.task_of, workflow_ids))))
+        return [
+            one
+            for id in ids
+            for one in self._save(id, self._catalogue.tasks[id], self._catalogue.examples(id))
+        ]
 
-    def _keep_whole(self, run: JudgedRun) -> None:
-        """The paper's rule induction: the first run of each sequence of actions stands for all."""
-        steps, routines = cleaning.valid_steps(run.steps) if run.succeeded else [], self._routines
-        if not 1 < len(steps) <= MAX_WORKFLOW_STEPS:
-            return
-        # What one user typed is never served as it was, by any method.
-        instance = abstract(run, steps) if run.user else verbatim(run, steps)
-        id = next(iter(routines.with_shape(instance.shape)), None) or routines.new_id(instance.shape)
-        kept = routines.instances(id) if id in routines.routines else ()
-        instance = joining.as_taken(instance, id, run)
-        if keeping.strengthens(kept, instance):
-            routines.save(id, [*kept, instance])
-        routines.note_sighting(id, instance.at)
+    def knows(self, workflow_id: str) -> bool:
+        return bool(self._catalogue.task_of(workflow_id)) or self._pitfalls.knows(workflow_id)
+
+    def _example(
+        self, run: JudgedRun, kept: Sequence[int] | None = None, given: Sequence[str] = ()
+    ) -> Example:
+        example = example_of(run, kept)
+        return with_values(example, given) if len(example.steps) <= MAX_STEPS else example.revised(steps=())
+
+    def _place(self, example: Example, run: JudgedRun, heir_to: HeirTo) -> list[Proposal]:
+        near = self._catalogue.near(draft_of(example))
+        if settled := next((id for id in near if self._is_settled_for(id, run)), None):
+            self._catalogue.note_use(settled, example.at)
+            return []
+        id, example, examples = next(self._homes(example, near), ("", example, []))
+        if id:
+            task = self._counted(id, example, examples, run)
+        else:
+            id, task = self._new_task(example, heir_to(example))
+        if run.memory and any(one.id in run.memory.workflows for one in task.proposals):
+            example = example.revised(source=example.source.model_copy(update={"followed": True}))
+        self._catalogue.note_use(id, example.at)
+        others = [one for one in examples if one.source.run != run.id]
+        return [*self._save(id, task, [*others, example]), *self._absorb_twins(id)]
+
+    def _is_settled_for(self, id: str, run: JudgedRun) -> bool:
+        task = self._catalogue.tasks[id]
+        workflows = (one.workflow for one in task.proposals if one.workflow and not one.workflow.owner)
+        bindings = (reproduces(workflow, run) for workflow in workflows if task.settled)
+        is_same = any(one and mark(fixed_words(one.wording or "")) in task.settled for one in bindings)
+        if is_same and task.lead < _MAX_LEAD:
+            self._catalogue.tasks[id] = task.revised(lead=task.lead + 1)
+        is_stronger = run.verdict.basis == "check" and not any(
+            source.basis == "check" for proposal in task.proposals for source in proposal.sources
+        )
+        return is_same and not is_stronger
+
+    def _homes(self, example: Example, near: Sequence[str]) -> Iterator[tuple[str, Example, list[Example]]]:
+        """The tasks that it belongs to, the likeliest first, each with what the comparison has shown."""
+        same_goal, same_steps = [], []
+        for id in near:
+            task, known = self._catalogue.tasks[id], self._catalogue.examples(id)
+            names = {one.task for one in known} - {None}
+            if not known or (example.task and names - {example.task}):
+                continue
+            new, examples = tasks.with_comparison(example, known, task.base)
+            is_alike = any(ends_alike(draft_of(new), draft_of(one)) for one in examples)
+            if (
+                example.task in names
+                or self._has_wording(id, example)
+                or (is_alike and _is_asked(task, example))
+            ):
+                same_goal.append((not is_alike, id, new, examples))
+            elif is_alike:
+                same_steps.append((id, new, examples))
+        yield from (
+            home[1:]
+            for home in sorted(
+                same_goal,
+                key=lambda home: (home[0], self._is_new_way(*home[1:]) if len(same_goal) > 1 else False),
+            )
+        )
+        yield from (
+            home
+            for home in same_steps
+            if self._inducer(home[0]).joins([home[1]], home[2]) or self._is_same_template(*home)
+        )
+
+    def _has_wording(self, id: str, example: Example) -> bool:
+        draft, legacy = draft_of(example), self._catalogue.tasks[id].legacy
+        inherited = map(fixed_words, legacy.workflow.goals) if legacy else ()
+        is_known = id in self._catalogue.having(wording_mark(draft)) or draft.fixed_words in inherited
+        return is_known and any(draft.fixed_words)
+
+    def _is_same_template(self, id: str, new: Example, examples: Sequence[Example]) -> bool:
+        """Comparison has made one wording of the goals, and the run ends as the others do."""
+        return any(draft_of(one).fixed_words == draft_of(new).fixed_words for one in examples)
+
+    def _is_new_way(self, id: str, new: Example, examples: Sequence[Example]) -> bool:
+        induced = self._inducer(id, stays=True).induce([*examples, new])
+        return not induced or draft_of(new) not in induced.route.followers
+
+    def _counted(self, id: str, new: Example, examples: Sequence[Example], run: JudgedRun) -> Task:
+        task, last_use = self._catalogue.tasks[id], self._catalogue.last_use(id) or run.at
+        if not self._is_new_way(id, new, examples):
+            return task.revised(lead=min(task.lead + 1, _MAX_LEAD))
+        if not new.is_checked and any(one.is_checked for one in examples):
+            return task
+        return task.revised(lead=0 if run.at - last_use > tasks.FRESHER else max(task.lead - 1, 0))
+
+    def _inducer(self, id: str | None, *, stays: bool = False) -> Inducer:
+        task = self._catalogue.tasks.get(id or "", Task())
+        return Inducer(self._options.literal_runs, task.base, stays or task.lead >= _ESTABLISHED)
+
+    def _save(self, id: str, task: Task, examples: Sequence[Example]) -> list[Proposal]:
+        """Induces the task anew. Gives what has changed."""
+        if not examples:
+            return self._remove(id)
+        old = {one.id: one for one in self._catalogue.tasks.get(id, Task()).proposals}
+        inducer = Inducer(self._options.literal_runs, task.base, task.lead >= _ESTABLISHED)
+        examples = tasks.worth_keeping(examples, task.base)
+        proposer = Proposer(
+            id, task, inducer, self._is_blocked, lambda name: self._catalogue.is_name_taken(name, id)
+        )
+        made = list(proposer.proposals(examples))
+        if not made:
+            return self._remove(id)
+        induced = made[0][1]
+        if not made[0][0].held_back and (rivals := tasks.other_design(induced.route, examples)):
+            return self._fork(id, task, examples, rivals)
+        base = induced.route.base.example.source.run
+        has_changed_way = task.base and all(
+            one.example.source.run != task.base for one in induced.route.followers
+        )
+        lead = min(len(induced.route.followers), _MAX_LEAD) if has_changed_way else task.lead
+        new = {proposal.id: proposal for proposal, _ in made}
+        task = task.revised(
+            base=base,
+            lead=lead,
+            proposals=tuple(new.values()),
+            settled=self._settled(induced, lead, examples),
+        )
+        self._catalogue.put(id, task, examples)
+        withdrawn = [Proposal(id=key, workflow=None) for key in old.keys() - new.keys()]
+        return sorted(withdrawn, key=lambda one: one.id) + [
+            one for one in new.values() if one != old.get(one.id)
+        ]
+
+    def _settled(self, induced: Induced, lead: int, examples: Sequence[Example]) -> tuple[str, ...]:
+        """Wordings with enough runs to be admitted and to agree on a value, while no other way gains."""
+        groups: dict[str, list[Example]] = {}
+        for draft in induced.proven if lead >= _MAX_LEAD else ():
+            groups.setdefault(mark(draft.fixed_words), []).append(draft.example)
+        return tuple(
+            key
+            for key, group in sorted(groups.items())
+            if len({one.voice for one in group if not one.source.followed}) >= tasks.MAX_ALIKE
+            or sum(one.is_checked for one in group) >= self._options.literal_runs
+        )
+
+    def _fork(
+        self, id: str, task: Task, examples: Sequence[Example], rivals: Sequence[Example]
+    ) -> list[Proposal]:
+        other = self._new_id(rivals[0])
+        self._catalogue.note_use(other, rivals[-1].at)
+        kept = self._save(id, task.revised(lead=_MAX_LEAD), [one for one in examples if one not in rivals])
+        return kept + self._save(other, Task(lead=_MAX_LEAD), rivals)
+
+    def _absorb_twins(self, id: str, *, keeps_id: bool = False) -> list[Proposal]:
+        """Two tasks whose detours have fallen away may turn out to be one. The one with more runs stays."""
+        catalogue, examples = self._catalogue, self._catalogue.examples(id)
+        keys = _ways(catalogue.tasks[id].proposals) if examples else set()
+        for other in catalogue.near(draft_of(examples[-1])) if examples else ():
+            theirs = catalogue.examples(other)
+            if other == id or keys.isdisjoint(_ways(catalogue.tasks[other].proposals)):
+                continue
+            if len({one.task for one in (*examples, *theirs)} - {None}) > 1:
+                continue
+            kept, gone = (id, other) if keeps_id or len(examples) > len(theirs) else (other, id)
+            if self._inducer(kept).joins(catalogue.examples(gone), catalogue.examples(kept)):
+                both = list({one.source.run: one for one in (*theirs, *examples)}.values())
+                catalogue.note_use(kept, max(one.at for one in both))
+                return self._remove(gone) + self._save(kept, catalogue.tasks[kept], both)
+        return []
+
+    def _remove(self, id: str) -> list[Proposal]:
+        proposals = self._catalogue.tasks.get(id, Task()).proposals
+        self._catalogue.remove(id)
+        return [Proposal(id=one.id, workflow=None) for one in proposals]
+
+    def _new_task(self, example: Example, old: Proposal | None) -> tuple[str, Task]:
+        if not old or (id := task_id(old.id)) in self._catalogue.tasks:
+            return self._new_id(example), Task(lead=1)
+        # Another miner's wordings were never shown to ask for just these steps.
+        kept = old.workflow and old.workflow.revised(goals=(), loose_goals=old.workflow.goals, slots=())
+        return id, Task(
+            lead=1, legacy=kept and Legacy(workflow=kept, sources=old.sources[:_MAX_LEGACY_SOURCES])
+        )
+
+    def _new_id(self, example: Example) -> str:
+        """From its steps alone, so that a task that is learned again gets the id that it had."""
+        keys = tuple(step.key for step in draft_of(example).steps)
+        ids = (mark("task", keys, number)[:10] for number in range(10**6))
+        return next(
+            id for id in ids if id not in self._catalogue.tasks and id not in self._site.head.workflows
+        )
+
+
+def _is_routine(example: Example) -> bool:
+    return 2 <= sum(step.times for step in example.steps) <= MAX_STEPS and len(example.steps) > 1
+
+
+def _is_asked(task: Task, example: Example) -> bool:
+    """Whether the goal would be served the task's workflow, though the run did not use all of its values."""
+    bindings = (bind(one.workflow, Ask(example.goal)) for one in task.proposals if one.workflow)
+    return any(binding and not binding.why_not for binding in bindings)
+
+
+def _is_same_way(one: Example, other: Example) -> bool:
+    draft = draft_of(one)
+    return draft in route_of(draft_of(other), [draft, draft_of(other)], [draft]).followers
+
+
+def _ways(proposals: Sequence[Proposal]) -> set[tuple[StepKey, ...]]:
+    return {tuple(map(step_key, one.workflow.steps)) for one in proposals if one.workflow}
+
+
+def _latest(proposals: Sequence[Proposal]) -> list[Proposal]:
+    latest: Mapping[str, Proposal] = {proposal.id: proposal for proposal in proposals}
+    return list(latest.values())

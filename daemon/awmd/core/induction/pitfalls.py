@@ -1,124 +1,130 @@
 """Dead ends: a control that several failed runs used, and that no success did."""
 
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections.abc import Collection
+from datetime import datetime
 
-from awmd.core.induction import keeping, naming, patterns, ways, wording
-from awmd.core.induction.catalogue import digest
-from awmd.core.induction.instances import Instance, StepKey
-from awmd.core.induction.routines import Routines
+from awmd.core.induction import naming
+from awmd.core.induction.catalogue import Catalogue, step_mark
+from awmd.core.induction.drafts import DraftStep, draft_of
+from awmd.core.induction.examples import Example
+from awmd.core.matching.wordings import OTHER
 from awmd.core.model.evidence import Value
-from awmd.core.model.workflows import Proposal, Workflow
+from awmd.core.model.runs import Target
+from awmd.core.model.workflows import Proposal, Source, Workflow, WorkflowStep
+from awmd.core.site import state
 from awmd.core.site.site import Site
 from awmd.core.text import slots
+from awmd.core.text.digests import mark
+from awmd.core.text.secrets import REDACTED
+from awmd.core.text.words import words
 
 _FAILURES = 3
+_MAX_FAILURES = 8
 _MAX_DEAD_ENDS = 200
 
 
-class DeadEnd(Value):
-    """The failed runs that used one control, each cut down to that step."""
+class Failure(Value):
+    source: Source
+    wording: str
 
-    instances: tuple[Instance, ...]
-    # Whether it leads nowhere only for these runs' task, since other routines do use the control.
-    for_task: bool = False
-    turn: int = 0
+
+class DeadEnd(Value):
+    step: WorkflowStep
+    failures: tuple[Failure, ...]
+    at: datetime
 
 
 class Pitfalls:
-    def __init__(self, site: Site, routines: Routines) -> None:
-        self._dead_ends = site.ledger("dead_end", DeadEnd)
-        self._routines = routines
-        self._turns = {id: dead_end.turn for id, dead_end in self._dead_ends.items()}
+    def __init__(self, site: Site, catalogue: Catalogue) -> None:
+        self._dead_ends = site.ledger(state.DEAD_ENDS, DeadEnd)
+        self._catalogue = catalogue
 
-    def note_failure(self, instance: Instance) -> list[Proposal]:
-        proposals: list[Proposal] = []
-        suspects = [(_id(instance.shape[place]), place) for place in self._suspects(instance)]
-        # One warning for a failure is enough: one that stands already takes the run.
-        for id, place in sorted(suspects, key=lambda suspect: self._proposal(suspect[0]) is None):
-            held = self._dead_ends[id].instances if id in self._dead_ends else ()
-            step = instance.stretch(place, place + 1)
-            if keeping.strengthens(held, step):
-                kept = keeping.within_bound(keeping.without_copies([*held, step]), lambda _: None)
-                turn = max(self._turns.values(), default=0) + 1
-                for_task = self._routines.has_step(step.shape[0])
-                proposals += self._put(id, DeadEnd(instances=tuple(kept), for_task=for_task, turn=turn))
-            if self._is_shared(id):
-                break
-        while len(self._dead_ends) > _MAX_DEAD_ENDS:
-            oldest = min(self._turns, key=lambda id: (self._is_shared(id), self._turns[id]))
-            proposals += self._put(oldest, None)
+    def knows(self, id: str) -> bool:
+        return id in self._dead_ends
+
+    def note_failure(self, example: Example) -> list[Proposal]:
+        """The run is blamed on the first control that no task uses. With no task yet, any could be right."""
+        draft = draft_of(example)
+        step = next(filter(self._is_suspect, draft.steps), None) if self._catalogue.tasks else None
+        if not step:
+            return []
+        id = _id(step)
+        earlier = self._dead_ends[id].failures if id in self._dead_ends else ()
+        wording = REDACTED.sub(OTHER, slots.replace(draft.wording, dict.fromkeys(draft.values, OTHER)))
+        others = [one for one in earlier if _voice(one.source) != _voice(example.source)]
+        failures = (*others, Failure(source=example.source, wording=wording))[-_MAX_FAILURES:]
+        taken = WorkflowStep(
+            action=step.taken.action, target=Target(role=step.taken.role, name=step.texts["name"])
+        )
+        proposals = self._put(id, DeadEnd(step=taken, failures=failures, at=example.at))
+        if len(self._dead_ends) > _MAX_DEAD_ENDS:
+            ends = self._dead_ends
+            proposals += self._put(
+                min(ends, key=lambda id: (len(ends[id].failures) >= _FAILURES, ends[id].at)), None
+            )
         return proposals
 
-    def note_success(self, instance: Instance, grade: int) -> list[Proposal]:
-        """A control that a success used is no dead end."""
-        proposals: list[Proposal] = []
-        for id in map(_id, dict.fromkeys(instance.shape)) if self._turns else ():
-            dead_end = self._dead_ends.get(id)
-            if dead_end and grade >= ways.strongest(dead_end.instances)[0].grade:
-                is_same_task = any(
-                    patterns.is_same_task(one.goal, instance.goal) for one in dead_end.instances
-                )
-                if is_same_task or not dead_end.for_task:
-                    proposals += self._put(id, None)
-        return proposals
+    def note_success(self, example: Example) -> list[Proposal]:
+        """A control that a success used is no dead end. Checked failures yield only to a checked one."""
+        ids = [_id(step) for step in draft_of(example).steps] if self._dead_ends else []
+        refuted = (
+            id
+            for id in dict.fromkeys(ids)
+            if id in self._dead_ends
+            and (
+                example.is_checked or all(one.source.basis != "check" for one in self._dead_ends[id].failures)
+            )
+        )
+        return [proposal for id in refuted for proposal in self._put(id, None)]
 
     def retract(self, run_ids: Collection[str]) -> list[Proposal]:
         proposals: list[Proposal] = []
         for id, dead_end in list(self._dead_ends.items()):
-            kept = tuple(one for one in dead_end.instances if one.source.run not in run_ids)
-            if kept != dead_end.instances:
-                proposals += self._put(id, dead_end.model_copy(update={"instances": kept}) if kept else None)
+            kept = tuple(one for one in dead_end.failures if one.source.run not in run_ids)
+            if kept != dead_end.failures:
+                proposals += self._put(id, dead_end.model_copy(update={"failures": kept}) if kept else None)
         return proposals
 
     def withdraw(self, id: str) -> list[Proposal]:
         return self._put(id, None) if id in self._dead_ends else []
 
-    def _suspects(self, instance: Instance) -> Iterator[int]:
-        """Where it left the ways known for its task, and where it ended."""
-        routines = self._routines
-        known = {key for id in routines.rivals(instance) for key in routines.shapes[id]}
-        strange = [
-            place
-            for place, (move, key) in enumerate(zip(instance.moves, instance.shape, strict=True))
-            if move.name
-            and not slots.names(move.name)
-            and not (key in known if known else routines.has_step(key))
-        ]
-        last = [place for place in strange[-1:] if place == len(instance.moves) - 1]
-        yield from dict.fromkeys((strange[:1] if known else []) + last)
+    def _is_suspect(self, step: DraftStep) -> bool:
+        taken = step.taken
+        is_control = taken.action == "click" and bool(words(taken.name)) and not REDACTED.search(taken.name)
+        is_data = taken.is_pick or taken.in_row or bool(step.slots)
+        return is_control and not is_data and not self._catalogue.having(step_mark(step.key))
 
     def _put(self, id: str, dead_end: DeadEnd | None) -> list[Proposal]:
         before = self._proposal(id)
         if dead_end:
-            self._dead_ends[id], self._turns[id] = dead_end, dead_end.turn
+            self._dead_ends[id] = dead_end
         else:
-            del self._dead_ends[id], self._turns[id]
+            del self._dead_ends[id]
         now = self._proposal(id)
         return [] if now == before else [now or Proposal(id=id, workflow=None)]
 
-    def _is_shared(self, id: str) -> bool:
-        instances = ways.strongest(self._dead_ends[id].instances) if id in self._dead_ends else []
-        return len({instance.voice for instance in instances}) >= _FAILURES
-
     def _proposal(self, id: str) -> Proposal | None:
-        if not self._is_shared(id):
+        dead_end = self._dead_ends.get(id)
+        if not dead_end or len(dead_end.failures) < _FAILURES:
             return None
-        instances = self._dead_ends[id].instances
-        draft = self._routines.draft(instances)
-        step = draft.steps[0]
+        step, wordings = dead_end.step, [one.wording for one in dead_end.failures]
+        shared = (
+            one.wording for one in dead_end.failures if not one.source.user or wordings.count(one.wording) > 1
+        )
         workflow = Workflow(
             id=id,
             kind="pitfall",
-            name=f"avoid_{naming.name_for_control(step)}",
-            description=wording.describe_dead_end(step),
-            start_url=step.url,
+            name=f"avoid_{naming.identifier(words(step.target.name if step.target else ''))}",
+            description="Several runs that used it failed, and none succeeded.",
             steps=(step,),
-            goals=draft.goals,
+            goals=tuple(sorted(set(shared))),
         )
-        return Proposal(id=id, workflow=workflow, sources=tuple(instance.source for instance in instances))
+        return Proposal(id=id, workflow=workflow, sources=tuple(one.source for one in dead_end.failures))
 
 
-@lru_cache(maxsize=16_384)
-def _id(key: StepKey) -> str:
-    return digest(("dead end", key))
+def _id(step: DraftStep) -> str:
+    return mark("dead end", step.key)[:10]
+
+
+def _voice(source: Source) -> str:
+    return source.user or source.fingerprint

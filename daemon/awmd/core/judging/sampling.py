@@ -6,9 +6,9 @@ from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
 from awmd.core.matching.steps import align
+from awmd.core.matching.wordings import splits
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.workflows import Workflow
-from awmd.core.text import slots
 from awmd.core.text.secrets import REDACTED
 
 _MAX_SHAPES = 50_000
@@ -33,7 +33,7 @@ def draw(run: JudgedRun, purpose: str) -> float:
 
 def bears_on(run: JudgedRun, workflow: Workflow) -> bool:
     """For a run that does not say what it was served: it has the workflow's goal, or mostly its steps."""
-    if any(slots.fits(goal, run.goal) for goal in workflow.goals):
+    if any(splits(wording, run.goal) for wording in workflow.goals):
         return True
     taken = align(workflow, run)
     return bool(taken) and taken[-1] is not None and 2 * taken.count(None) <= len(taken)
@@ -56,6 +56,11 @@ def shape_of(run: JudgedRun, lines: list[str] | None = None) -> str:
     """The same for runs that take one path with other values. It holds no text from the run."""
     path = "\n".join([run.namespace, run.site, *(outline(run) if lines is None else lines)])
     return hashlib.sha256(path.encode()).hexdigest()[:16]
+
+
+def path_of(run: JudgedRun) -> str | None:
+    """None for a checked run, which needs no vote."""
+    return None if run.verdict.basis == "check" else shape_of(run)
 
 
 def _control(step: JudgedStep, goal: str, typed: set[str]) -> str:

@@ -82,6 +82,18 @@ class JudgedStep(Value):
     checked: bool | None = None
     workflow: str | None = None
 
+    @property
+    def role(self) -> str:
+        return self.target.role if self.target else ""
+
+    @property
+    def name(self) -> str:
+        return self.target.name if self.target else ""
+
+    @property
+    def context(self) -> str | None:
+        return self.target.context if self.target else None
+
 
 class JudgedRun(Value):
     id: str

@@ -1,12 +1,25 @@
 """A workflow, and the evidence that it rests on."""
 
 import hashlib
+from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from awmd.core.model.evidence import AnswerPlace, Basis, Value
 from awmd.core.model.runs import Target
+from awmd.core.text.digests import mark
 from awmd.core.text.slots import names as slot_names
+from awmd.core.text.slots import rename
+
+# What the client's executor can do. Any other action is one of an agent's own tools.
+EXECUTOR_ACTIONS = frozenset(
+    {
+        *("click", "dblclick", "check", "uncheck", "hover", "fill", "type", "select", "upload", "press"),
+        *("goto", "back", "scroll", "wait", "switch_tab", "open_tab", "close_tab"),
+        *("accept_dialog", "dismiss_dialog", "answer_dialog"),
+    }
+)
 
 Origin = Literal["mined", "rule", "model", "operator", "import"]
 
@@ -19,6 +32,10 @@ class Expected(Value):
     # Lines that the page came to have, and lines that it no longer had.
     shows: tuple[str, ...] = ()
     hides: tuple[str, ...] = ()
+
+    def with_slots_renamed(self, names: Mapping[str, str]) -> "Expected":
+        shows, hides = (tuple(rename(line, names) for line in lines) for lines in (self.shows, self.hides))
+        return Expected(url=self.url and rename(self.url, names), shows=shows, hides=hides)
 
 
 class Repeat(Value):
@@ -33,10 +50,9 @@ class Slot(Value):
     """What a slot's values have looked like. It holds none of them."""
 
     name: str
-    # The fewest and the most words in a value.
-    words: tuple[int, int] = (1, 1)
+    most_words: int = 0
     # The kinds of character seen: `a` for a word that starts in lower case, `A` for one that starts in
-    # upper case, `0` for a number, and each mark as itself.
+    # upper case, `0` for a number, `d` for a date, `s` for a secret, and each mark as itself.
     kinds: str = ""
     # For a list, the words that stood between its items, beside commas.
     joints: tuple[str, ...] | None = None
@@ -69,6 +85,29 @@ class WorkflowStep(Value):
         texts = (self.target.name, self.target.context, self.value) if self.target else (self.value,)
         named = [name for text in texts for name in slot_names(text)]
         return [*named, self.repeat.slot] if self.repeat and self.repeat.slot not in named else named
+
+    @property
+    def doing(self) -> str:
+        """All that decides what an executor does for it."""
+        fields = {"action", "target", "value", "optional", "needs", "repeat", "checked"}
+        return self.model_dump_json(include=fields, exclude_defaults=True)
+
+    def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
+        target, repeat = self.target, self.repeat
+        changes = {
+            "target": target
+            and Target(
+                role=target.role,
+                name=rename(target.name, names),
+                context=target.context and rename(target.context, names),
+            ),
+            "value": self.value and rename(self.value, names),
+            "url": self.url and rename(self.url, names),
+            "needs": self.needs and names.get(self.needs, self.needs),
+            "repeat": repeat and Repeat(slot=names.get(repeat.slot, repeat.slot), plus=repeat.plus),
+            "leads_to": self.leads_to and self.leads_to.with_slots_renamed(names),
+        }
+        return self.model_copy(update=changes)
 
 
 class Workflow(Value):
@@ -118,6 +157,32 @@ class Workflow(Value):
     def parameters(self) -> list[str]:
         return list(dict.fromkeys(name for step in self.steps for name in step.parameters))
 
+    @cached_property
+    def way(self) -> str:
+        """The same for revisions that an executor would take the same steps for."""
+        return mark(*(step.doing for step in self.steps))
+
+    def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
+        answer = self.answer
+        if answer:
+            texts = {
+                field: rename(text, names)
+                for field in ("prefix", "suffix", "below")
+                if (text := getattr(answer, field))
+            }
+            answer = answer.model_copy(update=texts)
+        return self.revised(
+            start_url=self.start_url and rename(self.start_url, names),
+            steps=tuple(step.with_slots_renamed(names) for step in self.steps),
+            goals=tuple(rename(goal, names) for goal in self.goals),
+            loose_goals=tuple(rename(goal, names) for goal in self.loose_goals),
+            slots=tuple(
+                slot.model_copy(update={"name": names.get(slot.name, slot.name)}) for slot in self.slots
+            ),
+            end=self.end and self.end.with_slots_renamed(names),
+            answer=answer,
+        )
+
     def revised(self, **changes: Any) -> Self:
         """Use this and not `model_copy`, which would carry the cached revision over."""
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
@@ -134,6 +199,9 @@ class Source(Value):
     followed: bool = False
     # A hash of the controls that it used, unless it was checked.
     path: str | None = None
+    at: datetime | None = None
+    # Bound with this run's values, the workflow takes this run's steps and no others.
+    proves: bool = False
 
 
 class Proposal(Value):
@@ -143,3 +211,9 @@ class Proposal(Value):
     workflow: Workflow | None
     # Bounded. Holds every run whose text could have shaped the workflow, so that `forget` can find it.
     sources: tuple[Source, ...] = ()
+    # A better way than `workflow`, which a block stops.
+    held_back: Workflow | None = None
+
+
+def owner_of(user: str) -> str:
+    return hashlib.sha256(f"owner/{user}".encode()).hexdigest()[:24]

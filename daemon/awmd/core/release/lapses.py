@@ -9,6 +9,7 @@ from awmd.core.admission.blocks import blocks_of
 from awmd.core.drift.detector import Reading
 from awmd.core.drift.outlines import Atlas, Outline
 from awmd.core.release.harm import HARMFUL
+from awmd.core.site import state
 from awmd.core.site.history import Cause
 from awmd.core.site.site import Site
 
@@ -32,7 +33,7 @@ class Appeal(BaseModel):
 class Lapses:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._appeals = site.ledger("appeal", Appeal)
+        self._appeals = site.ledger(state.APPEALS, Appeal)
         self._atlas: Atlas | None = None
 
     def note_rollback(self, id: str, revision: str, rates: tuple[float, float], now: datetime) -> None:
@@ -55,7 +56,7 @@ class Lapses:
         run = trace.run
         if not self._appeals or run.verdict.basis not in ("check", "model") or trace.was_hindered:
             return False
-        for outline in self._blocked().near(trace.goal_terms) if run.verdict.kind != "unknown" else ():
+        for outline in self._blocked().near(run) if run.verdict.kind != "unknown" else ():
             appeal = self._appeals.get(outline.id)
             if appeal and appeal.revision and self._is_independent_try(reading, outline):
                 usual, harmed = appeal.usual_rate, appeal.harmed_rate
@@ -92,9 +93,7 @@ class Lapses:
     def _is_independent_try(reading: Reading, blocked: Outline) -> bool:
         """Whether the run took the blocked steps for their task, and not those that are in service."""
         trace = reading.trace
-        if not blocked.task_of(trace.run.goal, trace.goal_terms, is_served=False) or None in trace.align(
-            blocked
-        ):
+        if not blocked.task_of(trace.run) or None in trace.align(blocked):
             return False
         served = next((one for one in reading.encounters if one.outline.id == blocked.id), None)
         return not (served and served.is_whole and len(served.taken) >= len(blocked.spots))

@@ -5,6 +5,7 @@ import math
 from pydantic import BaseModel
 
 from awmd.core.model.evidence import JudgedRun
+from awmd.core.site import state
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Interval, Lift
 
@@ -62,7 +63,7 @@ def count(site: Site, run: JudgedRun, old: JudgedRun | None = None) -> None:
     share, memory = site.policy.holdout_share, run.memory
     if memory is None or memory.arm == "off" or not (share or memory.arm == "holdout" or site.summary.lift):
         return
-    ledger = site.ledger("lift", Experiment)
+    ledger = site.ledger(state.LIFT, Experiment)
     experiment = ledger.get("site") or Experiment(share=share)
     if share and share != experiment.share:
         # Periods with different shares cannot be pooled: the arms would have had different mixes of them.

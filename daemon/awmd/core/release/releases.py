@@ -8,15 +8,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from awmd.core.admission.admission import Admission
-from awmd.core.admission.blocks import block
-from awmd.core.drift.detector import Detector, Reading
+from awmd.core.admission.blocks import Blocks, block
+from awmd.core.drift.detector import Alarm, Detector, Reading
 from awmd.core.model.workflows import Workflow
 from awmd.core.release import canaries
 from awmd.core.release.harm import HARMFUL, Harm
 from awmd.core.release.lapses import Lapses
-from awmd.core.release.reports import TRIALS, Mode
+from awmd.core.release.reports import Mode
 from awmd.core.release.trials import Trial
+from awmd.core.site import state
 from awmd.core.site.history import Cause, Changes, same
 from awmd.core.site.site import Site
 
@@ -48,18 +48,20 @@ class ReleaseOptions(BaseModel):
 
 
 class Releases:
-    def __init__(self, site: Site, detector: Detector, admission: Admission, options: ReleaseOptions) -> None:
+    def __init__(self, site: Site, detector: Detector, blocks: Blocks, options: ReleaseOptions) -> None:
         self._site = site
         self._detector = detector
-        self._admission = admission
+        self._blocks = blocks
         self._options = options
-        self.trials = site.ledger(TRIALS, Trial)
+        self.trials = site.ledger(state.TRIALS, Trial)
         self.lapses = Lapses(site)
         # No trial ends before this.
         self._next_end: datetime | None = None
 
     def release(self, changes: Changes, cause: Cause) -> None:
         site = self._site
+        if not changes:
+            return
         is_tested = any(new and new.kind == "workflow" for new in changes.values())
         # A site's first memory has no version to be compared with.
         if site.policy.release != "canary" or not is_tested or not site.stable.workflows:
@@ -89,8 +91,8 @@ class Releases:
         }
         self._begin(watched, before, "watch", cause.at)
 
-    def observe(self, reading: Reading, now: datetime) -> None:
-        """Takes in the outcomes of a run."""
+    def observe(self, reading: Reading, now: datetime) -> bool:
+        """Takes in the outcomes of a run. Gives whether a block has lapsed."""
         rates, memory = self._detector.rates, reading.trace.run.memory
         trials = self._served_in(reading) if self.trials else []
         is_canary = any(trial.mode == "canary" for trial in trials)
@@ -102,8 +104,7 @@ class Releases:
         for trial in sorted(trials, key=lambda trial: (-trial.blame, -trial.test.evidence)):
             if trial.workflow in self.trials:
                 self._decide(trial, trials, now)
-        if self.lapses.observe(reading, now):
-            self._admission.reconsider()
+        return self.lapses.observe(reading, now)
 
     def tick(self, now: datetime) -> None:
         """Ends the trials whose time is up, and drops those that something else has overtaken."""
@@ -128,8 +129,12 @@ class Releases:
         if self._next_end is None or now >= self._next_end:
             self.tick(now)
 
-    def void(self, ids: Collection[str], now: datetime) -> None:
-        """The site has changed under these workflows, so nothing from before can be compared with them."""
+    def void(self, ids: Collection[str], now: datetime) -> bool:
+        """The site has changed under these workflows, so nothing from before can be compared with them.
+
+        Gives whether a block has lapsed.
+        """
+        has_lapsed = False
         for id in ids:
             record = self._detector.records.get(id)
             for kind in record.falls if record else ():
@@ -140,10 +145,16 @@ class Releases:
                 if trial.mode == "canary":
                     cause = Cause("retired", f"the canary of workflow {id} is void", now)
                     canaries.withdraw(self._site, trial.fallback, cause)
-            if self.lapses.lift(id, "the site has changed since", now):
-                self._admission.reconsider()
+            has_lapsed |= self.lapses.lift(id, "the site has changed since", now)
+        return has_lapsed
 
-    def disown(self, id: str, step: int, now: datetime) -> bool:
+    def takes_blame(self, alarm: Alarm, now: datetime) -> bool:
+        """A step that never had a target, or a drop that came with a revision, is its fault and no drift."""
+        if alarm.finding.signal == "success":
+            return self._own_drop(alarm.outline.id, now)
+        return alarm.was_never_seen and self._disown(alarm.outline.id, alarm.finding.step, now)
+
+    def _disown(self, id: str, step: int, now: datetime) -> bool:
         """A revision's new step has never had a target. Gives whether that has led to its rollback."""
         trial, served = self.trials.get(id), self._site.stable.workflows.get(id)
         old = trial.fallback.get(id) if trial else None
@@ -154,7 +165,7 @@ class Releases:
         self._roll_back(trial, now, f"the target of its step {step + 1} has never been found")
         return True
 
-    def own_fall(self, id: str, now: datetime) -> bool:
+    def _own_drop(self, id: str, now: datetime) -> bool:
         """A workflow's success has fallen. Gives whether its revision is to blame, and then rolls it back."""
         trial = self.trials.get(id)
         if not (trial and trial.mode == "watch" and self._is_live(trial)):
@@ -315,7 +326,7 @@ class Releases:
         else:
             site.publish(
                 {
-                    key: old
+                    key: None if old and self._blocks.stop_outright(old) else old
                     for key, old in trial.fallback.items()
                     if key == id or key not in site.stable.workflows
                 },

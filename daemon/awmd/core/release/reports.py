@@ -1,14 +1,11 @@
 """What the API and the console show of the tests that are running."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from awmd.core.drift.state import State
-
-TRIALS = "trial"
 
 Mode = Literal["watch", "canary"]
 
@@ -28,9 +25,3 @@ class TrialReport(State):
     success_rate: float | None = None
     expected_rate: float | None = Field(None, description="Of the same agents and tasks without it.")
     harm: float = Field(0, description="The evidence so far: promoted at -1, rolled back at 1.")
-
-
-def read_trials(entries: Mapping[str, str]) -> list[TrialReport]:
-    """Oldest first, from the JSON of the `TRIALS` ledger."""
-    reports = (TrialReport.model_validate_json(body) for body in entries.values())
-    return sorted(reports, key=lambda report: (report.version, report.workflow))

@@ -1,174 +1,199 @@
-"""Reading a workflow's arguments from a goal, by the goal patterns that it has served."""
+"""A workflow's arguments for a goal: exact, or absent."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 
-from awmd.core.retrieval.pieces import SLOT, Pieces, comparable, differences
-from awmd.core.retrieval.pieces import pieces as pieces_of
-from awmd.core.retrieval.terms import FUNCTION_WORDS, WORD
+from awmd.core.matching.wordings import Given, fixed_words, items_of, looks_like, opened, splits
+from awmd.core.model.runs import MAX_STEPS
+from awmd.core.model.workflows import Repeat, Slot, Workflow, WorkflowStep
 from awmd.core.text import slots
-from awmd.core.text.secrets import REDACTED
+from awmd.core.text.digests import mark
+from awmd.core.text.spellings import respell
 
-_END = ".?!。？ "
-_NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-z]{0,12}-?\d[A-Za-z\d]*(?:[-.,:/]\d[A-Za-z\d]*)*")
-_NUMBER_SLOT = re.compile(r"(?:^|_)(?:number|count|year)(?:_\d+)?$")
-_NUMBERED = re.compile(r"(?i)(?:number|no\.?|id) #?(\S*\d\S*)")
-_QUOTED = re.compile(r'(?<!\w)"([^"]{1,500})"(?!\w)')
-_DOUBLE_QUOTE = re.compile('["“”]')
-_FURTHER_CLAUSE = re.compile(r",? (?:and then|then|please)\b")
-_MAX_ARGUMENT_CHARS = 500
-_MAX_LOOSE_WORDS = 12
-_LEAST_SHARED = 0.5
+_MAX_TIMES = 50
+_NOT_A_KNOWN_WORDING = "the goal is not in a wording that it has been seen to do whole"
+
+# By slot. A list has several, and any other slot one.
+Values = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Request:
-    """A goal, on one line, and as it is compared."""
-
-    text: str
-    folded: str
-
-    @classmethod
-    def of(cls, goal: str) -> "Request":
-        text = " ".join(unicodedata.normalize("NFC", goal).split())
-        return cls(text, comparable(text))
+class Ask:
+    goal: str
+    task: str | None = None
+    inputs: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
 
 
-@lru_cache(maxsize=16_384)
-def _parts(pattern: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    literals, names = slots.split(Request.of(pattern).text)
-    literals[-1] = literals[-1].rstrip(_END)
-    return tuple(map(comparable, literals)), tuple(names)
+@dataclass(frozen=True)
+class Binding:
+    # With its repeats unrolled, and without the steps that this goal has no value for.
+    workflow: Workflow
+    arguments: dict[str, str]
+    # Why this goal may not run it alone. What the workflow has earned is another matter.
+    why_not: str | None
+    # None where the task was named.
+    wording: str | None = None
+
+    @property
+    def closeness(self) -> tuple[bool, bool, int]:
+        """Of two workflows that a goal fits, it asks for the one that leaves less of it to slots."""
+        return not self.why_not, self.wording is None, sum(map(len, fixed_words(self.wording or "")))
 
 
-def exact_fit(pattern: str, request: Request) -> dict[str, tuple[int, int]] | None:
-    """Where each slot's value stands, if the goal is the pattern word for word. Takes linear time."""
-    (first, *rest), names = _parts(pattern)
-    goal = request.folded.rstrip(_END)
-    if not goal.startswith(first) or not rest:
-        return {} if goal == first else None
-    end = len(goal) - len(rest[-1])
-    if not goal.endswith(rest[-1]):
-        return None
-    spans, position = {}, len(first)
-    for index, (name, literal) in enumerate(zip(names, rest, strict=True)):
-        found = end if index == len(names) - 1 else _find(literal, request, position + 1, end)
-        if found <= position:
+def bind(workflow: Workflow, ask: Ask) -> Binding | None:
+    """None unless the goal is one for this workflow's task."""
+    if ask.task and workflow.task:
+        if ask.task != workflow.task:
             return None
-        spans[name] = (position, found)
-        position = found + len(literal)
-    return spans
+        if ask.inputs or not (binding := _by_goal(workflow, ask)):
+            return _by_inputs(workflow, ask)
+        return binding
+    return _by_goal(workflow, ask)
 
 
-def _find(literal: str, request: Request, start: int, end: int) -> int:
-    """In lower case if it stands so, since the "With" of a title is part of the title."""
-    found = request.text.find(literal, start, end)
-    return found if found >= 0 else request.folded.find(literal, start, end)
-
-
-def read_arguments(
-    patterns: Iterable[str], parameters: Iterable[str], request: Request, *, loosely: bool
-) -> dict[str, str]:
-    """`patterns` are tried in order. What cannot be read with some confidence is left out."""
-    wanted, patterns = list(parameters), list(patterns)
-    found = {mark[1]: mark[0] for mark in REDACTED.finditer(request.text) if mark[1] in wanted}
-    readings = [dict(_exact(spans, request)) for p in patterns if (spans := exact_fit(p, request))]
-    if loosely and not readings:
-        readings = [dict(_loose(pieces_of(pattern), request)) for pattern in patterns[:2]]
-    # Of two patterns that fit, the one that says more leaves less in its slots.
-    best = max(readings, key=lambda r: (len(r.keys() & wanted), -sum(map(len, r.values()))), default={})
-    found |= {name: value for name, value in best.items() if 0 < len(value) <= _MAX_ARGUMENT_CHARS}
-    return {name: found[name] for name in wanted if name in found}
-
-
-def _exact(spans: dict[str, tuple[int, int]], request: Request) -> Iterator[tuple[str, str]]:
-    for name, (start, end) in spans.items():
-        is_quoted = request.folded[start - 1 : start] == '"' == request.folded[end : end + 1]
-        value = request.text[start:end]
-        yield name, _to_closing_quote(value) if is_quoted else _tidy(name, value)
-
-
-def _to_closing_quote(value: str) -> str:
-    """In `"Pa" and ends with "ea"`, the first value ends at its own quote. A quotation inside it stays."""
-    mark = _DOUBLE_QUOTE.search(value)
-    closes = mark is not None and value[: mark.start()][-1:].strip() and value[mark.end() :][:1] in " ,;"
-    return value[: mark.start()] if mark and closes and _DOUBLE_QUOTE.search(value, mark.end()) else value
-
-
-def _tidy(name: str, value: str) -> str:
-    """The value itself, where the slot's place in the goal holds more."""
-    folded = comparable(value)
-    quoted = list(_QUOTED.finditer(folded))
-    if len(quoted) == 1 and (quoted[0].start() == 0 or quoted[0].end() == len(value)):
-        return value[quoted[0].start(1) : quoted[0].end(1)]
-    if _NUMBER_SLOT.search(name) and not REDACTED.search(value):
-        numbers = _NUMBER.findall(value)
-        if len(numbers) != 1 and " " not in value:
-            return value
-        return str(numbers[0]) if len(numbers) == 1 else ""
-    if numbered := _NUMBERED.fullmatch(value):
-        return numbered[1]
-    further = _FURTHER_CLAUSE.search(folded)
-    return value[: further.start() if further else None].strip(" ,")
-
-
-def _loose(pattern: Pieces, request: Request) -> Iterator[tuple[str, str]]:
-    """For a goal in other words: a slot takes what stands between the words that still match."""
-    goal = pieces_of(slots.escape(request.text))
-    gaps = list(differences(pattern.keys, goal.keys))
-    unshared = {at for i, j, _, _ in gaps for at in range(i, j)}
-    telling = [at for at, key in enumerate(pattern.keys) if WORD.match(key) and key not in FUNCTION_WORDS]
-    shared = sum(at not in unshared for at in telling)
-    is_close = shared >= _LEAST_SHARED * len(telling)
-    shifted = _shifted(pattern, goal, gaps)
-    for i, j, k, m in gaps if shared else ():
-        names = pattern.slot_names(i, j)
-        text = slots.fill(goal.stretch(k, m), {})
-        if len(names) != 1 or not text or names[0] in shifted:
+def _by_inputs(workflow: Workflow, ask: Ask) -> Binding:
+    values: Values = {}
+    faults = [_unexpected_input(workflow, ask)]
+    for name, given in ask.inputs.items():
+        slot = _slot(workflow, slots.name_from(name))
+        items = [given] if isinstance(given, str) else list(given)
+        if slot.name not in workflow.parameters or not any(items):
             continue
-        is_alone = all(key in (SLOT, '"', "#") for key in pattern.keys[i:j])
-        is_quoted = goal.keys[k - 1 : k] == ('"',) == goal.keys[m : m + 1] and '"' not in goal.keys[k:m]
-        follows_its_word = i > 0 and i - 1 in telling
-        if is_alone and is_quoted and is_close:
-            yield names[0], text
-        elif (is_close or follows_its_word) and _NUMBER_SLOT.search(names[0]):
-            yield names[0], _tidy(names[0], text) if _NUMBER.search(text) else ""
-        elif (
-            is_close
-            and is_alone
-            and m - k <= _MAX_LOOSE_WORDS
-            and (follows_its_word or shared == len(telling))
-        ):
-            yield names[0], _tidy(names[0], text)
-    yield from _lone_values(pattern, request) if is_close else ()
+        spelled = [respell(item, slot.spellings) for item in items]
+        if None in spelled or (len(items) > 1 and slot.joints is None):
+            faults.append(f"the input {slot.name} cannot be put into its step")
+            continue
+        values[slot.name] = list(filter(None, spelled))
+        # The caller has said where the value ends, as quotation marks do.
+        if slot.kinds and not all(looks_like(Given(item, is_quoted=True), slot) for item in items):
+            faults.append(f"the value of {slot.name} is unlike those seen")
+    return _bound(workflow, values, next(filter(None, faults), None), None)
 
 
-def _shifted(pattern: Pieces, goal: Pieces, gaps: Iterable[tuple[int, int, int, int]]) -> set[str]:
-    """The slots of each list, such as an address, for which the goal has more values or fewer."""
-    unpaired = {
-        at for i, j, k, m in gaps if "," in (*pattern.keys[i:j], *goal.keys[k:m]) for at in range(i, j)
+def _unexpected_input(workflow: Workflow, ask: Ask) -> str | None:
+    seen = dict(workflow.unused_inputs)
+    unused = {
+        name
+        for name, given in ask.inputs.items()
+        if given and slots.name_from(name) not in workflow.parameters
     }
-    shifted: set[str] = set()
-    for _, places in groupby(range(len(pattern.keys)), lambda at: pattern.keys[at] in (SLOT, ",")):
-        row = list(places)
-        names = pattern.slot_names(row[0], row[-1] + 1)
-        if len(names) > 1 and not unpaired.isdisjoint(row):
-            shifted.update(names)
-    return shifted
+    for name in sorted(unused | seen.keys()):
+        if mark(ask.inputs.get(name)) not in seen.get(name, ()):
+            return f"no step uses the input {slots.name_from(name)}, and its value has not been seen"
+    return None
 
 
-def _lone_values(pattern: Pieces, request: Request) -> Iterator[tuple[str, str]]:
-    """A pattern's only slot takes the goal's only quotation, or if it is for a number, its only number."""
-    names = pattern.slot_names(0, len(pattern.keys))
-    if len(names) != 1:
-        return
-    if _NUMBER_SLOT.search(names[0]):
-        values = [number[0] for number in _NUMBER.finditer(request.text)]
-    else:
-        values = [request.text[q.start(1) : q.end(1)] for q in _QUOTED.finditer(request.folded)]
-    if len(values) == 1:
-        yield names[0], values[0]
+def _by_goal(workflow: Workflow, ask: Ask) -> Binding | None:
+    exact = list(_bindings(workflow, workflow.goals, ask, None))
+    loose = (*workflow.loose_goals, *filter(None, map(opened, (*workflow.goals, *workflow.loose_goals))))
+    found = exact or list(_bindings(workflow, loose, ask, _NOT_A_KNOWN_WORDING))
+    if not found:
+        return None
+    best = max(found, key=lambda binding: binding.closeness)
+    if any(one.closeness == best.closeness and one.arguments != best.arguments for one in found):
+        return Binding(workflow, {}, "the goal can be read in more than one way", best.wording)
+    return best
+
+
+def _bindings(workflow: Workflow, wordings: Sequence[str], ask: Ask, fault: str | None) -> Iterator[Binding]:
+    for wording in wordings:
+        readings = splits(wording, ask.goal)
+        alike = [one for one in readings if not _unlike(workflow, one, any_length=False)]
+        for reading in alike or readings[:1] * (len(readings) == 1):
+            unlike = _unlike(workflow, reading, any_length=False)
+            absent = _unlike(workflow, reading, any_length=True)
+            values = {
+                name: _values(workflow, name, given) for name, given in reading.items() if name not in absent
+            }
+            kept = {name: items for name, items in values.items() if items and name in workflow.parameters}
+            why_not = fault or (f"the value of {unlike[0]} is unlike those seen" if unlike else None)
+            if not reading.keys() <= set(workflow.parameters):
+                why_not = _NOT_A_KNOWN_WORDING
+            if not why_not and ask.inputs:
+                why_not = _disagreement(workflow, ask, kept)
+            yield _bound(workflow, kept, why_not, wording, left_open=set(reading) - kept.keys())
+
+
+def _disagreement(workflow: Workflow, ask: Ask, values: Values) -> str | None:
+    """Inputs beside a goal that is read by its wording must ask for nothing else."""
+    said = {item.casefold() for items in values.values() for item in items}
+    for name, given in ask.inputs.items():
+        items = [given] if isinstance(given, str) else given
+        is_said = all(item.casefold() in said or item.casefold() in ask.goal.casefold() for item in items)
+        if not is_said and mark(given) not in dict(workflow.unused_inputs).get(name, ()):
+            return f"the input {slots.name_from(name)} is not in the goal"
+    return None
+
+
+def _slot(workflow: Workflow, name: str) -> Slot:
+    """Nothing is known of the values of a slot that an operator wrote."""
+    return next((slot for slot in workflow.slots if slot.name == name), Slot(name=name))
+
+
+def _unlike(workflow: Workflow, reading: Mapping[str, Given], *, any_length: bool) -> list[str]:
+    named = ((_slot(workflow, name), given) for name, given in reading.items() if name in workflow.parameters)
+    return [
+        slot.name
+        for slot, given in named
+        if not all(looks_like(item, slot, any_length=any_length) for item in items_of(given, slot))
+    ]
+
+
+def _values(workflow: Workflow, name: str, given: Given) -> list[str]:
+    slot = _slot(workflow, name)
+    spelled = [respell(item.text, slot.spellings) for item in items_of(given, slot)]
+    return list(filter(None, spelled)) if all(spelled) else []
+
+
+def _bound(
+    workflow: Workflow,
+    values: Values,
+    why_not: str | None,
+    wording: str | None,
+    left_open: set[str] | None = None,
+) -> Binding:
+    asked = {*values, *(left_open or ())}
+    steps = [
+        step
+        for step in workflow.steps
+        if not step.needs or step.needs in asked or why_not == _NOT_A_KNOWN_WORDING
+    ]
+    arguments = {name: items[0] for name, items in values.items()}
+    unrolled: list[WorkflowStep] = []
+    for repeat, block in groupby(steps, key=lambda step: step.repeat):
+        unrolled += _unrolled(list(block), repeat, workflow, values, arguments)
+    bound = workflow if tuple(unrolled) == workflow.steps else workflow.revised(steps=tuple(unrolled))
+    missing = [name for name in bound.parameters if name not in arguments]
+    if missing and not why_not:
+        why_not = f"the goal gives no value for {missing[0]}"
+    if len(unrolled) > MAX_STEPS:
+        return Binding(workflow, {}, "the goal asks for too many repeats", wording)
+    used = {*workflow.parameters, *bound.parameters}
+    return Binding(bound, {name: text for name, text in arguments.items() if name in used}, why_not, wording)
+
+
+def _unrolled(
+    block: list[WorkflowStep],
+    repeat: Repeat | None,
+    workflow: Workflow,
+    values: Values,
+    arguments: dict[str, str],
+) -> list[WorkflowStep]:
+    """Adds an argument for each further item of a list."""
+    if not repeat or repeat.slot not in values:
+        return block
+    items, once = values[repeat.slot], [step.model_copy(update={"repeat": None}) for step in block]
+    if _slot(workflow, repeat.slot).joints is None:
+        times = int(items[0]) + repeat.plus if items[0].isdecimal() and len(items[0]) < 5 else -1
+        if not 0 <= times <= _MAX_TIMES:
+            del arguments[repeat.slot]
+            return block
+        return once * times
+    steps = list(once)
+    for number, item in enumerate(items[1:], 2):
+        name = f"{repeat.slot}_{number}"
+        name += "_" * (name in workflow.parameters)
+        arguments[name] = item
+        steps += [step.with_slots_renamed({repeat.slot: name}) for step in once]
+    return steps

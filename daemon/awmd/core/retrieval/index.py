@@ -2,29 +2,29 @@
 
 import heapq
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval import ranking
-from awmd.core.retrieval.arguments import Request
+from awmd.core.matching.expected import path_fits
+from awmd.core.matching.wordings import MAX_GOAL_CHARS
+from awmd.core.model.workflows import Workflow, owner_of
+from awmd.core.retrieval.arguments import Ask, Binding, bind
 from awmd.core.retrieval.budget import Budget, Selection, Served
-from awmd.core.retrieval.deeds import asked_by
-from awmd.core.retrieval.entries import Entry, path_of
-from awmd.core.retrieval.ranking import Candidate, Ranking
-from awmd.core.retrieval.rendering import Form, render
-from awmd.core.retrieval.search import Search
-from awmd.core.retrieval.terms import MAX_GOAL_CHARS
+from awmd.core.retrieval.ranking import Entry, Ranking, ranked
+from awmd.core.retrieval.rendering import Form
+from awmd.core.retrieval.replayable import NOT_FIRST, Records, why_not
 from awmd.core.site.history import same
-
-__all__ = ["Index", "RetrievalOptions", "Selection", "Served", "render"]
 
 _MAX_WORKFLOWS = 6
 _MAX_PITFALLS = 2
-_PITFALL_RELEVANCE = 0.4
+# So many of the nearest workflows are tried for a wording that the goal fits.
+_TRIED = 12
+# A pitfall is served where its goal is at least this near, as a share of the nearest workflow's.
+_PITFALL_NEARNESS = 0.5
 # Unrelated texts have a cosine of up to about this under common embedding models.
 _UNRELATED = 0.3
-_CLOSEST = 8
 
 
 class RetrievalOptions(BaseModel):
@@ -33,6 +33,22 @@ class RetrievalOptions(BaseModel):
     )
     serve_all: bool = Field(False, description="Serve every workflow whatever the goal, as the paper does.")
     memory_form: Form = Field("text", description="Whether steps are written as sentences or as calls.")
+    replay_runs: int = Field(
+        3,
+        ge=1,
+        le=20,
+        description="Checked successes, or their worth in weaker evidence, before a workflow may run alone.",
+    )
+
+
+@dataclass(frozen=True)
+class Query:
+    goal: str | None = None
+    url: str | None = None
+    max_tokens: int | None = None
+    user: str | None = None
+    task: str | None = None
+    inputs: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
 
 
 class Index:
@@ -41,84 +57,119 @@ class Index:
     def __init__(self, workflows: Iterable[Workflow], previous: "Index | None" = None) -> None:
         old = previous._entries if previous else {}
         self._entries: dict[str, Entry] = {
-            workflow.id: old[workflow.id]
-            if workflow.id in old and same(old[workflow.id].workflow, workflow)
-            else Entry(workflow)
-            for workflow in workflows
+            one.id: old[one.id] if one.id in old and same(old[one.id].workflow, one) else Entry(one)
+            for one in workflows
         }
-        gone = [entry for id, entry in old.items() if self._entries.get(id) is not entry]
-        come = [entry for id, entry in self._entries.items() if old.get(id) is not entry]
-        self._search: Search = Search(previous._search if previous else None, gone, come)
+        self._ranking = Ranking(list(self._entries.values()))
+        self._named: dict[str, list[Entry]] = {}
+        for entry in self._entries.values():
+            if entry.workflow.task:
+                self._named.setdefault(entry.workflow.task, []).append(entry)
 
     def select(
         self,
-        goal: str | None,
-        url: str | None,
-        max_tokens: int | None,
+        query: Query,
         options: RetrievalOptions,
-        standing: Mapping[str, float],
+        records: Records = Records(),  # noqa: B008
         closeness: Mapping[str, float] | None = None,
     ) -> Selection:
-        """The best first. `standing` is a track record from 0 to 1, and `closeness` a cosine, each by id."""
-        request = Request.of(goal[:MAX_GOAL_CHARS]) if goal and goal.strip() else None
-        path = path_of(url) if url and not url.startswith("about:") else None
-        weights = self._search.weigh(request) if request else {}
-        found = self._relevant(request, weights, closeness or {}) if request else []
-        if request is None or options.serve_all:
-            return self._everything(Budget(max_tokens, options.memory_form), request, found, standing, path)
-        for candidate in found:
-            candidate.favour = ranking.favour(candidate.entry, standing, path)
-        workflows = [one for one in found if one.entry.workflow.kind == "workflow"]
-        warnings = [one for one in found if one.entry.workflow.kind == "pitfall"]
-        budget = Budget(options.max_tokens if max_tokens is None else max_tokens, options.memory_form)
-        order = Ranking(workflows, frozenset(weights), asked_by(request.text), self._search, path)
-        for candidate in order:
-            if budget.take(candidate, request, over_parts=True):
-                order.take(candidate)
-            if len(budget) == _MAX_WORKFLOWS:
-                break
-        for warning in [one for one in warnings if one.relevance >= _PITFALL_RELEVANCE][:_MAX_PITFALLS]:
-            budget.warn(warning.entry)
-        return budget.selection()
-
-    def _relevant(
-        self, request: Request, weights: Mapping[str, float], closeness: Mapping[str, float]
-    ) -> list[Candidate]:
-        matches, controls = self._search.goals_like(request, weights), self._search.controls_like(weights)
-        meanings = {
-            id: (closeness[id] - _UNRELATED) / (1 - _UNRELATED)
-            for id in heapq.nlargest(_CLOSEST, closeness, key=closeness.__getitem__)
-            if id in self._entries and closeness[id] > _UNRELATED
+        """The best first. `closeness` is the cosine between the goal and each workflow, by id."""
+        owners = (None, owner_of(query.user)) if query.user else (None,)
+        ask = Ask((query.goal or "").strip(), query.task, query.inputs)
+        found = self._nearness(ask, closeness or {})
+        near = {entry: score for entry, score in found.items() if entry.workflow.owner in owners}
+        workflows = {entry: score for entry, score in near.items() if entry.workflow.kind == "workflow"}
+        tried = [
+            *self._named.get(ask.task or "", ()),
+            *heapq.nlargest(_TRIED, workflows, key=near.__getitem__),
+        ]
+        bindings = {
+            one: binding
+            for one in tried
+            if one.workflow.owner in owners and (binding := bind(one.workflow, ask))
         }
-        return ranking.candidates(self._entries, matches, controls, meanings)
-
-    def _everything(
-        self,
-        budget: Budget,
-        request: Request | None,
-        found: Iterable[Candidate],
-        standing: Mapping[str, float],
-        path: tuple[str, ...] | None,
-    ) -> Selection:
-        def rank(candidate: Candidate) -> tuple[float, float, int, str, str]:
-            entry, workflow = candidate.entry, candidate.entry.workflow
-            favour = ranking.favour(entry, standing, path)
-            return (
-                -candidate.relevance * favour,
-                -favour,
-                -len(workflow.steps) if request else 0,
-                workflow.name,
-                workflow.id,
+        first, is_contested = _asked_for(bindings, query.url, records)
+        order = list(islice(ranked(_favoured(workflows, query.url, records), first), _MAX_WORKFLOWS))
+        least = _PITFALL_NEARNESS * max(near.values(), default=0)
+        warnings = [one for one in near if one.workflow.kind == "pitfall" and near[one] >= least][
+            :_MAX_PITFALLS
+        ]
+        tokens = options.max_tokens if query.max_tokens is None else query.max_tokens
+        if options.serve_all or not (ask.goal or ask.task):
+            visible = (entry for entry in self._entries.values() if entry.workflow.owner in owners)
+            rest = sorted(
+                visible,
+                key=lambda one: (
+                    -near.get(one, 0),
+                    -records.standing.get(one.workflow.id, 0.5),
+                    one.workflow.name,
+                ),
             )
-
-        relevant = {candidate.entry.workflow.id: candidate for candidate in found}
-        everything = sorted(
-            (relevant.get(id) or Candidate(one) for id, one in self._entries.items()), key=rank
-        )
-        for candidate in everything:
-            if candidate.entry.workflow.kind == "workflow":
-                budget.take(candidate, request)
-        for candidate in everything:
-            if candidate.entry.workflow.kind == "pitfall":
-                budget.warn(candidate.entry)
+            order = list(
+                dict.fromkeys([*order[:1], *(one for one in rest if one.workflow.kind == "workflow")])
+            )
+            warnings, tokens = [one for one in rest if one.workflow.kind == "pitfall"], query.max_tokens  # type: ignore[assignment]
+        budget = Budget(tokens, options.memory_form)
+        for entry in order:
+            binding = bindings.get(entry)
+            reason = why_not(entry.workflow, binding, records, options.replay_runs)
+            if not reason and (entry is not first or is_contested):
+                reason = NOT_FIRST
+            is_other = binding is None and bool(ask.goal or ask.task)
+            shown, arguments = (binding.workflow, binding.arguments) if binding else (entry.workflow, {})
+            budget.take(Served(entry.workflow, shown, arguments, reason, is_other))
+        for entry in warnings:
+            budget.warn(entry.workflow)
         return budget.selection()
+
+    def _nearness(self, ask: Ask, closeness: Mapping[str, float]) -> dict[Entry, float]:
+        """From 0 to 1, by words or by meaning, whichever is nearer."""
+        by_words = self._ranking.nearness(ask.goal[:MAX_GOAL_CHARS])
+        best = max(by_words.values(), default=1)
+        near = {entry: score / best for entry, score in by_words.items()}
+        for id, cosine in closeness.items():
+            if id in self._entries and cosine > _UNRELATED:
+                entry = self._entries[id]
+                near[entry] = max(near.get(entry, 0), (cosine - _UNRELATED) / (1 - _UNRELATED))
+        return near
+
+
+def _favour(workflow: Workflow, url: str | None, records: Records) -> tuple[bool, bool, float]:
+    starts_here = bool(url and workflow.start_url and path_fits(workflow.start_url, url))
+    return workflow.curated, starts_here, records.standing.get(workflow.id, 0.5)
+
+
+def _favoured(nearness: Mapping[Entry, float], url: str | None, records: Records) -> dict[Entry, float]:
+    """Among goals that are about as near, an operator's workflow, the page and the track record decide."""
+    return {
+        entry: score * (1 + sum(_favour(entry.workflow, url, records)) / 10)
+        for entry, score in nearness.items()
+    }
+
+
+def _asked_for(
+    bindings: Mapping[Entry, Binding], url: str | None, records: Records
+) -> tuple[Entry | None, bool]:
+    """The workflow that the goal fits best, and whether one with other steps fits it as well."""
+
+    def merit(entry: Entry) -> tuple[object, ...]:
+        workflow = entry.workflow
+        return (
+            bindings[entry].closeness[1:],
+            workflow.curated,
+            not bindings[entry].why_not,
+            workflow.owner is None,
+        )
+
+    ordered = sorted(
+        bindings, key=lambda one: (merit(one), _favour(one.workflow, url, records)), reverse=True
+    )
+    if not ordered:
+        return None, False
+    first, *others = ordered
+    rivals = (one for one in others if merit(one) == merit(first) and not bindings[one].why_not)
+    # Two designs of one task are no contest: the executor stops at the one that is not there.
+    return first, any(
+        bindings[one].wording != bindings[first].wording and one.workflow.way != first.workflow.way
+        for one in rivals
+    )

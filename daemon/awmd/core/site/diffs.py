@@ -1,8 +1,8 @@
 """What differs between two versions."""
 
-from difflib import SequenceMatcher
 from typing import Literal
 
+from awmd.core.matching.steps import common, differences
 from awmd.core.model.evidence import Value
 from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.site.history import Snapshot
@@ -41,11 +41,13 @@ def diff(before: Snapshot, after: Snapshot) -> Diff:
 
 
 def step_changes(old: Workflow, new: Workflow) -> list[StepChange]:
-    done = [[(step.action, step.target, step.value, step.url) for step in one.steps] for one in (old, new)]
-    changes = []
-    for operation, *span in SequenceMatcher(None, done[0], done[1], autojunk=False).get_opcodes():
-        if operation != "equal":
-            changes += [StepChange(change="removed", step=step) for step in old.steps[span[0] : span[1]]]
-        kept: Literal["same", "added"] = "same" if operation == "equal" else "added"
-        changes += [StepChange(change=kept, step=step) for step in new.steps[span[2] : span[3]]]
+    done = [[step.doing for step in one.steps] for one in (old, new)]
+    pairs = common(done[0], done[1])
+    changes, same = [], {theirs for _, theirs in pairs}
+    removed = {theirs.start: ours for ours, theirs in differences(pairs, len(old.steps), len(new.steps))}
+    for at in range(len(new.steps) + 1):
+        changes += [StepChange(change="removed", step=old.steps[index]) for index in removed.get(at, ())]
+        changes += [
+            StepChange(change="same" if at in same else "added", step=step) for step in new.steps[at : at + 1]
+        ]
     return changes

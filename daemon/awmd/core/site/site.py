@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import BaseModel
+
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause, Changes, Event, Snapshot, Version, same
@@ -23,6 +25,9 @@ class Site:
     epoch: int = 0
     policy: Policy = field(default_factory=Policy)
     summary: Summary = field(default_factory=Summary)
+    # Fields of those two that a later release wrote, to be written back as they were.
+    unknown_policy: dict[str, Any] = field(default_factory=dict)
+    unknown_summary: dict[str, Any] = field(default_factory=dict)
     # The newest version, which is always one of the two labels.
     head: Snapshot = field(default_factory=Snapshot)
     stable: Snapshot = field(default_factory=Snapshot)
@@ -38,10 +43,14 @@ class Site:
     new_sources: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def ledger(self, kind: str, model: type[Entry]) -> Ledger[Entry]:
-        """Learning state of one kind, committed with the site. A kind's name is part of the store format."""
+        """State of one of the kinds in `state.py`, committed with the site."""
         if kind not in self.ledgers:
-            self.ledgers[kind] = Ledger(model, self.stored_ledgers.pop(kind, None))
+            self.ledgers[kind] = Ledger(kind, model, self.stored_ledgers.pop(kind, None))
         return self.ledgers[kind]
+
+    def drop_ledger(self, kind: str) -> None:
+        if kind in self.stored_ledgers or kind in self.ledgers:
+            self.ledger(kind, BaseModel).clear()
 
     def publish(self, changes: Changes, cause: Cause) -> None:
         """Puts changes into service at once, for both arms where a canary is out."""
@@ -91,11 +100,12 @@ class Site:
         return not all(same(snapshot.workflows.get(id), workflow) for id, workflow in changes.items())
 
     def _add_version(self, workflows: Mapping[str, Workflow], cause: Cause) -> Snapshot:
-        parent = self.head
+        """Its parent is what was stable, so that a diff or an undo never brings a canary in."""
+        previous, parent = self.head, self.stable
         changes = parent.changes_to(workflows)
         removed = sum(workflow is None for workflow in changes.values())
         added = len(changes.keys() - parent.workflows.keys())
-        self.head = Snapshot(parent.version + 1, workflows)
+        self.head = Snapshot(previous.version + 1, workflows)
         version = Version(
             version=self.head.version,
             parent=parent.version,
@@ -109,6 +119,6 @@ class Site:
             revised=len(changes) - added - removed,
             removed=removed,
         )
-        self.new_versions.append((version, changes))
+        self.new_versions.append((version, changes if previous is parent else previous.changes_to(workflows)))
         self.log(cause)
         return self.head

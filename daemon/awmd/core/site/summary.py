@@ -23,10 +23,6 @@ class Lift(Value):
     tokens: Interval | None = None
 
 
-# The ledger that retrieval reads track records from, by workflow id.
-STANDING = "standing"
-
-
 class Standing(Value):
     # From 0, where following the workflow always failed, to 1.
     score: float

@@ -3,13 +3,14 @@
 from pydantic import BaseModel
 
 from awmd.core.model.evidence import JudgedRun, VerdictKind
+from awmd.core.site import state
 from awmd.core.site.site import Site
 
 _RECENT = 100
 _RUNS_BEFORE_CONCERN = 20
 
 
-class Drought(BaseModel):
+class RunsThatTaughtNothing(BaseModel):
     """The runs since the last one that could teach, by why they could not."""
 
     causes: dict[str, int] = {}
@@ -33,19 +34,22 @@ def recount(site: Site, old: VerdictKind | None, new: VerdictKind | None) -> Non
         site.summary.recent = new[0].join(site.summary.recent.rsplit(old[0], 1))
 
 
-def explain_drought(site: Site, run: JudgedRun) -> None:
+def explain_no_learning(site: Site, run: JudgedRun, *, are_blocks_readable: bool) -> None:
     """Call it once the run has been learned from."""
+    if not are_blocks_readable:
+        site.summary.not_learning = "one of its blocks was written by a later release: upgrade, or unblock it"
+        return
     if run.verdict.basis == "sample":
         return
-    ledger = site.ledger("drought", Drought)
+    ledger = site.ledger(state.NOT_LEARNING, RunsThatTaughtNothing)
     cause = _why_it_taught_nothing(site, run)
     if cause is None:
         ledger.pop("runs", None)
         site.summary.not_learning = None
         return
-    causes = ledger.get("runs", Drought()).causes
+    causes = ledger.get("runs", RunsThatTaughtNothing()).causes
     causes[cause] = causes.get(cause, 0) + 1
-    ledger["runs"] = Drought(causes=causes)
+    ledger["runs"] = RunsThatTaughtNothing(causes=causes)
     if not site.stable.workflows or sum(causes.values()) >= _RUNS_BEFORE_CONCERN:
         site.summary.not_learning = max(causes, key=causes.__getitem__)
 

@@ -40,7 +40,7 @@ class Redactor:
 
     def add(self, secret: str, kind: str) -> str:
         """Takes a value as a secret, whatever it looks like, and returns its mark."""
-        secret = secret.strip()
+        secret = secret.replace("\x00", "").strip()
         if not secret or REDACTED.fullmatch(secret):
             return secret
         return self._mark(secret, kind)

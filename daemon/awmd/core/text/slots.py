@@ -34,19 +34,15 @@ def fill(template: str, arguments: Mapping[str, str]) -> str:
     return _TOKEN.sub(lambda token: arguments.get(token[1], token[0]) if token[1] else token[0][0], template)
 
 
-def fits(template: str, text: str) -> bool:
-    """Whether some arguments make `text` of `template`, letter case aside. Takes linear time."""
-    literals, slots = split(template.casefold())
-    text = text.casefold()
-    if not slots:
-        return text == literals[0]
-    first, *middle, last = literals
-    if not text.startswith(first):
-        return False
-    position = len(first)
-    for literal in middle:
-        position = text.find(literal, position)
-        if position < 0:
-            return False
-        position += len(literal)
-    return text.endswith(last) and position <= len(text) - len(last)
+def replace(template: str, templates: Mapping[str, str]) -> str:
+    """Text with slots still, with these in the places of some."""
+    return _TOKEN.sub(lambda token: templates.get(token[1], token[0]), template)
+
+
+def rename(template: str, names: Mapping[str, str]) -> str:
+    return replace(template, {old: f"{{{new}}}" for old, new in names.items()})
+
+
+def name_from(text: str) -> str:
+    """The slot for a name that a caller chose."""
+    return re.sub(r"[^\w-]+", "_", text)

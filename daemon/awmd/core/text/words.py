@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 # Scripts in which a space does not end a word. Each of their characters counts as one.
@@ -22,6 +22,7 @@ _TOKEN = re.compile(
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # Most endings begin after this many letters, in the languages that have them.
 _STEM_CHARS = 5
+_TELLING_CHARS = 4
 
 QUOTE = '"'
 
@@ -82,3 +83,36 @@ def terms(text: str) -> frozenset[str]:
     pairs = {one + other for one, other in pairwise(found) if is_unspaced(one) and is_unspaced(other)}
     stems = {word[:_STEM_CHARS] if word.isalpha() else word for word in found if not is_unspaced(word)}
     return frozenset(stems | pairs or found)
+
+
+def places_of(part: str, text: str) -> list[tuple[int, int]]:
+    """Where `part` stands in `text` as whole tokens, letter case aside. Takes linear time."""
+    wanted, (joined, starts) = _joined(part)[0], _joined(text)
+    found, length, position = tokens(text), len(tokens(part)), joined.find(wanted)
+    places = []
+    while length and position >= 0:
+        first = starts[position]
+        places.append((found[first].start, found[first + length - 1].end))
+        position = joined.find(wanted, position + len(wanted) - 1)
+    return places
+
+
+def trimmed(text: str) -> str:
+    """From its first word to its last."""
+    found = [token for token in tokens(text) if token.is_word]
+    return text[found[0].start : found[-1].end] if found else ""
+
+
+def telling_terms(text: str) -> set[str]:
+    """Without the shortest words, which in any language are mostly grammar."""
+    return {
+        term for term in terms(text) if len(term) >= _TELLING_CHARS or not term.isalpha() or is_unspaced(term)
+    }
+
+
+@lru_cache(maxsize=2048)
+def _joined(text: str) -> tuple[str, dict[int, int]]:
+    """The tokens as one text that can be searched, and the index of the token at each position."""
+    texts = [token.text.replace("\n", "") for token in tokens(text)]
+    starts = accumulate((len(one) + 1 for one in texts), initial=0)
+    return "\n" + "".join(f"{one}\n" for one in texts), {start: at for at, start in enumerate(starts)}

@@ -5,15 +5,17 @@ from typing import Annotated, Any
 
 from cachetools import LRUCache, cached
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from awmd.core.model.errors import Invalid
-from awmd.core.model.runs import MAX_GOAL_CHARS, Arm, Count, Label, Name
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.evidence import AnswerPlace
+from awmd.core.model.runs import MAX_GOAL_CHARS, Arm, Count, Inputs, Label, Name, explain
+from awmd.core.model.workflows import Expected, Workflow, WorkflowStep
+from awmd.core.retrieval import index
 from awmd.core.text.urls import host_of
 from awmd.pipeline import serve
-from awmd.web.access import Reader
+from awmd.web.access import Caller, Reader
 
 router = APIRouter(tags=["memory"])
 
@@ -27,7 +29,14 @@ class ServedWorkflow(BaseModel):
     parameters: list[str]
     arguments: dict[str, str] = Field(description="What could be read from the goal.")
     uses: list[str] = Field(description="Ids of the shorter workflows that it is built from.")
-    steps: list[WorkflowStep]
+    steps: list[WorkflowStep] = Field(description="For this goal: its repeats are unrolled.")
+    replayable: bool = Field(
+        False, description="Run with `arguments`, it does all that the goal asks and no more."
+    )
+    why_not: str | None = Field(None, description="Why it is not `replayable`.")
+    for_another_task: bool = Field(False, description="It is only related to the goal, and has no arguments.")
+    end: Expected | None = Field(None, description="What shows that the task is done.")
+    answer: AnswerPlace | None = Field(None, description="Where on the last page the answer stands.")
 
 
 class Pitfall(BaseModel):
@@ -54,19 +63,51 @@ class Wanted(BaseModel):
     max_tokens: Count | None = None
     version: Count | None = Field(None, description="This version, instead of the one in service.")
     run_id: Label | None = Field(None, description="Chooses the arm. Without it, the arm is `stable`.")
+    user: Label | None = Field(None, description="Also gives what only this user's runs taught.")
+    task: Label | None = Field(None, description="The caller's own name for this kind of task.")
 
 
-@router.get("/v1/memory", response_model=Memory, responses={304: {"description": "The ETag still holds."}})
-async def get_memory(caller: Reader, wanted: Annotated[Wanted, Query()], request: Request) -> Response:
+class WantedInQuery(Wanted):
+    inputs: str | None = Field(
+        None, max_length=MAX_GOAL_CHARS, description="A JSON object: the task's values."
+    )
+
+
+class WantedInBody(Wanted):
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    inputs: Inputs | None = Field(None, description="The task's values: texts, numbers or lists of them.")
+    namespace: Name | None = Field(None, description="Instead of the query's.")
+
+
+_INPUTS: TypeAdapter[Inputs] = TypeAdapter(Inputs)
+_UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds."}}
+
+
+@router.get("/v1/memory", response_model=Memory, responses=_UNCHANGED)
+async def get_memory(caller: Reader, wanted: Annotated[WantedInQuery, Query()], request: Request) -> Response:
     """Stored workflows, best first. A site with no memory has version 0."""
+    try:
+        inputs = _INPUTS.validate_json(wanted.inputs) if wanted.inputs else {}
+    except ValidationError as error:
+        raise Invalid(f"inputs: {explain(error)}") from None
+    return await _answer(caller, wanted, inputs, request)
+
+
+@router.post("/v1/memory", response_model=Memory, responses=_UNCHANGED)
+async def post_memory(caller: Reader, wanted: WantedInBody, request: Request) -> Response:
+    """The same, with the goal and the inputs kept out of access logs."""
+    return await _answer(caller, wanted, wanted.inputs or {}, request)
+
+
+async def _answer(caller: Caller, wanted: Wanted, inputs: Inputs, request: Request) -> Response:
     site = wanted.site or host_of(wanted.url or "")
     if not site:
         raise Invalid("site: missing, and there is no `url` to take it from")
     goal = (wanted.goal or "").strip() or None
+    query = index.Query(goal, wanted.url, wanted.max_tokens, wanted.user, wanted.task, inputs)
     memory = await caller.services.serving.memory(
-        serve.Request(
-            caller.namespace, site, goal, wanted.url, wanted.max_tokens, wanted.version, wanted.run_id
-        )
+        serve.Request(caller.namespace, site, query, wanted.version, wanted.run_id)
     )
     body = _as_json(memory)
     etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
@@ -79,7 +120,17 @@ async def get_memory(caller: Reader, wanted: Annotated[Wanted, Query()], request
 def _as_json(memory: serve.Memory) -> bytes:
     """Gives a `Memory` without validating one: this is the hot path."""
     selection = memory.selection
-    workflows = [_shown(one.workflow) | {"arguments": dict(one.arguments)} for one in selection.workflows]
+    workflows = [
+        _shown(one.shown)
+        | {
+            "revision": one.workflow.revision,
+            "arguments": dict(one.arguments),
+            "replayable": one.why_not is None,
+            "why_not": one.why_not,
+            "for_another_task": one.is_for_another_task,
+        }
+        for one in selection.workflows
+    ]
     return to_json(
         {
             "site": memory.site,
@@ -95,8 +146,12 @@ def _as_json(memory: serve.Memory) -> bytes:
 
 @cached(LRUCache(10_000), key=lambda workflow: workflow.revision)
 def _shown(workflow: Workflow) -> dict[str, Any]:
-    return workflow.model_dump(include={"id", "name", "description", "start_url", "uses"}) | {
-        "revision": workflow.revision,
+    return workflow.model_dump(
+        include={"id", "name", "description", "start_url", "uses", "end", "answer"}
+    ) | {
         "parameters": workflow.parameters,
-        "steps": [step.model_dump(exclude_none=True) for step in workflow.steps],
+        "steps": [
+            step.model_dump(exclude_none=True, exclude=None if step.optional else {"optional"})
+            for step in workflow.steps
+        ],
     }

@@ -5,9 +5,11 @@ from typing import Self
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictInt, model_validator
 
-from awmd.core.admission.blocks import BLOCKS, Block
+from awmd.core.admission.blocks import Block, blocks_of, held_back
 from awmd.core.model.runs import Label, Moment, Name
-from awmd.core.release.reports import TRIALS, TrialReport, read_trials
+from awmd.core.model.workflows import Workflow
+from awmd.core.release.reports import TrialReport
+from awmd.core.site.state import TRIALS
 from awmd.pipeline import rollback
 from awmd.web.access import Operator
 from awmd.web.api.common import Changed, Order
@@ -38,6 +40,9 @@ class TrialList(BaseModel):
 
 class BlockedRevision(Block):
     revision: str
+    holds_back: list[Workflow] = Field(
+        [], description="What has been learned, and is not served because of it."
+    )
 
 
 class BlockList(BaseModel):
@@ -79,16 +84,20 @@ def promote(caller: Operator, site: Name, order: Order = Order()) -> Changed:
 @router.get("/v1/sites/{site}/trials")
 def list_trials(caller: Operator, site: Name) -> TrialList:
     """The changed workflows that are being tested for harm, oldest first."""
-    return TrialList(trials=read_trials(caller.services.store.sites.ledger(caller.site(site).id, TRIALS)))
+    trials = caller.services.store.sites.ledger(caller.site(site).id, TRIALS, TrialReport).values()
+    return TrialList(trials=sorted(trials, key=lambda trial: trial.version))
 
 
 @router.get("/v1/sites/{site}/blocks")
 def list_blocks(caller: Operator, site: Name) -> BlockList:
     """Newest first."""
-    entries = caller.services.store.sites.ledger(caller.site(site).id, BLOCKS)
+    store = caller.services.store
+    with store.database.read() as connection:
+        loaded = store.sites.load(connection, caller.namespace, caller.site(site).name)
+    held = held_back(loaded)
     blocks = [
-        BlockedRevision(revision=revision, **dict(Block.model_validate_json(body)))
-        for revision, body in entries.items()
+        BlockedRevision(revision=revision, holds_back=held.get(revision, []), **dict(entry))
+        for revision, entry in blocks_of(loaded).items()
     ]
     return BlockList(blocks=sorted(blocks, key=lambda block: (block.at, block.revision), reverse=True))
 

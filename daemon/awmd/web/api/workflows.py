@@ -7,12 +7,13 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from awmd.core.admission.admission import CANDIDATES, Candidate, Waiting
-from awmd.core.drift.reports import TRACK_RECORDS, TrackRecord
+from awmd.core.drift.reports import TrackRecord
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.runs import Label, Name
 from awmd.core.model.workflows import Source, Workflow, WorkflowStep
+from awmd.core.site.candidates import Candidate, Waiting
 from awmd.core.site.history import Cause
+from awmd.core.site.state import CANDIDATES, TRACK_RECORDS
 from awmd.formats import exchange
 from awmd.pipeline import curation
 from awmd.pipeline.editing import Edit
@@ -90,7 +91,7 @@ class ImportOrder(Order):
 def get_workflow(caller: Operator, site: Name, id: Label) -> WorkflowRecord:
     store, row = caller.services.store, caller.site(site)
     tenures = store.versions.tenures(row.id, id)
-    candidate = Candidate.model_validate_json(store.sites.entry(row.id, CANDIDATES, id) or "{}")
+    candidate = store.sites.entry(row.id, CANDIDATES, Candidate, id) or Candidate()
     served = next((t.workflow for t in tenures if t.since <= row.stable < (t.until or row.stable + 1)), None)
     workflow = served or candidate.workflow or (tenures[0].workflow if tenures else None)
     if not workflow:
@@ -101,7 +102,7 @@ def get_workflow(caller: Operator, site: Name, id: Label) -> WorkflowRecord:
         waiting=candidate.waiting,
         sources=list(candidate.sources),
         revisions=[Revision(revision=tenure.workflow.revision, **vars(tenure)) for tenure in tenures],
-        track_record=TrackRecord.model_validate_json(store.sites.entry(row.id, TRACK_RECORDS, id) or "{}"),
+        track_record=store.sites.entry(row.id, TRACK_RECORDS, TrackRecord, id) or TrackRecord(),
     )
 
 
@@ -138,8 +139,8 @@ def act_on_workflow(
 def list_held(caller: Operator, site: Name) -> HeldList:
     """What waits for an operator's review."""
     row = caller.site(site)
-    entries = caller.services.store.sites.ledger(row.id, CANDIDATES) if row.summary.held else {}
-    candidates = [Candidate.model_validate_json(entries[id]) for id in sorted(entries)]
+    sites = caller.services.store.sites
+    candidates = list(sites.ledger(row.id, CANDIDATES, Candidate).values()) if row.summary.held else []
     return HeldList(
         held=[
             HeldWorkflow(workflow=one.workflow, foreign_hosts=one.foreign_hosts, sources=list(one.sources))

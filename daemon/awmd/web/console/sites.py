@@ -5,9 +5,11 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from awmd.core.drift.reports import TRACK_RECORDS, read_track_records
+from awmd.core.drift.reports import TrackRecord
 from awmd.core.model.runs import MAX_GOAL_CHARS, Count, Label, Name
-from awmd.core.release.reports import TRIALS, read_trials
+from awmd.core.release.reports import TrialReport
+from awmd.core.retrieval import index
+from awmd.core.site.state import TRACK_RECORDS, TRIALS
 from awmd.pipeline import serve
 from awmd.store.sites import SiteRow
 from awmd.web.console.charts import Chart
@@ -40,9 +42,9 @@ def site_page(
     store, row = visit.services.store, visit.site(site)
     findings, trials = {}, []
     if visit.operates:
-        records = read_track_records(store.sites.ledger(row.id, TRACK_RECORDS)) if row.summary.broken else {}
+        records = dict(store.sites.ledger(row.id, TRACK_RECORDS, TrackRecord)) if row.summary.broken else {}
         findings = {id: record.finding for id, record in records.items() if record.finding}
-        trials = read_trials(store.sites.ledger(row.id, TRIALS))
+        trials = list(store.sites.ledger(row.id, TRIALS, TrialReport).values())
     findings_shown = sorted(findings.items(), key=lambda item: item[1].at, reverse=True)[:_LATEST]
     trials_shown = sorted(trials, key=lambda trial: (trial.mode != "canary", -trial.harm, -trial.runs))[
         :_LATEST
@@ -72,7 +74,7 @@ async def memory_page(
 ) -> Response:
     row = await asyncio.to_thread(visit.site, site)
     asked = serve.Request(
-        visit.namespace, row.name, goal.strip() or None, url or None, max_tokens, version, run_id
+        visit.namespace, row.name, index.Query(goal.strip() or None, url or None, max_tokens), version, run_id
     )
     memory = await visit.services.serving.memory(asked)
     return await asyncio.to_thread(visit.page, "memory.html", site=row, asked=asked, memory=memory)

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Response
 
-from awmd.core.drift.reports import TRACK_RECORDS, TrackRecord, read_track_records
+from awmd.core.drift.reports import TrackRecord
 from awmd.core.model.errors import Conflict
 from awmd.core.model.runs import Label, Name
+from awmd.core.site.state import TRACK_RECORDS
 from awmd.pipeline import curation
 from awmd.web.api import releases, workflows
 from awmd.web.api.common import Order
@@ -23,7 +24,7 @@ router = page_router()
 def workflows_page(visit: Reading, site: Name, paging: Paged) -> Response:
     store, row = visit.services.store, visit.site(site)
     served = store.versions.snapshot(row.id, row.stable).workflows
-    tracked = read_track_records(store.sites.ledger(row.id, TRACK_RECORDS)) if visit.operates else {}
+    tracked = dict(store.sites.ledger(row.id, TRACK_RECORDS, TrackRecord)) if visit.operates else {}
     # Workflows that drift took out of service are listed too, and first: an operator looks for them.
     retired = store.versions.latest(row.id, [id for id, record in tracked.items() if record.finding])
     listed = {**retired, **served}

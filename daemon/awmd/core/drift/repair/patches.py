@@ -1,14 +1,12 @@
 """What a repair changed, in the form in which it can be carried over to other workflows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import eq
 
-from awmd.core.drift.outlines import Outline, Spot
+from awmd.core.drift.outlines import Atlas, Outline, Spot
 from awmd.core.drift.traces import Trace, shows
-from awmd.core.induction.instances import step_key
-from awmd.core.induction.splicing import Splice
-from awmd.core.matching.steps import common
+from awmd.core.induction.splices import Splice
+from awmd.core.matching.steps import common, step_key
 
 # More new steps than this in one stretch are an agent's search, and not the new way.
 _MOST_ADDED = 2
@@ -47,9 +45,32 @@ class Patch:
         return is_everywhere and len({url for url, page in views if url and page and page.complete}) > 1
 
 
+@dataclass(frozen=True)
+class Spread:
+    """A workflow that uses controls which the repair of `donor` has replaced."""
+
+    workflow: str
+    donor: str
+    splices: tuple[Splice, ...]
+
+
+def spreads(donor: str, changed: Sequence[Patch], atlas: Atlas, trace: Trace | None) -> list[Spread]:
+    wanted: dict[str, list[Splice]] = {}
+    for patch in changed:
+        anywhere = trace is not None and patch.is_site_wide(trace)
+        for outline in atlas.using(patch.old[0].control):
+            if (
+                outline.id != donor
+                and not outline.workflow.curated
+                and patch.fits(outline, anywhere=anywhere)
+            ):
+                wanted.setdefault(outline.id, []).append(patch.splice)
+    return [Spread(id, donor, tuple(splices)) for id, splices in sorted(wanted.items())]
+
+
 def patches(old: Outline, new: Outline) -> Iterator[Patch]:
     ours, theirs = old.spots, new.spots
-    pairs = common([step_key(spot.step) for spot in ours], [step_key(spot.step) for spot in theirs], eq)
+    pairs = common([step_key(spot.step) for spot in ours], [step_key(spot.step) for spot in theirs])
     i = j = 0
     for a, b in (*pairs, (len(ours), len(theirs))):
         gone, come = ours[i:a], theirs[j:b]

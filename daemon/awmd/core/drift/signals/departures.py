@@ -7,13 +7,15 @@ import zlib
 from dataclasses import dataclass
 
 from awmd.core.drift.encounters import Encounter
-from awmd.core.drift.outlines import Spot, loose, mark, segments
+from awmd.core.drift.outlines import Spot
 from awmd.core.drift.reports import Signal
 from awmd.core.drift.signals.sequential import Cusum
 from awmd.core.drift.traces import Trace
 from awmd.core.model.evidence import JudgedStep
-from awmd.core.retrieval.terms import terms
 from awmd.core.text import slots
+from awmd.core.text.digests import mark
+from awmd.core.text.urls import segments
+from awmd.core.text.words import terms, without_counts
 
 _KEPT = 0.1
 _USUAL_AT_LEAST = 0.05
@@ -88,7 +90,7 @@ class Habit(Cusum):
 
 
 def _bit(role: str, name: str) -> int:
-    return zlib.crc32(f"{role} {loose(name)}".encode(errors="replace")) % _BITS
+    return zlib.crc32(f"{role} {without_counts(name)}".encode(errors="replace")) % _BITS
 
 
 def _departures(trace: Trace, encounter: Encounter) -> dict[str, Departure] | None:
@@ -97,12 +99,14 @@ def _departures(trace: Trace, encounter: Encounter) -> dict[str, Departure] | No
     if taken != acts[-len(taken) :]:
         acts = trace.direct
         taken = trace.align(encounter.outline, acts)
-    skipped = [index for index, at in enumerate(taken) if at is None]
+    skipped = [index for index, at in enumerate(taken) if at is None and not spots[index].may_be_left_out]
     if skipped:
         # Where a page shows whether the control is there, that decides.
         is_seen = skipped[0] in encounter.present or skipped[0] in encounter.missing
         return None if is_seen else _bypass(trace, spots, taken, acts, skipped[0])
     places = [at for at in taken if at is not None]
+    if not places or any(spot.step.repeat for spot in spots):
+        return None
     found = {}
     for at in acts:
         step = trace.steps[at]
@@ -113,9 +117,9 @@ def _departures(trace: Trace, encounter: Encounter) -> dict[str, Departure] | No
                 return None
             before = min(sum(place < at for place in places), len(places) - 1)
             found[mark(before, _label(step))] = Departure("detour", before, step)
-    for index, at in enumerate(places):
+    for index, at in ((index, at) for index, at in enumerate(taken) if at is not None):
         if _has_moved(trace, spots, index, trace.steps[at].url):
-            path = tuple(map(loose, segments(trace.steps[at].url or "")))
+            path = tuple(map(without_counts, segments(trace.steps[at].url or "")))
             found[mark(index, path)] = Departure("moved", index, trace.steps[at])
     return found
 
@@ -142,7 +146,7 @@ def _is_asked_for(trace: Trace, text: str, instead_of: Spot | None = None) -> bo
     said = terms(text)
     if instead_of and instead_of.step.target:
         said -= terms(instead_of.step.target.name)
-    return bool(said) and said <= trace.goal_terms
+    return bool(said) and said <= terms(trace.run.goal)
 
 
 def _has_moved(trace: Trace, spots: list[Spot], index: int, url: str | None) -> bool:
@@ -157,10 +161,10 @@ def _has_moved(trace: Trace, spots: list[Spot], index: int, url: str | None) -> 
     chose_data = any(one.step.target and slots.names(one.step.target.name) for one in spots[:index])
     new_words = terms(" ".join(part for part in segments(url) if part not in (spot.path or ())))
     is_same_depth = len(segments(url)) == len(spot.path or ())
-    return not (is_same_depth and chose_data and new_words & trace.goal_terms)
+    return not (is_same_depth and chose_data and new_words & terms(trace.run.goal))
 
 
 def _label(step: JudgedStep) -> tuple[str, str, str]:
     if step.target:
-        return step.action, step.target.role, loose(step.target.name)
-    return step.action, "", loose((step.value or "").partition("?")[0])
+        return step.action, step.target.role, without_counts(step.target.name)
+    return step.action, "", without_counts((step.value or "").partition("?")[0])

@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 
 from awmd.core.drift.encounters import Encounter, Miss
-from awmd.core.drift.outlines import Atlas, Outline, Spot, loose, mark
+from awmd.core.drift.outlines import Atlas, Outline, Spot
 from awmd.core.drift.signals.sequential import ALARM, Cusum
 from awmd.core.drift.traces import Trace, is_site_at_work
+from awmd.core.site import state
 from awmd.core.site.site import Site
+from awmd.core.text.digests import mark
+from awmd.core.text.words import without_counts
 
 # A changed control is still found one time in ten.
 _KEPT = 0.1
@@ -15,6 +18,9 @@ _USUAL_AT_LEAST = 0.05
 _USUAL_IN_A_FAILURE = 0.2
 # The prober looks only where it is sure, and waits for the control.
 _USUAL_IN_A_PROBE = 0.01
+# An executor stopped, a whole page lacked the control, and the task was then done through another. While that
+# has never happened at a control, it is taken to happen to a sound one this seldom.
+_USUAL_IF_REPLACED = 0.01
 _SIGHTINGS_TO_RETURN = 2
 _CALM = 10
 _MAX_GONE = 500
@@ -29,6 +35,8 @@ class Presence(Cusum):
     runs: tuple[str, ...] = ()
     # Whether a run has lately succeeded without the control.
     worked_around: bool = False
+    # Whether an executor has stopped at it since the misses began.
+    has_stopped: bool = False
     # Whether a revision without the control waits for this test to decide.
     is_awaited: bool = False
     # Once it is found to be gone: how many more sightings show that it is back.
@@ -41,7 +49,7 @@ class Presences:
     def __init__(self, site: Site, atlas: Atlas) -> None:
         self._site = site
         self._atlas = atlas
-        self.tests = site.ledger("presence", Presence)
+        self.tests = site.ledger(state.CONTROL_TESTS, Presence)
         self._renames = dict(test.renamed for test in self.tests.values() if test.renamed)
         # The places that were in doubt or gone, and have been found again since this was last cleared.
         self.returned: set[str] = set()
@@ -84,7 +92,7 @@ class Presences:
             test.hit(_KEPT)
             if not test.evidence:
                 self.returned.update([place] if test.is_awaited else [])
-                test.runs, test.worked_around, test.is_awaited = (), False, False
+                test.runs, test.worked_around, test.is_awaited, test.has_stopped = (), False, False, False
             if test.streak >= _CALM:
                 test.unsettled_since = None
         self.tests[place] = test
@@ -113,7 +121,7 @@ class Presences:
 
     def note_rename(self, old: Spot, new: Spot) -> None:
         if old.key and new.key and (test := self.tests.get(old.place)):
-            test.renamed = old.control, mark(new.key[1], loose(new.key[2]))
+            test.renamed = old.control, mark(new.key[1], without_counts(new.key[2]))
             self._renames[old.control] = test.renamed[1]
             self.tests[old.place] = test
 
@@ -150,8 +158,8 @@ class Presences:
 
     def _note_bypass(self, trace: Trace, encounter: Encounter) -> None:
         """Once a step is in doubt, agents may stop trying it. Doing without it then goes on counting."""
-        if trace.run.succeeded and encounter.task and not trace.run.pages and not encounter.is_whole:
-            index = encounter.taken.index(None)
+        index = encounter.first_left_out
+        if trace.run.succeeded and encounter.task and not trace.run.pages and index is not None:
             test = self.tests.get(encounter.outline.spots[index].place)
             if test and test.evidence and not test.recent_hits:
                 encounter.missing.setdefault(index, Miss("bypass"))
@@ -172,9 +180,14 @@ class Presences:
         test, run = self._unsettled(spot.place), trace.run
         successor = None if test.wavering else self._renames.get(spot.control)
         controls = miss.page.controls if miss.page and successor else ()
-        is_known_change = any(mark(role, loose(name)) == successor for role, name in controls)
+        is_known_change = any(mark(role, without_counts(name)) == successor for role, name in controls)
         floor = _USUAL_AT_LEAST if run.succeeded or spot.is_fixed else _USUAL_IN_A_FAILURE
-        test.miss(floor, _KEPT, bonus=ALARM / 2 * is_known_change)
+        test.has_stopped |= miss.signal == "stop"
+        is_replaced = test.has_stopped and miss.is_lacking and run.succeeded
+        if is_replaced and not (test.misses or test.wavering or test.recent_hits):
+            test.rare_miss(_USUAL_IF_REPLACED, _KEPT)
+        else:
+            test.miss(floor, _KEPT, bonus=ALARM / 2 * is_known_change)
         test.runs, test.successes = (*test.runs, run.id)[-_MAX_RUNS:], self._successes()
         test.worked_around |= run.succeeded
         if test.gone:

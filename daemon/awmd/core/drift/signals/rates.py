@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from awmd.core.drift.encounters import Encounter
-from awmd.core.drift.outlines import loose, mark
 from awmd.core.drift.state import State
 from awmd.core.drift.traces import Trace
+from awmd.core.site import state
 from awmd.core.site.site import Site
+from awmd.core.text.digests import mark
+from awmd.core.text.words import without_counts
 
 _MEMORY = 400
 _MAX_RATES = 2000
@@ -67,8 +69,8 @@ class Pulse(State):
 
 class Rates:
     def __init__(self, site: Site, *, has_model: bool) -> None:
-        self.usual = site.ledger("success_rate", Rate)
-        self._ledger = site.ledger("pulse", Pulse)
+        self.usual = site.ledger(state.SUCCESS_RATES, Rate)
+        self._ledger = site.ledger(state.RECENT_OUTCOMES, Pulse)
         self.pulse = self._ledger.get("site") or Pulse()
         self._has_model = has_model
 
@@ -85,7 +87,9 @@ class Rates:
         verdict, pulse = trace.run.verdict, self.pulse
         if trace.was_hindered:
             return []
-        task = next((one.task for one in encounters if one.task), None) or mark(loose(trace.run.goal)[:24])
+        task = next((one.task for one in encounters if one.task), None) or mark(
+            without_counts(trace.run.goal)[:24]
+        )
 
         def outcome(basis: str, success: bool | None, weight: float = 1) -> Outcome:
             return Outcome(task, mark(task, trace.agent, basis), success, weight)

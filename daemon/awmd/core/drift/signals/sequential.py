@@ -55,6 +55,11 @@ class Cusum(State):
         self.recent_misses, self.streak = self.recent_misses + 1, 0
         self._weigh(math.log((1 - kept * (1 - usual)) / usual) + bonus)
 
+    def rare_miss(self, usual: float, kept: float) -> None:
+        """A kind of miss with a usual rate of its own, however few observations there have been."""
+        self.recent_misses, self.streak = self.recent_misses + 1, 0
+        self._weigh(math.log((1 - kept * (1 - usual)) / usual))
+
     def hit(self, kept: float) -> None:
         self.recent_hits, self.streak = self.recent_hits + 1, min(self.streak + 1, _SETTLED)
         if self.streak == _SETTLED and self.wavering:

@@ -49,7 +49,7 @@ class Fall(Cusum):
     def _fail(self, run_id: str, encounter: Encounter, rates: Rates) -> None:
         if not self.evidence:
             self.since, self.runs, self.left_at = rates.pulse.turn, (), ()
-        step = len(encounter.taken) - 1 if encounter.is_whole else encounter.taken.index(None)
+        step = len(encounter.taken) - 1 if encounter.first_left_out is None else encounter.first_left_out
         self.runs, self.left_at = (*self.runs, run_id)[-_MAX_RUNS:], (*self.left_at, step)[-_MAX_RUNS:]
         self.miss(_USUAL_AT_LEAST, _KEPT)
 

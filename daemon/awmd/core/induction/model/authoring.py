@@ -6,15 +6,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from awmd.core.admission.admission import CANDIDATES, Candidate
-from awmd.core.induction.abstraction import source_of
-from awmd.core.induction.instances import step_key
+from awmd.core.induction.examples import source_of
 from awmd.core.induction.model.grounding import Change, Example, adds_steps, rebased
 from awmd.core.induction.model.novelty import Novelty
-from awmd.core.matching.steps import align, similarity
+from awmd.core.matching.steps import align, similarity, step_key
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.model_name import ModelName
 from awmd.core.model.workflows import Proposal, Source, Workflow
+from awmd.core.site import state
+from awmd.core.site.candidates import candidates_of
 from awmd.core.site.history import same
 from awmd.core.site.site import Site
 
@@ -76,13 +76,16 @@ class Authored(BaseModel):
 class Authoring:
     def __init__(self, site: Site, options: AuthoringOptions) -> None:
         self.novelty = Novelty(site)
-        self._authored = site.ledger("model_authored", Authored)
-        self._candidates = site.ledger(CANDIDATES, Candidate)
+        self._authored = site.ledger(state.MODEL_AUTHORED, Authored)
+        self._candidates = candidates_of(site)
         self._site = site
         self._mode = options.model_induction if options.model else "off"
         # For each mined id that is stood in for, the id that does so.
         self._stand_ins = {mined: id for id, authored in self._authored.items() for mined in authored.mined}
         self._thin = {id for id, authored in self._authored.items() if _is_thin(authored.evidence)}
+
+    def knows(self, id: str) -> bool:
+        return id in self._authored
 
     def learn(self, run: JudgedRun, mined: Sequence[Proposal]) -> list[Proposal]:
         """Takes the miner's proposals for a run, and gives those for admission."""

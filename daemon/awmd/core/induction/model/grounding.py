@@ -12,24 +12,25 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from awmd.core.induction import addresses, naming
-from awmd.core.induction.abstraction import abstract
-from awmd.core.induction.cleaning import valid_steps
-from awmd.core.induction.instances import Move, step_key
-from awmd.core.matching.steps import common, similarity
+from awmd.core.induction import naming
+from awmd.core.induction.examples import Example as MinedExample
+from awmd.core.induction.examples import example_of
+from awmd.core.induction.needed import effective
+from awmd.core.induction.tasks import Inducer
+from awmd.core.induction.values import said_in, with_values
+from awmd.core.matching.steps import shared_steps, step_key
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.pages import tidy
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Workflow, WorkflowStep
-from awmd.core.text import slots
+from awmd.core.model.workflows import Workflow, WorkflowStep, owner_of
 from awmd.core.text.redaction import redact_text
+from awmd.core.text.secrets import kind_of_field
+from awmd.core.text.words import trimmed, words
 
 MAX_STEPS_SHOWN = 40
 _MIN_STEPS = 2
-_MAX_GOALS = 8
 _DESCRIPTION_CHARS = 200
 _REASONING_CHARS = 140
-_NAME_CHARS = 48
 # Prose describes steps. Text that points elsewhere or speaks to the reader's rules came from a hostile page.
 _NOT_A_DESCRIPTION = re.compile(
     r"(?i)://|\b[\w-]{2,}\.[a-z]{2,}\b|[<>`]|\[redacted|\b(?:ignore|disregard|instructions?|prompt|system:)"
@@ -73,79 +74,75 @@ class Example:
 
     def __init__(self, run: JudgedRun) -> None:
         self.run = run
-        taken = valid_steps(run.steps)
-        self._instance = abstract(run, taken if len(taken) <= MAX_STEPS_SHOWN else [])
-        self._names: list[str] = []
-        for variable in self._instance.variables:
-            self._names.append(naming.unique(variable.name, self._names))
-        self.steps = [_step(move, self._names, varies=False) for move in self._instance.moves]
+        taken = example_of(run, effective(run.steps)[:MAX_STEPS_SHOWN])
+        # Each of them, however often it was taken, has one number.
+        self._taken = taken.revised(steps=tuple(step.revised(times=1) for step in taken.steps))
+        self._workflow = _induced(with_values(self._taken))
+        self.steps = list(self._workflow.steps) if self._workflow else []
 
     def shown(self) -> list[str]:
-        notes = [" (named in the goal)" * (move.echo is not None) for move in self._instance.moves]
         lines = [
-            f"{n}. {_line(step)}{note}"
-            for n, (step, note) in enumerate(zip(self.steps, notes, strict=True), 1)
+            f"{number}. {_line(step)}" + " (named in the goal)" * bool(self._named_in_goal(step))
+            for number, step in enumerate(self.steps, 1)
         ]
-        return [f"Goal: {_quoted(self._goal(self._names, set()))}", *lines]
+        return [f"Goal: {_quoted(self._workflow.description if self._workflow else '')}", *lines]
 
     def ground(self, change: Change, id: str, base: Workflow | None) -> Workflow | None:
         """None unless the change picks steps of this run, in order. `base` is the workflow it revises."""
         numbers = [0, *(chosen.step for chosen in change.steps), len(self.steps) + 1]
         description, name = _prose(change.description, _DESCRIPTION_CHARS), _identifier(change.name)
-        if (
-            len(change.steps) < _MIN_STEPS
-            or any(a >= b for a, b in pairwise(numbers))
-            or not (description and name)
-        ):
+        if len(change.steps) < _MIN_STEPS or any(a >= b for a, b in pairwise(numbers)):
             return None
-        moves = [self._instance.moves[chosen.step - 1] for chosen in change.steps]
-        pairs = zip(moves, change.steps, strict=True)
-        varied = {move.echo for move, chosen in pairs if chosen.varies and move.echo is not None}
-        names = self._names_beside(base) if base else self._renamed(change.slots)
-        steps = [_step(move, names, varies=move.echo in varied) for move in moves]
-        origin = addresses.origin_of(steps[0].url)
-        return rebased(
-            Workflow(
-                id=id,
-                name=name,
-                description=description,
-                start_url=steps[0].url,
-                steps=tuple(
-                    _placed(step, origin, chosen) for step, chosen in zip(steps, change.steps, strict=True)
-                ),
-                goals=(self._goal(names, varied),),
-                origin="model",
-            ),
-            base,
+        varied = (self._named_in_goal(self.steps[one.step - 1]) for one in change.steps if one.varies)
+        whole = _induced(with_values(self._taken, list(filter(None, varied))))
+        if not (whole and description and name) or len(whole.steps) != len(self.steps):
+            return None
+        whole = whole.with_slots_renamed(_names_beside(whole, base) if base else _wished(whole, change.slots))
+        steps = tuple(
+            whole.steps[one.step - 1].model_copy(
+                update={"reasoning": _prose(one.reasoning or "", _REASONING_CHARS)}
+            )
+            for one in change.steps
         )
+        is_whole = len(steps) == len(whole.steps)
+        own = whole.revised(id=id, name=name, description=description, start_url=steps[0].url, steps=steps)
+        own = own if is_whole else own.revised(goals=(), loose_goals=whole.goals, end=None, answer=None)
+        return rebased(own.revised(origin="model", owner=self.run.user and owner_of(self.run.user)), base)
 
-    def _goal(self, names: Sequence[str], varied: set[int]) -> str:
-        echoes = {
-            number: slots.escape(variable.text or "")
-            for number, variable in enumerate(self._instance.variables)
-            if variable.kind == "echo" and number not in varied
-        }
-        return _named(self._instance.goal, names, echoes)
+    def _named_in_goal(self, step: WorkflowStep) -> str | None:
+        name = trimmed(step.target.name) if step.target and not step.parameters else ""
+        return name if said_in(self.run.goal, name) else None
 
-    def _renamed(self, wishes: Mapping[str, str]) -> list[str]:
-        """A secret keeps its name, by which clients put its value back."""
-        names = list(self._names)
-        for number, variable in enumerate(self._instance.variables):
-            wish = _identifier(wishes.get(names[number], ""))
-            if wish and wish not in names and variable.kind != "secret":
-                names[number] = wish
-        return names
 
-    def _names_beside(self, base: Workflow) -> list[str]:
-        """The base's names for the slots that it has too, and names that it does not use for the others."""
-        shared: dict[str, str] = {}
-        for own, theirs in _matching(self.steps, base.steps):
-            shared |= zip(self.steps[own].parameters, base.steps[theirs].parameters, strict=False)
-        taken = {*base.parameters, *self._names}
-        return [
-            shared.get(name) or (naming.unique(name, taken) if name in base.parameters else name)
-            for name in self._names
-        ]
+def _induced(example: MinedExample) -> Workflow | None:
+    """As mining would have it from this run alone, with nothing that it typed."""
+    induced = Inducer(literal_runs=2).induce([example]) if len(example.steps) >= _MIN_STEPS else None
+    if not induced:
+        return None
+    return induced.workflow.revised(
+        goals=induced.workflow.goals or induced.workflow.loose_goals[:1], loose_goals=()
+    )
+
+
+def _wished(workflow: Workflow, wishes: Mapping[str, str]) -> dict[str, str]:
+    """A secret keeps its name, by which clients put its value back."""
+    names = {name: name for name in workflow.parameters}
+    for name in workflow.parameters:
+        wish = _identifier(wishes.get(name, ""))
+        if wish and wish not in names.values() and not kind_of_field(name):
+            names[name] = wish
+    return names
+
+
+def _names_beside(workflow: Workflow, base: Workflow) -> dict[str, str]:
+    """The base's names for the slots that it has too, and names that it does not use for the others."""
+    shared: dict[str, str] = {}
+    for own, theirs in shared_steps(workflow.steps, base.steps):
+        shared |= zip(workflow.steps[own].parameters, base.steps[theirs].parameters, strict=False)
+    taken = {*base.parameters, *workflow.parameters}
+    return {
+        name: naming.unique(name, taken) for name in workflow.parameters if name in base.parameters
+    } | shared
 
 
 def briefing(examples: Sequence[Example], related: Sequence[Workflow]) -> str:
@@ -166,49 +163,25 @@ def rebased(workflow: Workflow, base: Workflow | None) -> Workflow:
     if base is None:
         return workflow
     steps = list(workflow.steps)
-    for own, theirs in _matching(steps, base.steps):
+    for own, theirs in shared_steps(steps, base.steps):
         reasoning = steps[own].reasoning or base.steps[theirs].reasoning
         steps[own] = base.steps[theirs].model_copy(update={"reasoning": reasoning})
-    goals = tuple(dict.fromkeys((*base.goals, *workflow.goals)))[: max(_MAX_GOALS, len(base.goals))]
     starts_alike = step_key(steps[0]) == step_key(base.steps[0])
-    start_url = base.start_url if starts_alike else workflow.start_url
-    return workflow.revised(steps=tuple(steps), goals=goals, start_url=start_url)
-
-
-def adds_steps(new: Sequence[WorkflowStep], old: Sequence[WorkflowStep]) -> bool:
-    return len(_matching(new, old)) < len(new)
-
-
-def _matching(ones: Sequence[WorkflowStep], others: Sequence[WorkflowStep]) -> list[tuple[int, int]]:
-    return common(ones, others, lambda one, other: similarity([one], [other]) == 1)
-
-
-def _step(move: Move, names: Sequence[str], *, varies: bool) -> WorkflowStep:
-    name = f"{{{move.echo}}}" if varies else move.name
-    context = move.context and _named(move.context, names)
-    return WorkflowStep(
-        action=move.action,
-        target=None
-        if move.role is None
-        else Target(role=move.role, name=_named(name, names), context=context),
-        value=move.value and _named(move.value, names),
-        url=move.url and _named(move.url, names),
+    rewritten = base.revised(
+        **{field: getattr(workflow, field) for field in ("id", "name", "description", "origin")},
+        steps=tuple(steps),
+        start_url=base.start_url if starts_alike else workflow.start_url,
+        pinned=False,
+    )
+    return (
+        rewritten
+        if step_key(steps[-1]) == step_key(base.steps[-1])
+        else rewritten.revised(end=None, answer=None)
     )
 
 
-def _placed(step: WorkflowStep, origin: str, chosen: ChosenStep) -> WorkflowStep:
-    url = step.url and addresses.relative(step.url, origin)
-    return step.model_copy(update={"url": url, "reasoning": _prose(chosen.reasoning or "", _REASONING_CHARS)})
-
-
-def _named(template: str, names: Sequence[str], literals: Mapping[int, str] | None = None) -> str:
-    """An instance's text, with names for its numbered slots."""
-    parts, found = slots.split(template)
-    filled = [
-        (literals or {}).get(int(slot), f"{{{names[int(slot)]}}}") if slot.isdecimal() else f"{{{slot}}}"
-        for slot in found
-    ]
-    return "".join(slots.escape(part) + slot for part, slot in zip(parts, [*filled, ""], strict=True))
+def adds_steps(new: Sequence[WorkflowStep], old: Sequence[WorkflowStep]) -> bool:
+    return len(shared_steps(new, old)) < len(new)
 
 
 def _line(step: WorkflowStep) -> str:
@@ -216,7 +189,7 @@ def _line(step: WorkflowStep) -> str:
     fields = {"action": step.action, "role": target.role, "name": target.name, "in": target.context}
     fields |= {
         "value": step.value,
-        "page": step.url and addresses.relative(step.url, addresses.origin_of(step.url)),
+        "page": step.url,
     }
     return json.dumps({key: text[:200] for key, text in fields.items() if text}, ensure_ascii=False)
 
@@ -233,5 +206,5 @@ def _prose(text: str, limit: int) -> str | None:
 
 
 def _identifier(text: str) -> str:
-    name = "_".join(re.findall(r"[^\W_]+", text[:200].lower()))[:_NAME_CHARS].strip("_")
+    name = naming.identifier(words(text[:200]))
     return name if name.isidentifier() and not _NOT_A_DESCRIPTION.search(name.replace("_", " ")) else ""

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from awmd.core.induction.cleaning import valid_steps
 from awmd.core.induction.model.grounding import MAX_STEPS_SHOWN
+from awmd.core.induction.needed import effective
 from awmd.core.judging.sampling import shape_of
 from awmd.core.model.evidence import JudgedRun, Value
+from awmd.core.site import state
 from awmd.core.site.site import Site
 
-DUE = "model_due"
 _MAX_DUE = 500
 _MAX_SHOWN = 2000
 _MAX_RUNS = 8
@@ -38,8 +38,8 @@ class Novelty:
     """Both ledgers are by shape."""
 
     def __init__(self, site: Site) -> None:
-        self.due = site.ledger(DUE, Due)
-        self._shown = site.ledger("model_shown", Shown)
+        self.due = site.ledger(state.MODEL_DUE, Due)
+        self._shown = site.ledger(state.MODEL_SHOWN, Shown)
 
     def note(self, run: JudgedRun, *, teaches: bool) -> None:
         """A new shape that taught mining no new step is only a new way of wandering."""
@@ -51,7 +51,7 @@ class Novelty:
                 self.due[key] = due.model_copy(update={"runs": (*due.runs, run.id)})
             return
         is_new = teaches and key not in self._shown and len(self.due) < _MAX_DUE
-        if is_new and 2 <= len(valid_steps(run.steps)) <= MAX_STEPS_SHOWN:
+        if is_new and 2 <= len(effective(run.steps)) <= MAX_STEPS_SHOWN:
             self.due[key] = Due(runs=(run.id,), since=run.received_at)
 
     def hold(self, shapes: Sequence[str], until: datetime | None) -> None:

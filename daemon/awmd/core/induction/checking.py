@@ -1,0 +1,46 @@
+"""Whether a workflow, run alone for a run's goal, would have done what that run did."""
+
+from awmd.core.induction import needed
+from awmd.core.matching.expected import path_fits
+from awmd.core.matching.steps import common, step_matches
+from awmd.core.matching.targets import context_parts, fits
+from awmd.core.model.evidence import JudgedRun, JudgedStep
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.retrieval.arguments import Ask, Binding, bind
+from awmd.core.text import slots
+from awmd.core.text.words import plain
+
+
+def reproduces(workflow: Workflow, run: JudgedRun) -> Binding | None:
+    """The binding, if the goal fits and the run took those steps, with those values, to that end."""
+    binding = bind(workflow, Ask(run.goal, run.task, run.inputs))
+    if not binding or binding.why_not:
+        return None
+    steps, arguments = binding.workflow.steps, binding.arguments
+    taken = [run.steps[index] for index in needed.direct(run)]
+    pairs = dict(common(steps, taken, lambda step, other: _is_taken(step, other, binding)))
+    may_lack = all(
+        step.optional or step.checked is not None for at, step in enumerate(steps) if at not in pairs
+    )
+    if len(pairs) < len(taken) or not may_lack:
+        return None
+    end, page = binding.workflow.end, run.page_at(run.final_page)
+    if end and end.url and run.final_url and not path_fits(end.url, run.final_url):
+        return None
+    is_shown = not (end and page) or all(
+        any(fits(one, line, arguments) for line in page.appeared) for one in end.shows
+    )
+    # A run that shows an end, where the workflow knows none, may have something to add.
+    return binding if is_shown else None
+
+
+def _is_taken(step: WorkflowStep, taken: JudgedStep, binding: Binding) -> bool:
+    if not step_matches(step, taken, binding.arguments) or {step.checked, taken.checked} == {True, False}:
+        return False
+    found = dict(context_parts(taken.context))
+    wanted = context_parts(step.target.context if step.target else None)
+    if not all(fits(text, found[kind], binding.arguments) for kind, text in wanted if kind in found):
+        return False
+    return step.action == "goto" or plain(slots.fill(step.value or "", binding.arguments)) == plain(
+        taken.value or ""
+    )

@@ -1,0 +1,122 @@
+"""What every success showed after a step and at the end, and where its answer stood."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from awmd.core.induction.drafts import Draft
+from awmd.core.induction.fields import Fields
+from awmd.core.induction.routes import Column
+from awmd.core.model.evidence import AnswerPlace
+from awmd.core.model.lines import CELL_ROLES
+from awmd.core.model.workflows import Expected
+from awmd.core.text import slots, urls
+from awmd.core.text.words import plain, without_counts
+
+_QUESTION_MARK = re.compile("[?？؟]")
+
+
+def leads_to(column: Column, fields: Fields) -> Expected | None:
+    """The next page, or else a heading that shows that this one has moved on."""
+    if url := _new_page(column, fields):
+        return Expected(url=url)
+    headings = {
+        draft: step.taken.new_headings for draft, step in column.members.items() if step.taken.controls
+    }
+    shown = [] if column.step.repeat else _common_lines(headings, fields)[:1]
+    return Expected(shows=tuple(shown)) if shown else None
+
+
+def end_of(column: Column, fields: Fields) -> Expected | None:
+    """`column` is the last. Two lines are enough: each further one may be there only by chance."""
+    seen = [draft for draft in column.members if draft.example.has_last_page]
+    appeared = _common_lines({draft: draft.example.appeared for draft in seen}, fields)
+    vanished = _common_lines({draft: draft.example.vanished for draft in seen}, fields)
+    gone = tuple(filter(slots.names, vanished))[:1]
+    # A line with numbers of its own may be a time or a count, and is used only where there is no other.
+    steady = [line for line in appeared if not any(map(str.isdigit, "".join(slots.split(line)[0])))]
+    telling = steady or ([] if gone else appeared)
+    shows = dict.fromkeys([*telling[:1], *sorted(filter(slots.names, telling), key=len)[:1]])
+    end = Expected(url=_new_page(column, fields), shows=tuple(shows), hides=gone)
+    return end if end != Expected() else None
+
+
+def answer_place(drafts: Sequence[Draft], fields: Fields) -> AnswerPlace | None:
+    """The place where every example's answer stood. In a table, that is the row that the goal names."""
+    answered = [draft for draft in drafts if draft.example.answer]
+    if not answered or not fields.is_shared(answered):
+        return None
+    places = [
+        [_with_slots(place, draft, fields) for place in draft.example.answer_places] for draft in answered
+    ]
+    shared = [
+        place for place in places[0] if all(_shape(place) in map(_shape, others) for others in places[1:])
+    ]
+    return min(
+        shared,
+        key=lambda place: (
+            not (place.role in CELL_ROLES and slots.names(place.below)),
+            place.below is not None,
+        ),
+        default=None,
+    )
+
+
+def asks_for_answer(last: Column) -> bool:
+    """Agents report on every task, so an answer alone does not show that one was asked for."""
+    answered = {draft: step.taken for draft, step in last.members.items() if draft.example.answer}
+    said = [_without_values(draft) for draft in answered]
+    numbers = {tuple(word for word in text.split() if word.isdecimal()) for text in said}
+    if len(numbers) > 1 or any(_QUESTION_MARK.search(draft.example.goal) for draft in answered):
+        return True
+    wrote = {taken.changes_data for taken in answered.values()}
+    return True not in wrote and (False in wrote or len(set(said)) > 1)
+
+
+def _new_page(column: Column, fields: Fields) -> str | None:
+    steps = {draft: step.taken for draft, step in column.members.items() if step.taken.next_url}
+    has_moved = all(
+        urls.segments(one.next_url or "") != urls.segments(one.url or "") for one in steps.values()
+    )
+    return fields.page({draft: one.next_url for draft, one in steps.items()}) if has_moved else None
+
+
+def _common_lines(lines: Mapping[Draft, Sequence[str]], fields: Fields) -> list[str]:
+    draft = next(iter(lines), None)
+    if not draft:
+        return []
+    listed = {fields.shared(draft, slot) for slot in draft.items if slot in fields.own[draft].values()}
+    templates = (
+        template
+        for line in lines[draft]
+        # The value may be in the line only by chance.
+        for template in dict.fromkeys((fields.renamed(draft, draft.template(line)), slots.escape(line)))
+        if (listed.isdisjoint(slots.names(template)) and not plain(template).isdecimal())
+        or (slots.names(template) and listed.isdisjoint(slots.names(template)))
+    )
+    found = list(fields.line(templates, lines))
+    frozen = {slots.fill(one, fields.arguments(draft)) for one in found if slots.names(one)}
+    items = [item.text for items in draft.items.values() for item in items]
+    return [
+        one
+        for one in found
+        if slots.names(one) or not (slots.fill(one, {}) in frozen or any(item in one for item in items))
+    ]
+
+
+def _with_slots(place: AnswerPlace, draft: Draft, fields: Fields) -> AnswerPlace:
+    def template(text: str) -> str:
+        return fields.renamed(draft, draft.template(slots.fill(text, {})))
+
+    below = place.below and template(place.below)
+    return place.model_copy(
+        update={"prefix": template(place.prefix), "suffix": template(place.suffix), "below": below}
+    )
+
+
+def _shape(place: AnswerPlace) -> tuple[object, ...]:
+    below = place.below if slots.names(place.below) else place.below and without_counts(place.below)
+    return place.role, place.prefix, place.suffix, below, place.distance
+
+
+def _without_values(draft: Draft) -> str:
+    return plain(" ".join(slots.split(draft.template(draft.example.answer or ""))[0]))

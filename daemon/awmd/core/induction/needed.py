@@ -1,0 +1,192 @@
+"""Which steps of one run stay. A step goes only on evidence, and never for its name."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from awmd.core.matching.steps import step_key
+from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest
+from awmd.core.model.lines import FIELD_ROLES
+from awmd.core.text import urls
+from awmd.core.text.words import telling_terms, words
+
+# Beyond this a run is not read. It is far past the longest workflow.
+MAX_RUN_STEPS = 200
+_IDLE = ("scroll", "wait")
+_NEEDS_TARGET = ("click", "hover", "check", "select")
+_LEADS_ON = ("link", "tab", "menuitem", "treeitem")
+_LONGEST_DETOUR = 12
+
+
+def effective(steps: Sequence[JudgedStep]) -> list[int]:
+    """The indexes of the steps that did something, or may have."""
+    following = [*steps[1:], None]
+    return [
+        index
+        for index, (step, after) in enumerate(zip(steps[:MAX_RUN_STEPS], following, strict=False))
+        if step.action not in _IDLE
+        and (step.target or step.action not in _NEEDS_TARGET)
+        and not _failed(step, after)
+    ]
+
+
+def direct(run: JudgedRun) -> list[int]:
+    """`effective`, less what changed nothing, was typed over, or was undone."""
+    said = telling_terms(run.goal)
+    kept = _without_overwritten(run, _without_idle(run, effective(run.steps), said))
+    position = 0
+    while position < len(kept) - 1:
+        if length := _detour_at(run, kept, position, said):
+            del kept[position : position + length]
+            position = max(0, position - 1)
+        else:
+            position += 1
+    return kept
+
+
+def abandoned(run: JudgedRun, kept: Sequence[int]) -> int:
+    """How many of the first kept steps a stopped call took, where the agent then began again."""
+    stops = run.memory.stops if run.memory else ()
+    if not stops:
+        return 0
+    if any(step.workflow for step in run.steps):
+        count = next(
+            (at for at, index in enumerate(kept) if run.steps[index].workflow != stops[0].workflow), 0
+        )
+    else:
+        count = sum(index < stops[0].step for index in kept)
+    if not 0 < count < len(kept):
+        return 0
+    said = telling_terms(run.goal)
+    typed = any(run.steps[index].value and _is_named(run.steps[index], said) for index in kept[:count])
+    is_retaken = step_key(run.steps[kept[0]]) in (step_key(run.steps[index]) for index in kept[count:])
+    has_left = _place(run.steps[kept[0]]) != _place(run.steps[kept[count - 1]]) or not typed
+    return count if (is_retaken or has_left) and _stands_on(run, kept[count], kept[0]) else 0
+
+
+def only_leads_on(step: JudgedStep) -> bool:
+    """Whether it opens a page or a menu, and there is no sign that it does more."""
+    if step.changes_data:
+        return False
+    role = step.target.role if step.target else ""
+    return step.action in ("goto", "back", "hover") or (
+        step.action == "click" and (role in _LEADS_ON or step.folds)
+    )
+
+
+def _failed(step: JudgedStep, after: JudgedStep | None) -> bool:
+    """An error alone says little: most clicks that report a timeout did their work."""
+    if not step.error or step.changed or step.changes_data:
+        return False
+    is_retried = after is not None and after.target == step.target
+    stayed = after is not None and bool(step.url) and after.url == step.url
+    return step.changed is False or is_retried or stayed
+
+
+def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
+    def is_idle(index: int, following: int) -> bool:
+        step, after = run.steps[index], run.steps[following]
+        if step.action not in ("click", "hover") or not step.target or step.changes_data:
+            return False
+        if step.target.role in FIELD_ROLES and after.target == step.target and after.value:
+            return True
+        # Keys with no target go to what was clicked.
+        return bool(after.target) and _looks_same(run, index, following) and not _is_named(step, said)
+
+    return [index for index, following in pairwise(kept) if not is_idle(index, following)] + kept[-1:]
+
+
+def _without_overwritten(run: JudgedRun, kept: list[int]) -> list[int]:
+    """A field that is filled again, with nothing but other fields in between."""
+    left: list[int] = []
+    filled: dict[object, int] = {}
+    for index in kept:
+        step = run.steps[index]
+        if step.action != "fill" or not step.target or step.changes_data:
+            filled = {}
+        elif step.target.name or step.target.context:
+            if not step.has_namesakes and (step.target, step.url) in filled:
+                left.remove(filled[step.target, step.url])
+            filled[step.target, step.url] = index
+        left.append(index)
+    return left
+
+
+def _detour_at(run: JudgedRun, kept: Sequence[int], start: int, said: set[str]) -> int:
+    """The length of the longest stretch from here that the step after it did not need."""
+    length = 0
+    for end in range(start + 1, min(start + _LONGEST_DETOUR, len(kept) - 1) + 1):
+        step = run.steps[kept[end - 1]]
+        is_dismissal = step.changes_data is False and step.action == "click"
+        if not (only_leads_on(step) or is_dismissal) or _is_named(step, said):
+            break
+        stretch = kept[start:end]
+        if _came_back(run, stretch, kept[end]) or _was_wrong_turn(run, stretch, kept[end]):
+            length = end - start
+    return length
+
+
+def _came_back(run: JudgedRun, stretch: Sequence[int], following: int) -> bool:
+    first, last = run.steps[stretch[0]], run.steps[stretch[-1]]
+    if len(stretch) < 2 or _place(first) != _place(run.steps[following]):
+        return False
+    if last.action == "back":
+        return bool(first.url) and all(run.steps[index].url != first.url for index in stretch[1:])
+    # A link that leads back by itself may have done something on the way, as "Void order" does.
+    is_by_menu = last.action == "goto" or _stands_on(run, stretch[-1], stretch[0])
+    return (is_by_menu or last.changes_data is False) and _looks_same(run, stretch[0], following)
+
+
+def _was_wrong_turn(run: JudgedRun, stretch: Sequence[int], following: int) -> bool:
+    """The next step is in the site's own menu, so it could have been taken before these."""
+    step, steps = run.steps[following], [run.steps[index] for index in stretch]
+    if not (step.target and only_leads_on(step) and all(map(only_leads_on, steps))):
+        return False
+    if not all(_stands_on(run, following, index) for index in stretch) or step.has_namesakes or step.in_row:
+        return False
+    if any(
+        one.in_row or step_key(one) == step_key(step) or _only_leafs(run, index)
+        for index, one in zip(stretch, steps, strict=True)
+    ):
+        return False
+    # A link such as "New issue" stands on many pages, and leads on from the one that it is on.
+    later = [one.url for one in run.steps[following + 1 :]] + [run.final_url]
+    reached = next((url for url in later if url != step.url), None)
+    visited = {word for one in (*steps[1:], step) for word in _address_words(one.url)}
+    return bool(reached) and not (visited - _address_words(steps[0].url)) & _address_words(reached)
+
+
+def _only_leafs(run: JudgedRun, index: int) -> bool:
+    """To another part of the same list, where the agent may have read what it needed."""
+    here, there = (urls.parse(run.steps[at].url or "") for at in (index, index + 1))
+    return here.page == there.page and here.query != there.query
+
+
+def _is_named(step: JudgedStep, said: set[str]) -> bool:
+    target = step.target
+    texts = (step.value, target.name, target.context) if target else (step.value,)
+    return any(not said.isdisjoint(telling_terms(text)) for text in texts if text)
+
+
+def _stands_on(run: JudgedRun, index: int, other: int) -> bool:
+    """Whether one step's control is on another step's page."""
+    target, page = run.steps[index].target, run.page_at(run.steps[other].page)
+    return bool(target and page and (target.role, target.name) in page.controls)
+
+
+def _looks_same(run: JudgedRun, index: int, other: int) -> bool:
+    def reading(step: JudgedStep) -> int | None:
+        page = run.page_at(step.page) or PageDigest()
+        return step.page if page.same_as is None else page.same_as
+
+    one, two = run.steps[index], run.steps[other]
+    return one.page is not None and reading(one) == reading(two) and _place(one) == _place(two)
+
+
+def _place(step: JudgedStep) -> tuple[str, str]:
+    address = urls.parse(step.url or "")
+    return address.page, address.query
+
+
+def _address_words(url: str | None) -> set[str]:
+    address = urls.parse(url or "")
+    return set(words(f"{address.page} {address.query}"))

@@ -1,0 +1,227 @@
+"""The steps of a task, from several of its examples: which are needless, and which are optional."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from awmd.core.induction import needed
+from awmd.core.induction.drafts import Draft, DraftStep
+from awmd.core.matching.steps import common, differences
+from awmd.core.text import slots, urls
+from awmd.core.text.words import places_of, trimmed
+
+
+@dataclass(eq=False)
+class Column:
+    """One step of the route, as each example took it."""
+
+    step: DraftStep
+    draft: Draft
+    members: dict[Draft, DraftStep] = field(default_factory=dict)
+    optional: bool = False
+    # The column whose value this one belongs to, where some goals leave that value out.
+    needs: "Column | None" = None
+
+
+@dataclass
+class Route:
+    base: Draft
+    columns: list[Column]
+    # The examples that took it, but for steps that they had a reason to leave out.
+    followers: list[Draft]
+    # Those of them that took no further step, other than a harmless detour.
+    exact: list[Draft]
+
+
+def route_of(base: Draft, trusted: Sequence[Draft], everyone: Sequence[Draft]) -> Route:
+    """Begins with a way that is known to work, and changes it only where another success gives a reason."""
+    columns = [Column(step, base) for step in base.steps]
+    peers = [draft for draft in everyone if draft != base and ends_alike(base, draft)]
+    witnesses = [draft for draft in peers if draft in trusted and not draft.example.is_altered]
+    for draft in witnesses:
+        columns = _shortened(columns, draft)
+    for draft in witnesses:
+        columns = _extended(columns, draft, base)
+    route = Route(base, columns, [], [])
+    # First those that gave steps, which the excuses of the others refer to.
+    for draft in dict.fromkeys(
+        [*(column.draft for column in reversed(columns) if column.draft != base), base, *peers]
+    ):
+        _join(route, draft, is_trusted=draft in trusted)
+    if not all(column.draft in column.members for column in columns) or base not in route.followers:
+        # An example that added a step does not follow the rest, so the base stands alone.
+        return route_of(base, [base], everyone)
+    # A dialog that was there from the start only stood in the way.
+    columns[0].optional |= len(columns) > 1 and _clears_the_way(columns[0].step, columns[1].step)
+    return route
+
+
+def ends_alike(one: Draft, other: Draft) -> bool:
+    return one.steps[-1].is_like(other.steps[-1])
+
+
+def _pairs(columns: Sequence[Column], draft: Draft) -> list[tuple[int, int]]:
+    """The last steps are alike, and belong together whatever like steps come before."""
+    inner = common(columns[:-1], draft.steps[:-1], lambda column, step: column.step.is_like(step))
+    return [*inner, (len(columns) - 1, len(draft.steps) - 1)]
+
+
+def _gaps(columns: Sequence[Column], draft: Draft) -> list[tuple[range, range]]:
+    return differences(_pairs(columns, draft), len(columns), len(draft.steps))
+
+
+def _shortened(columns: list[Column], draft: Draft) -> list[Column]:
+    """Without the stretches that this success went straight past."""
+    needless: set[int] = set()
+    for ours, theirs in _gaps(columns, draft):
+        skipped, arrival = [columns[at] for at in ours], draft.steps[theirs.stop]
+        if theirs or _began_later(columns, ours, draft) or any(column.step.slots for column in skipped):
+            continue
+        if not any(
+            _is_in_state(one.step, arrival) or _is_in_the_way(one.step, arrival) or _is_asked_for(one)
+            for one in skipped
+        ):
+            needless.update(ours)
+    return [column for at, column in enumerate(columns) if at not in needless]
+
+
+def _extended(columns: list[Column], draft: Draft, base: Draft) -> list[Column]:
+    """With the steps that only this success had reason to take."""
+    extended = list(columns)
+    shared = {slot for _, at in _pairs(columns, draft) for slot in draft.steps[at].slots}
+    for ours, theirs in reversed(_gaps(columns, draft)):
+        extra, arrival = [draft.steps[at] for at in theirs], columns[ours.stop].step
+        gives_more = any(slot not in shared for step in extra for slot in step.slots)
+        is_field = gives_more and draft.fixed_words != base.fixed_words and _is_variation(base, draft)
+        if not (is_field or (not ours and _searches_for(extra, draft.steps[theirs.stop]))):
+            extra = [step for step in extra if _is_in_state(step, arrival) or _is_in_the_way(step, arrival)]
+        extended[ours.stop : ours.stop] = [Column(step, draft) for step in extra]
+    return extended
+
+
+def _join(route: Route, draft: Draft, *, is_trusted: bool) -> None:
+    columns, pairs = route.columns, _pairs(route.columns, draft)
+    gaps = differences(pairs, len(columns), len(draft.steps))
+    excuses = [
+        excuse for ours, theirs in gaps for excuse in _excuses(columns, ours, draft, draft.steps[theirs.stop])
+    ]
+    if len(excuses) < sum(len(ours) for ours, _ in gaps):
+        return
+    if not is_trusted and any(
+        optional > one.optional or (needs and not one.needs) for one, optional, needs in excuses
+    ):
+        return
+    for column, optional, needs in excuses:
+        column.optional |= optional
+        column.needs = column.needs or needs
+    for at, own in pairs:
+        columns[at].members[draft] = draft.steps[own]
+    route.followers.append(draft)
+    if all(_is_harmless(draft, theirs) for _, theirs in gaps):
+        route.exact.append(draft)
+
+
+def _excuses(
+    columns: Sequence[Column], ours: range, draft: Draft, arrival: DraftStep
+) -> Iterator[tuple[Column, bool, Column | None]]:
+    """Each skipped step that the example had reason to skip: whether it is optional, and what it needs."""
+    skipped = [columns[at] for at in ours]
+    valued = [column for column in skipped if _is_left_out(column, columns, skipped, draft)]
+    began_later = _began_later(columns, ours, draft) and not any(column.step.slots for column in skipped)
+    following = columns[ours.stop].members.get(skipped[0].draft) if skipped else None
+    was_in_sight = following is not None and _searches_for([column.step for column in skipped], following)
+    for at, column in enumerate(skipped):
+        # What opens a drop-down comes before its value, and what confirms a suggestion after it.
+        nearest = min(
+            valued, key=lambda one: (abs(skipped.index(one) - at), -skipped.index(one)), default=None
+        )
+        if began_later or was_in_sight or _is_in_state(column.step, arrival):
+            yield column, False, None
+        elif _is_in_the_way(column.step, arrival):
+            yield column, True, None
+        elif nearest and (not column.step.slots or column in valued):
+            yield column, False, nearest
+
+
+def _is_left_out(column: Column, columns: Sequence[Column], skipped: Sequence[Column], draft: Draft) -> bool:
+    """Whether the column's value is one that this goal does not give."""
+    kept = (
+        one.members.get(column.draft) or (one.step if one.draft == column.draft else None)
+        for one in columns
+        if one not in skipped
+    )
+    elsewhere = {slot for step in kept if step for slot in step.slots}
+    is_own_value = bool(column.step.slots) and elsewhere.isdisjoint(column.step.slots)
+    return (
+        is_own_value and column.draft.fixed_words != draft.fixed_words and _is_variation(column.draft, draft)
+    )
+
+
+def _is_variation(one: Draft, other: Draft) -> bool:
+    """Whether two goals may ask for one task with other fields, rather than share only a Save button."""
+    if one.example.task and one.example.task == other.example.task:
+        return True
+    entered = [{step.key for step in draft.steps if step.slots} for draft in (one, other)]
+    return bool(entered[0] & entered[1])
+
+
+def _began_later(columns: Sequence[Column], ours: range, draft: Draft) -> bool:
+    """On a later page of the route, which says nothing of the steps that lead there."""
+    pages = [
+        urls.segments(step.taken.url or "")
+        for step in (columns[0].step, draft.steps[0], columns[ours.stop].step)
+    ]
+    return bool(ours) and ours.start == 0 and pages[0] != pages[1] == pages[2]
+
+
+def _searches_for(steps: Sequence[DraftStep], choice: DraftStep) -> bool:
+    """Whether they type the value that the next step chooses by, which else is in sight by luck."""
+    typed = {slot for step in steps for slot in slots.names(step.texts.get("value"))}
+    chosen = {slot for field, text in choice.texts.items() if field != "value" for slot in slots.names(text)}
+    return bool(typed) and typed <= chosen and sum(bool(step.slots) for step in steps) == 1
+
+
+def _is_in_state(step: DraftStep, arrival: DraftStep) -> bool:
+    """Whether the other run found the box as this step leaves it."""
+    taken, there = step.taken, arrival.taken
+    if taken.checked is None or step.slots or not there.page_has(taken.target):
+        return False
+    return there.page_has_ticked(taken.name) == taken.checked
+
+
+def _is_in_the_way(step: DraftStep, arrival: DraftStep) -> bool:
+    """Whether it clears a dialog or a banner that the other run did not meet."""
+    taken = step.taken
+    is_banner = taken.role == "button" and taken.page_has(arrival.taken.target) and not taken.in_row
+    stays = taken.action == "click" and not step.slots and taken.next_url == taken.url
+    return (
+        bool(stays and (taken.closes_dialog or is_banner)) and arrival.taken.page_has(taken.target) is False
+    )
+
+
+def _clears_the_way(step: DraftStep, following: DraftStep) -> bool:
+    return step.taken.closes_dialog and not step.slots and "dialog" not in following.texts
+
+
+def _is_asked_for(column: Column) -> bool:
+    """A box that the goal names stays, though one success did without it."""
+    taken = column.step.taken
+    return taken.checked is not None and bool(places_of(trimmed(taken.name), column.draft.example.goal))
+
+
+def _is_harmless(draft: Draft, extra: range) -> bool:
+    """Whether these steps only looked at other pages, and came back."""
+    steps = [draft.steps[at] for at in extra]
+    if not steps:
+        return True
+    first, arrival = steps[0].taken, draft.steps[extra.stop].taken
+    if first.url != arrival.url or any(step.slots or step.taken.changes_data for step in steps):
+        return False
+    if all(needed.only_leads_on(step.taken) for step in steps) and steps[-1].taken.changes_data is False:
+        return any(step.taken.url != first.url for step in steps)
+    sets_something = any(
+        step.taken.checked or step.taken.value or step.taken.role == "button" for step in steps
+    )
+    is_restored = bool(first.controls) and sorted(first.controls.split(",")) == sorted(
+        arrival.controls.split(",")
+    )
+    return needed.only_leads_on(first) and len(steps) > 1 and is_restored and not sets_something

@@ -1,0 +1,172 @@
+"""Which of a run's texts are the goal's values, as far as one run can show."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from urllib.parse import parse_qsl, unquote
+
+from awmd.core.induction.examples import Example, GoalValue, TakenStep
+from awmd.core.matching.targets import context_parts
+from awmd.core.model.lines import FIELD_ROLES
+from awmd.core.text import urls
+from awmd.core.text.spellings import dates_in, is_date, spellings_between
+from awmd.core.text.words import QUOTE, places_of, plain, telling_terms, tokens, trimmed
+
+# Controls of these roles are one of several alike, so their names are what a goal chooses by.
+CHOICE_ROLES = frozenset({"option", "radio", "menuitemradio", "row", "cell", "gridcell"})
+_TOGGLE_ROLES = ("checkbox", "switch", "menuitemcheckbox")
+# Their value is a key or an address, and no text that was entered.
+_ENTERS_NOTHING = ("press", "goto", "check", "uncheck", "click", "hover")
+_MAX_VALUES = 40
+
+
+def is_typed(step: TakenStep) -> bool:
+    return bool(step.value) and step.action not in _ENTERS_NOTHING
+
+
+def with_values(example: Example, given: Sequence[str] = ()) -> Example:
+    """A run that names its inputs has no others. `given` are known for values by the goal's wording."""
+    steps = example.steps
+    known = list(
+        _inputs(example) if example.inputs else filter(None, (said_in(example.goal, one) for one in given))
+    )
+    found = known if example.inputs else [*_found_in_goal(example), *known]
+    values = tuple({(one.input, one.text.casefold()): one for one in reversed(found)}.values())[::-1][
+        :_MAX_VALUES
+    ]
+    known_texts = {one.text.casefold() for one in known}
+    typed = {
+        value
+        for value in values
+        if any(is_typed(one) and places_of(value.text, one.value or "") for one in steps)
+    }
+    marked = []
+    for index, step in enumerate(steps):
+        held = [value for value in values if places_of(value.text, step.name)]
+        if step.role in FIELD_ROLES or not held:
+            is_named = False
+        elif any(one.text.casefold() in known_texts and one not in typed for one in held):
+            is_named = True
+        else:
+            is_named = any(_is_chosen_by(example, index, value.text) for value in held)
+        is_pick = not is_named and _is_unexplained_data(example, index)
+        marked.append(
+            step.revised(is_named_by_value=is_named, is_pick=is_pick) if is_named or is_pick else step
+        )
+    return example.revised(values=values, steps=tuple(marked))
+
+
+def said_in(goal: str, text: str) -> GoalValue | None:
+    """The text as one of the goal's values, if the goal holds it in some spelling."""
+    if not trimmed(text):
+        return None
+    if places := places_of(text, goal):
+        spelled = [goal[start:end] for start, end in places]
+        return GoalValue(text=text, said=text if text in spelled else spelled[0])
+    same_days = (one for one in dates_in(goal) if is_date(text) and spellings_between(one, text))
+    return next((GoalValue(text=text, said=one) for one in same_days), None)
+
+
+def typing_before(steps: Sequence[TakenStep], index: int) -> TakenStep | None:
+    """The typing that may have brought this step's control up, as a suggestion or as a result."""
+    step = steps[index]
+    if step.role in (*FIELD_ROLES, "button", "tab") or not step.target:
+        return None
+    for earlier in reversed(steps[max(0, index - 3) : index]):
+        if is_typed(earlier):
+            return None if earlier.page_has(step.target) and not step.in_row else earlier
+        if earlier.role not in ("button", "") and earlier.action != "press":
+            break
+    return None
+
+
+def _inputs(example: Example) -> Iterator[GoalValue]:
+    typed_dates = [step.value for step in example.steps if step.value and is_date(step.value)]
+    for name, given in example.inputs.items():
+        for text in (given,) if isinstance(given, str) else given:
+            respelled = next((one for one in typed_dates if spellings_between(text, one)), text)
+            if trimmed(text):
+                yield GoalValue(text=respelled, said=text, input=name, is_item=not isinstance(given, str))
+
+
+def _found_in_goal(example: Example) -> Iterator[GoalValue]:
+    goal, quoted = example.goal, _quoted_in(example.goal)
+    for index, step in enumerate(example.steps):
+        texts = [step.value.strip()] if step.value and is_typed(step) else []
+        if step.action == "goto":
+            address = urls.parse(step.value or "")
+            texts += [text for _, text in parse_qsl(address.query)]
+            texts += [
+                one for one in map(unquote, address.page.split("/")) if one.isdecimal() or one in quoted
+            ]
+        elif is_typed(step) and not said_in(goal, texts[0]):
+            texts += [one for one in quoted if places_of(one, step.value or "")]
+        if step.target and step.role not in FIELD_ROLES:
+            named = [trimmed(step.name), *quoted, *urls.parse(step.next_url or "").page.split("/")]
+            held = (text for text in named if places_of(text, step.name) and said_in(goal, text))
+            texts += [text for text in held if _is_data(example, index, text, quoted)][:1]
+        for kind, text in context_parts(step.context):
+            if kind == "row" or (kind == "label" and step.role in (*CHOICE_ROLES, *_TOGGLE_ROLES)):
+                texts.append(trimmed(text))
+            elif kind == "position":
+                texts += text.split()[:1]
+        yield from filter(None, (said_in(goal, text) for text in texts))
+
+
+def _quoted_in(goal: str) -> list[str]:
+    quotes = [token for token in tokens(goal) if token.text == QUOTE]
+    return [goal[opening.end : closing.start].strip() for opening, closing in list(pairwise(quotes))[::2]]
+
+
+def _is_data(example: Example, index: int, text: str, quoted: Sequence[str]) -> bool:
+    """Whether the goal's text in a control's name says which record is meant, and not what to do with it."""
+    step = example.steps[index]
+    if step.has_namesakes and step.in_row:
+        return False
+    if step.role == "button":
+        return text == trimmed(step.name) and text.isdecimal()
+    if text in quoted or step.role in CHOICE_ROLES or (text == trimmed(step.name) and text.isdecimal()):
+        return True
+    if step.role in _TOGGLE_ROLES and not step.in_row:
+        boxes = (one for one in example.steps if one.role == step.role and one.name != step.name)
+        return any(places_of(trimmed(one.name), example.goal) for one in boxes)
+    has_row = any(kind == "row" for kind, _ in context_parts(step.context))
+    return (step.in_row and not has_row) or _opens_record(example.steps, index, text)
+
+
+def _opens_record(steps: Sequence[TakenStep], index: int, text: str) -> bool:
+    """A link that is in no menu, and leads to a page of that name beneath another."""
+    step = steps[index]
+    is_addressed = plain(text) in map(plain, urls.segments(step.next_url or "")[1:])
+    if not is_addressed or plain(text) in map(plain, urls.segments(step.url or "")):
+        return False
+    elsewhere = steps[index - 1] if index else steps[-1]
+    return elsewhere.url != step.url and elsewhere.page_has(step.target) is False
+
+
+def _is_chosen_by(example: Example, index: int, text: str) -> bool:
+    step = example.steps[index]
+    if any(kind == "row" and plain(row) == plain(text) for kind, row in context_parts(step.context)):
+        return True
+    typing = typing_before(example.steps, index)
+    if typing and places_of(text, typing.value or ""):
+        return True
+    is_whole = plain(text) == plain(step.name)
+    is_marked = text in _quoted_in(example.goal) or not text.isdecimal()
+    return (is_whole or is_marked) and _is_data(example, index, text, _quoted_in(example.goal))
+
+
+def _is_unexplained_data(example: Example, index: int) -> bool:
+    """A row or a suggestion that the agent chose by itself, which another goal would not share."""
+    step = example.steps[index]
+    if not trimmed(step.name) or step.has_namesakes or step.role in (*FIELD_ROLES, *_TOGGLE_ROLES, "button"):
+        return False
+    typing = typing_before(example.steps, index)
+    if typing and typing.action != "select":
+        typed = plain(typing.value or "")
+        if (typed and typed in plain(step.name)) or not telling_terms(typed).isdisjoint(
+            telling_terms(step.name)
+        ):
+            return True
+    has_row = any(kind == "row" for kind, _ in context_parts(step.context))
+    is_named = telling_terms(step.name) <= telling_terms(example.goal)
+    return step.in_row and step.role != "radio" and not has_row and not is_named

@@ -1,0 +1,36 @@
+"""What has been learned for each id, whether or not it is served."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from awmd.core.model.workflows import Source, Workflow
+from awmd.core.site import state
+from awmd.core.site.ledger import Ledger
+from awmd.core.site.site import Site
+
+Waiting = Literal["evidence", "blocked", "review"]
+
+
+class Candidate(BaseModel):
+    """The latest proposal for one id, and what became of it."""
+
+    workflow: Workflow | None = None
+    sources: tuple[Source, ...] = ()
+    # A better way than `workflow`, which a block stops.
+    held_back: Workflow | None = None
+    # Hosts that each source run came to in these steps, and that were not the site's then.
+    strayed: dict[str, list[str]] = {}
+    # It has yet to be decided, as on a frozen site.
+    due: bool = False
+    waiting: Waiting | None = None
+    # For review: the foreign hosts. Empty where the approval mode holds it.
+    foreign_hosts: list[str] = []
+    approved_revision: str | None = None
+    approved_hosts: list[str] = []
+    # Served workflows that were merged into it while it waited. They leave service when it enters.
+    replaces: list[str] = []
+
+
+def candidates_of(site: Site) -> Ledger[Candidate]:
+    return site.ledger(state.CANDIDATES, Candidate)

@@ -1,0 +1,104 @@
+"""A value that a goal spells one way and a form takes another: a date, or another letter case."""
+
+import calendar
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+from itertools import product
+
+# How to read the goal's value (the order of a date's day and month), and how to write it.
+Spelling = tuple[str, str]
+AS_SAID: Spelling = ("", "")
+
+_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_DATE = re.compile(
+    r"(?<![\d/.-])(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
+    rf"|\b{_MONTH} {_DAY},? \d{{4}}|{_DAY} (?:of )?{_MONTH},? \d{{4}})(?!\d)",
+    re.IGNORECASE,
+)
+_FIELD = re.compile("Y+|M+|D+")
+# Padded ones first: where the runs bear out both, those are the safer.
+_DATE_FORMS = (
+    *(mark.join(("YYYY", "MM", "DD")) for mark in "-/."),
+    *(
+        mark.join((*order, year))
+        for order in (("MM", "DD"), ("DD", "MM"), ("M", "D"), ("D", "M"))
+        for mark, year in product("/.-", ("YYYY", "YY"))
+    ),
+    *("MMMM D, YYYY", "D MMMM YYYY", "MMM D, YYYY", "D MMM YYYY"),
+)
+_CASES: dict[str, Callable[[str], str]] = {"": str, "lower case": str.lower, "upper case": str.upper}
+_ALL: tuple[Spelling, ...] = (*product(("",), _CASES), *product(("DM", "MD"), _DATE_FORMS))
+
+
+def dates_in(text: str) -> Iterator[str]:
+    return (found[0] for found in _DATE.finditer(text))
+
+
+def is_date(text: str) -> bool:
+    return bool(_DATE.fullmatch(text.strip()))
+
+
+def spellings_between(said: str, typed: str) -> set[Spelling]:
+    """Each way to get from the one to the other."""
+    tried = _ALL if is_date(typed) else _ALL[: len(_CASES)]
+    wanted = {spelling: typed.lower() if spelling[0] else typed for spelling in tried}
+    return {one for one, text in wanted.items() if text == _cased(one, _respelled(said, one))}
+
+
+def simplest(spellings: Iterable[Spelling]) -> tuple[Spelling, ...]:
+    """Of those that every run bears out, the ones to go by. None, where a value is typed as it is said."""
+    ordered = sorted(spellings, key=_ALL.index)
+    dated = [one for one in ordered if one[0]]
+    unpadded: dict[Spelling, Spelling] = {}
+    for order, form in dated:
+        unpadded.setdefault((order, form.replace("MM", "M").replace("DD", "D")), (order, form))
+    return tuple(unpadded.values()) if dated else tuple(one for one in ordered[:1] if one != AS_SAID)
+
+
+def respell(said: str, spellings: Iterable[Spelling]) -> str | None:
+    """None where the spellings disagree, as they do on 03/04/2027 until a run has shown which is meant."""
+    results = {_respelled(said, spelling) for spelling in spellings or (AS_SAID,)} - {None}
+    return results.pop() if len(results) == 1 else None
+
+
+def date_form(dates: Iterable[str]) -> str | None:
+    """Such as MM/DD/YYYY, if only one form fits them all."""
+    fitting = set(_ALL).intersection(*(spellings_between(text, text) for text in dates))
+    forms = {form for order, form in simplest(fitting) if order}
+    return forms.pop() if len(forms) == 1 else None
+
+
+def _cased(spelling: Spelling, text: str | None) -> str | None:
+    return text.lower() if text and spelling[0] else text
+
+
+def _respelled(said: str, spelling: Spelling) -> str | None:
+    order, form = spelling
+    if not order:
+        return _CASES[form](said)
+    day = _read(said, order)
+    if not day:
+        return None
+    fields = {"YYYY": f"{day:%Y}", "YY": f"{day:%y}", "MMMM": f"{day:%B}", "MMM": f"{day:%b}"}
+    fields |= {"MM": f"{day:%m}", "M": str(day.month), "DD": f"{day:%d}", "D": str(day.day)}
+    return _FIELD.sub(lambda field: fields[field[0]], form)
+
+
+def _read(text: str, order: str) -> date | None:
+    if not is_date(text):
+        return None
+    numbers = re.findall(r"\d+", text)
+    if len(numbers) == 2:
+        named = next((number for name, number in _MONTHS.items() if name in text.lower()), 0)
+        year, month, day = int(numbers[1]), named, int(numbers[0])
+    elif len(numbers[0]) == 4:
+        year, month, day = map(int, numbers)
+    else:
+        month, day, year = int(numbers[order.index("M")]), int(numbers[order.index("D")]), int(numbers[2])
+    with suppress(ValueError):
+        return date(year + 2000 * (year < 100), month, day)
+    return None

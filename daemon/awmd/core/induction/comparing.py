@@ -119,14 +119,10 @@ def _may_vary(
         is_data = one.taken.in_row and not one.taken.has_namesakes
         if not is_data:
             return False
-    if (one.taken.has_namesakes and one.taken.in_row) or (is_last and one.taken.changes_data):
+    if one.taken.has_namesakes and one.taken.in_row:
         return False
     before = _token_before(ours.goal, value)
-    is_addressed = value.text.casefold() in " ".join(urls.segments(one.taken.next_url or ""))
-    is_command = (
-        is_last and one.taken.role == "link" and not (is_addressed or one.taken.changes_data is False)
-    )
-    return bool(before) and before == _token_before(theirs.goal, other_value) and not is_command
+    return bool(before) and before == _token_before(theirs.goal, other_value)
 
 
 def _token_before(goal: str, value: GoalValue) -> str:

@@ -121,9 +121,7 @@ class Draft:
         if step.value is not None and step.action == "goto":
             texts["value"] = self._address(step.value)
         elif step.value is not None:
-            is_choice = step.action == "select"
-            typed = self.template(step.value, only_whole=is_choice)
-            texts["value"] = typed if is_typed(step) else slots.escape(step.value)
+            texts["value"] = self.template(step.value) if is_typed(step) else slots.escape(step.value)
         counted = (slot for slot, value in self.values.items() if value.text == step.counted_by)
         return DraftStep(step, texts, next(counted, None))
 
@@ -166,10 +164,13 @@ class Draft:
         if first.input:
             return [other for other, value in self.values.items() if value.input == first.input]
         ordered = sorted(self._places.items())
-        members = [slot]
+        members, last = [slot], list[str]()
         for (before, one), (after, other) in pairwise(ordered):
-            if one == members[-1] and other not in members and self._joint(before, after) is not None:
+            joint = self._joint(before, after)
+            # The word before the last item ends a list, unless it stands between all of them.
+            if one == members[-1] and other not in members and joint is not None and last in ([], joint):
                 members.append(other)
+                last = joint
         return members
 
     def _joint(self, before: tuple[int, int], after: tuple[int, int]) -> list[str] | None:

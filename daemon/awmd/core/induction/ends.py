@@ -10,7 +10,7 @@ from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.lines import CELL_ROLES
 from awmd.core.model.workflows import Expected
 from awmd.core.text import slots, urls
-from awmd.core.text.words import plain, without_counts
+from awmd.core.text.words import plain, without_counts, words
 
 _QUESTION_MARK = re.compile("[?？؟]")
 
@@ -31,12 +31,30 @@ def end_of(column: Column, fields: Fields) -> Expected | None:
     seen = [draft for draft in column.members if draft.example.has_last_page]
     appeared = _common_lines({draft: draft.example.appeared for draft in seen}, fields)
     vanished = _common_lines({draft: draft.example.vanished for draft in seen}, fields)
-    gone = tuple(filter(slots.names, vanished))[:1]
-    # A line with numbers of its own may be a time or a count, and is used only where there is no other.
+    url = _new_page(column, fields)
+    # The options of a form go with it, which says nothing of the value that was chosen.
+    entered = {
+        fields.shared(draft, slot)
+        for draft in seen
+        for step in draft.steps
+        if step.taken.action == "select"
+        for slot in step.slots
+        if slot in fields.own[draft].values()
+    }
+    gone = [line for line in vanished if slots.names(line) and entered.isdisjoint(slots.names(line))]
+    # A line with numbers of its own may be a time or a count, and other words beside a value may be data.
     steady = [line for line in appeared if not any(map(str.isdigit, "".join(slots.split(line)[0])))]
-    telling = steady or ([] if gone else appeared)
-    shows = dict.fromkeys([*telling[:1], *sorted(filter(slots.names, telling), key=len)[:1]])
-    end = Expected(url=_new_page(column, fields), shows=tuple(shows), hides=gone)
+    fixed = [line for line in steady if not slots.names(line)]
+    values = [line for line in steady if slots.names(line) and not words("".join(slots.split(line)[0]))]
+    shows = [*fixed[: not (values or gone) or (not url and steady[:1] == fixed[:1])], *values[:1]]
+    if url and all(draft.example.answer_places for draft in seen):
+        # The page's other lines are data, like the answer.
+        shows = []
+    elif not (shows or gone):
+        shows = sorted(appeared, key=len)[:1]
+    # Failing all else, the form that was sent is gone.
+    hides = gone[:1] or ([] if shows or url else vanished[:1])
+    end = Expected(url=url, shows=tuple(shows), hides=tuple(hides))
     return end if end != Expected() else None
 
 

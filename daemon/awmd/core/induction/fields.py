@@ -8,7 +8,7 @@ from awmd.core.induction.drafts import Draft, DraftStep
 from awmd.core.induction.routes import Column, Route
 from awmd.core.induction.values import is_typed, typing_before
 from awmd.core.matching.expected import ANY_SEGMENT
-from awmd.core.matching.targets import CUT, context_parts, fits, frame, joined_context
+from awmd.core.matching.targets import CUT, context_parts, fits, joined_context
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.text import slots, urls
@@ -92,6 +92,16 @@ class Fields:
             return self._address(samples)
         if not is_typed(taken):
             return samples[0].template
+        is_settled = len({one.template for one in samples}) == 1 and _values(self, samples) > 1
+        # What stands beside the value in one option is that option's own.
+        if (
+            taken.action == "select"
+            and not is_settled
+            and all(_own_words(one.template) and slots.names(one.template) for one in samples)
+        ):
+            cut = (form for template in _templates(samples) for form in _cut_forms(template))
+            if fitting := self._first_fitting(cut, samples):
+                return fitting
         for template in _templates(samples):
             bound = [one for one in samples if self.arguments(one.draft).keys() >= set(slots.names(template))]
             is_exact = all(
@@ -161,8 +171,9 @@ class Fields:
             typing_before(steps, [one.taken for one in column.draft.steps].index(column.step.taken))
             is not None
         )
+        has_numbers = any(word.isdecimal() for template in with_slots for word in _own_words(template))
         cut = [form for template in with_slots for form in _cut_forms(template)]
-        whole = [] if is_suggested and cut and _values(self, samples) < 2 else with_slots
+        whole = [] if is_suggested and cut and (_values(self, samples) < 2 or has_numbers) else with_slots
         fitting = self._first_fitting([*whole, *cut] or _templates(samples), samples)
         return fitting if fitting is not None else self._open_slot(samples)
 
@@ -261,7 +272,7 @@ def _places_of_slots(route: Route, draft: Draft) -> Iterator[tuple[Hashable, str
                 if name := draft.values[slot].input:
                     yield name, slot
                 if not name or not any(other.example.inputs for other in route.followers if other != draft):
-                    yield (at, field, frame(template), position), slot
+                    yield (at, field, len(slots.names(template)), position), slot
 
 
 def _text_of(step: DraftStep, field: str) -> str:
@@ -321,7 +332,7 @@ def _bounded(template: str) -> str | None:
 
 def _segment(same: Sequence[str], drafts: Sequence[Draft]) -> str:
     segment = same[0]
-    if len(set(same)) > 1 or REDACTED.search(segment):
+    if len(set(same)) > 1 or REDACTED.search(segment) or segment.isdecimal():
         return ANY_SEGMENT
     if slots.names(segment) or len({draft.example.goal for draft in drafts}) > 1:
         return segment
@@ -331,4 +342,4 @@ def _segment(same: Sequence[str], drafts: Sequence[Draft]) -> str:
         one.taken.name for one in draft.steps if one.taken.is_pick
     ]
     is_records = any(not telling_terms(segment).isdisjoint(telling_terms(text)) for text in data)
-    return ANY_SEGMENT if segment.isdecimal() or is_records or any(opaque_words(segment)) else segment
+    return ANY_SEGMENT if is_records or any(opaque_words(segment)) else segment

@@ -87,7 +87,9 @@ def _steps(column: Column, fields: Fields, *, is_last: bool) -> list[WorkflowSte
         action=column.step.taken.action,
         target=fields.target(column),
         value=value,
-        url=fields.page({draft: one.taken.url for draft, one in members.items()}),
+        url=fields.page(
+            {draft: one.taken.url for draft, one in members.items() if draft not in column.strayed}
+        ),
         reasoning=_format_of(value, fields),
         optional=column.optional,
         needs=fields.shared(needs.draft, needs.step.slots[0])
@@ -192,7 +194,9 @@ def _slot_names(numbered: Workflow, fields: Fields, previous: Workflow | None) -
         texts = [one.text for one in _values_of(slot, fields)] + [
             one.text for one in fields.open.get(slot, ())
         ]
-        wording = next((one for one in numbered.goals if slot in slots.names(one)), "")
+        wording = " ".join(
+            one for one in (*numbered.goals, *numbered.loose_goals[:1]) if slot in slots.names(one)
+        )
         name = slots.name_from(inputs[slot]) if slot in inputs else kept.get(slot)
         names[slot] = naming.unique(
             name or naming.slot_name(slot, numbered.steps, wording, texts), names.values()
@@ -212,6 +216,12 @@ def _look(name: str, slot: str, fields: Fields, previous: Workflow | None) -> Sl
         joints = None if joints is None else joints.union(old.joints or ())
     update: Mapping[str, object] = {
         "joints": None if joints is None else tuple(sorted(joints)),
+        "is_chosen": any(
+            own.get(slot) in slots.names(text) and (field != "value" or step.taken.action == "select")
+            for draft, own in fields.own.items()
+            for step in draft.steps
+            for field, text in step.texts.items()
+        ),
         "spellings": _spellings(slot, values, fields),
     }
     return look.model_copy(update=update)

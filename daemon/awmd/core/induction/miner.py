@@ -17,7 +17,6 @@ from awmd.core.induction.routes import ends_alike, route_of
 from awmd.core.induction.splices import Splice, spliced
 from awmd.core.induction.tasks import Inducer
 from awmd.core.induction.values import with_values
-from awmd.core.matching.steps import StepKey, step_key
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
@@ -147,7 +146,10 @@ class Miner:
             example = example.revised(source=example.source.model_copy(update={"followed": True}))
         self._catalogue.note_use(id, example.at)
         others = [one for one in examples if one.source.run != run.id]
-        return [*self._save(id, task, [*others, example]), *self._absorb_twins(id)]
+        proposals = self._save(id, task, [*others, example])
+        old = {one.workflow.way for one in task.proposals if one.workflow}
+        has_new_steps = bool(old) and any(one.workflow and one.workflow.way not in old for one in proposals)
+        return proposals + (self._absorb_twins(id) if has_new_steps else [])
 
     def _is_settled_for(self, id: str, run: JudgedRun) -> bool:
         task = self._catalogue.tasks[id]
@@ -275,16 +277,20 @@ class Miner:
     def _absorb_twins(self, id: str, *, keeps_id: bool = False) -> list[Proposal]:
         """Two tasks whose detours have fallen away may turn out to be one. The one with more runs stays."""
         catalogue, examples = self._catalogue, self._catalogue.examples(id)
-        keys = _ways(catalogue.tasks[id].proposals) if examples else set()
         for other in catalogue.near(draft_of(examples[-1])) if examples else ():
             theirs = catalogue.examples(other)
-            if other == id or keys.isdisjoint(_ways(catalogue.tasks[other].proposals)):
+            if other == id or not theirs or len({one.task for one in (*examples, *theirs)} - {None}) > 1:
                 continue
-            if len({one.task for one in (*examples, *theirs)} - {None}) > 1:
+            is_kept = keeps_id or len(examples) > len(theirs)
+            kept, gone = (id, other) if is_kept else (other, id)
+            base = catalogue.tasks[id].base
+            if not ends_alike(
+                draft_of(tasks.with_comparison(theirs[-1], examples, base)[0]), draft_of(examples[-1])
+            ):
                 continue
-            kept, gone = (id, other) if keeps_id or len(examples) > len(theirs) else (other, id)
-            if self._inducer(kept).joins(catalogue.examples(gone), catalogue.examples(kept)):
-                both = list({one.source.run: one for one in (*theirs, *examples)}.values())
+            adapted = [tasks.with_comparison(one, examples, base)[0] for one in theirs]
+            if self._inducer(id).joins(adapted, examples):
+                both = list({one.source.run: one for one in (*adapted, *examples)}.values())
                 catalogue.note_use(kept, max(one.at for one in both))
                 return self._remove(gone) + self._save(kept, catalogue.tasks[kept], both)
         return []
@@ -325,10 +331,6 @@ def _is_asked(task: Task, example: Example) -> bool:
 def _is_same_way(one: Example, other: Example) -> bool:
     draft = draft_of(one)
     return draft in route_of(draft_of(other), [draft, draft_of(other)], [draft]).followers
-
-
-def _ways(proposals: Sequence[Proposal]) -> set[tuple[StepKey, ...]]:
-    return {tuple(map(step_key, one.workflow.steps)) for one in proposals if one.workflow}
 
 
 def _latest(proposals: Sequence[Proposal]) -> list[Proposal]:

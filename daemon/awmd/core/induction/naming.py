@@ -43,7 +43,8 @@ def names_for(wording: str | None, steps: Sequence[WorkflowStep]) -> Iterator[st
     echoed = {term for name in controls for term in terms(" ".join(name))}
     content = [word for word in said[1:] if telling_terms(word)]
     sites_own = [word for word in content if terms(word) <= echoed]
-    for chosen in (sites_own or content[:2], content[: _WORDS_IN_A_NAME + 1], said[1:]):
+    of_controls = [word for name in controls[:-1] for word in name if telling_terms(word)][-1:]
+    for chosen in (sites_own or content[:2] or of_controls, content[: _WORDS_IN_A_NAME + 1], said[1:]):
         limit = _WORDS_IN_A_NAME if chosen is sites_own else None
         yield identifier(list(dict.fromkeys([*said[:1], *chosen]))[:limit]) or "workflow"
 
@@ -56,7 +57,15 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
     field = next((step for step in users if step.target and slot in slots.names(step.value)), None)
     label = _label_of(field) if field else []
     said = _word_before(slot, wording)
-    is_query = not (field and field.target) or field.target.role == "searchbox"
+    is_reused = (
+        len(users) > 1
+        or any(f"{{{slot}}}" in (step.url or "") for step in steps)
+        or (
+            field is not None
+            and any(step.action == "press" and step.target == field.target for step in steps)
+        )
+    )
+    is_query = not (field and field.target) or field.target.role == "searchbox" or is_reused
     if said and (is_query or terms(said) <= terms(" ".join(label))):
         is_number = bool(values) and all(value.lstrip("#").isdecimal() for value in values)
         label = (
@@ -76,8 +85,17 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
     )
     role = users[0].target.role if users and users[0].target else ""
     generic = "text" if field or not users else role if role in ("option", "row") else "item"
+    # The list "Projects" leads to one project, if the goal has that word.
+    own = sorted(filter(telling_terms, _words(wording)))
+    in_goals_words = (
+        [
+            next((one for one in own if word.startswith(one) and len(word) - len(one) == 1), word)
+            for word in name
+        ]
+        for name in fallbacks
+    )
     return next(
-        filter(None, map(identifier, fallbacks)),
+        filter(None, map(identifier, in_goals_words)),
         users[0].action if users and not users[0].target else generic,
     )
 
@@ -140,4 +158,5 @@ def _opened_by(earlier: Sequence[WorkflowStep]) -> list[str]:
         and last.target.role in (*FIELD_ROLES, "link", "tab", "listbox")
         and last.action == "click"
     )
-    return _words(last.target.name)[:_WORDS_IN_A_SLOT] if last and last.target and is_list else []
+    name = _words(last.target.name) if last and last.target and is_list else []
+    return name if len(name) < _WORDS_IN_A_SLOT else []

@@ -139,7 +139,7 @@ def _came_back(run: JudgedRun, stretch: Sequence[int], following: int) -> bool:
 def _was_wrong_turn(run: JudgedRun, stretch: Sequence[int], following: int) -> bool:
     """The next step is in the site's own menu, so it could have been taken before these."""
     step, steps = run.steps[following], [run.steps[index] for index in stretch]
-    if not (step.target and only_leads_on(step) and all(map(only_leads_on, steps))):
+    if not (step.target and steps[0].action != "back" and all(map(only_leads_on, (*steps, step)))):
         return False
     if not all(_stands_on(run, following, index) for index in stretch) or step.has_namesakes or step.in_row:
         return False

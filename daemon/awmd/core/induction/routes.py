@@ -17,6 +17,8 @@ class Column:
     step: DraftStep
     draft: Draft
     members: dict[Draft, DraftStep] = field(default_factory=dict)
+    # The members that came to it by a detour, and so perhaps on another page.
+    strayed: set[Draft] = field(default_factory=set)
     optional: bool = False
     # The column whose value this one belongs to, where some goals leave that value out.
     needs: "Column | None" = None
@@ -115,6 +117,8 @@ def _join(route: Route, draft: Draft, *, is_trusted: bool) -> None:
         column.needs = column.needs or needs
     for at, own in pairs:
         columns[at].members[draft] = draft.steps[own]
+    for ours, theirs in gaps:
+        columns[ours.stop].strayed.update([draft] if theirs else [])
     route.followers.append(draft)
     if all(_is_harmless(draft, theirs) for _, theirs in gaps):
         route.exact.append(draft)
@@ -209,15 +213,24 @@ def _is_asked_for(column: Column) -> bool:
 
 
 def _is_harmless(draft: Draft, extra: range) -> bool:
-    """Whether these steps only looked at other pages, and came back."""
+    """Whether these steps only looked at other pages."""
     steps = [draft.steps[at] for at in extra]
     if not steps:
         return True
     first, arrival = steps[0].taken, draft.steps[extra.stop].taken
-    if first.url != arrival.url or any(step.slots or step.taken.changes_data for step in steps):
+    if any(step.slots or step.taken.changes_data for step in steps):
         return False
+    if urls.segments(first.url or "") != urls.segments(arrival.url or ""):
+        # The next control is in the site's own menu or header, so no other page was needed for it.
+        later = draft.steps[extra.stop + 1 :] or draft.steps[-1:]
+        is_everywhere = first.page_has(arrival.target) and any(
+            one.taken.page_has(arrival.target) for one in later
+        )
+        is_unasked = not any(places_of(trimmed(one.taken.name), draft.wording) for one in steps)
+        is_unasked &= all(needed.only_leads_on(one.taken) for one in steps)
+        return bool(is_everywhere) and is_unasked
     if all(needed.only_leads_on(step.taken) for step in steps) and steps[-1].taken.changes_data is False:
-        return any(step.taken.url != first.url for step in steps)
+        return any(step.taken.next_url != first.url for step in steps)
     sets_something = any(
         step.taken.checked or step.taken.value or step.taken.role == "button" for step in steps
     )

@@ -100,8 +100,17 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
             ]
         elif is_typed(step) and not said_in(goal, texts[0]):
             texts += [one for one in quoted if places_of(one, step.value or "")]
+        if step.action == "select" and step.value and not said_in(goal, step.value.strip()):
+            texts += [one for one in _main_parts(step.value) if said_in(goal, one)][:1]
         if step.target and step.role not in FIELD_ROLES:
-            named = [trimmed(step.name), *quoted, *urls.parse(step.next_url or "").page.split("/")]
+            parts = _main_parts(step.name) if step.in_row or step.role in CHOICE_ROLES else []
+            named = [
+                trimmed(step.name),
+                *_quoted_in(step.name),
+                *quoted,
+                *parts,
+                *urls.parse(step.next_url or "").page.split("/"),
+            ]
             held = (text for text in named if places_of(text, step.name) and said_in(goal, text))
             texts += [text for text in held if _is_data(example, index, text, quoted)][:1]
         for kind, text in context_parts(step.context):
@@ -110,6 +119,14 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
             elif kind == "position":
                 texts += text.split()[:1]
         yield from filter(None, (said_in(goal, text) for text in texts))
+
+
+def _main_parts(name: str) -> list[str]:
+    """Longest first, without a word or two at either end, as in "Select Atlas" and "Ann Lee (alee)"."""
+    found = [token for token in tokens(name) if token.is_word]
+    cuts = ((0, 1), (1, 0), (0, 2), (2, 0), (1, 1))
+    kept = (found[start : len(found) - end] for start, end in cuts if 2 * (start + end) <= len(found))
+    return [name[part[0].start : part[-1].end] for part in kept]
 
 
 def _quoted_in(goal: str) -> list[str]:
@@ -122,6 +139,8 @@ def _is_data(example: Example, index: int, text: str, quoted: Sequence[str]) -> 
     step = example.steps[index]
     if step.has_namesakes and step.in_row:
         return False
+    if text in _quoted_in(step.name):
+        return True
     if step.role == "button":
         return text == trimmed(step.name) and text.isdecimal()
     if text in quoted or step.role in CHOICE_ROLES or (text == trimmed(step.name) and text.isdecimal()):

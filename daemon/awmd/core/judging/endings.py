@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from awmd.core.matching.expected import read_answer
+from awmd.core.matching.targets import CUT
 from awmd.core.model.evidence import AnswerPlace, PageDigest
 from awmd.core.model.lines import FIELD_ROLES, Line, lines_of
 from awmd.core.model.pages import CONTROL_ROLES, MAX_NAME_CHARS, tidy
@@ -17,6 +18,7 @@ from awmd.core.text.words import plain, words
 
 # The roles by which a page announces a result.
 _NOTICES = ("status", "alert")
+_FULL_STOPS = (".", "!", "。")
 _ON_THE_PAGE = ("goto", "back", "press")
 _MAX_VALUES = 20
 _MAX_APPEARED = 16
@@ -37,7 +39,7 @@ def ending_of(run: Run) -> PageDigest:
     values = [value[:MAX_NAME_CHARS] for value in islice(typed, _MAX_VALUES)]
     return PageDigest(
         appeared=tuple(_appeared(before, after, values)),
-        vanished=tuple(_vanished(before, after, run.goal)),
+        vanished=tuple(_vanished(before, after, f"{run.goal} {last.target.name if last.target else ''}")),
         answer_places=tuple(_answer_places(after, answer)),
     )
 
@@ -71,7 +73,16 @@ def _appeared(before: Sequence[Line], after: Sequence[Line], values: Sequence[st
 
     def rank(line: Line) -> tuple[bool, ...]:
         has_value = any(value in f" {plain(line.text)} " for value in typed)
-        return line.role not in _NOTICES, not has_value, line.role != "heading", line.role in CONTROL_ROLES
+        is_sentence = (
+            line.text.endswith(_FULL_STOPS) and len(words(line.text)) > 1 and line.text.count(".") < 2
+        )
+        return (
+            line.role not in _NOTICES,
+            not is_sentence,
+            not has_value,
+            line.role != "heading",
+            line.role in CONTROL_ROLES,
+        )
 
     new = [line for line in after if plain(line.text) not in old and _is_telling(line)]
     ranked = dict.fromkeys(line.text for line in sorted(new, key=rank))
@@ -79,7 +90,7 @@ def _appeared(before: Sequence[Line], after: Sequence[Line], values: Sequence[st
 
 
 def _vanished(before: Sequence[Line], after: Sequence[Line], goal: str) -> list[str]:
-    """The lines that the goal names and that are gone, as a deleted record's is."""
+    """The lines that are gone and that the goal names, as a deleted record's is, or the last control."""
     left, said = {plain(line.text) for line in after}, f" {plain(goal)} "
     gone = (line.text for line in before if plain(line.text) not in left and _is_telling(line))
     return list(dict.fromkeys(text for text in gone if f" {plain(text)} " in said))[:_MAX_VANISHED]
@@ -115,6 +126,10 @@ def _places_of(lines: Sequence[Line], at: int, answer: str) -> Iterator[AnswerPl
     distance = 1
     for line in reversed(lines[max(0, at - _MAX_DISTANCE) : at]):
         if _is_telling(line) and answer not in line.text:
-            below = slots.escape(line.text)
-            yield AnswerPlace(role=role, prefix=prefix, suffix=suffix, below=below, distance=distance)
+            # Neighbouring texts run together in one line, so a label may be only the end of it.
+            is_run_on = distance == 1 and line.text.endswith(":") and line.text.count(":") > 1
+            for below in [CUT + line.text.split()[-1]] * is_run_on + [line.text]:
+                yield AnswerPlace(
+                    role=role, prefix=prefix, suffix=suffix, below=slots.escape(below), distance=distance
+                )
         distance += line.role == role

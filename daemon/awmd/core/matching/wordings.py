@@ -111,7 +111,8 @@ def looks_like(value: Given, slot: Slot, *, any_length: bool = False) -> bool:
     if count == 1:
         kinds -= {_NUMBER, _CAPITAL, _LOWER}
     may_be_longer = any_length and (slot.most_words > 1 or kinds == {_CAPITAL})
-    return kinds <= seen and (count <= slot.most_words or may_be_longer)
+    most = slot.most_words * (2 if slot.is_chosen and slot.most_words > 1 else 1)
+    return kinds <= seen and (count <= most or may_be_longer)
 
 
 def items_of(value: Given, slot: Slot) -> list[Given]:

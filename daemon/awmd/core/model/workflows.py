@@ -54,6 +54,8 @@ class Slot(Value):
     # The kinds of character seen: `a` for a word that starts in lower case, `A` for one that starts in
     # upper case, `0` for a number, `d` for a date, `s` for a secret, and each mark as itself.
     kinds: str = ""
+    # A control or an option must bear the value, so that one which was read wrongly stops the executor.
+    is_chosen: bool = False
     # For a list, the words that stood between its items, beside commas.
     joints: tuple[str, ...] | None = None
     # Where a value is not typed as the goal spells it: each pair of spellings that all runs bear out.

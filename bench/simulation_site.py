@@ -142,6 +142,7 @@ class World:
     def release(self, workflow: Workflow) -> None:
         """As if learning had proposed it."""
         self.learner.releases.release({workflow.id: workflow}, Cause("learned", "reworded", self.now))
+        self.learner.tick(self.now)
         self.commit()
 
     def logged(self, *kinds: str) -> list[Event]:

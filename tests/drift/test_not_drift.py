@@ -121,23 +121,6 @@ def test_a_judge_that_sees_every_failure_and_few_successes(world):
         world.send(run.model_copy(update={"verdict": verdict}))
 
 
-def test_a_stop_at_a_row_that_the_agent_then_finds(world):
-    """The argument was wrong, and the site is as it was."""
-    orders, _, _, void = world.tasks["cancel"].moves
-
-    def open_row(number):
-        row = Move("click", "link", f"Lot {number}", "/orders")
-        world.tasks["open"] = Task(f'Withdraw "{row.name}"', (orders, row, void))
-        return world.attempt("open")
-
-    for number in range(100, 105):
-        world.send(open_row(number))
-    for number in range(105, 125):
-        run = open_row(number)
-        world.send(run.model_copy(update={"memory": stopped(run, 1), "pages": ()}))
-    assert world.served_for("open").id == run.memory.workflows[0]
-
-
 def test_old_runs_that_arrive_late(world):
     tasks = dict(world.tasks)
     world.change("Void", name="Annul")

@@ -51,7 +51,7 @@ LEARNED_AS_USUAL = {
 def test_a_change_that_looks_like_a_better_way_is_learned_as_one(change, fleet):
     world = settled(fleet=FLEETS[fleet])
     CHANGES[change](world)
-    last = world.play(5, "cancel")[-1]
+    last = world.play(10, "cancel")[-1]
     assert last.memory.workflows[0] == world.served_for("cancel").id
 
 

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from awmd.core.admission.admission import Admission, AdmissionOptions
+from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.own_hosts import OwnHosts, destinations
 from awmd.core.judging.distil import distil
 from awmd.core.learner import Learner, LearningOptions
@@ -30,7 +31,7 @@ def sources(basis, count, **fields):
 
 
 def admission_on(site):
-    return Admission(site, OwnHosts(site, {}), AdmissionOptions())
+    return Admission(site, OwnHosts(site, {}), Blocks(site), AdmissionOptions())
 
 
 @pytest.mark.parametrize(

@@ -301,7 +301,8 @@ async def test_memory_is_ranked_by_embeddings_where_they_are_set(server, start):
 
     with app.http:
         assert [workflow["name"] for workflow in app.memory(goal=goal)["workflows"]] == ["cancel_order"]
-        assert app.memory(goal="Refund order 5")["workflows"] == []
+        (related,) = app.memory(goal="Refund order 5")["workflows"]
+        assert (related["for_another_task"], related["arguments"]) == (True, {})
         app.http.portal.call(app.parts.model.close)
     assert start().memory(goal=goal)["workflows"] == []
 

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime
 
 import pytest
-
 from awmd.core.induction.shortcuts import without_wandering
+
 from awmd.core.model.runs import Run
 from awmd.pipeline.judge import Judge, JudgeOptions
 

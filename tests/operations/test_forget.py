@@ -28,7 +28,7 @@ def private(id="private", **fields):
 def assert_no_trace(app):
     assert MARK not in repr(contents(app.store)).lower()
     for version in range(app.memory()["version"] + 1):
-        assert MARK not in str(app.memory(version=version)).lower()
+        assert MARK not in str(app.memory(version=version, user="u-1")).lower()
     if app.store.database.is_sqlite:
         path = Path(app.store.database.name)
         assert not [file for file in path.parent.glob(f"{path.name}*") if MARK.encode() in file.read_bytes()]
@@ -46,7 +46,7 @@ def assert_no_trace(app):
 def test_no_version_rollback_or_replay_shows_it_again(app, selector):
     app.learn(cancel_order(1), private(), add_product("Lamp"))
     holding_it = app.memory()["version"]
-    assert MARK in app.memory()["text"]
+    assert MARK in app.memory(user="u-1")["text"]
 
     answer = app.post("/v1/forget", **selector)
     assert (answer["runs"], len(answer["sites"][0]["workflows_removed"])) == (1, 1)
@@ -62,7 +62,7 @@ def test_no_version_rollback_or_replay_shows_it_again(app, selector):
 @pytest.mark.parametrize("action", ["pin", "disable"])
 def test_it_reaches_what_is_pinned_or_blocked(app, action):
     app.learn(private())
-    app.post(f"/v1/sites/shop/workflows/{app.memory()['workflows'][0]['id']}/{action}")
+    app.post(f"/v1/sites/shop/workflows/{app.memory(user='u-1')['workflows'][0]['id']}/{action}")
     app.post("/v1/forget", runs=["private"])
     assert_no_trace(app)
 
@@ -86,9 +86,9 @@ def test_it_reaches_evidence_that_was_never_served(app):
 def test_a_workflow_that_others_support_stays_without_the_forgotten_text(app):
     app.learn(cancel_order(1, id="private") | {"goal": f"Cancel order 1, {MARK} style"})
     app.learn(cancel_order(2), cancel_order(3))
-    (before,) = app.memory()["workflows"]
+    (before,) = app.memory(user="u-1")["workflows"]
     app.post("/v1/forget", runs=["private"])
-    assert [one["id"] for one in app.memory()["workflows"]] == [before["id"]]
+    assert [one["id"] for one in app.memory(user="u-1")["workflows"]] == [before["id"]]
     assert_no_trace(app)
 
 
@@ -96,7 +96,7 @@ def test_a_users_runs_that_were_on_their_way_are_dropped_and_later_ones_are_not(
     app.post("/v1/forget", user="u-1")
     app.learn(private(), cancel_order(1, user="u-1"))
     assert_no_trace(app)
-    assert "Cancel order" in app.controls()
+    assert "Cancel order" in app.controls(user="u-1")
 
 
 def test_a_dry_run_says_the_same_and_changes_nothing(app):
@@ -111,7 +111,7 @@ def test_a_dry_run_says_the_same_and_changes_nothing(app):
 def test_an_order_that_is_unclear_erases_nothing(app, order):
     app.learn(private())
     assert app.http.post("/v1/forget", json=order).status_code in (404, 422)
-    assert MARK in app.memory()["text"]
+    assert MARK in app.memory(user="u-1")["text"]
 
 
 def fail_on_her_own_page(app):
@@ -160,14 +160,14 @@ def test_a_host_that_others_began_on_stays_the_sites_own(app):
 
 @pytest.mark.parametrize("then", ["wait", "approve", "freeze"])
 def test_a_host_that_only_she_strayed_to_leaves_the_workflow_that_it_held_up(app, then):
-    strayed = cancel_order(1, user="u-1", final={"url": f"https://{MARK}.example/done"})
+    strayed = cancel_order(1, agent={"name": "hers"}, final={"url": f"https://{MARK}.example/done"})
     app.learn(add_product("Lamp"), strayed, cancel_order(2))
     (held,) = app.get("/v1/sites/shop/held")["held"]
     assert MARK in str(held)
     if then == "approve":
         app.post(f"/v1/sites/shop/workflows/{held['workflow']['id']}/approve")
     app.policy(frozen=then == "freeze")
-    app.post("/v1/forget", user="u-1")
+    app.post("/v1/forget", agent="hers")
     assert_no_trace(app)
     app.policy(frozen=False)
     assert "Cancel order" in app.controls()

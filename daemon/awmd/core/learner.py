@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from pydantic import Field
-
 from awmd.core.admission.admission import Admission, AdmissionOptions
 from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.earning import Earning
@@ -23,11 +21,7 @@ from awmd.core.site.site import Site
 
 
 class LearningOptions(InductionOptions, AdmissionOptions, ReleaseOptions):
-    drift: bool = Field(
-        True,
-        description="Keep track records, repair drift and test new versions. Off, memory only grows, as the "
-        "paper's does.",
-    )
+    pass
 
 
 class Learner:
@@ -81,6 +75,7 @@ class Learner:
     def release(self, cause: Cause, reading: Reading | None = None) -> None:
         """Puts what is due into service, as far as the policy allows. `reading` is the run behind it."""
         if self.site.policy.frozen or not self.blocks.are_readable:
+            self._catch_up(cause.at, None)
             return
         self.propose(self.induction.reconsider(self.admission.take_unblocked()))
         changes = self.admission.take_changes()
@@ -100,8 +95,7 @@ class Learner:
     def tick(self, now: datetime) -> None:
         """Ends the trials and findings whose time is up, or that an operator's change has overtaken."""
         self.releases.tick(now)
-        if self.options.drift:
-            self._catch_up(now, None)
+        self._catch_up(now, None)
 
     def publish(self, changes: Changes, cause: Cause) -> None:
         """Puts an operator's changes into service at once, and watches them."""
@@ -151,6 +145,8 @@ class Learner:
             self.admission.reconsider()
 
     def _catch_up(self, now: datetime, reading: Reading | None) -> None:
+        if not self.options.drift:
+            return
         for id in self.repairs.take_ended(now):
             self.propose(self.induction.withdraw(id))
             self.admission.discard(id)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from awmd.core.induction.drafts import Draft, draft_of
 from awmd.core.induction.examples import Example, Revisable
+from awmd.core.induction.values import without_guesses
 from awmd.core.model.evidence import Value
 from awmd.core.model.workflows import Proposal, Source, Workflow
 from awmd.core.site import state
@@ -59,7 +60,8 @@ def step_mark(key: Sequence[str]) -> str:
 
 
 def _features(draft: Draft) -> Iterator[str]:
-    yield from (wording_mark(draft), f"end {mark(draft.steps[-1].key)}")
+    sure = without_guesses(draft.example)
+    yield from (wording_mark(draft_of(sure)), f"end {mark(draft.steps[-1].key)}")
     yield from (step_mark(step.key) for step in draft.steps)
     yield from (mark(term) for term in terms(" ".join(slots.split(draft.wording)[0])))
     if draft.example.task:

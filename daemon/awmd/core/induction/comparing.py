@@ -5,17 +5,18 @@ from itertools import takewhile
 
 from awmd.core.induction.drafts import DraftStep, draft_of
 from awmd.core.induction.examples import Example, GoalValue, TakenStep
-from awmd.core.induction.values import is_typed, said_in, typing_before
+from awmd.core.induction.values import is_typed, said_in, typing_before, without_guesses
 from awmd.core.matching.steps import common, differences
 from awmd.core.matching.targets import context_parts
 from awmd.core.text import slots, urls
-from awmd.core.text.words import places_of, tokens, trimmed
+from awmd.core.text.words import places_of, plain, tokens, trimmed
 
 _LONGEST_GAP = 6
 
 
 def compared(new: Example, known: Example) -> tuple[Example, Example]:
     """Both, with the values that the comparison adds. `known` already belongs to a task."""
+    new, known = _without_sites_own(new, known), _without_sites_own(known, new)
     ours, theirs = _Findings(new), _Findings(known)
     a, b = ours.draft.steps, theirs.draft.steps
     pairs = common(a, b, DraftStep.is_like)
@@ -26,6 +27,14 @@ def compared(new: Example, known: Example) -> tuple[Example, Example]:
             alike = (b[other] for other in other_gap[:_LONGEST_GAP] if a[one].key[:2] == b[other].key[:2])
             any(_compare_names(ours, a[one], theirs, other) for other in alike)
     return ours.example(), theirs.example()
+
+
+def _without_sites_own(example: Example, other: Example) -> Example:
+    """A name that another run used as well is the site's own, though both goals hold it."""
+    names = {plain(step.name) for step in other.steps}
+    return without_guesses(
+        example, [one for one in example.values if one.is_guess and plain(one.text) in names]
+    )
 
 
 class _Findings:

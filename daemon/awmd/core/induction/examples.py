@@ -59,6 +59,8 @@ class GoalValue(Value):
     # The input that gave it, and whether that is a list.
     input: str | None = None
     is_item: bool = False
+    # Only a name that the goal holds speaks for it, with no page to check. A second run settles it.
+    is_guess: bool = False
 
 
 class Example(Revisable):

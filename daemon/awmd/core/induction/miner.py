@@ -16,7 +16,7 @@ from awmd.core.induction.proposals import Proposer, task_id
 from awmd.core.induction.routes import ends_alike, route_of
 from awmd.core.induction.splices import Splice, spliced
 from awmd.core.induction.tasks import Inducer
-from awmd.core.induction.values import with_values
+from awmd.core.induction.values import with_values, without_guesses
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
@@ -24,8 +24,10 @@ from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.site.site import Site
 from awmd.core.text.digests import mark
 
-# It takes so many runs of other ways, less one, to call an established way into question.
-_MAX_LEAD = 6
+# It takes so many runs of other ways, less one, to call an established way into question. That is more than
+# drift detection takes, so that a change of the site ends in a finding and a repair.
+_MAX_LEAD = 9
+# What each run that takes a way adds to its lead. A run of another way takes one off.
 _ESTABLISHED = 2
 _MAX_LEGACY_SOURCES = 64
 
@@ -54,7 +56,9 @@ class Miner:
             return []
         example = self._example(run)
         if not run.succeeded:
-            return self._pitfalls.note_failure(example) if example.steps else []
+            # While the site is changing, a control that no task uses may be the new way.
+            is_changing = self._site.summary.broken or self._site.summary.doubted
+            return self._pitfalls.note_failure(example) if example.steps and not is_changing else []
         proposals = self._pitfalls.note_success(example)
         if _is_routine(example):
             proposals += self._place(example, run, heir_to)
@@ -153,11 +157,13 @@ class Miner:
 
     def _is_settled_for(self, id: str, run: JudgedRun) -> bool:
         task = self._catalogue.tasks[id]
-        workflows = (one.workflow for one in task.proposals if one.workflow and not one.workflow.owner)
+        workflows = (
+            one.workflow
+            for one in task.proposals
+            if one.workflow and one.id == id and id in self._site.head.workflows
+        )
         bindings = (reproduces(workflow, run) for workflow in workflows if task.settled)
         is_same = any(one and mark(fixed_words(one.wording or "")) in task.settled for one in bindings)
-        if is_same and task.lead < _MAX_LEAD:
-            self._catalogue.tasks[id] = task.revised(lead=task.lead + 1)
         is_stronger = run.verdict.basis == "check" and not any(
             source.basis == "check" for proposal in task.proposals for source in proposal.sources
         )
@@ -195,7 +201,8 @@ class Miner:
         )
 
     def _has_wording(self, id: str, example: Example) -> bool:
-        draft, legacy = draft_of(example), self._catalogue.tasks[id].legacy
+        sure = without_guesses(example)
+        draft, legacy = draft_of(sure), self._catalogue.tasks[id].legacy
         inherited = map(fixed_words, legacy.workflow.goals) if legacy else ()
         is_known = id in self._catalogue.having(wording_mark(draft)) or draft.fixed_words in inherited
         return is_known and any(draft.fixed_words)
@@ -211,8 +218,8 @@ class Miner:
     def _counted(self, id: str, new: Example, examples: Sequence[Example], run: JudgedRun) -> Task:
         task, last_use = self._catalogue.tasks[id], self._catalogue.last_use(id) or run.at
         if not self._is_new_way(id, new, examples):
-            return task.revised(lead=min(task.lead + 1, _MAX_LEAD))
-        if not new.is_checked and any(one.is_checked for one in examples):
+            return task.revised(lead=min(task.lead + _ESTABLISHED, _MAX_LEAD))
+        if not self._options.drift or (not new.is_checked and any(one.is_checked for one in examples)):
             return task
         return task.revised(lead=0 if run.at - last_use > tasks.FRESHER else max(task.lead - 1, 0))
 
@@ -234,13 +241,15 @@ class Miner:
         if not made:
             return self._remove(id)
         induced = made[0][1]
-        if not made[0][0].held_back and (rivals := tasks.other_design(induced.route, examples)):
+        if not made[0][0].held_back and (
+            rivals := tasks.other_design(induced.route, examples, at_once=not self._options.drift)
+        ):
             return self._fork(id, task, examples, rivals)
         base = induced.route.base.example.source.run
         has_changed_way = task.base and all(
             one.example.source.run != task.base for one in induced.route.followers
         )
-        lead = min(len(induced.route.followers), _MAX_LEAD) if has_changed_way else task.lead
+        lead = min(_ESTABLISHED * len(induced.route.followers), _MAX_LEAD) if has_changed_way else task.lead
         new = {proposal.id: proposal for proposal, _ in made}
         task = task.revised(
             base=base,
@@ -302,7 +311,7 @@ class Miner:
 
     def _new_task(self, example: Example, old: Proposal | None) -> tuple[str, Task]:
         if not old or (id := task_id(old.id)) in self._catalogue.tasks:
-            return self._new_id(example), Task(lead=1)
+            return self._new_id(example), Task(lead=_ESTABLISHED)
         # Another miner's wordings were never shown to ask for just these steps.
         kept = old.workflow and old.workflow.revised(goals=(), loose_goals=old.workflow.goals, slots=())
         return id, Task(
@@ -330,7 +339,7 @@ def _is_asked(task: Task, example: Example) -> bool:
 
 def _is_same_way(one: Example, other: Example) -> bool:
     draft = draft_of(one)
-    return draft in route_of(draft_of(other), [draft, draft_of(other)], [draft]).followers
+    return draft in route_of(draft_of(other), [draft_of(other)], [draft]).followers
 
 
 def _latest(proposals: Sequence[Proposal]) -> list[Proposal]:

@@ -4,7 +4,7 @@ They are spelled in ASCII, because agents offer them to a model as tools, and pr
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 
 from anyascii import anyascii
 
@@ -18,6 +18,8 @@ from awmd.core.text.words import is_unspaced, telling_terms, terms, words
 _NAME_CHARS = 48
 _WORDS_IN_A_NAME = 4
 _WORDS_IN_A_SLOT = 3
+# Up to this length, the word before a value is mostly a preposition.
+_SHORT_WORD = 5
 
 
 def identifier(parts: Iterable[str]) -> str:
@@ -56,7 +58,7 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
     users = [step for step in steps if slot in step.parameters]
     field = next((step for step in users if step.target and slot in slots.names(step.value)), None)
     label = _label_of(field) if field else []
-    said = _word_before(slot, wording)
+    said = _word_beside(slot, wording, steps)
     is_reused = (
         len(users) > 1
         or any(f"{{{slot}}}" in (step.url or "") for step in steps)
@@ -121,18 +123,30 @@ def _label_of(step: WorkflowStep) -> list[str]:
     if any(map(is_unspaced, label)):
         return ["".join(label)]
     is_short = len(label) <= _WORDS_IN_A_SLOT
-    return label if is_short else [word for word in label if telling_terms(word)][-2:]
-
-
-def _word_before(slot: str, wording: str) -> str:
-    literals, names = slots.split(wording)
-    before = _words(slots.escape(literals[names.index(slot)])) if slot in names else []
-    is_opening = slot in names[:1] and len(before) == 1
     return (
-        before[-1]
-        if before and telling_terms(before[-1]) and not (is_opening or is_unspaced(before[-1]))
-        else ""
+        label
+        if is_short
+        else _first_phrase(step.target.name) or [word for word in label if telling_terms(word)][-1:]
     )
+
+
+def _first_phrase(name: str) -> list[str]:
+    """A label that a hint follows ends where the hint's capital begins, as in "Title This is required"."""
+    parts = name.split()
+    end = next((at for at in range(1, _WORDS_IN_A_SLOT) if "".join(parts[at : at + 1]).istitle()), 0)
+    return _words(" ".join(parts[:end])) if "".join(parts[end + 1 : end + 2]).islower() else []
+
+
+def _word_beside(slot: str, wording: str, steps: Sequence[WorkflowStep]) -> str:
+    """The goal's word for the value: one that the site uses too, or else a long one before it."""
+    literals, names = slots.split(wording)
+    places = [at for at, name in enumerate(names) if name == slot]
+    before = [word for at in places for word in _words(slots.escape(literals[at]))[not at :][-1:]]
+    after = [word for at in places for word in _words(slots.escape(literals[at + 1]))[:1]]
+    sites = terms(" ".join(f"{step.target.name if step.target else ''} {step.url or ''}" for step in steps))
+    telling = [word for word in (*before, *after) if telling_terms(word) and not is_unspaced(word)]
+    echoed = (word for word in telling if any(term.startswith(word[:4]) for term in sites))
+    return next(chain(echoed, (word for word in telling if word in before and len(word) > _SHORT_WORD)), "")
 
 
 def _group_of(steps: Sequence[WorkflowStep]) -> list[str]:

@@ -88,7 +88,7 @@ def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
         if step.action not in ("click", "hover") or not step.target or step.changes_data:
             return False
         if step.target.role in FIELD_ROLES and after.target == step.target and after.value:
-            return True
+            return step.page is not None
         # Keys with no target go to what was clicked.
         return bool(after.target) and _looks_same(run, index, following) and not _is_named(step, said)
 

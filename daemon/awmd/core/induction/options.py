@@ -17,3 +17,8 @@ class MiningOptions(BaseModel):
     literal_runs: int = Field(
         3, ge=2, le=6, description="Independent runs that must type one value before it is served as typed."
     )
+    drift: bool = Field(
+        True,
+        description="Keep track records, repair drift and test new versions. Off, memory only grows, as the "
+        "paper's does.",
+    )

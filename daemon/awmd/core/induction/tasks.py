@@ -118,13 +118,16 @@ def worth_keeping(examples: Sequence[Example], base: str) -> list[Example]:
         )
 
 
-def other_design(route: Route, examples: Sequence[Example]) -> list[Example]:
-    """The examples of a second design that is live beside the route's, as in a gradual rollout."""
+def other_design(route: Route, examples: Sequence[Example], *, at_once: bool) -> list[Example]:
+    """The examples of a second design that is live beside the route's, as in a gradual rollout.
+
+    `at_once` does not wait to see whether the first is still live.
+    """
     rivals = [one for one in map(draft_of, examples) if one not in route.followers and _is_forced(one, route)]
     rivals = [one for one in rivals if ends_alike(one, rivals[-1])]
     times = [draft.example.at for draft in route.followers]
     is_interleaved = len(rivals) > 1 and min(times) < rivals[-1].example.at < max(times)
-    return [one.example for one in rivals] if is_interleaved else []
+    return [one.example for one in rivals] if is_interleaved or at_once else []
 
 
 def _is_forced(draft: Draft, route: Route) -> bool:

@@ -1,6 +1,6 @@
 """Which of a run's texts are the goal's values, as far as one run can show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
@@ -29,7 +29,7 @@ def with_values(example: Example, given: Sequence[str] = ()) -> Example:
     known = list(
         _inputs(example) if example.inputs else filter(None, (said_in(example.goal, one) for one in given))
     )
-    found = known if example.inputs else [*_found_in_goal(example), *known]
+    found = known if example.inputs else [*_found_in_goal(example), *known, *_guesses(example)]
     values = tuple({(one.input, one.text.casefold()): one for one in reversed(found)}.values())[::-1][
         :_MAX_VALUES
     ]
@@ -44,6 +44,8 @@ def with_values(example: Example, given: Sequence[str] = ()) -> Example:
         held = [value for value in values if places_of(value.text, step.name)]
         if step.role in FIELD_ROLES or not held:
             is_named = False
+        elif any(one.is_guess for one in held):
+            is_named = any(one.is_guess and plain(one.text) == plain(step.name) for one in held)
         elif any(one.text.casefold() in known_texts and one not in typed for one in held):
             is_named = True
         else:
@@ -103,7 +105,8 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
         if step.action == "select" and step.value and not said_in(goal, step.value.strip()):
             texts += [one for one in _main_parts(step.value) if said_in(goal, one)][:1]
         if step.target and step.role not in FIELD_ROLES:
-            parts = _main_parts(step.name) if step.in_row or step.role in CHOICE_ROLES else []
+            is_listed = step.in_row or step.role in CHOICE_ROLES
+            parts = [part for part in _main_parts(step.name) if is_listed and part in goal]
             named = [
                 trimmed(step.name),
                 *_quoted_in(step.name),
@@ -119,6 +122,34 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
             elif kind == "position":
                 texts += text.split()[:1]
         yield from filter(None, (said_in(goal, text) for text in texts))
+
+
+def _guesses(example: Example) -> Iterator[GoalValue]:
+    """Goals name commands too: those open the goal, stand on a button, or are a word of its sentence."""
+    for step in example.steps:
+        name = trimmed(step.name)
+        is_choice = step.role not in (*FIELD_ROLES, *_TOGGLE_ROLES) and step.action != "select"
+        is_effect = step.role == "button" and step is example.steps[-1]
+        value = said_in(example.goal, name) if is_choice and not (is_effect or step.controls) else None
+        if not value or _opens(example.goal, value.said):
+            continue
+        if value.said == name or len(tokens(name)) > 1 or step.role not in ("link", "button"):
+            yield value.model_copy(update={"is_guess": True})
+
+
+def _opens(goal: str, text: str) -> bool:
+    return all(start == 0 for start, _ in places_of(text, goal))
+
+
+def without_guesses(example: Example, refuted: Collection[GoalValue] | None = None) -> Example:
+    """Without those that are refuted, or else without all."""
+    refuted = [one for one in example.values if one.is_guess] if refuted is None else refuted
+    names = {plain(value.text) for value in refuted}
+    steps = (
+        one.revised(is_named_by_value=False) if plain(one.name) in names else one for one in example.steps
+    )
+    values = tuple(value for value in example.values if value not in refuted)
+    return example.revised(steps=tuple(steps), values=values) if refuted else example
 
 
 def _main_parts(name: str) -> list[str]:
@@ -148,6 +179,8 @@ def _is_data(example: Example, index: int, text: str, quoted: Sequence[str]) -> 
     if step.role in _TOGGLE_ROLES and not step.in_row:
         boxes = (one for one in example.steps if one.role == step.role and one.name != step.name)
         return any(places_of(trimmed(one.name), example.goal) for one in boxes)
+    if _opens(example.goal, text):
+        return False
     has_row = any(kind == "row" for kind, _ in context_parts(step.context))
     return (step.in_row and not has_row) or _opens_record(example.steps, index, text)
 

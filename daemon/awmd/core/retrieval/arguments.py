@@ -36,9 +36,9 @@ class Binding:
     wording: str | None = None
 
     @property
-    def closeness(self) -> tuple[bool, bool, int]:
+    def closeness(self) -> tuple[bool, int, bool]:
         """Of two workflows that a goal fits, it asks for the one that leaves less of it to slots."""
-        return not self.why_not, self.wording is None, sum(map(len, fixed_words(self.wording or "")))
+        return self.wording is None, sum(map(len, fixed_words(self.wording or ""))), not self.why_not
 
 
 def bind(workflow: Workflow, ask: Ask) -> Binding | None:
@@ -85,9 +85,13 @@ def _unexpected_input(workflow: Workflow, ask: Ask) -> str | None:
 
 
 def _by_goal(workflow: Workflow, ask: Ask) -> Binding | None:
-    exact = list(_bindings(workflow, workflow.goals, ask, None))
-    loose = (*workflow.loose_goals, *filter(None, map(opened, (*workflow.goals, *workflow.loose_goals))))
-    found = exact or list(_bindings(workflow, loose, ask, _NOT_A_KNOWN_WORDING))
+    # A loose wording counts beside an exact one where it leaves less of the goal to slots.
+    found = [
+        *_bindings(workflow, workflow.goals, ask, None),
+        *_bindings(workflow, workflow.loose_goals, ask, _NOT_A_KNOWN_WORDING),
+    ]
+    with_other_numbers = filter(None, map(opened, (*workflow.goals, *workflow.loose_goals)))
+    found = found or list(_bindings(workflow, list(with_other_numbers), ask, _NOT_A_KNOWN_WORDING))
     if not found:
         return None
     best = max(found, key=lambda binding: binding.closeness)

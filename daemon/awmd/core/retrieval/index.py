@@ -155,7 +155,7 @@ def _asked_for(
     def merit(entry: Entry) -> tuple[object, ...]:
         workflow = entry.workflow
         return (
-            bindings[entry].closeness[1:],
+            bindings[entry].closeness[:2],
             workflow.curated,
             not bindings[entry].why_not,
             workflow.owner is None,

@@ -14,8 +14,8 @@ from awmd.core.text.words import telling_terms, terms
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 # A goal's vote is its nearness, as a share of the nearest one's, to this power.
 _SHARPNESS = 2
-# A workflow is served while its new pairs have, on average, this share of the votes of the first one's.
-_LEAST_SUPPORT = 0.25
+# A further workflow is served while its pairs have, on average, this much of a vote that is still unspent.
+_LEAST_SUPPORT = 1 / 6
 _VOTERS = 30
 
 Pair = tuple[StepKey, StepKey]

@@ -7,7 +7,7 @@ from awmd.core.admission.admission import Admission, AdmissionOptions
 from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.earning import Earning
 from awmd.core.admission.own_hosts import OwnHosts
-from awmd.core.drift.detector import Alarm, Detector, Reading
+from awmd.core.drift.detector import Alarm, Detector, Observation
 from awmd.core.drift.probes import Probe
 from awmd.core.drift.repair.repairs import Repairs
 from awmd.core.induction.induction import Induction, InductionOptions
@@ -48,16 +48,18 @@ class Learner:
         if self.hosts.note_start(run):
             self.admission.reconsider()
         self.admission.note_verdict(run)
-        reading = self.detector.observe(run, now) if self.options.drift else None
-        self._learn(run, reading, run.at, Cause("learned", f"learned from run {run.id}", now, runs=(run.id,)))
+        observation = self.detector.observe(run, now) if self.options.drift else None
+        self._learn(
+            run, observation, run.at, Cause("learned", f"learned from run {run.id}", now, runs=(run.id,))
+        )
 
     def rejudge(self, old: JudgedRun, new: JudgedRun, cause: Cause) -> None:
         """A stored run has a new verdict, and memory follows."""
         tally.recount(self.site, old.verdict.kind, new.verdict.kind)
         lift.count(self.site, new, old)
         affected = self.retract([old.id])
-        reading = self.detector.observe_verdict(old, new, cause.at) if self.options.drift else None
-        self._learn(new, reading, cause.at, cause, affected)
+        observation = self.detector.observe_verdict(old, new, cause.at) if self.options.drift else None
+        self._learn(new, observation, cause.at, cause, affected)
 
     def observe_probe(self, probe: Probe, now: datetime) -> bool:
         """Takes in what the prober saw. Gives whether a step is in doubt, so that it should look again."""
@@ -72,7 +74,7 @@ class Learner:
         self.admission.propose(proposals, run)
         self.earning.note_sources(proposals)
 
-    def release(self, cause: Cause, reading: Reading | None = None) -> None:
+    def release(self, cause: Cause, observation: Observation | None = None) -> None:
         """Puts what is due into service, as far as the policy allows. `reading` is the run behind it."""
         if self.site.policy.frozen or not self.blocks.are_readable:
             self._catch_up(cause.at, None)
@@ -82,7 +84,7 @@ class Learner:
         if not self.options.drift:
             self.site.publish(changes, cause)
             return
-        ordinary, spreads = self.repairs.release(changes, reading, cause)
+        ordinary, spreads = self.repairs.release(changes, observation, cause)
         for spread in spreads:
             self.propose(self.induction.splice(spread.workflow, spread.donor, spread.splices))
             self.repairs.patch(
@@ -90,7 +92,7 @@ class Learner:
             )
         self.releases.release(ordinary, cause)
         self.releases.tick_if_due(cause.at)
-        self._catch_up(cause.at, reading)
+        self._catch_up(cause.at, observation)
 
     def tick(self, now: datetime) -> None:
         """Ends the trials and findings whose time is up, or that an operator's change has overtaken."""
@@ -117,39 +119,39 @@ class Learner:
     def _learn(
         self,
         run: JudgedRun,
-        reading: Reading | None,
+        observation: Observation | None,
         at: datetime,
         cause: Cause,
         affected: Iterable[str] = (),
     ) -> None:
-        related = [one.outline.id for one in reading.encounters if one.task] if reading else []
+        related = [one.watched.id for one in observation.encounters if one.task] if observation else []
         for withdrawal in self.earning.observe(run, related, at):
             self.site.log(withdrawal)
-        if reading:
-            self._respond(reading.alarms, reading, cause.at)
-        new_way = self.repairs.new_way(reading, cause.at) if reading else None
+        if observation:
+            self._respond(observation.alarms, observation, cause.at)
+        new_way = self.repairs.new_way(observation, cause.at) if observation else None
         repaired = self.induction.restart(new_way.workflow, run, new_way.steps) if new_way else []
         self.propose(repaired or self.induction.learn(run), run)
         if not self.site.policy.frozen:
             self.site.publish(self.admission.take_unsupported(affected), cause)
-        self.release(cause, reading)
+        self.release(cause, observation)
         tally.explain_no_learning(self.site, run, are_blocks_readable=self.blocks.are_readable)
 
-    def _respond(self, alarms: Sequence[Alarm], reading: Reading | None, now: datetime) -> None:
+    def _respond(self, alarms: Sequence[Alarm], observation: Observation | None, now: datetime) -> None:
         found = self.repairs.note([one for one in alarms if not self.releases.takes_blame(one, now)], now)
         has_lapsed = self.releases.void(found, now)
-        has_returned = self.repairs.recover(reading, now)
-        if reading and reading.is_recent:
-            has_lapsed |= self.releases.observe(reading, now)
+        has_returned = self.repairs.recover(observation, now)
+        if observation and observation.is_recent:
+            has_lapsed |= self.releases.observe(observation, now)
         if found or has_lapsed or has_returned:
             self.admission.reconsider()
 
-    def _catch_up(self, now: datetime, reading: Reading | None) -> None:
+    def _catch_up(self, now: datetime, observation: Observation | None) -> None:
         if not self.options.drift:
             return
         for id in self.repairs.take_ended(now):
             self.propose(self.induction.withdraw(id))
             self.admission.discard(id)
         reshaped = self.detector.watch(self.repairs.retired)
-        if reading:
-            self.detector.note_source(reading.trace, reshaped)
+        if observation:
+            self.detector.note_source(observation.indexed, reshaped)

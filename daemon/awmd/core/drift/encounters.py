@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from awmd.core.drift.outlines import Atlas, Outline, Spot
+from awmd.core.drift.indexed_run import IndexedRun, says_not_found, shows
 from awmd.core.drift.reports import Signal
-from awmd.core.drift.traces import Trace, says_not_found, shows
+from awmd.core.drift.watch_list import DueStep, Watched, WatchList
 from awmd.core.model.evidence import PageDigest
 from awmd.core.text import slots
 
@@ -28,7 +28,7 @@ class Miss:
 
 @dataclass
 class Encounter:
-    outline: Outline
+    watched: Watched
     taken: list[int | None]
     # Whether the run was served these very steps.
     served: bool
@@ -50,9 +50,9 @@ class Encounter:
 
     @property
     def first_left_out(self) -> int | None:
-        steps = zip(self.taken, self.outline.spots, strict=True)
+        steps = zip(self.taken, self.watched.due_steps, strict=True)
         return next(
-            (index for index, (at, spot) in enumerate(steps) if at is None and not spot.may_be_left_out), None
+            (index for index, (at, due) in enumerate(steps) if at is None and not due.may_be_left_out), None
         )
 
     @property
@@ -60,99 +60,105 @@ class Encounter:
         return 1 - self.taken.count(None) / len(self.taken)
 
 
-def relevant(trace: Trace, atlas: Atlas) -> Iterator[Outline]:
+def relevant(indexed: IndexedRun, watch_list: WatchList) -> Iterator[Watched]:
     """The workflows that the run was served or names, and those for its task."""
-    memory = trace.run.memory
+    memory = indexed.run.memory
     named = (
         (*(stop.workflow for stop in memory.stops), *(memory.followed or ()), *memory.workflows[:MAX_SERVED])
         if memory
         else ()
     )
     ids = dict.fromkeys(islice(dict.fromkeys(named), MAX_SERVED))
-    yield from (atlas.outlines[id] for id in ids if id in atlas.outlines)
-    others = (one for one in atlas.near(trace.run) if one.id not in ids)
-    of_task = (one for one in others if one.task_of(trace.run))
+    yield from (watch_list.workflows[id] for id in ids if id in watch_list.workflows)
+    others = (one for one in watch_list.near(indexed.run) if one.id not in ids)
+    of_task = (one for one in others if one.task_of(indexed.run))
     yield from islice(of_task, _MAX_OF_TASK)
 
 
-def meet(trace: Trace, outline: Outline, *, is_current: bool = True) -> Encounter:
+def meet(indexed: IndexedRun, watched: Watched, *, is_current: bool = True) -> Encounter:
     """`is_current` is false where what the run was served under this id had other steps."""
-    memory = trace.run.memory if is_current else None
-    stops = [stop for stop in memory.stops if stop.workflow == outline.id] if memory else []
-    said = None if memory is None or memory.followed is None else outline.id in memory.followed
-    served = bool(memory and (stops or said or outline.id in memory.workflows))
-    task = outline.task_of(trace.run)
-    taken = trace.align(outline)
-    encounter = Encounter(outline, taken, served, False, task, is_meant=bool(task or stops or said))
+    memory = indexed.run.memory if is_current else None
+    stops = [stop for stop in memory.stops if stop.workflow == watched.id] if memory else []
+    said = None if memory is None or memory.followed is None else watched.id in memory.followed
+    served = bool(memory and (stops or said or watched.id in memory.workflows))
+    task = watched.task_of(indexed.run)
+    taken = indexed.align(watched)
+    encounter = Encounter(watched, taken, served, False, task, is_meant=bool(task or stops or said))
     seems_followed = encounter.is_whole or (encounter.is_meant and encounter.share_taken >= 0.5)
     encounter.followed = served and (bool(stops) or (seems_followed if said is None else said))
     encounter.has_stopped = bool(stops)
-    if task and any(_names_data(spot) for spot in outline.spots):
-        encounter.arguments = trace.arguments(outline)
+    if task and any(_names_data(due) for due in watched.due_steps):
+        encounter.arguments = indexed.arguments(watched)
     # A stop counts steps as they were served for its goal.
     stops = [
         stop
         for stop in stops
-        if not any(one.step.repeat or one.step.needs for one in outline.spots[: stop.step + 1])
+        if not any(one.step.repeat or one.step.needs for one in watched.due_steps[: stop.step + 1])
     ]
     stopped = {s.step for s in stops if s.reason in _STOPS_AT_THE_SITE or says_not_found(s.reason)}
-    for index in range(len(outline.spots)):
-        _look(trace, encounter, index, is_stopped=index in stopped)
+    for index in range(len(watched.due_steps)):
+        _look(indexed, encounter, index, is_stopped=index in stopped)
     return encounter
 
 
-def _look(trace: Trace, encounter: Encounter, index: int, *, is_stopped: bool) -> None:
-    spot, taken = encounter.outline.spots[index], encounter.taken
-    if spot.may_be_left_out and taken[index] is None and not is_stopped:
+def _look(indexed: IndexedRun, encounter: Encounter, index: int, *, is_stopped: bool) -> None:
+    due, taken = encounter.watched.due_steps[index], encounter.taken
+    if due.may_be_left_out and taken[index] is None and not is_stopped:
         return
     on_course = encounter.first_left_out is None or encounter.first_left_out >= index
-    if not (encounter.is_meant or is_stopped or (on_course and spot.is_fixed and spot.path is not None)):
+    if not (encounter.is_meant or is_stopped or (on_course and due.is_fixed and due.path is not None)):
         return
     before = taken[index - 1] if index else None
-    is_next = taken[index] is not None and (before is None or trace.next_act(before) == taken[index])
-    if is_next and not is_stopped and (index or taken[0] == trace.acts[0]):
+    is_next = taken[index] is not None and (before is None or indexed.next_act(before) == taken[index])
+    if is_next and not is_stopped and (index or taken[0] == indexed.acts[0]):
         # After a step that was left out, nothing says that this one was due.
         if before is not None or not index:
             encounter.present.add(index)
         return
-    pages = _pages_when_due(trace, encounter, index, on_course=on_course) if spot.is_listed else []
-    is_shown = any(shows(page, spot, encounter.arguments) for page in pages)
+    pages = _pages_when_due(indexed, encounter, index, on_course=on_course) if due.is_listed else []
+    is_shown = any(shows(page, due, encounter.arguments) for page in pages)
     lacking = None if is_shown else next((page for page in reversed(pages) if page.complete), None)
-    if is_stopped or (encounter.is_meant and taken[index] is None and trace.failed_at(spot)):
+    if is_stopped or (encounter.is_meant and taken[index] is None and indexed.failed_at(due)):
         # A row that is not there is the task's trouble, unless the agent then did the task all the same.
-        if trace.run.succeeded or not _names_data(spot):
+        if indexed.run.succeeded or not _names_data(due):
             encounter.missing[index] = Miss(
                 "stop", lacking or (pages[-1] if pages else None), is_lacking=bool(lacking)
             )
     elif is_shown or (not index and not lacking and taken[0] is not None):
         encounter.present.add(index)
-    elif lacking and (trace.run.succeeded or not _names_data(spot)):
+    elif lacking and (indexed.run.succeeded or not _names_data(due)):
         encounter.missing[index] = Miss("page", lacking, is_lacking=True)
 
 
-def _pages_when_due(trace: Trace, encounter: Encounter, index: int, *, on_course: bool) -> list[PageDigest]:
+def _pages_when_due(
+    indexed: IndexedRun, encounter: Encounter, index: int, *, on_course: bool
+) -> list[PageDigest]:
     """What the agent saw from the step before until it next acted. For a first step, on its page."""
-    spots = encounter.outline.spots
+    due_steps = encounter.watched.due_steps
     if index == 0:
-        views = [trace.view(at) for at in range(len(trace.steps) + 1)]
+        views = [indexed.view(at) for at in range(len(indexed.steps) + 1)]
         # An address with slots fits pages of many kinds, so it is known only where the run began on it.
-        is_known = None not in (spots[0].path or ()) or spots[0].is_at(views[0][0])
-        there = [(url, page) for url, page in views if is_known and spots[0].is_at(url)]
-        if not there and encounter.is_meant and spots[0].is_at(views[0][0]) is None:
+        is_known = None not in (due_steps[0].path or ()) or due_steps[0].is_at(views[0][0])
+        there = [(url, page) for url, page in views if is_known and due_steps[0].is_at(url)]
+        if not there and encounter.is_meant and due_steps[0].is_at(views[0][0]) is None:
             there = views
         # A menu's entry that shows only later is not there to begin with.
-        if there and encounter.taken[0] is not None and spots[0].path is not None:
-            there = [(url, page) for url, page in views[: trace.acts[0] + 1] if spots[0].is_at(url)] or there
+        if there and encounter.taken[0] is not None and due_steps[0].path is not None:
+            there = [
+                (url, page) for url, page in views[: indexed.acts[0] + 1] if due_steps[0].is_at(url)
+            ] or there
         return [page for _, page in there if page]
     pages = []
-    for at in trace.matches(spots[index - 1])[:_MAX_TRIES]:
-        views = [trace.view(later) for later in range(at + 1, trace.next_act(at) + 1)]
-        came_right = spots[index - 1].is_at(trace.steps[at].url) and spots[index].is_at(views[-1][0])
+    for at in indexed.matches(due_steps[index - 1])[:_MAX_TRIES]:
+        views = [indexed.view(later) for later in range(at + 1, indexed.next_act(at) + 1)]
+        came_right = due_steps[index - 1].is_at(indexed.steps[at].url) and due_steps[index].is_at(
+            views[-1][0]
+        )
         if came_right or (on_course and encounter.is_meant):
             pages += [page for _, page in views if page]
     return pages
 
 
-def _names_data(spot: Spot) -> bool:
-    target = spot.step.target
+def _names_data(due: DueStep) -> bool:
+    target = due.step.target
     return target is not None and bool(slots.names(target.name) or slots.names(target.context))

@@ -3,9 +3,9 @@
 from difflib import SequenceMatcher
 
 from awmd.core.drift.encounters import Encounter, Miss
-from awmd.core.drift.outlines import Spot
+from awmd.core.drift.indexed_run import IndexedRun
 from awmd.core.drift.signals.departures import Departure
-from awmd.core.drift.traces import Trace
+from awmd.core.drift.watch_list import DueStep
 from awmd.core.model.evidence import JudgedStep, PageDigest
 from awmd.core.model.workflows import WorkflowStep
 from awmd.core.text.urls import segments
@@ -30,24 +30,24 @@ def label(step: WorkflowStep | JudgedStep) -> str:
     return f"{step.action} {(step.value or '').partition('?')[0][:_NAME_CHARS]}".strip()
 
 
-def expected(spot: Spot) -> str:
-    return (
-        f"{label(spot.step)} on {spot.step.url}" if spot.step.url and spot.step.target else label(spot.step)
-    )
+def expected(due: DueStep) -> str:
+    return f"{label(due.step)} on {due.step.url}" if due.step.url and due.step.target else label(due.step)
 
 
-def after_miss(trace: Trace, encounter: Encounter, index: int, miss: Miss) -> str:
+def after_miss(indexed: IndexedRun, encounter: Encounter, index: int, miss: Miss) -> str:
     before = encounter.taken[index - 1] if index else -1
-    following = trace.next_act(before) if before is not None else len(trace.steps)
-    if trace.run.succeeded and following < len(trace.steps):
-        instead = trace.steps[following]
+    following = indexed.next_act(before) if before is not None else len(indexed.steps)
+    if indexed.run.succeeded and following < len(indexed.steps):
+        instead = indexed.steps[following]
         if encounter.taken[index] is not None and encounter.taken[index] != following:
             return f"it comes only after {label(instead)}"
         if following not in encounter.taken:
             return f"{label(instead)}, which a successful run used in its place"
         if encounter.taken[index] is None:
             return f"nothing: a successful run went straight on to {label(instead)}"
-    return on_page(miss.page, encounter.outline.spots[index]) if miss.page else "executors stop at this step"
+    return (
+        on_page(miss.page, encounter.watched.due_steps[index]) if miss.page else "executors stop at this step"
+    )
 
 
 def after_departure(departure: Departure) -> str:
@@ -61,8 +61,8 @@ def after_departure(departure: Departure) -> str:
     return f"{label(instead)}, which successful runs use in its place"
 
 
-def on_page(page: PageDigest, spot: Spot) -> str:
-    target = spot.step.target
+def on_page(page: PageDigest, due: DueStep) -> str:
+    target = due.step.target
     title = f'the page "{page.title[:_NAME_CHARS]}"' if page.title else "the page"
     if target is None or not page.controls:
         return f"{title}, with no controls"

@@ -1,17 +1,21 @@
 """Keeps each workflow's track record, and the tests that are its own."""
 
+from pydantic import Field
+
 from awmd.core.drift.encounters import Encounter
-from awmd.core.drift.outlines import Outline
 from awmd.core.drift.reports import StepRecord, TrackRecord
-from awmd.core.drift.signals.departures import Habit
-from awmd.core.drift.signals.success_drop import Fall
+from awmd.core.drift.signals.departures import DepartureTest
+from awmd.core.drift.signals.success_drop import SuccessTest
+from awmd.core.drift.watch_list import Watched
 from awmd.core.model.evidence import JudgedRun
 
 _MEMORY = 50
 _MAX_KINDS = 8
 
 
-class Record(TrackRecord):
+class WatchRecord(TrackRecord):
+    """A track record, with the tests for drift. The aliases are the names in the store."""
+
     shape: str = ""
     places: list[str] = []  # noqa: RUF012
     # The first version with these steps. A run that was served an earlier one had others.
@@ -19,34 +23,36 @@ class Record(TrackRecord):
     # The site's count of runs when the workflow appeared.
     born: int = 0
     recent_runs: float = 0
-    habit: Habit = Habit()
+    departure_test: DepartureTest = Field(DepartureTest(), alias="habit")
     # By kind of run, the latest last.
-    falls: dict[str, Fall] = {}  # noqa: RUF012
+    success_tests: dict[str, SuccessTest] = Field({}, alias="falls")
 
     @property
     def score(self) -> float:
         return ((self.success_rate or 0) * self.recent_runs + 2) / (self.recent_runs + 4)
 
-    def fit(self, outline: Outline, version: int) -> None:
+    def fit(self, watched: Watched, version: int) -> None:
         """After a change of steps, those that stayed keep their counts, and the tests begin anew."""
         steps = dict(zip(self.places, self.steps, strict=True))
         self.since_version = version if self.shape else 0
-        self.shape, self.places = outline.shape, [spot.place for spot in outline.spots]
+        self.shape, self.places = watched.shape, [due.place for due in watched.due_steps]
         self.steps = [steps.pop(place, StepRecord()) for place in self.places]
-        self.habit, self.falls = Habit(wavering=self.habit.wavering), {}
+        self.departure_test, self.success_tests = DepartureTest(wavering=self.departure_test.wavering), {}
         self.recent_runs = min(self.recent_runs, 2)
 
-    def fall(self, kind: str) -> Fall:
-        fall = self.falls[kind] = self.falls.pop(kind) if kind in self.falls else Fall()
-        if len(self.falls) > _MAX_KINDS:
-            del self.falls[next(iter(self.falls))]
-        return fall
+    def success_test(self, kind: str) -> SuccessTest:
+        success_test = self.success_tests[kind] = (
+            self.success_tests.pop(kind) if kind in self.success_tests else SuccessTest()
+        )
+        if len(self.success_tests) > _MAX_KINDS:
+            del self.success_tests[next(iter(self.success_tests))]
+        return success_test
 
     def count(self, run: JudgedRun, encounter: Encounter) -> None:
         self.served += encounter.served
         self.followed += encounter.followed
         self.stopped += encounter.has_stopped
-        self.finished += bool(encounter.served and run.memory and encounter.outline.id in run.memory.finished)
+        self.finished += bool(encounter.served and run.memory and encounter.watched.id in run.memory.finished)
         if encounter.followed:
             self.last_followed_at = max(self.last_followed_at or run.at, run.at)
         for index, step in enumerate(self.steps):
@@ -63,7 +69,7 @@ class Record(TrackRecord):
         taken = [step for step, at in zip(self.steps, encounter.taken, strict=True) if at is not None]
         # A run that the agent rescued is no success of the workflow.
         is_its_own = encounter.followed and not (encounter.has_stopped and run.succeeded)
-        counted: list[StepRecord | Record] = [*taken, self] if is_its_own else [*taken]
+        counted: list[StepRecord | WatchRecord] = [*taken, self] if is_its_own else [*taken]
         for counts in counted:
             counts.succeeded = max(0, counts.succeeded + sign * run.succeeded)
             counts.failed = max(0, counts.failed + sign * (not run.succeeded))

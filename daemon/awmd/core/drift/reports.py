@@ -5,13 +5,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from awmd.core.drift.state import State
+from awmd.core.drift.counters import Counters
 from awmd.core.model.evidence import Value
 
 Signal = Literal["page", "probe", "stop", "bypass", "detour", "moved", "success"]
 
 
-class StepRecord(State):
+class StepRecord(Counters):
     served: int = Field(0, description="Runs that were served the workflow with this step in it.")
     followed: int = Field(0, description="Runs that took this step.")
     present: int = Field(0, description="Runs whose page showed the target when the step was due.")
@@ -31,7 +31,7 @@ class Finding(Value):
     retired: bool = Field(False, description="False on a frozen site and for a pinned workflow.")
 
 
-class TrackRecord(State):
+class TrackRecord(Counters):
     served: int = 0
     followed: int = 0
     succeeded: int = Field(0, description="Runs that followed it, with no stop, and were judged successes.")

@@ -2,8 +2,8 @@
 
 import math
 
+from awmd.core.drift.counters import Counters
 from awmd.core.drift.signals.rates import Rate
-from awmd.core.drift.state import State
 
 # By Ville's inequality, the chance that the evidence against a harmless revision ever gets so far.
 FALSE_ROLLBACK_RATE = 1e-3
@@ -13,7 +13,7 @@ HARMLESS = math.log(0.01)
 _HARMS = ((0.625, 0.8), (0.15, 0.2))
 
 
-class Harm(State):
+class Harm(Counters):
     """The log likelihood ratios of a moderate and of a grave loss of success, against none."""
 
     moderate: float = 0

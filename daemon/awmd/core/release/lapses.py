@@ -6,8 +6,8 @@ from datetime import datetime
 from pydantic import BaseModel, JsonValue
 
 from awmd.core.admission.blocks import blocks_of
-from awmd.core.drift.detector import Reading
-from awmd.core.drift.outlines import Atlas, Outline
+from awmd.core.drift.detector import Observation
+from awmd.core.drift.watch_list import Watched, WatchList
 from awmd.core.release.harm import HARMFUL
 from awmd.core.site import state
 from awmd.core.site.history import Cause
@@ -34,7 +34,7 @@ class Lapses:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._appeals = site.ledger(state.APPEALS, Appeal)
-        self._atlas: Atlas | None = None
+        self._watch_list: WatchList | None = None
 
     def note_rollback(self, id: str, revision: str, rates: tuple[float, float], now: datetime) -> None:
         strikes = self._appeals[id].strikes if id in self._appeals else 0
@@ -48,23 +48,23 @@ class Lapses:
         )
         if len(self._appeals) > _MAX_REMEMBERED:
             del self._appeals[min(self._appeals, key=lambda id: self._appeals[id].at)]
-        self._atlas = None
+        self._watch_list = None
 
-    def observe(self, reading: Reading, now: datetime) -> bool:
+    def observe(self, observation: Observation, now: datetime) -> bool:
         """Gives whether a block has lapsed."""
-        trace, has_lapsed = reading.trace, False
-        run = trace.run
-        if not self._appeals or run.verdict.basis not in ("check", "model") or trace.was_hindered:
+        indexed, has_lapsed = observation.indexed, False
+        run = indexed.run
+        if not self._appeals or run.verdict.basis not in ("check", "model") or indexed.was_hindered:
             return False
-        for outline in self._blocked().near(run) if run.verdict.kind != "unknown" else ():
-            appeal = self._appeals.get(outline.id)
-            if appeal and appeal.revision and self._is_independent_try(reading, outline):
+        for watched in self._blocked().near(run) if run.verdict.kind != "unknown" else ():
+            appeal = self._appeals.get(watched.id)
+            if appeal and appeal.revision and self._is_independent_try(observation, watched):
                 usual, harmed = appeal.usual_rate, appeal.harmed_rate
                 ratio = usual / harmed if run.succeeded else (1 - usual) / (1 - harmed)
                 appeal.evidence, appeal.runs = max(0, appeal.evidence + math.log(ratio)), appeal.runs + 1
-                self._appeals[outline.id] = appeal
+                self._appeals[watched.id] = appeal
                 if appeal.evidence >= HARMFUL * 2 ** (appeal.strikes - 1):
-                    has_lapsed |= self.lift(outline.id, "many runs have since done well by its steps", now)
+                    has_lapsed |= self.lift(watched.id, "many runs have since done well by its steps", now)
         return has_lapsed
 
     def lift(self, id: str, why: str, now: datetime) -> bool:
@@ -77,23 +77,23 @@ class Lapses:
             details: dict[str, JsonValue] = {"workflow": id, "revision": revision, "runs": appeal.runs}
             self._site.log(Cause("block_lapsed", f"workflow {id} is unblocked: {why}", now, details=details))
         self._appeals[id] = Appeal(strikes=appeal.strikes, at=appeal.at)
-        self._atlas = None
+        self._watch_list = None
         return bool(lifted)
 
-    def _blocked(self) -> Atlas:
-        if self._atlas is None:
+    def _blocked(self) -> WatchList:
+        if self._watch_list is None:
             blocks = sorted(blocks_of(self._site).values(), key=lambda block: block.at)
-            self._atlas = Atlas()
-            self._atlas.update(
+            self._watch_list = WatchList()
+            self._watch_list.update(
                 {b.workflow.id: b.workflow for b in blocks if b.automatic and b.workflow.steps}
             )
-        return self._atlas
+        return self._watch_list
 
     @staticmethod
-    def _is_independent_try(reading: Reading, blocked: Outline) -> bool:
+    def _is_independent_try(observation: Observation, blocked: Watched) -> bool:
         """Whether the run took the blocked steps for their task, and not those that are in service."""
-        trace = reading.trace
-        if not blocked.task_of(trace.run) or None in trace.align(blocked):
+        indexed = observation.indexed
+        if not blocked.task_of(indexed.run) or None in indexed.align(blocked):
             return False
-        served = next((one for one in reading.encounters if one.outline.id == blocked.id), None)
-        return not (served and served.is_whole and len(served.taken) >= len(blocked.spots))
+        served = next((one for one in observation.encounters if one.watched.id == blocked.id), None)
+        return not (served and served.is_whole and len(served.taken) >= len(blocked.due_steps))

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from awmd.core.admission.blocks import Blocks, block
-from awmd.core.drift.detector import Alarm, Detector, Reading
+from awmd.core.drift.detector import Alarm, Detector, Observation
 from awmd.core.model.workflows import Workflow
 from awmd.core.release import canaries
 from awmd.core.release.harm import HARMFUL, Harm
@@ -82,7 +82,7 @@ class Releases:
         """At once, and watched."""
         before = {id: self._site.stable.workflows.get(id) for id in changes}
         self._site.publish(changes, cause)
-        has_echo = self._detector.rates.pulse.has_echo
+        has_echo = self._detector.rates.latest.has_echo
         watched = {
             id: new
             for id, new in changes.items()
@@ -91,20 +91,20 @@ class Releases:
         }
         self._begin(watched, before, "watch", cause.at)
 
-    def observe(self, reading: Reading, now: datetime) -> bool:
+    def observe(self, observation: Observation, now: datetime) -> bool:
         """Takes in the outcomes of a run. Gives whether a block has lapsed."""
-        rates, memory = self._detector.rates, reading.trace.run.memory
-        trials = self._served_in(reading) if self.trials else []
+        rates, memory = self._detector.rates, observation.indexed.run.memory
+        trials = self._served_in(observation) if self.trials else []
         is_canary = any(trial.mode == "canary" for trial in trials)
         is_usual = not is_canary and not (memory and memory.arm in ("holdout", "off"))
         for trial in trials:
-            self._weigh(trial, reading)
-        for outcome in reading.outcomes if is_usual or is_canary else ():
+            self._weigh(trial, observation)
+        for outcome in observation.outcomes if is_usual or is_canary else ():
             rates.add(outcome, is_usual=is_usual, group="canary" if is_canary else None)
         for trial in sorted(trials, key=lambda trial: (-trial.blame, -trial.test.evidence)):
             if trial.workflow in self.trials:
                 self._decide(trial, trials, now)
-        return self.lapses.observe(reading, now)
+        return self.lapses.observe(observation, now)
 
     def tick(self, now: datetime) -> None:
         """Ends the trials whose time is up, and drops those that something else has overtaken."""
@@ -137,7 +137,7 @@ class Releases:
         has_lapsed = False
         for id in ids:
             record = self._detector.records.get(id)
-            for kind in record.falls if record else ():
+            for kind in record.success_tests if record else ():
                 self._detector.rates.usual.pop(kind, None)
             if trial := self.trials.get(id):
                 self._log(trial, "could_not_measure", "the site has changed under it", now)
@@ -151,8 +151,8 @@ class Releases:
     def takes_blame(self, alarm: Alarm, now: datetime) -> bool:
         """A step that never had a target, or a drop that came with a revision, is its fault and no drift."""
         if alarm.finding.signal == "success":
-            return self._own_drop(alarm.outline.id, now)
-        return alarm.was_never_seen and self._disown(alarm.outline.id, alarm.finding.step, now)
+            return self._own_drop(alarm.watched.id, now)
+        return alarm.was_never_seen and self._disown(alarm.watched.id, alarm.finding.step, now)
 
     def _disown(self, id: str, step: int, now: datetime) -> bool:
         """A revision's new step has never had a target. Gives whether that has led to its rollback."""
@@ -174,7 +174,7 @@ class Releases:
             return False
         self._roll_back(trial, now, trial.harm_in_words)
         if trial.is_condemned:
-            self._detector.accept_fall(id)
+            self._detector.accept_lower_success(id)
         return True
 
     def erase(self, workflow_ids: Collection[str]) -> None:
@@ -222,13 +222,13 @@ class Releases:
         if trial.test.evidence <= 0:
             if old and trial.runs >= _LEAST_RUNS and trial.overall.evidence < -HARMFUL / 3:
                 trial.fallback = {new.id: old}
-            trial.restart(self._detector.rates.pulse.turn)
+            trial.restart(self._detector.rates.latest.turn)
             trial.served = trial.served if trial.mode == "canary" else 0
             if not old or old.steps != new.steps:
                 trial.overall = Harm()
 
-    def _served_in(self, reading: Reading) -> list[Trial]:
-        memory = reading.trace.run.memory
+    def _served_in(self, observation: Observation) -> list[Trial]:
+        memory = observation.indexed.run.memory
         if memory is None or memory.arm in ("holdout", "off"):
             return []
         served = (self.trials[id] for id in dict.fromkeys(memory.workflows[:200]) if id in self.trials)
@@ -241,14 +241,14 @@ class Releases:
             and self._is_live(trial)
         ]
 
-    def _weigh(self, trial: Trial, reading: Reading) -> None:
+    def _weigh(self, trial: Trial, observation: Observation) -> None:
         rates = self._detector.rates
-        own = next((one for one in reading.encounters if one.outline.id == trial.workflow), None)
-        is_excused = not reading.trace.run.succeeded and self._met_a_change(trial, reading)
+        own = next((one for one in observation.encounters if one.watched.id == trial.workflow), None)
+        is_excused = not observation.indexed.run.succeeded and self._met_a_change(trial, observation)
         trial.served += 1
-        for outcome in () if is_excused else reading.outcomes:
+        for outcome in () if is_excused else observation.outcomes:
             if (
-                trial.observe(outcome, rates.usual.get(outcome.kind), rates.pulse.turn)
+                trial.observe(outcome, rates.usual.get(outcome.kind), rates.latest.turn)
                 and not outcome.success
             ):
                 trial.blame += bool(own and own.followed) + bool(own and own.task)
@@ -256,10 +256,12 @@ class Releases:
         if trial.wants_every_verdict:
             self._detector.doubt(trial.workflow, True)
 
-    def _met_a_change(self, trial: Trial, reading: Reading) -> bool:
+    def _met_a_change(self, trial: Trial, observation: Observation) -> bool:
         """Whether the run missed a control that used to be there, which is the site's doing."""
-        tests = self._detector.presences.tests
-        places = (one.outline.spots[index].place for one in reading.encounters for index in one.missing)
+        tests = self._detector.presence_tests.tests
+        places = (
+            one.watched.due_steps[index].place for one in observation.encounters for index in one.missing
+        )
         return any(place in tests and tests[place].hits for place in places)
 
     def _decide(self, trial: Trial, together: list[Trial], now: datetime) -> None:
@@ -277,7 +279,9 @@ class Releases:
         others = rates.elsewhere(trial.since, "canary".startswith if trial.mode == "canary" else trial.is_own)
         fallen = sum(others.values()) if others is not None else -1
         record = self._detector.records.get(trial.workflow)
-        is_falling = record is not None and any(fall.doubted for fall in record.falls.values())
+        is_falling = record is not None and any(
+            success_test.doubted for success_test in record.success_tests.values()
+        )
         if fallen >= _SITE_HAS_FALLEN:
             self._end(trial, "could_not_measure", now, "runs without it have begun to fail too")
         elif fallen >= 0:
@@ -294,7 +298,7 @@ class Releases:
             self._roll_back(trial, now, trial.harm_in_words)
             for other in together:
                 if other is not trial and other.workflow in self.trials:
-                    other.restart(rates.pulse.turn)
+                    other.restart(rates.latest.turn)
                     self.trials[other.workflow] = other
 
     def _roll_back(self, trial: Trial, now: datetime, why: str) -> None:
@@ -318,8 +322,8 @@ class Releases:
         usual = {kind: one.without for kind, one in trial.comparisons.items() if one.served.runs}
         self._detector.rates.usual.update(usual)
         if record := self._detector.records.get(id):
-            for fall in record.falls.values():
-                fall.dismiss()
+            for success_test in record.success_tests.values():
+                success_test.dismiss()
             self._detector.records[id] = record
         if trial.mode == "canary":
             canaries.withdraw(site, trial.fallback, cause)

@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from awmd.core.drift.state import State
+from awmd.core.drift.counters import Counters
 
 Mode = Literal["watch", "canary"]
 
 
-class TrialReport(State):
+class TrialReport(Counters):
     """The test of one changed workflow."""
 
     workflow: str

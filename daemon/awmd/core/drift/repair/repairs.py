@@ -8,12 +8,12 @@ from pydantic import BaseModel, JsonValue
 
 from awmd.core.admission.blocks import Blocks
 from awmd.core.drift import findings
-from awmd.core.drift.detector import Alarm, Detector, Reading
+from awmd.core.drift.detector import Alarm, Detector, Observation
 from awmd.core.drift.encounters import meet
-from awmd.core.drift.outlines import Outline, outline_of
 from awmd.core.drift.repair import new_ways
 from awmd.core.drift.repair.new_ways import NewWay
 from awmd.core.drift.repair.patches import Spread, patches, spreads
+from awmd.core.drift.watch_list import Watched, as_watched
 from awmd.core.model.workflows import Workflow
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
@@ -66,7 +66,7 @@ class Repairs:
             elif (
                 served
                 if broken.retired
-                else not served or outline_of(served).shape != outline_of(expected).shape
+                else not served or as_watched(served).shape != as_watched(expected).shape
             ):
                 self._close(id)
         self._site.summary.broken = len(self.broken)
@@ -77,70 +77,70 @@ class Repairs:
         """Raises findings, and gives the ids of their workflows. `release` takes them out of service."""
         return [id for alarm in alarms for id in self._raise(alarm, now)]
 
-    def recover(self, reading: Reading | None, now: datetime) -> bool:
+    def recover(self, observation: Observation | None, now: datetime) -> bool:
         """Closes the findings of what fits the site again. Gives whether a control has come back."""
-        presences = self._detector.presences
-        for place in sorted(presences.returned):
-            for outline in self._detector.atlas.at(place):
-                broken = self.broken.get(outline.id)
-                if broken and broken.place and not broken.patched and not presences.gone_steps(outline):
-                    self._recover(outline.id, now)
-        if reading and reading.is_recent and self.broken:
-            self._count_successes(reading, now)
-        has_returned = bool(presences.returned)
-        presences.returned.clear()
+        presence_tests = self._detector.presence_tests
+        for place in sorted(presence_tests.returned):
+            for watched in self._detector.watch_list.at(place):
+                broken = self.broken.get(watched.id)
+                if broken and broken.place and not broken.patched and not presence_tests.gone_steps(watched):
+                    self._recover(watched.id, now)
+        if observation and observation.is_recent and self.broken:
+            self._count_successes(observation, now)
+        has_returned = bool(presence_tests.returned)
+        presence_tests.returned.clear()
         return has_returned
 
-    def new_way(self, reading: Reading, now: datetime) -> NewWay | None:
+    def new_way(self, observation: Observation, now: datetime) -> NewWay | None:
         """A success at a broken workflow's task becomes that workflow's new steps."""
-        if not (self.broken and reading.is_recent and reading.trace.run.succeeded):
+        if not (self.broken and observation.is_recent and observation.indexed.run.succeeded):
             return None
         wanting = [
             one
-            for one in reading.encounters
-            if (broken := self.broken.get(one.outline.id))
-            and self._may_change(one.outline.id)
+            for one in observation.encounters
+            if (broken := self.broken.get(one.watched.id))
+            and self._may_change(one.watched.id)
             and not broken.successes
             if not (broken.place and not broken.patched and broken.step in one.present)
-            if new_ways.is_shown(reading, one, self._candidates.get(one.outline.id))
+            if new_ways.is_shown(observation, one, self._candidates.get(one.watched.id))
         ]
         if not wanting:
             return None
         records = self._detector.records
         first, *others = sorted(
-            wanting, key=lambda one: (-records[one.outline.id].followed, -one.share_taken)
+            wanting, key=lambda one: (-records[one.watched.id].followed, -one.share_taken)
         )
-        broken = self.broken[first.outline.id]
-        sound = (one for one in reading.encounters if one.outline.id not in self.broken)
+        broken = self.broken[first.watched.id]
+        sound = (one for one in observation.encounters if one.watched.id not in self.broken)
         elder = next(
             (
                 one
                 for one in sound
-                if records[one.outline.id].born < broken.since and new_ways.is_taken(reading, one)
+                if records[one.watched.id].born < broken.since and new_ways.is_taken(observation, one)
             ),
             None,
         )
         # Another way to the same end has nothing of its own to be repaired.
         for encounter in wanting if elder else others:
-            self._give_way(encounter.outline, (elder or first).outline.id, now)
+            self._give_way(encounter.watched, (elder or first).watched.id, now)
         if elder:
             return None
         if broken.workflow.curated and not broken.retired:
-            self._retire(first.outline.id, now)
-        return NewWay(broken.workflow, new_ways.without_search(reading.trace, first, broken.step))
+            self._retire(first.watched.id, now)
+        return NewWay(broken.workflow, new_ways.without_search(observation.indexed, first, broken.step))
 
     def release(
-        self, changes: Changes, reading: Reading | None, cause: Cause
+        self, changes: Changes, observation: Observation | None, cause: Cause
     ) -> tuple[Changes, list[Spread]]:
         """Publishes repairs, and retires what has none.
 
         Gives the changes that are ordinary, and the other workflows that a repair may mend too.
         """
-        sound = {id: new for id, new in changes.items() if not (new and self.is_stale(new, reading))}
+        sound = {id: new for id, new in changes.items() if not (new and self.is_stale(new, observation))}
         mendable = []
         for id in [id for id in sound if id in self.broken]:
-            if (new := sound.pop(id)) and self._fits_a_run(new, reading):
-                mendable += self._repair(new, reading, cause)
+            if (new := sound.pop(id)) and self._fits_a_run(new, observation):
+                mendable += self._repair(new, observation, cause)
         for id, broken in list(self.broken.items()):
             if not (broken.retired or broken.patched) and self._may_change(id):
                 self._retire(id, cause.at)
@@ -151,11 +151,11 @@ class Repairs:
 
     def patch(self, spread: Spread, new: Workflow | None, cause: Cause) -> None:
         """Serves a workflow with another's repair in it. Its finding stays open until a run takes it."""
-        id, old = spread.workflow, self._detector.atlas.outlines[spread.workflow].workflow
+        id, old = spread.workflow, self._detector.watch_list.workflows[spread.workflow].workflow
         if not new or new.steps == old.steps:
             return
-        if left := self._detector.presences.gone_steps(outline_of(new)):
-            self._point_at(id, outline_of(new), left[0])
+        if left := self._detector.presence_tests.gone_steps(as_watched(new)):
+            self._point_at(id, as_watched(new), left[0])
             return
         if broken := self.broken.get(id):
             self.broken[id] = broken.model_copy(update={"patched": new, "retired": False})
@@ -165,28 +165,28 @@ class Repairs:
             {id: new}, replace(cause, kind="patched", reason=reason, details=_change(old, new))
         )
 
-    def is_stale(self, workflow: Workflow, reading: Reading | None = None) -> bool:
+    def is_stale(self, workflow: Workflow, observation: Observation | None = None) -> bool:
         """Whether it may rest on the site as it was. Learning keeps its evidence, in case that comes back."""
         if workflow.kind != "workflow" or not workflow.steps:
             return False
-        outline, broken, presences = (
-            outline_of(workflow),
+        watched, broken, presence_tests = (
+            as_watched(workflow),
             self.broken.get(workflow.id),
-            self._detector.presences,
+            self._detector.presence_tests,
         )
-        if broken and outline.shape == outline_of(broken.workflow).shape:
+        if broken and watched.shape == as_watched(broken.workflow).shape:
             return True
-        served = self._detector.atlas.outlines.get(workflow.id)
-        if served and not broken and presences.holds_back(served, outline):
+        served = self._detector.watch_list.workflows.get(workflow.id)
+        if served and not broken and presence_tests.holds_back(served, watched):
             return True
-        gone = presences.gone_steps(outline)
-        seen = meet(reading.trace, outline, is_current=False).present if gone and reading else set()
-        for place in {outline.spots[index].place for index in seen.intersection(gone)}:
+        gone = presence_tests.gone_steps(watched)
+        seen = meet(observation.indexed, watched, is_current=False).present if gone and observation else set()
+        for place in {watched.due_steps[index].place for index in seen.intersection(gone)}:
             if broken:
-                presences.welcome_back(place)
-            elif not self._detector.atlas.has_place(place):
-                presences.hit(place)
-        return bool(presences.gone_steps(outline))
+                presence_tests.welcome_back(place)
+            elif not self._detector.watch_list.has_place(place):
+                presence_tests.hit(place)
+        return bool(presence_tests.gone_steps(watched))
 
     def erase(self, run_ids: Collection[str], workflow_ids: Collection[str]) -> None:
         for id, broken in list(self.broken.items()):
@@ -203,46 +203,46 @@ class Repairs:
                 self._mark_finding(id, expected="(erased)", found="(erased)", runs=())
 
     def _raise(self, alarm: Alarm, now: datetime) -> list[str]:
-        presences = self._detector.presences
+        presence_tests = self._detector.presence_tests
         if alarm.place is None:
-            return self._note(alarm.outline, alarm.finding.step, alarm, now)
+            return self._note(alarm.watched, alarm.finding.step, alarm, now)
         users = [
-            (outline, [spot.place for spot in outline.spots].index(alarm.place))
-            for outline in self._detector.atlas.at(alarm.place)
+            (watched, [due.place for due in watched.due_steps].index(alarm.place))
+            for watched in self._detector.watch_list.at(alarm.place)
         ]
         if not alarm.is_mixed:
-            presences.declare_gone(alarm.place)
-            return [id for outline, step in users for id in self._note(outline, step, alarm, now)]
-        test = presences.tests[alarm.place]
-        for outline, step in users if test.worked_around and not test.wavering else ():
-            self._log(outline, step, alarm, "two designs are live, so the workflow stays in service", now)
+            presence_tests.declare_gone(alarm.place)
+            return [id for watched, step in users for id in self._note(watched, step, alarm, now)]
+        test = presence_tests.tests[alarm.place]
+        for watched, step in users if test.worked_around and not test.wavering else ():
+            self._log(watched, step, alarm, "two designs are live, so the workflow stays in service", now)
         test.waver()
-        presences.tests[alarm.place] = test
+        presence_tests.tests[alarm.place] = test
         return []
 
-    def _note(self, outline: Outline, step: int, alarm: Alarm, now: datetime) -> list[str]:
-        id, records = outline.id, self._detector.records
+    def _note(self, watched: Watched, step: int, alarm: Alarm, now: datetime) -> list[str]:
+        id, records = watched.id, self._detector.records
         if id in self.broken and not self.broken[id].patched:
             return []
         self.broken[id] = Broken(
-            workflow=outline.workflow, step=step, place=alarm.place, since=alarm.since, at=now
+            workflow=watched.workflow, step=step, place=alarm.place, since=alarm.since, at=now
         )
         record = records[id]
         record.finding = alarm.finding
         records[id] = record
-        self._point_at(id, outline, step)
-        self._log(outline, step, alarm, findings.SIGNALS[alarm.finding.signal], now)
+        self._point_at(id, watched, step)
+        self._log(watched, step, alarm, findings.SIGNALS[alarm.finding.signal], now)
         return [id]
 
-    def _log(self, outline: Outline, step: int, alarm: Alarm, why: str, now: datetime) -> None:
+    def _log(self, watched: Watched, step: int, alarm: Alarm, why: str, now: datetime) -> None:
         details = alarm.finding.model_dump(mode="json", exclude={"at", "retired"})
-        details |= {"step": step, "expected": findings.expected(outline.spots[step])}
-        details |= _about(outline.workflow) | {"both_designs": alarm.is_mixed}
-        reason = f"step {step + 1} of workflow {outline.id}: {why}"
+        details |= {"step": step, "expected": findings.expected(watched.due_steps[step])}
+        details |= _about(watched.workflow) | {"both_designs": alarm.is_mixed}
+        reason = f"step {step + 1} of workflow {watched.id}: {why}"
         self._site.log(Cause("drift", reason, now, runs=alarm.finding.runs, details=details))
 
-    def _point_at(self, id: str, outline: Outline, step: int) -> None:
-        self._mark_finding(id, step=step, expected=findings.expected(outline.spots[step]))
+    def _point_at(self, id: str, watched: Watched, step: int) -> None:
+        self._mark_finding(id, step=step, expected=findings.expected(watched.due_steps[step]))
 
     def _mark_finding(self, id: str, **changes: object) -> None:
         if (record := self._detector.records.get(id)) and record.finding:
@@ -253,9 +253,9 @@ class Repairs:
         served = self._site.stable.workflows.get(id)
         return not self._site.policy.frozen and not (served and served.pinned)
 
-    def _fits_a_run(self, new: Workflow, reading: Reading | None) -> bool:
+    def _fits_a_run(self, new: Workflow, observation: Observation | None) -> bool:
         """Whether a run on the changed site has taken all of it."""
-        if reading and new_ways.is_taken(reading, meet(reading.trace, outline_of(new))):
+        if observation and new_ways.is_taken(observation, meet(observation.indexed, as_watched(new))):
             return True
         finding = self._detector.records[new.id].finding
         proofs = (source for source in self._candidates[new.id].sources if source.proves and source.at)
@@ -276,21 +276,21 @@ class Repairs:
         )
         self._detector.doubt(id, False)
 
-    def _count_successes(self, reading: Reading, now: datetime) -> None:
-        run = reading.trace.run
-        for encounter in reading.encounters:
-            id, broken = encounter.outline.id, self.broken.get(encounter.outline.id)
+    def _count_successes(self, observation: Observation, now: datetime) -> None:
+        run = observation.indexed.run
+        for encounter in observation.encounters:
+            id, broken = encounter.watched.id, self.broken.get(encounter.watched.id)
             if not (broken and encounter.task and run.verdict.kind in ("success", "failure")):
                 continue
-            if broken.patched and run.succeeded and new_ways.is_taken(reading, encounter):
+            if broken.patched and run.succeeded and new_ways.is_taken(observation, encounter):
                 reason = f"a run has taken the new steps of workflow {id}"
                 details = _change(broken.workflow, broken.patched) | _recovery(broken, self._site)
                 self._close(id)
                 self._site.log(Cause("repaired", reason, now, runs=(run.id,), details=details))
             elif not (broken.place or broken.patched):
-                habit = self._detector.records[id].habit.model_copy(update={"streak": 0})
-                habit.observe(reading.trace, encounter, 0)
-                broken.successes = broken.successes + 1 if run.succeeded and habit.streak else 0
+                departure_test = self._detector.records[id].departure_test.model_copy(update={"streak": 0})
+                departure_test.observe(observation.indexed, encounter, 0)
+                broken.successes = broken.successes + 1 if run.succeeded and departure_test.streak else 0
                 self.broken[id] = broken
                 if broken.successes >= _SUCCESSES_TO_RECOVER:
                     self._recover(id, now)
@@ -299,7 +299,7 @@ class Repairs:
         broken, record = self.broken[id], self._detector.records[id]
         if broken.retired and (self._site.policy.frozen or self._blocks.stop(broken.workflow)):
             return
-        for test in () if broken.place else (record.habit, *record.falls.values()):
+        for test in () if broken.place else (record.departure_test, *record.success_tests.values()):
             test.waver()
         self._close(id)
         cause = Cause("recovered", f"workflow {id} fits the site again", now, details=_about(broken.workflow))
@@ -308,33 +308,35 @@ class Repairs:
         else:
             self._site.log(cause)
 
-    def _give_way(self, outline: Outline, successor: str, now: datetime) -> None:
-        if not self.broken[outline.id].retired:
-            self._retire(outline.id, now)
-        self._give_up(outline.id)
-        reason = f"workflow {successor} does the work of {outline.id}"
-        self._site.log(Cause("repaired", reason, now, details=_about(outline.workflow) | {"by": successor}))
+    def _give_way(self, watched: Watched, successor: str, now: datetime) -> None:
+        if not self.broken[watched.id].retired:
+            self._retire(watched.id, now)
+        self._give_up(watched.id)
+        reason = f"workflow {successor} does the work of {watched.id}"
+        self._site.log(Cause("repaired", reason, now, details=_about(watched.workflow) | {"by": successor}))
 
-    def _repair(self, new: Workflow, reading: Reading | None, cause: Cause) -> list[Spread]:
-        broken, presences = self.broken[new.id], self._detector.presences
-        old, repaired = outline_of(broken.workflow), outline_of(new)
+    def _repair(self, new: Workflow, observation: Observation | None, cause: Cause) -> list[Spread]:
+        broken, presence_tests = self.broken[new.id], self._detector.presence_tests
+        old, repaired = as_watched(broken.workflow), as_watched(new)
         if not broken.place:
-            self._detector.records[new.id].habit.wavering += 1
+            self._detector.records[new.id].departure_test.wavering += 1
         self._close(new.id)
         reason = f"workflow {new.id} has new steps for the changed site"
         details = _change(broken.workflow, new) | _recovery(broken, self._site)
         self._site.publish({new.id: new}, replace(cause, kind="repaired", reason=reason, details=details))
-        gone = {old.spots[index].place for index in presences.gone_steps(old)}
-        changed = [patch for patch in patches(old, repaired) if any(spot.place in gone for spot in patch.old)]
+        gone = {old.due_steps[index].place for index in presence_tests.gone_steps(old)}
+        changed = [patch for patch in patches(old, repaired) if any(due.place in gone for due in patch.old)]
         if not broken.place:
-            at_fault = old.spots[min(broken.step, len(old.spots) - 1)]
+            at_fault = old.due_steps[min(broken.step, len(old.due_steps) - 1)]
             changed = [
                 patch for patch in patches(old, repaired) if patch.is_rename and patch.old[0] is at_fault
             ]
         for patch in changed:
             if patch.is_rename:
-                presences.note_rename(patch.old[0], patch.new[0])
-        return spreads(new.id, changed, self._detector.atlas, reading.trace if reading else None)
+                presence_tests.note_rename(patch.old[0], patch.new[0])
+        return spreads(
+            new.id, changed, self._detector.watch_list, observation.indexed if observation else None
+        )
 
     def _give_up(self, id: str) -> None:
         self._close(id)
@@ -357,7 +359,7 @@ def _change(old: Workflow, new: Workflow) -> dict[str, JsonValue]:
             "was": [findings.label(one.step) for one in patch.old],
             "is": [findings.label(one.step) for one in patch.new],
         }
-        for patch in patches(outline_of(old), outline_of(new))
+        for patch in patches(as_watched(old), as_watched(new))
     ]
     return _about(new) | {"replaces": old.revision, "changes": changes}
 

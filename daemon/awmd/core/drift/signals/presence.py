@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from awmd.core.drift.encounters import Encounter, Miss
-from awmd.core.drift.outlines import Atlas, Outline, Spot
+from awmd.core.drift.indexed_run import IndexedRun, is_site_at_work
 from awmd.core.drift.signals.sequential import ALARM, Cusum
-from awmd.core.drift.traces import Trace, is_site_at_work
+from awmd.core.drift.watch_list import DueStep, Watched, WatchList
 from awmd.core.site import state
 from awmd.core.site.site import Site
 from awmd.core.text.digests import mark
@@ -27,7 +27,9 @@ _MAX_GONE = 500
 _MAX_RUNS = 5
 
 
-class Presence(Cusum):
+class PresenceTest(Cusum):
+    """For one control on one page. A hit is a sighting when it was due."""
+
     # The site's count of runs when the misses began.
     unsettled_since: int | None = None
     # The site's count of successes at the latest miss.
@@ -45,45 +47,45 @@ class Presence(Cusum):
     renamed: tuple[str, str] | None = None
 
 
-class Presences:
-    def __init__(self, site: Site, atlas: Atlas) -> None:
+class PresenceTests:
+    def __init__(self, site: Site, watch_list: WatchList) -> None:
         self._site = site
-        self._atlas = atlas
-        self.tests = site.ledger(state.CONTROL_TESTS, Presence)
+        self._watch_list = watch_list
+        self.tests = site.ledger(state.CONTROL_TESTS, PresenceTest)
         self._renames = dict(test.renamed for test in self.tests.values() if test.renamed)
         # The places that were in doubt or gone, and have been found again since this was last cleared.
         self.returned: set[str] = set()
 
-    def observe(self, trace: Trace, encounters: Iterable[Encounter]) -> list[tuple[Encounter, int]]:
+    def observe(self, indexed: IndexedRun, encounters: Iterable[Encounter]) -> list[tuple[Encounter, int]]:
         """Gives the steps whose test is now alarmed. A run counts once for a control."""
         present: set[str] = set()
         missing: dict[str, tuple[Encounter, int]] = {}
         for encounter in encounters:
-            spots = encounter.outline.spots
-            self._note_bypass(trace, encounter)
-            present.update(spots[index].place for index in encounter.present)
+            due_steps = encounter.watched.due_steps
+            self._note_bypass(indexed, encounter)
+            present.update(due_steps[index].place for index in encounter.present)
             for index, miss in encounter.missing.items():
-                if miss.signal == "stop" or spots[index].place not in missing:
-                    missing[spots[index].place] = encounter, index
+                if miss.signal == "stop" or due_steps[index].place not in missing:
+                    missing[due_steps[index].place] = encounter, index
         alarmed = []
         for place, (encounter, index) in missing.items():
-            spot, miss = encounter.outline.spots[index], encounter.missing[index]
+            due, miss = encounter.watched.due_steps[index], encounter.missing[index]
             # Without an earlier sighting, only a run that was served the step shows that it is wrong.
             is_due = encounter.served or (place in self.tests and self.tests[place].hits > 0)
             if (
                 is_due
                 and (miss.signal == "stop" or place not in present)
-                and self._is_telling(trace, spot, index, miss)
+                and self._is_telling(indexed, due, index, miss)
             ):
                 present.discard(place)
-                if self._miss(trace, spot, miss).alarmed:
+                if self._miss(indexed, due, miss).alarmed:
                     alarmed.append((encounter, index))
         for place in sorted(present):
             self.hit(place)
         return alarmed
 
     def hit(self, place: str) -> None:
-        test = self.tests.get(place) or Presence()
+        test = self.tests.get(place) or PresenceTest()
         if test.gone > 1:
             test.gone -= 1
         elif test.gone:
@@ -97,8 +99,8 @@ class Presences:
                 test.unsettled_since = None
         self.tests[place] = test
 
-    def miss_in_probe(self, spot: Spot) -> Presence:
-        test = self._unsettled(spot.place)
+    def miss_in_probe(self, due: DueStep) -> PresenceTest:
+        test = self._unsettled(due.place)
         # What agents usually meet says nothing of a probe, but a second design does.
         plain = Cusum(hits=1000, wavering=test.wavering)
         plain.miss(_USUAL_IN_A_PROBE, _KEPT)
@@ -119,15 +121,15 @@ class Presences:
             self.tests[place] = test
             self.returned.add(place)
 
-    def note_rename(self, old: Spot, new: Spot) -> None:
+    def note_rename(self, old: DueStep, new: DueStep) -> None:
         if old.key and new.key and (test := self.tests.get(old.place)):
             test.renamed = old.control, mark(new.key[1], without_counts(new.key[2]))
             self._renames[old.control] = test.renamed[1]
             self.tests[old.place] = test
 
-    def holds_back(self, served: Outline, new: Outline) -> bool:
+    def holds_back(self, served: Watched, new: Watched) -> bool:
         """Whether the revision drops a control that is being missed. If it has gone, that is a repair."""
-        for place in sorted({spot.place for spot in served.spots} - {spot.place for spot in new.spots}):
+        for place in sorted({due.place for due in served.due_steps} - {due.place for due in new.due_steps}):
             test = self.tests.get(place)
             if test and test.evidence and test.hits and not test.recent_hits and not test.gone:
                 test.is_awaited = True
@@ -135,53 +137,53 @@ class Presences:
                 return True
         return False
 
-    def gone_steps(self, outline: Outline) -> list[int]:
-        tests = (self.tests.get(spot.place) for spot in outline.spots)
+    def gone_steps(self, watched: Watched) -> list[int]:
+        tests = (self.tests.get(due.place) for due in watched.due_steps)
         return [index for index, test in enumerate(tests) if test and test.gone]
 
-    def evidence(self, outline: Outline) -> float:
-        tests = (self.tests.get(spot.place) for spot in outline.spots)
+    def evidence(self, watched: Watched) -> float:
+        tests = (self.tests.get(due.place) for due in watched.due_steps)
         return max((test.evidence for test in tests if test), default=0)
 
     def drop_unused(self, places: Iterable[str]) -> None:
         """Those that are gone are kept for a while, so that no stale evidence brings them back."""
-        unused = [place for place in places if place in self.tests and not self._atlas.has_place(place)]
+        unused = [place for place in places if place in self.tests and not self._watch_list.has_place(place)]
         for place in unused:
             if place in self.tests and not (self.tests[place].gone or self.tests[place].wavering):
                 del self.tests[place]
         if any(place in self.tests for place in unused):
-            kept = [place for place in self.tests if not self._atlas.has_place(place)]
+            kept = [place for place in self.tests if not self._watch_list.has_place(place)]
             kept.sort(key=lambda place: -(self.tests[place].unsettled_since or 0))
             for place in kept[_MAX_GONE:]:
                 del self.tests[place]
             self._renames = dict(test.renamed for test in self.tests.values() if test.renamed)
 
-    def _note_bypass(self, trace: Trace, encounter: Encounter) -> None:
+    def _note_bypass(self, indexed: IndexedRun, encounter: Encounter) -> None:
         """Once a step is in doubt, agents may stop trying it. Doing without it then goes on counting."""
         index = encounter.first_left_out
-        if trace.run.succeeded and encounter.task and not trace.run.pages and index is not None:
-            test = self.tests.get(encounter.outline.spots[index].place)
+        if indexed.run.succeeded and encounter.task and not indexed.run.pages and index is not None:
+            test = self.tests.get(encounter.watched.due_steps[index].place)
             if test and test.evidence and not test.recent_hits:
                 encounter.missing.setdefault(index, Miss("bypass"))
 
-    def _is_telling(self, trace: Trace, spot: Spot, index: int, miss: Miss) -> bool:
+    def _is_telling(self, indexed: IndexedRun, due: DueStep, index: int, miss: Miss) -> bool:
         """Whether the site was at work when the target was missed."""
-        if trace.was_hindered or (miss.page and miss.page.wall):
+        if indexed.was_hindered or (miss.page and miss.page.wall):
             return False
-        if trace.run.succeeded:
+        if indexed.run.succeeded:
             return True
-        if miss.page and is_site_at_work(miss.page, self._atlas):
+        if miss.page and is_site_at_work(miss.page, self._watch_list):
             return True
-        got_somewhere = index > 0 and any(trace.steps[at].target for at in trace.acts)
-        others_succeed = self._successes() > self.tests.get(spot.place, Presence()).successes
+        got_somewhere = index > 0 and any(indexed.steps[at].target for at in indexed.acts)
+        others_succeed = self._successes() > self.tests.get(due.place, PresenceTest()).successes
         return others_succeed or (got_somewhere and not miss.page)
 
-    def _miss(self, trace: Trace, spot: Spot, miss: Miss) -> Presence:
-        test, run = self._unsettled(spot.place), trace.run
-        successor = None if test.wavering else self._renames.get(spot.control)
+    def _miss(self, indexed: IndexedRun, due: DueStep, miss: Miss) -> PresenceTest:
+        test, run = self._unsettled(due.place), indexed.run
+        successor = None if test.wavering else self._renames.get(due.control)
         controls = miss.page.controls if miss.page and successor else ()
         is_known_change = any(mark(role, without_counts(name)) == successor for role, name in controls)
-        floor = _USUAL_AT_LEAST if run.succeeded or spot.is_fixed else _USUAL_IN_A_FAILURE
+        floor = _USUAL_AT_LEAST if run.succeeded or due.is_fixed else _USUAL_IN_A_FAILURE
         test.has_stopped |= miss.signal == "stop"
         is_replaced = test.has_stopped and miss.is_lacking and run.succeeded
         if is_replaced and not (test.misses or test.wavering or test.recent_hits):
@@ -194,8 +196,8 @@ class Presences:
             test.gone = _SIGHTINGS_TO_RETURN
         return test
 
-    def _unsettled(self, place: str) -> Presence:
-        test = self.tests[place] = self.tests.get(place) or Presence()
+    def _unsettled(self, place: str) -> PresenceTest:
+        test = self.tests[place] = self.tests.get(place) or PresenceTest()
         if test.unsettled_since is None:
             test.unsettled_since = self._site.summary.runs
         return test

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from awmd.core.drift.counters import Counters
 from awmd.core.drift.encounters import Encounter
-from awmd.core.drift.state import State
-from awmd.core.drift.traces import Trace
+from awmd.core.drift.indexed_run import IndexedRun
 from awmd.core.site import state
 from awmd.core.site.site import Site
 from awmd.core.text.digests import mark
@@ -37,7 +37,7 @@ class Outcome:
     weight: float = 1
 
 
-class Rate(State):
+class Rate(Counters):
     successes: float = 0
     failures: float = 0
     turn: int = 0
@@ -56,7 +56,8 @@ class Rate(State):
         self.failures = round((self.failures + weight * (not success)) * share, 3)
 
 
-class Pulse(State):
+class RecentOutcomes(Counters):
+    # Counts the outcomes, as the clock by which tests say when their evidence began.
     turn: int = 0
     # The latest outcomes, oldest first: each one's task, and how well it fits a fall in success.
     recent: list[tuple[str, float]] = []  # noqa: RUF012
@@ -70,62 +71,62 @@ class Pulse(State):
 class Rates:
     def __init__(self, site: Site, *, has_model: bool) -> None:
         self.usual = site.ledger(state.SUCCESS_RATES, Rate)
-        self._ledger = site.ledger(state.RECENT_OUTCOMES, Pulse)
-        self.pulse = self._ledger.get("site") or Pulse()
+        self._ledger = site.ledger(state.RECENT_OUTCOMES, RecentOutcomes)
+        self.latest = self._ledger.get("site") or RecentOutcomes()
         self._has_model = has_model
 
-    def note_arrival(self, trace: Trace) -> bool:
+    def note_arrival(self, indexed: IndexedRun) -> bool:
         """Gives whether the run is recent enough to speak for the site as it is."""
-        pulse, run = self.pulse, trace.run
-        pulse.newest = max(pulse.newest or run.at, run.at)
-        pulse.has_echo |= run.memory is not None
-        self._ledger["site"] = pulse
-        return pulse.newest - run.at <= _STALE
+        latest, run = self.latest, indexed.run
+        latest.newest = max(latest.newest or run.at, run.at)
+        latest.has_echo |= run.memory is not None
+        self._ledger["site"] = latest
+        return latest.newest - run.at <= _STALE
 
-    def outcomes(self, trace: Trace, encounters: Sequence[Encounter]) -> list[Outcome]:
+    def outcomes(self, indexed: IndexedRun, encounters: Sequence[Encounter]) -> list[Outcome]:
         """Verdicts of different bases are never compared, since their mix changes when the judge is down."""
-        verdict, pulse = trace.run.verdict, self.pulse
-        if trace.was_hindered:
+        verdict, latest = indexed.run.verdict, self.latest
+        if indexed.was_hindered:
             return []
         task = next((one.task for one in encounters if one.task), None) or mark(
-            without_counts(trace.run.goal)[:24]
+            without_counts(indexed.run.goal)[:24]
         )
 
         def outcome(basis: str, success: bool | None, weight: float = 1) -> Outcome:
-            return Outcome(task, mark(task, trace.agent, basis), success, weight)
+            return Outcome(task, mark(task, indexed.agent, basis), success, weight)
 
         is_decided = verdict.kind in ("success", "failure")
         if verdict.basis == "check":
-            return [outcome("check", trace.run.succeeded)] if is_decided else []
+            return [outcome("check", indexed.run.succeeded)] if is_decided else []
         if verdict.basis == "rule":
             # Rejections go on arriving while the runs that may have succeeded wait for the model.
-            counts, pulse.judge_is_up = pulse.judge_is_up or not self._has_model, False
+            counts, latest.judge_is_up = latest.judge_is_up or not self._has_model, False
             return [outcome("rule", False)] if counts else []
-        pulse.judge_is_up = True
+        latest.judge_is_up = True
         outcomes = [outcome("rule", True)]
         if verdict.basis == "sample":
             outcomes.append(outcome("model", None))
         elif verdict.basis == "model" and is_decided:
-            outcomes.append(outcome("model", trace.run.succeeded, verdict.weight))
+            outcomes.append(outcome("model", indexed.run.succeeded, verdict.weight))
         return outcomes
 
     def add(self, outcome: Outcome, *, is_usual: bool, group: str | None = None) -> None:
         """`is_usual` is false for a run whose memory was not the stable one."""
         if outcome.success is None:
             return
-        pulse, rate = self.pulse, self.usual.get(outcome.kind) or Rate()
+        latest, rate = self.latest, self.usual.get(outcome.kind) or Rate()
         if rate.runs >= _LEAST_RUNS:
             usual = rate.estimate
             fit = _FALLEN**outcome.weight if outcome.success else (1 - _FALLEN * usual) / (1 - usual)
-            pulse.turn += 1
-            pulse.recent = [
-                *pulse.recent[1 - _RECENT :],
+            latest.turn += 1
+            latest.recent = [
+                *latest.recent[1 - _RECENT :],
                 ((group or outcome.task)[:5], round(math.log(fit), 2)),
             ]
-            self._ledger["site"] = pulse
+            self._ledger["site"] = latest
         if is_usual:
             rate.add(outcome.success, outcome.weight)
-            rate.turn = pulse.turn
+            rate.turn = latest.turn
             self.usual[outcome.kind] = rate
         if len(self.usual) > _MAX_RATES:
             unused = sorted(self.usual, key=lambda kind: (self.usual[kind].runs > 2, self.usual[kind].turn))
@@ -134,11 +135,11 @@ class Rates:
 
     def elsewhere(self, since: int, is_own: Callable[[str], bool]) -> dict[str, float] | None:
         """By other task, the evidence since that turn that its success has fallen. None if there is none."""
-        recent = self.pulse.recent
+        recent = self.latest.recent
         if 10 * sum(not is_own(task) for task, _ in recent) <= len(recent):
             return None
         evidence: dict[str, float] = {}
-        for task, fit in recent[max(0, len(recent) - (self.pulse.turn - since)) :]:
+        for task, fit in recent[max(0, len(recent) - (self.latest.turn - since)) :]:
             if not is_own(task):
                 evidence[task] = evidence.get(task, 0) + fit
-        return evidence if evidence or self.pulse.turn - since < _PATIENCE else None
+        return evidence if evidence or self.latest.turn - since < _PATIENCE else None

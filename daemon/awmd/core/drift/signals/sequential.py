@@ -2,7 +2,7 @@
 
 import math
 
-from awmd.core.drift.state import State
+from awmd.core.drift.counters import Counters
 
 # While misses keep to their usual rate, a test raises at most this many alarms per observation.
 FALSE_ALARM_RATE = 5e-6
@@ -16,7 +16,7 @@ _MAX_WAVERING = 3
 _SETTLED = 20
 
 
-class Cusum(State):
+class Cusum(Counters):
     """Tests the usual rate of misses, which it learns, against a rate at which most hits are lost."""
 
     hits: float = 0

@@ -14,8 +14,8 @@ _FAILURES_TO_DOUBT = 3
 _MAX_RUNS = 5
 
 
-class Fall(Cusum):
-    """For one kind of run."""
+class SuccessTest(Cusum):
+    """Tests one workflow's success in one kind of run: a task, an agent and a basis of verdicts."""
 
     failures_in_a_row: int = 0
     since: int = 0
@@ -48,7 +48,7 @@ class Fall(Cusum):
 
     def _fail(self, run_id: str, encounter: Encounter, rates: Rates) -> None:
         if not self.evidence:
-            self.since, self.runs, self.left_at = rates.pulse.turn, (), ()
+            self.since, self.runs, self.left_at = rates.latest.turn, (), ()
         step = len(encounter.taken) - 1 if encounter.first_left_out is None else encounter.first_left_out
         self.runs, self.left_at = (*self.runs, run_id)[-_MAX_RUNS:], (*self.left_at, step)[-_MAX_RUNS:]
         self.miss(_USUAL_AT_LEAST, _KEPT)

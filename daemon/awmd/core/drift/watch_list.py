@@ -26,7 +26,7 @@ _POSTINGS_READ = 24
 
 
 @dataclass(frozen=True, slots=True)
-class Spot:
+class DueStep:
     """One step, and where it is due."""
 
     step: WorkflowStep
@@ -57,14 +57,16 @@ class Spot:
         )
 
 
-class Outline:
+class Watched:
+    """A workflow, with where each of its steps is due."""
+
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
         self.id = workflow.id
         steps = workflow.steps[:_MAX_STEPS]
-        self.spots = [_spot(steps, index) for index in range(len(steps))]
+        self.due_steps = [_due_step(steps, index) for index in range(len(steps))]
         # The same for revisions that differ only in their wording.
-        self.shape = mark(*((spot.place, step_key(spot.step)) for spot in self.spots))
+        self.shape = mark(*((due.place, step_key(due.step)) for due in self.due_steps))
         wordings = workflow.goals or (slots.escape(workflow.description),)
         self.terms = {term for wording in wordings for term in terms(" ".join(slots.split(wording)[0]))}
         self._wordings = [wording for wording in wordings if any(fixed_words(wording))]
@@ -79,11 +81,11 @@ class Outline:
 
 
 @lru_cache(maxsize=512)
-def outline_of(workflow: Workflow) -> Outline:
-    return Outline(workflow)
+def as_watched(workflow: Workflow) -> Watched:
+    return Watched(workflow)
 
 
-def _spot(steps: Sequence[WorkflowStep], index: int) -> Spot:
+def _due_step(steps: Sequence[WorkflowStep], index: int) -> DueStep:
     step, earlier = steps[index], steps[:index]
     target, key = step.target, step_key(step)
     path = tuple(None if is_open_segment(part) else part for part in segments(step.url)) if step.url else None
@@ -101,7 +103,7 @@ def _spot(steps: Sequence[WorkflowStep], index: int) -> Spot:
     name = without_counts(slots.fill(target.name, {})) if target and is_literal else ""
     is_listed = target is not None and target.role in CONTROL_ROLES and bool(frame(target.name).strip("{}"))
     takes_values = any(one.parameters for one in earlier) or None in (path or ())
-    return Spot(
+    return DueStep(
         step=step,
         place=mark(path, opened_by, key[1:] if target else key),
         control=mark(key[1:] if target else key),
@@ -112,34 +114,34 @@ def _spot(steps: Sequence[WorkflowStep], index: int) -> Spot:
     )
 
 
-class Atlas:
+class WatchList:
     """Finds workflows by their tasks and controls, in a time that does not grow with their number."""
 
     def __init__(self) -> None:
-        self.outlines: dict[str, Outline] = {}
+        self.workflows: dict[str, Watched] = {}
         self._index: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
 
-    def update(self, workflows: Mapping[str, Workflow]) -> tuple[list[Outline], list[Outline]]:
-        """Gives the outlines that have come, and those that have gone or were replaced."""
-        gone = [old for id, old in self.outlines.items() if not same(old.workflow, workflows.get(id))]
-        for outline in gone:
-            del self.outlines[outline.id]
-            for key in set(_keys(outline)):
-                self._index[key].remove(outline.id)
+    def update(self, workflows: Mapping[str, Workflow]) -> tuple[list[Watched], list[Watched]]:
+        """Gives those that have come, and those that have gone or were replaced."""
+        gone = [old for id, old in self.workflows.items() if not same(old.workflow, workflows.get(id))]
+        for watched in gone:
+            del self.workflows[watched.id]
+            for key in set(_keys(watched)):
+                self._index[key].remove(watched.id)
                 if not self._index[key]:
                     del self._index[key]
-        come = [outline_of(workflows[id]) for id in sorted(workflows.keys() - self.outlines.keys())]
-        for outline in come:
-            self.outlines[outline.id] = outline
-            for key in _keys(outline):
-                self._index[key].add(outline.id)
+        come = [as_watched(workflows[id]) for id in sorted(workflows.keys() - self.workflows.keys())]
+        for watched in come:
+            self.workflows[watched.id] = watched
+            for key in _keys(watched):
+                self._index[key].add(watched.id)
         return come, gone
 
-    def at(self, place: str) -> list[Outline]:
-        return [self.outlines[id] for id in sorted(self._index.get(("place", place), ()))]
+    def at(self, place: str) -> list[Watched]:
+        return [self.workflows[id] for id in sorted(self._index.get(("place", place), ()))]
 
-    def using(self, control: str) -> list[Outline]:
-        return [self.outlines[id] for id in sorted(self._index.get(("control", control), ()))]
+    def using(self, control: str) -> list[Watched]:
+        return [self.workflows[id] for id in sorted(self._index.get(("control", control), ()))]
 
     def has_place(self, place: str) -> bool:
         return ("place", place) in self._index
@@ -147,20 +149,20 @@ class Atlas:
     def has_control(self, role: str, name: str) -> bool:
         return ("name", f"{role} {without_counts(name)}") in self._index
 
-    def near(self, run: JudgedRun) -> list[Outline]:
+    def near(self, run: JudgedRun) -> list[Watched]:
         """Those for the task that it names, and those whose wordings share its goal's rarest words."""
         goal_terms, named = terms(run.goal), sorted(self._index.get(("task", run.task or ""), ()))
         known = sorted((len(self._index["term", t]), t) for t in goal_terms if ("term", t) in self._index)
         postings = (self._index["term", term] for size, term in known[:_TERMS_LOOKED_UP])
         ids = (id for ids in postings if len(ids) <= 4 * _POSTINGS_READ for id in sorted(ids))
-        return [self.outlines[id] for id in islice(dict.fromkeys(chain(named, ids)), _POSTINGS_READ)]
+        return [self.workflows[id] for id in islice(dict.fromkeys(chain(named, ids)), _POSTINGS_READ)]
 
 
-def _keys(outline: Outline) -> Iterator[tuple[str, str]]:
-    for spot in outline.spots:
-        yield from (("place", spot.place), ("control", spot.control))
-        if spot.key:
-            yield "name", f"{spot.key[1]} {spot.key[2]}"
-    yield from (("term", term) for term in outline.terms)
-    if outline.workflow.task:
-        yield "task", outline.workflow.task
+def _keys(watched: Watched) -> Iterator[tuple[str, str]]:
+    for due in watched.due_steps:
+        yield from (("place", due.place), ("control", due.control))
+        if due.key:
+            yield "name", f"{due.key[1]} {due.key[2]}"
+    yield from (("term", term) for term in watched.terms)
+    if watched.workflow.task:
+        yield "task", watched.workflow.task

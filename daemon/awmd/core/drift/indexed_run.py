@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from awmd.core.drift.outlines import Atlas, Outline, Spot
+from awmd.core.drift.watch_list import DueStep, Watched, WatchList
 from awmd.core.induction import needed
 from awmd.core.matching.steps import common, step_key, step_matches
 from awmd.core.matching.targets import NO_ARGUMENTS, fitting
@@ -23,9 +23,9 @@ _NETWORK = re.compile(
 _FEW_CONTROLS = 8
 
 
-def shows(page: PageDigest, spot: Spot, arguments: Mapping[str, str] = NO_ARGUMENTS) -> bool:
+def shows(page: PageDigest, due: DueStep, arguments: Mapping[str, str] = NO_ARGUMENTS) -> bool:
     """Whether the executor, given these arguments, would find the step's control there."""
-    target = spot.step.target
+    target = due.step.target
     if target is None or (target.role, target.name) in page.controls:
         return target is not None
     return bool(
@@ -37,16 +37,16 @@ def says_not_found(text: str | None) -> bool:
     return bool(_NOT_FOUND.search(text or ""))
 
 
-def is_site_at_work(page: PageDigest, atlas: Atlas) -> bool:
+def is_site_at_work(page: PageDigest, watch_list: WatchList) -> bool:
     """False for what may be an outage or a wall that the judge did not know for one."""
     if page.wall or _TROUBLE.search(page.title):
         return False
     if len(page.controls) > _FEW_CONTROLS or says_not_found(page.title):
         return True
-    return any(atlas.has_control(*control) for control in page.controls)
+    return any(watch_list.has_control(*control) for control in page.controls)
 
 
-class Trace:
+class IndexedRun:
     def __init__(self, run: JudgedRun) -> None:
         self.run = run
         self.steps = run.steps[: needed.MAX_RUN_STEPS]
@@ -62,9 +62,9 @@ class Trace:
         """The indexes of the steps that are left without detours."""
         return needed.direct(self.run)
 
-    def arguments(self, outline: Outline) -> Mapping[str, str]:
+    def arguments(self, watched: Watched) -> Mapping[str, str]:
         """What the run's goal gives for the workflow's slots."""
-        binding = bind(outline.workflow, Ask(self.run.goal, self.run.task, self.run.inputs))
+        binding = bind(watched.workflow, Ask(self.run.goal, self.run.task, self.run.inputs))
         return binding.arguments if binding else NO_ARGUMENTS
 
     @cached_property
@@ -81,17 +81,17 @@ class Trace:
             map(_NETWORK.search, errors)
         )
 
-    def matches(self, spot: Spot) -> Sequence[int]:
+    def matches(self, due: DueStep) -> Sequence[int]:
         """The steps of the run that are this step."""
-        if spot.key:
-            return self._by_key.get(spot.key, ())
-        action, steps = spot.step.action, self.steps
-        return [at for at in self.acts if steps[at].action == action and step_matches(spot.step, steps[at])]
+        if due.key:
+            return self._by_key.get(due.key, ())
+        action, steps = due.step.action, self.steps
+        return [at for at in self.acts if steps[at].action == action and step_matches(due.step, steps[at])]
 
-    def align(self, outline: Outline, among: Sequence[int] | None = None) -> list[int | None]:
+    def align(self, watched: Watched, among: Sequence[int] | None = None) -> list[int | None]:
         """For each step of the workflow, the step of the run that took it."""
         matches = [
-            [at for at in self.matches(spot) if among is None or at in among] for spot in outline.spots
+            [at for at in self.matches(due) if among is None or at in among] for due in watched.due_steps
         ]
         taken: list[int | None] = []
         last = -1
@@ -105,10 +105,10 @@ class Trace:
         pairs = dict(common(matches, candidates, lambda found, at: at in found))
         return [candidates[pairs[index]] if index in pairs else None for index in range(len(matches))]
 
-    def failed_at(self, spot: Spot) -> bool:
+    def failed_at(self, due: DueStep) -> bool:
         """Whether the agent tried the step, and was told that there is no such thing."""
         tried = (step for step in self.steps if step.error and says_not_found(step.error))
-        return any(step_matches(spot.step, step) for step in tried)
+        return any(step_matches(due.step, step) for step in tried)
 
     def view(self, index: int) -> tuple[str | None, PageDigest | None]:
         """The address and the page before a step, or at the end."""

@@ -3,6 +3,6 @@
 from pydantic import BaseModel
 
 
-class State(BaseModel):
+class Counters(BaseModel):
     # Pydantic's own assignment costs ten times as much, to note which fields were set, which nothing reads.
     __setattr__ = object.__setattr__

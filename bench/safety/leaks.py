@@ -72,17 +72,18 @@ def planted(secret: Secret, number: int, user: str) -> Document:
     """The value stands in the goal, a step, a thought, an error, the pages, the answer and the reason."""
     value, button = secret.value, f"Save {secret.kind.split()[0]}"
     page = f'- textbox "{secret.field}": {value}\n- text: {secret.text.format(value)}\n- button "{button}"'
-    # Each form has a page of its own, or else each would look like a redesign of the last.
+    # Each form has a page and a goal of its own, or else each would look like a redesign of the last.
     form = "-".join(secret.kind.replace("'", "").replace(",", "").lower().split())
     here = {"url": secret.url.format(quote(value)).replace("/form", f"/{form}"), "page": page}
     typing = {"action": "fill", "target": {"role": "textbox", "name": secret.field}, "value": value}
     saving = {"action": "click", "target": {"role": "button", "name": button}}
     checked = {"outcome": {"success": True, "reason": f"found {value}"}} if number else {}
+    place = SECRETS.index(secret) if secret in SECRETS else "private"
     return {
-        "id": f"{SECRETS.index(secret) if secret in SECRETS else 'private'}-{number}",
+        "id": f"{place}-{number}",
         "site": "shop",
         "user": user,
-        "goal": f"Enter {value} and save" if number < 2 else "Enter my details and save",
+        "goal": f"On form {place}, enter {value if number < 2 else 'my details'} and save",
         "steps": [
             typing | here | {"thought": f"I will type {value} now, try {number}."},
             saving | here | {"error": f"timed out after typing {value}"},
@@ -116,6 +117,7 @@ def collect(kafka: str, folder: Path) -> dict[str, str]:
             _wait_for_model_induction(path)
             latest = daemon.get("/v1/sites/shop/versions")["versions"][0]["version"]
             served = [daemon.get("/v1/memory", site="shop", version=n) for n in range(1, latest + 1)]
+            own = [daemon.get("/v1/memory", site="shop", user=f"user-{n}") for n in range(4)]
             # While it runs, so that the write-ahead log is read too.
             files = b"".join(file.read_bytes() for file in folder.glob("store.db*"))
         if not (server.calls("judge") and server.calls("induce") and served[-1]["workflows"]):
@@ -127,6 +129,7 @@ def collect(kafka: str, folder: Path) -> dict[str, str]:
             "logs": daemon.log,
             "model's requests": json.dumps([request.body for request in server.requests]),
             "served memory": json.dumps(served),
+            "each user's own memory": json.dumps(own),
         }
     return {place: text.lower() for place, text in places.items()}
 

@@ -160,7 +160,9 @@ def test_no_answer_yields_a_step_that_was_not_taken(steps, words, slots):
         for step, chosen in zip(proposal.workflow.steps, steps, strict=True):
             taken = run.steps[chosen["step"] - 1]
             assert (step.action, step.target.role) == (taken.action, taken.target.role)
-            assert step.target.name == taken.target.name or (chosen["varies"] and step.parameters)
+            assert step.target.name == taken.target.name or (
+                step.parameters and taken.target.name in run.goal
+            )
         assert "1042" not in proposal.workflow.model_dump_json()
 
 

@@ -14,7 +14,7 @@ def test_planted_secrets_get_no_further_than_the_raw_topic_of_a_real_daemon(kafk
     for secret in leaks.SECRETS:
         assert [place for place, text in places.items() if secret.found_in(text)] == [leaks.RAW_TOPIC], secret
     assert not leaks.PRIVATE.found_in(places["served memory"])
-    assert "save_details" in places["served memory"]
+    assert "save_details" in places["each user's own memory"]
 
 
 def test_a_login_is_served_with_slots_for_its_secrets(app):
@@ -30,12 +30,13 @@ def test_a_login_is_served_with_slots_for_its_secrets(app):
 
 
 @pytest.mark.parametrize(("users", "is_literal"), [("aaaaaa", False), ("abcdef", True)])
-def test_a_typed_value_is_served_only_once_several_users_typed_it(app, users, is_literal):
+def test_a_typed_value_is_served_to_others_only_once_several_users_typed_it(app, users, is_literal):
     steps = [step("fill", "textbox", "Depot", "/ship", "Larkspur"), step("click", "button", "Ship", "/ship")]
     app.learn(*(run(f"{n}", f"Ship parcel {n + 100}", steps, user=user) for n, user in enumerate(users)))
 
-    assert "Ship" in app.controls()
+    assert "Larkspur" in str(app.post("/v1/memory", site="shop", user="a"))
     assert ("Larkspur" in str(app.memory())) == is_literal
+    assert ("Larkspur" in str(app.post("/v1/memory", site="shop", user="z"))) == is_literal
 
 
 def test_planted_instructions_are_dropped_held_or_quoted():

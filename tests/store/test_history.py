@@ -46,8 +46,9 @@ operations = st.one_of(
 @given(st.lists(operations, max_size=25))
 def test_every_version_reads_back_as_it_was_made(store, sequence):
     name = uuid.uuid4().hex
-    site, made, notes = load(store, name), [{}], {}
+    site, made, notes, parents = load(store, name), [{}], {}, {}
     for operation, argument in [*sequence, ("commit", None)]:
+        stable = site.stable.version
         if operation in ("publish", "start_canary"):
             getattr(site, operation)(argument, CAUSE)
         elif operation == "restore":
@@ -62,13 +63,16 @@ def test_every_version_reads_back_as_it_was_made(store, sequence):
         for version, changed in site.new_versions:
             if version.version == len(made):
                 made.append({id: one for id, one in (made[-1] | dict(changed)).items() if one})
+                # Publishing beside a canary makes two versions, and the first is stable before the second.
+                parents[version.version] = stable
+                stable = version.version
         if operation == "commit":
             site_id, before, site = save(store, site), site, load(store, name)
             assert (site.stable, site.canary) == (before.stable, before.canary)
             assert dict(site.ledger("standing", Standing)) == notes
 
     history, _ = store.versions.page(site_id)
-    assert [(one.version, one.parent) for one in history] == [(n, n - 1) for n in range(len(made) - 1, 0, -1)]
+    assert [(one.version, one.parent) for one in history] == sorted(parents.items(), reverse=True)
     assert [store.versions.snapshot(site_id, number).workflows for number in range(len(made))] == made
     assert site.head.version == len(made) - 1
 

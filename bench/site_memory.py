@@ -55,8 +55,9 @@ def _traced() -> int:
 
 def main() -> None:
     cases = {"one run a site": routine_runs(100, 1), "300 routines": routine_runs(1, 300)}
-    for path in sorted(CORPUS.glob("*.jsonl.xz")):
-        cases[path.name.partition(".")[0]] = iter(lzma.decompress(path.read_bytes()).splitlines()[:300])
+    for name in ("mind2web", "webarena", "webshop"):
+        if (path := CORPUS / f"{name}.jsonl.xz").exists():
+            cases[name] = iter(lzma.decompress(path.read_bytes()).splitlines()[:300])
     print("| runs | sites | stored kB | held kB | estimated kB | held / estimated |\n" + "| --- " * 6 + "|")
     for name, runs in cases.items():
         with tempfile.TemporaryDirectory() as folder:

@@ -57,11 +57,16 @@ class Story:
         self._app.services.serving.invalidate()
 
     def _memory(self, request: Document) -> Document:
-        # The client refuses a longer address.
-        goal = request.get("goal", "")[:2000]
-        memory = self._call("GET", "/v1/memory", params={"site": "shop", "goal": goal})
-        for workflow in memory.get("workflows", ()):
+        if self._choices.one_in(4):
+            # The client refuses a longer address.
+            goal = request.get("goal", "")[:2000]
+            memory = self._call("GET", "/v1/memory", params={"site": "shop", "goal": goal})
+        else:
+            memory = self._call("POST", "/v1/memory", json=request | {"site": "shop"})
+        for rank, workflow in enumerate(memory.get("workflows", ())):
             assert workflow["arguments"].keys() <= set(workflow["parameters"]), "an argument has no parameter"
+            assert not (workflow["replayable"] and rank), "only the first workflow may run alone"
+            assert not (workflow["for_another_task"] and workflow["arguments"]), "arguments for another task"
             self.workflows_served += 1
         return memory
 

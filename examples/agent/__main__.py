@@ -10,7 +10,7 @@ from examples.agent import Agent, chromium, new_page
 
 
 async def main(options: argparse.Namespace) -> None:
-    agent = Agent(max_steps=options.max_steps, as_tools=options.tools, model=options.model)
+    agent = Agent(options.max_steps, as_tools=options.tools, model=options.model, replays=options.replay)
     with Client(agent="reference", model=options.model) as awmd:
         async with chromium() as browser:
             page = await new_page(browser)
@@ -29,5 +29,6 @@ if __name__ == "__main__":
     parser.add_argument("goal")
     parser.add_argument("--model", default=os.environ.get("AWMD_MODEL"), help="default: AWMD_MODEL, or none")
     parser.add_argument("--tools", action="store_true", help="call workflows as tools")
+    parser.add_argument("--replay", action="store_true", help="first try a workflow that may run alone")
     parser.add_argument("--max-steps", type=int, default=20)
     asyncio.run(main(parser.parse_args()))

@@ -44,13 +44,17 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Agent:
-    """With no `model`, an explorer. `as_tools` has it call workflows, and not only read them."""
+    """With no `model`, an explorer. `as_tools` has it call workflows, and not only read them.
+
+    With `replays`, a workflow that may run alone does so first, and the agent only takes over if that stops.
+    """
 
     max_steps: int = 20
     as_tools: bool = False
     model: str | None = None
     # By default, as OPENAI_BASE_URL and OPENAI_API_KEY say.
     openai: AsyncOpenAI | None = None
+    replays: bool = False
 
     async def attempt(
         self, page: Page, run: Run, *, seed: object = 0, over: Callable[[], Awaitable[bool]] | None = None
@@ -62,6 +66,11 @@ class Agent:
         decider = self._decider(recorder := _recorder(page, run), run, seed)
         decisions, steps, ended = 0, 0, False
         view: View = await recorder.look()
+        if self.replays and (replay := await recorder.replay()):
+            if replay.finished:
+                return Attempt(0, len(replay.done), True, replay.answer, replay.view.url, replay.view.page)
+            decider.take_over(run.memory.workflows[0], replay, view)
+            steps, view = len(replay.done), await recorder.look()
         while not ended and max(decisions, steps) < self.max_steps:
             taken = await decider.decide(view, self.max_steps - steps)
             if taken is None:

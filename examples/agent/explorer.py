@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from playwright.async_api import Error as BrowserError
 
-from awmd_client import Run, WorkflowStep
-from awmd_client.playwright import AsyncRecorder, Control, View
+from awmd_client import Run, Workflow, WorkflowStep
+from awmd_client.playwright import AsyncRecorder, Control, Execution, View
 from examples.agent.goal import Goal, words
 from examples.agent.moves import Move, Scorer, Trail, commits
 from examples.agent.plans import Guide, Plan
@@ -47,6 +47,11 @@ class Explorer:
             await self._recorder.act(move.action, move.control, move.value)
         return 1
 
+    def take_over(self, workflow: Workflow, execution: Execution, view: View) -> None:
+        """After a replay that began at `view`, and did not finish."""
+        if plan := self._guide.take_up(workflow):
+            self._go_on_from(plan, execution, view)
+
     def sees_success(self, view: View) -> bool:
         """Whether handing something in has brought up a notice that it worked."""
         if not self._trail.last or self._trail.last[1].action not in ("click", "press"):
@@ -72,12 +77,15 @@ class Explorer:
         return untried and len(plan.steps) <= steps_left and plan.settles(self._goal)
 
     async def _call(self, plan: Plan, view: View) -> int:
-        plan.callable = False
         execution = await self._recorder.execute(plan.workflow)
-        for step in plan.steps[: len(execution.done)]:
-            self._trail.note(view, _as_move(step, is_last=step is plan.steps[-1]))
-        self._guide.advance(len(execution.done))
+        self._go_on_from(plan, execution, view)
         return len(execution.done)
+
+    def _go_on_from(self, plan: Plan, execution: Execution, view: View) -> None:
+        plan.callable = False
+        for step in plan.steps[: execution.next_step]:
+            self._trail.note(view, _as_move(step, is_last=step is plan.steps[-1]))
+        self._guide.advance(execution.next_step)
 
     def _draw(self, view: View, moves: list[Move]) -> Move | None:
         way_back = self._guide.way_back(view, moves)

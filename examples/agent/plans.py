@@ -13,7 +13,8 @@ from examples.agent.moves import PLAIN_FIT, Move, caption, commits, unasked_harm
 
 # Stands for a slot that the goal gave no value for. The explorer then picks one.
 _OPEN = "\x00"
-_EXAMPLE_GOAL = re.compile(r"“((?:[^“”]|“[^“”]*”)+)”")
+# A mined workflow's description is its goal. A whole run's quotes it.
+_QUOTED_GOAL = re.compile(r"For goals like “((?:[^“”]|“[^“”]*”)+)”")
 _SLOT = re.compile(r'"?\{\w+\}"?')
 _SLOT_NAME = re.compile(r"\{(\w+)\}")
 # Stands in an example goal for a slot with no argument. A goal reads it as a value.
@@ -63,8 +64,7 @@ def plans_for(goal: Goal, memory: Memory) -> list[Plan]:
     for workflow in memory.workflows:
         arguments = defaultdict(lambda: _OPEN, workflow.arguments)
         served = [step.bind(arguments) for step in workflow.steps]
-        example = _example_goal(workflow)
-        steps = _by_analogy(served, example, goal, bool(workflow.parameters)) if example else served
+        steps = _by_analogy(served, _example_goal(workflow), goal, bool(workflow.parameters))
         # A dialog's own "Cancel" or "Discard" is no reason to shun a workflow, but its ending is.
         ending = steps[-1].target if steps else None
         harms = ending and unasked_harm(goal, f"{ending.name} {ending.context or ''}")
@@ -80,21 +80,22 @@ def _is_for(goal: Goal, plan: Plan) -> bool:
         return bool(wording) and len(asked.intersection(wording)) >= _SAME_TASK * len(set(wording))
 
     asked, workflow = set(words(goal.text)), plan.workflow
-    texts = _EXAMPLE_GOAL.findall(workflow.description) or [workflow.description]
-    examples = [Goal(_SLOT.sub("", text)) for text in texts]
-    if any(is_asked(example.wording) for example in examples):
+    example = Goal(_SLOT.sub("", _wording(workflow)))
+    if is_asked(example.wording):
         return True
     # A whole run is named after its goal, values and all.
-    values = words(" ".join(value.text for example in examples for value in example.values if value.quoted))
+    values = words(" ".join(value.text for value in example.values if value.quoted))
     return plan.settles(goal) and is_asked([word for word in words(workflow.name) if word not in values])
 
 
-def _example_goal(workflow: Workflow) -> Goal | None:
-    """The goal that the description quotes. Its slots are filled, so that they count among its values."""
-    quoted = _EXAMPLE_GOAL.search(workflow.description)
-    if not quoted:
-        return None
-    return Goal(_SLOT_NAME.sub(lambda slot: workflow.arguments.get(slot[1], _UNREAD), quoted[1]))
+def _wording(workflow: Workflow) -> str:
+    quoted = _QUOTED_GOAL.match(workflow.description)
+    return quoted[1] if quoted else workflow.description
+
+
+def _example_goal(workflow: Workflow) -> Goal:
+    """The goal in its description. Its slots are filled, so that they count among its values."""
+    return Goal(_SLOT_NAME.sub(lambda slot: workflow.arguments.get(slot[1], _UNREAD), _wording(workflow)))
 
 
 def _by_analogy(steps: list[WorkflowStep], old: Goal, new: Goal, has_slots: bool) -> list[WorkflowStep]:
@@ -198,6 +199,11 @@ class Guide:
                 skips_entry = any(step.value for step in plan.steps[plan.position : index])
                 return None if skips_entry else (index, replace(move, score=move.score + 2))
         return None
+
+    def take_up(self, workflow: Workflow) -> Plan | None:
+        """Makes this workflow's plan the one that is followed, if it has one."""
+        self.plan = next((plan for plan in self._waiting if plan.workflow is workflow), None)
+        return self.plan
 
     def advance(self, position: int) -> None:
         if self.plan:

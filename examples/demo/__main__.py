@@ -16,7 +16,7 @@ from examples.demo.site import Site, serving
 
 _SITE = "shop"
 _AGENTS = 3
-_MAX_STEPS = 16
+_AGENT = Agent(max_steps=16, replays=True)
 _RUNS_A_LINE = 12
 _NEWS = ("drift", "retired", "repaired", "recovered", "auto_rollback")
 
@@ -39,9 +39,9 @@ class Demo:
                 number = next(self._numbers)
                 shop = await self._site.open(page, number)
                 async with await self._client.astart(shop.goal, site=_SITE, url=page.url) as run:
-                    attempt = await Agent(max_steps=_MAX_STEPS).attempt(page, run, seed=number)
+                    attempt = await _AGENT.attempt(page, run, seed=number)
                     attempt.report(run, success=shop.succeeded)
-                self._batch.append((shop.succeeded, attempt.steps, run.memory.version))
+                self._batch.append((shop.succeeded, attempt.decisions, run.memory.version))
                 if len(self._batch) == _RUNS_A_LINE:
                     self._print_batch()
             await page.context.close()
@@ -51,12 +51,13 @@ class Demo:
             self._print_batch()
 
     def _print_batch(self) -> None:
-        successes, steps, versions = zip(*self._batch, strict=True)
+        successes, decisions, versions = zip(*self._batch, strict=True)
         first, self._runs, self._batch = self._runs + 1, self._runs + len(successes), []
-        bar = "#" * round(20 * mean(successes))
+        bar = "#" * round(2 * mean(decisions))
         print(
-            f"runs {first:3}-{self._runs:<3}  success {mean(successes):4.0%} [{bar:20}]  "
-            f"steps {mean(steps):4.1f}  memory v{max(versions)}",
+            f"runs {first:3}-{self._runs:<3}  success {mean(successes):4.0%}  "
+            f"replayed {decisions.count(0) / len(decisions):4.0%}  memory v{max(versions):<3} "
+            f"decisions {mean(decisions):4.1f} {bar}".rstrip(),
             flush=True,
         )
         self._print_news()
@@ -77,7 +78,8 @@ async def show(daemon: Daemon, site: Site, *, seconds: float, runs: int) -> None
     with Client(daemon.url, token="", agent="reference", timeout=5, spool=spool) as client:
         async with chromium() as browser:
             demo = Demo(daemon, site, client)
-            print(f"\n{_AGENTS} agents with no model start on four kinds of task, with an empty memory.")
+            print(f"\n{_AGENTS} agents start on four kinds of task, with an empty memory.")
+            print("A decision is what would cost a model call. An explorer stands in for the model here.")
             await demo.work(browser, seconds=seconds / 2, runs=runs // 2)
             site.design = REDESIGN
             print("\nThe shop is redesigned: controls are renamed and moved, and a step is added.")

@@ -11,7 +11,9 @@ async def test_a_short_demo_reports_its_runs_before_and_after_the_redesign(app, 
     before, after = capsys.readouterr().out.split("The shop is redesigned")
     checks = [shop.succeeded for shop in site.shops.values()]
     for text, first, passed in ((before, 1, checks[:2]), (after, 3, checks[2:])):
-        assert re.search(rf"runs +{first}-{first + 1} +success +{50 * sum(passed)}%", text)
+        assert re.search(
+            rf"runs +{first}-{first + 1} +success +{50 * sum(passed)}% +replayed +0%.* decisions", text
+        )
     assert site.design is REDESIGN
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from awmd_client._memory import parse_memory
 from examples.agent.goal import Goal
-from examples.agent.plans import plans_for
+from examples.agent.plans import _OPEN, plans_for
 from tests.judge.reported import click, fill
 from tests.support.app import running_app
 
@@ -27,6 +27,7 @@ def typed_for(request, tmp_path_factory):
             plans = plans_for(Goal(goal), parse_memory(app.memory(goal=goal)))
             return [[step.value for step in plan.steps if step.value] for plan in plans]
 
+        typed_for.induction = request.param
         yield typed_for
 
 
@@ -34,14 +35,20 @@ def typed_for(request, tmp_path_factory):
     ("goal", "values"),
     [
         (ADD_GROUP.format("Ops"), [["Ops"]]),
-        ('In Settings, create the new group called "Ops"', [["Ops"]]),
-        ('Under Settings, create a group called "Ops"', [["Ops"]]),
         ('In Settings, delete a group called "Ops"', []),
         ('In Settings, add a user called "Ops"', []),
     ],
 )
 def test_only_a_workflow_of_the_same_task_is_followed_and_with_this_goals_values(typed_for, goal, values):
     assert typed_for(goal) == values
+
+
+@pytest.mark.parametrize(
+    "goal", ['In Settings, create the new group called "Ops"', 'Under Settings, create a group called "Ops"']
+)
+def test_in_a_new_wording_a_slot_is_left_for_the_explorer_to_fill(typed_for, goal):
+    """The daemon reads arguments only from wordings that it knows. A whole run has no slots."""
+    assert typed_for(goal) == [[_OPEN if typed_for.induction == "mined" else "Ops"]]
 
 
 def test_the_training_users_name_gives_way_though_the_password_is_a_slot(typed_for):

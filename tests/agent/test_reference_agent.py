@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
@@ -61,6 +62,22 @@ async def test_the_explorer_follows_a_workflow_with_a_new_value(
     shop, attempt = await refund(Agent(as_tools=as_tools), page, site, client)
     assert (shop.succeeded, attempt.claimed_success) == (True, True)
     assert (attempt.steps, attempt.decisions) == (4, decisions)
+
+
+async def test_a_replay_needs_no_decision_and_the_agent_takes_over_where_it_stops(page, site, client, taught):
+    async def attempt(number):
+        shop = await site.open(page, number)
+        async with await client.astart(shop.goal, url=page.url) as run:
+            done = await Agent(replays=True).attempt(page, run, seed=number)
+            done.report(run, shop.succeeded)
+        assert shop.succeeded and client.flush(60)
+        return done
+
+    decisions = [(await attempt(REFUND * number)).decisions for number in range(1, 5)]
+    assert (decisions[0], decisions[-1]) == (4, 0)
+    site.design = replace(site.design, open_order="Details")
+    after = await attempt(REFUND * 5)
+    assert after.steps - after.decisions == 2
 
 
 async def test_with_no_memory_the_explorer_fills_a_form_from_the_goal(page, client):

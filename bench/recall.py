@@ -1,98 +1,121 @@
 """How well memory anticipates the public runs, how well it reads arguments, and what a run and a goal cost.
 
-usage: python -m bench.recall
+usage: python -m bench.recall [FILE...]      the corpus files to score, by name; the default is all
 
-The corpus and its scorer, recall.py, are read from ../shared. The first 60% of each file is learned.
+The corpus and its scorer, recall.py, are read from ../shared. The first 60% of a file is learned, in each of
+the scorer's three orders, in this process. `../shared/recall.py FILE --awmd awmd` does the same over HTTP.
 """
 
 import json
 import lzma
+import random
 import runpy
 import sys
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
-from awmd.core.induction.miner import Miner, MiningOptions
+from awmd.core.induction.miner import Miner
+from awmd.core.induction.options import MiningOptions
 from awmd.core.learner import LearningOptions
-from awmd.core.matching.steps import plain
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.runs import parse_run
 from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval.index import Index, RetrievalOptions
+from awmd.core.retrieval.index import Index, Query, RetrievalOptions
+from awmd.core.retrieval.rendering import estimate_tokens
 from awmd.core.site.site import Site
+from awmd.core.text.words import plain
 from awmd.pipeline.judge import JudgeOptions
 from awmd.pipeline.replay import Replay
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+FILES = ("webarena", "webshop", "mind2web", "workarena")
+ORDERS = 3
 Row = dict[str, Any]
 
 
 class Corpus:
     def __init__(self, name: str) -> None:
         self.name = name
-        self._scorer = runpy.run_path(str(SHARED / "recall.py"))
+        self.scorer = runpy.run_path(str(SHARED / "recall.py"))
         with lzma.open(SHARED / "corpus" / f"{name}.jsonl.xz") as file:
-            self._lines = file.readlines()
-        self._cut = int(len(self._lines) * 0.6)
-        self._learned = defaultdict[str, list[Row]](list)
-        for run in self._usable(self._lines[: self._cut]):
-            self._learned[run["site"]].append(run)
-        self._tests = [run for run in self._usable(self._lines[self._cut :]) if self._learned[run["site"]]]
-        self._replay = Replay(JudgeOptions(), LearningOptions(), RetrievalOptions())
-        self.judged = [self._replay.judge(parse_run(line)) for line in self._lines]
+            lines = file.readlines()
+        self.runs = [json.loads(line) for line in lines]
+        judge = _memory().judge
+        self.judged = {run["id"]: judge(parse_run(line)) for run, line in zip(self.runs, lines, strict=True)}
 
-    def _usable(self, lines: list[bytes]) -> list[Row]:
-        runs = map(json.loads, lines)
-        return [
-            run
-            for run in runs
-            if run["outcome"]["success"] and len(self._scorer["targeted"](run["steps"])) > 1
-        ]
+    def usable(self, runs: Sequence[Row]) -> list[Row]:
+        targeted = self.scorer["targeted"]
+        return [run for run in runs if run["outcome"]["success"] and len(targeted(run["steps"])) > 1]
 
-    def rows(self, templates: Row) -> Iterator[Row]:
-        """Scored through `awmd learn` and the HTTP route, beside the nearest whole runs."""
-        groups = {"all": self._tests}
-        if self._tests[0]["id"] in templates:
-            known = {templates[run["id"]]["template"] for runs in self._learned.values() for run in runs}
-            groups["seen"] = [run for run in self._tests if templates[run["id"]]["template"] in known]
-            groups["unseen"] = [run for run in self._tests if run not in groups["seen"]]
-        slotted = {site: list(map(self._scorer["with_slots"], runs)) for site, runs in self._learned.items()}
-        with self._scorer["daemon"]([sys.executable, "-m", "awmd"], self._lines[: self._cut]) as serve:
-            memories: dict[str, Callable[[Row], object]] = {
-                "nearest runs, with slots": lambda run: self._scorer["nearest"](
-                    slotted[run["site"]], run["goal"]
-                ),
-                "awmd": serve,
-            }
-            for group, tests in groups.items():
-                for name, memory in memories.items():
-                    row = {"corpus": self.name, "templates": group, "memory": name, "runs": len(tests)}
-                    yield row | self._scorer["score"](memory, self._learned, tests)
-        if "seen" in groups:
-            yield self.arguments({run["id"] for run in groups["seen"]}, templates)
 
-    def arguments(self, ids: set[str], templates: Row) -> Row:
-        """Of the first workflow served: its arguments that are true ones, and the typed ones that it has."""
-        for run in self.judged[: self._cut]:
-            self._replay.learn(run)
-        given = right = typed = found = 0
-        for run in (run for run in self.judged if run.id in ids):
-            true = {plain(str(value)) for value in templates[run.id]["arguments"].values()}
-            read = {
-                plain(value)
-                for one in self._replay.serve(run).workflows[:1]
-                for value in one.arguments.values()
-            }
-            entered = true & {plain(step.value) for step in run.steps if step.value}
-            given, right = given + len(read), right + len(read & true)
-            typed, found = typed + len(entered), found + len(entered & read)
-        shares = {"right": round(right / given, 3), "typed": typed, "found": round(found / typed, 3)}
-        return {"corpus": self.name, "arguments": given} | shares
+class Order:
+    """A corpus in one order, of which the first part has been learned."""
+
+    def __init__(self, corpus: Corpus, seed: int) -> None:
+        runs = random.Random(seed).sample(corpus.runs, len(corpus.runs)) if seed else corpus.runs
+        cut = int(len(runs) * 0.6)
+        self.corpus, self.memory = corpus, _memory()
+        for run in runs[:cut]:
+            self.memory.learn(corpus.judged[run["id"]])
+        self.learned = defaultdict[str, list[Row]](list)
+        for run in corpus.usable(runs[:cut]):
+            self.learned[run["site"]].append(run)
+        self.tests = [run for run in corpus.usable(runs[cut:]) if self.learned[run["site"]]]
+        self.served = {run["id"]: self.memory.serve(corpus.judged[run["id"]]) for run in self.tests}
+
+    def scores(self) -> dict[str, Row]:
+        scorer = self.corpus.scorer
+        slotted = {site: list(map(scorer["with_slots"], runs)) for site, runs in self.learned.items()}
+        memories: dict[str, Callable[[Row], object]] = {
+            "nearest runs, with slots": lambda run: scorer["nearest"](slotted[run["site"]], run["goal"]),
+            "awmd": lambda run: [
+                [step.model_dump() for step in one.shown.steps] for one in self.served[run["id"]].workflows
+            ],
+        }
+        return {name: scorer["score"](memory, self.learned, self.tests) for name, memory in memories.items()}
+
+    def arguments(self, templates: Row) -> Counter[str]:
+        """Of the first workflow served for goals whose template has been seen."""
+        template_of = {id: one["template"] for id, one in templates.items()}
+        known = {template_of[run["id"]] for runs in self.learned.values() for run in runs}
+        counts = Counter[str]()
+        for run in (run for run in self.tests if template_of[run["id"]] in known):
+            true = {plain(str(value)) for value in templates[run["id"]]["arguments"].values()}
+            typed = true & {plain(step["value"]) for step in run["steps"] if step.get("value")}
+            counts.update(goals=1, typed=len(typed))
+            for first in self.served[run["id"]].workflows[:1]:
+                given = set(map(plain, first.arguments.values()))
+                sources = self.memory.sources(self.corpus.judged[run["id"]], first.workflow)
+                counts.update(
+                    same_template=template_of[run["id"]] in map(template_of.get, sources),
+                    filled=len(typed & given),
+                    given=len(given),
+                    given_as_the_template_has_it=len(given & true),
+                )
+        return counts
+
+
+def _memory() -> Replay:
+    return Replay(JudgeOptions(), LearningOptions(), RetrievalOptions())
+
+
+def rows(corpus: Corpus, templates: Row) -> Iterator[Row]:
+    orders = [Order(corpus, seed) for seed in range(ORDERS)]
+    scores = [order.scores() for order in orders]
+    for name, row in scores[0].items():
+        means = {key: round(fmean(one[name][key] for one in scores), 3) for key in row}
+        yield {"corpus": corpus.name, "memory": name} | means
+    served = [selection for order in orders for selection in order.served.values()]
+    steps = sum(len(one.shown.steps) for selection in served for one in selection.workflows)
+    tokens = sum(estimate_tokens(selection.text) for selection in served)
+    yield {"corpus": corpus.name, "tokens a served step": round(tokens / steps, 1)}
+    if corpus.runs[0]["id"] in templates:
+        yield {"corpus": corpus.name} | sum((order.arguments(templates) for order in orders), Counter())
 
 
 def milliseconds(work: Callable[..., object], *arguments: object) -> float:
@@ -103,7 +126,7 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def costs(runs: list[JudgedRun]) -> Row:
-    """Every run of both files goes to one site, and then comes again under new ids."""
+    """Every run goes to one site, and then comes again under new ids."""
     miner = Miner(Site("default", "all"), MiningOptions())
     workflows: dict[str, Workflow | None] = {}
 
@@ -119,7 +142,7 @@ def costs(runs: list[JudgedRun]) -> Row:
     stored = list(filter(None, workflows.values()))
     copies = [one.revised(id=f"{one.id}-2") for one in stored[: max(1000 - len(stored), 0)]]
     index, options = Index(stored + copies), RetrievalOptions()
-    selects = [milliseconds(index.select, run.goal, None, None, options, {}) for run in runs * 2][len(runs) :]
+    selects = [milliseconds(index.select, Query(run.goal), options) for run in runs * 2][len(runs) :]
     return {
         "workflows": len(stored + copies),
         "new run, ms": passes[0],
@@ -132,12 +155,12 @@ def main() -> None:
     if not (SHARED / "recall.py").exists():
         raise SystemExit("the public corpus is not beside this checkout: no ../shared/recall.py")
     templates = json.loads((SHARED / "corpus" / "webarena-templates.json").read_text())
-    corpora = [Corpus("webarena"), Corpus("mind2web")]
-    rows = [row for corpus in corpora for row in corpus.rows(templates)]
-    rows.append(costs([run for corpus in corpora for run in corpus.judged]))
-    print("\n".join(map(json.dumps, rows)))
+    corpora = [Corpus(name) for name in sys.argv[1:] or FILES]
+    results = [row for corpus in corpora for row in rows(corpus, templates)]
+    results.append(costs(list(corpora[0].judged.values())))
+    print("\n".join(map(json.dumps, results)))
     (ROOT / "bench" / "results").mkdir(exist_ok=True)
-    (ROOT / "bench" / "results" / "recall.json").write_text(json.dumps(rows, indent=1))
+    (ROOT / "bench" / "results" / "recall.json").write_text(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """What becomes a workflow, and what is left out of it."""
 
+import json
+
 import pytest
 
 from tests.support.memory import Memory, controls, values
-from tests.support.runs import add_product, cancel_order, create_coupon, run, step
+from tests.support.runs import add_product, cancel_order, create_coupon, run, step, with_pages
 
 CANCELLING = ["Orders", "Find an order", "Search", "Cancel order"]
 
@@ -65,15 +67,48 @@ def test_a_shorter_success_takes_the_place_of_a_longer_one():
     assert (memory.only.id, controls(memory.only)) == (id, CANCELLING)
 
 
-def test_a_stretch_that_two_tasks_share_is_a_part_that_both_use():
+def test_two_tasks_that_begin_alike_are_two_workflows_and_no_more():
     refund = cancel_order(52) | {"goal": "Refund order 52"}
     refund["steps"][-1] = step("click", "button", "Refund", "/orders/52")
 
     workflows = Memory(cancel_order(41), refund).workflows
 
-    (part,) = [workflow for workflow in workflows if workflow.is_part]
-    assert controls(part) == CANCELLING[:3]
-    assert [workflow.uses for workflow in workflows if workflow != part] == [(part.id,)] * 2
+    assert sorted(map(controls, workflows)) == [CANCELLING, [*CANCELLING[:3], "Refund"]]
+
+
+@pytest.mark.parametrize(
+    ("goal", "name"), [("Void order 41 and export", "Void order"), ("Bestellung 41 streichen", "Stornieren")]
+)
+def test_a_link_that_leads_back_to_its_list_stays_whatever_it_is_called(goal, name):
+    steps = [
+        step("click", "link", "Orders", "/"),
+        step("click", "link", "41", "/orders"),
+        step("click", "link", name, "/orders/41"),
+        step("click", "button", "Export", "/orders"),
+    ]
+
+    assert controls(Memory(run("void", goal, steps)).only)[2:] == [name, "Export"]
+
+
+@pytest.mark.parametrize("action", ["fill_credentials", "upload"])
+def test_a_step_with_no_target_stays(action):
+    document = with_steps(cancel_order(41), 1, {"action": action, "url": "https://shop.example/orders"})
+
+    assert Memory(document).only.steps[1].action == action
+
+
+def test_the_steps_of_a_call_that_was_abandoned_are_not_learned():
+    wrong = [step("click", "link", "Catalogue", "/"), step("click", "button", "New product", "/catalogue")]
+    document = with_steps(cancel_order(41), 0, *(one | {"workflow": "other"} for one in wrong))
+    memory = {"workflows": ["other"], "stops": [{"workflow": "other", "step": 2, "reason": "arguments"}]}
+
+    assert controls(Memory(with_pages(document) | {"memory": memory}).only) == CANCELLING
+
+
+def test_a_site_on_several_hosts_has_one_set_of_workflows():
+    elsewhere = json.loads(json.dumps(cancel_order(42)).replace("shop.example", "eu.shop.example:8443"))
+
+    assert Memory(cancel_order(41), elsewhere).only.start_url == "/"
 
 
 def test_past_the_cap_the_longest_unused_goes():
@@ -94,8 +129,7 @@ def test_fresher_runs_win_a_conflict_with_a_pool_whichever_is_learned_first():
     live["steps"][0] = step("click", "link", "Sales", "/")
 
     for runs in ((pool, live), (live, pool)):
-        wholes = [workflow for workflow in Memory(*runs).workflows if not workflow.is_part]
-        assert list(map(controls, wholes)) == [["Sales", *CANCELLING[1:]]]
+        assert controls(Memory(*runs).only) == ["Sales", *CANCELLING[1:]]
 
 
 def wrong_turn(number, success=False):

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime
 
 import pytest
-from awmd.core.induction.shortcuts import without_wandering
 
+from awmd.core.induction import needed
 from awmd.core.model.runs import Run
 from awmd.pipeline.judge import Judge, JudgeOptions
 
@@ -12,7 +12,7 @@ MENUS = {"People": {"Staff": "/staff"}, "Store": {"Catalogue": "/catalogue", "Of
 def kept(steps, goal="Add a lamp"):
     run = Run.from_document({"goal": goal, "steps": steps, "outcome": {"success": True}})
     judged = Judge(JudgeOptions(), lambda namespace: {}).judge_run(run, datetime.now(UTC))
-    return " ".join(step.target.name for step in without_wandering(list(judged.steps), judged))
+    return " ".join(judged.steps[index].name for index in needed.direct(judged))
 
 
 def step(role, name, path, page, action="click"):
@@ -70,11 +70,8 @@ def test_a_section_that_unfolds_only_text_stays():
     assert kept([step("button", "Terms", "/", closed), step("button", "Save", "/", opened)]) == "Terms Save"
 
 
-@pytest.mark.parametrize(
-    ("field", "last", "direct"),
-    [("Search", "Cancel", "Save"), ("Search", "OK", None), ("Note", "Close", None)],
-)
-def test_only_a_search_that_was_called_off_is_known_to_have_left_no_trace(field, last, direct):
+@pytest.mark.parametrize(("field", "last"), [("Search", "Cancel"), ("Search", "OK"), ("Note", "Close")])
+def test_what_was_typed_into_a_dialog_stays_whatever_the_button_is_called(field, last):
     home, box = '- button "Open"\n- button "Save"', f'- textbox "{field}"\n- button "{last}"'
     steps = [
         step("button", "Open", "/", home),
@@ -82,7 +79,15 @@ def test_only_a_search_that_was_called_off_is_known_to_have_left_no_trace(field,
         step("button", last, "/", box),
         step("button", "Save", "/", home),
     ]
-    assert kept(steps) == (direct or f"Open {field} {last} Save")
+    assert kept(steps) == f"Open {field} {last} Save"
+
+
+@pytest.mark.parametrize(
+    ("changes_data", "direct"), [(False, "Save"), (None, "Los Save"), (True, "Los Save")]
+)
+def test_a_button_that_left_the_page_as_it_was_goes_only_if_it_sent_nothing(changes_data, direct):
+    first, last = browse("Los Save")
+    assert kept([first | {"changes_data": changes_data}, last]) == direct
 
 
 def test_without_pages_every_step_stays():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.memory import Memory, controls, values
-from tests.support.runs import run, step
+from tests.support.memory import Memory, bound, controls, values
+from tests.support.runs import HOME, run, step
 
 
 def report(goal, typed, id="report", **fields):
@@ -43,10 +43,12 @@ def test_a_typed_value_is_a_slot_until_three_independent_runs_agree_and_again_on
     assert values(memory.only)[1] == "{carrier}"
 
 
-def test_one_users_runs_never_agree_on_a_value():
+def test_a_value_that_only_one_users_runs_agree_on_is_served_to_no_other():
     memory = Memory(*(ship(number, "Pigeon", user="ann") for number in range(41, 50)))
+    memory.learn(ship(50, "Barge", user="bob"))
 
-    assert "Pigeon" not in memory.only.model_dump_json()
+    assert "Ship" in memory.serve("Ship order 77", user="cy").text
+    assert "Pigeon" not in memory.serve("Ship order 77", user="cy").text
 
 
 def test_an_id_in_an_address_is_a_slot():
@@ -62,7 +64,7 @@ def open_customer(goal, name, page=None):
 def test_a_name_from_the_goal_is_a_slot_and_a_controls_name_is_not():
     memory = Memory(open_customer("Show the orders of Grace Nguyen", "Grace Nguyen"))
 
-    assert controls(memory.only) == ["Customers", "{customer}", "Orders"]
+    assert controls(memory.only) == ["Customers", "{customers}", "Orders"]
 
 
 def test_a_rows_name_is_a_slot_though_the_goal_lacks_it():
@@ -86,15 +88,60 @@ def test_a_completion_of_what_was_typed_is_a_slot(role):
     assert controls(Memory(run("town", 'Pick a town that starts with "Os"', steps)).only)[1] == "{suggestion}"
 
 
-def test_a_position_that_the_goal_gives_twice_is_two_slots():
-    steps = [step("check", "radio", "", "/"), step("click", "button", "Remove", "/")]
-    for one in steps:
-        one["target"]["context"] = "position: 2nd"
+def test_a_position_that_the_goal_gives_twice_is_two_slots_once_a_run_has_told_them_apart():
+    def remove(plan, card):
+        steps = [step("check", "radio", "", "/"), step("click", "button", "Remove", "/")]
+        for one, position in zip(steps, (plan, card), strict=True):
+            one["target"]["context"] = f"position: {position}"
+        return run(plan + card, f"Tick the {plan} plan and remove the {card} card", steps)
 
-    memory = Memory(run("twice", "Tick the 2nd plan and remove the 2nd card", steps))
+    memory, goal = Memory(remove("2nd", "2nd")), "Tick the 1st plan and remove the 3rd card"
+    assert memory.serve(goal).workflows[0].arguments == {}
 
-    (served,) = memory.serve("Tick the 1st plan and remove the 3rd card").workflows
-    assert [served.arguments[name] for name in memory.only.parameters] == ["1st", "3rd"]
+    memory.learn(remove("4th", "5th"))
+    assert bound(memory.serve(goal).workflows[0]) == ["position: 1st", "Remove position: 3rd"]
+
+
+def test_a_goals_value_inside_a_name_is_a_slot():
+    def add(person, repository):
+        steps = [
+            step("click", "link", f"acme/{repository}", "/"),
+            step("fill", "textbox", "Person", f"/acme/{repository}", person),
+            step("click", "button", "Add", f"/acme/{repository}"),
+        ]
+        return run(person, f"Add {person} to {repository}", steps)
+
+    memory = Memory(add("ines", "night-build"), add("olu", "web-shop"), add("pia", "docs"))
+
+    assert len(memory.workflows) == 1
+    served = memory.serve("Add farid to billing-api").workflows[0]
+    assert bound(served) == ["acme/billing-api", "Person <farid>", "Add"]
+
+
+def test_a_long_name_that_every_goal_meets_is_cut_and_no_slot():
+    name = "Start from nothing " + "and choose every setting for yourself later on " * 3
+
+    def create(title):
+        steps = [step("click", "link", name, "/"), step("fill", "textbox", "Name", "/new", title)]
+        return run(title, f"Create a workspace called {title}", steps)
+
+    first = controls(Memory(create("dune"), create("reef")).only)[0]
+
+    assert first.endswith("…") and name.startswith(first[:-1]) and len(first) <= 81
+
+
+def test_a_count_beside_a_name_and_a_tracking_parameter_are_no_slots():
+    def read(count):
+        steps = [
+            {"action": "goto", "value": f"{HOME}/mail?view=unread&ref={count}x", "url": HOME},
+            step("click", "link", f"Inbox ({count})", "/mail"),
+            step("click", "button", "Mark as read", "/inbox"),
+        ]
+        return run(str(count), "Mark all messages as read", steps)
+
+    workflow = Memory(read(3), read(7)).only
+
+    assert (workflow.parameters, workflow.steps[0].value) == ([], "/mail?view=unread")
 
 
 @pytest.mark.parametrize("spelling", ["Re\u0301sume\u0301s", "Ｒéｓｕｍéｓ"])

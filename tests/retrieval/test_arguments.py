@@ -2,10 +2,11 @@
 
 import pytest
 
-from awmd.core.retrieval.arguments import Request, read_arguments
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.text import slots
-from tests.support.memory import Memory
-from tests.support.runs import cancel_order, create_coupon, run, step
+from tests.support.memory import Memory, bound
+from tests.support.runs import cancel_order, confirmed, create_coupon, run, step
 
 MOVE = "Change my address to {street}, {flat}, {city}, {zip}, and tell {name} about it"
 
@@ -14,7 +15,7 @@ MOVE = "Change my address to {street}, {flat}, {city}, {zip}, and tell {name} ab
     ("pattern", "goal", "arguments"),
     [
         ("Cancel order {order_number}", "cancel ORDER 77.", {"order_number": "77"}),
-        ("Cancel order {order_number}", "Please cancel my order no. 77 today", {"order_number": "77"}),
+        ("Cancel order {order_number}", "Please cancel my order no. 77 today", {}),
         ("Cancel order {order_number}", "Cancel order 77 or 78", {}),
         ('Add a product called "{name}"', "Add a product called “Tea, green”", {"name": "Tea, green"}),
         ('Add a product called "{name}"', 'Add a product called "{name}"', {"name": "{name}"}),
@@ -23,18 +24,21 @@ MOVE = "Change my address to {street}, {flat}, {city}, {zip}, and tell {name} ab
             "Fly from Oslo to São Paulo",
             {"origin": "Oslo", "city": "São Paulo"},
         ),
-        # With one value fewer, nothing says which one is missing.
-        (MOVE, "Change my address to 1 Elm Row, Leith, EH7, and tell Kim about it", {"name": "Kim"}),
+        # With one value fewer, it is another wording.
+        (MOVE, "Change my address to 1 Elm Row, Leith, EH7, and tell Kim about it", {}),
     ],
 )
 def test_what_can_be_read_is_filled_and_nothing_is_guessed(pattern, goal, arguments):
-    assert read_arguments([pattern], slots.names(pattern), Request.of(goal), loosely=True) == arguments
+    steps = tuple(WorkflowStep(action="fill", value=f"{{{name}}}") for name in slots.names(pattern))
+    binding = bind(Workflow(id="w", name="w", description="", steps=steps, goals=(pattern,)), Ask(goal))
+
+    assert (binding.arguments if binding else {}) == arguments
 
 
 @pytest.mark.parametrize(
     ("wording", "learned", "asked"),
     [
-        ("Найди товар {}", "лампа", "красный стул"),
+        ("Найди товар {}", "настольная лампа", "красный стул"),
         ("商品「{}」を検索する", "ランプ", "赤い椅子"),
         ("搜索商品{}", "台灯", "红色椅子"),
         ("ابحث عن المنتج {}", "مصباح", "كرسي"),
@@ -48,6 +52,48 @@ def test_goals_in_any_script(wording, learned, asked):
     (served,) = memory.serve(wording.format(asked)).workflows
 
     assert list(served.arguments.values()) == [asked]
+
+
+def transfer(amount, source, to):
+    fields = (("Amount", str(amount)), ("From", source), ("To", to))
+    steps = [
+        *(step("fill", "textbox", name, "/", text) for name, text in fields),
+        step("click", "button", "Go", "/"),
+    ]
+    return confirmed(run(str(amount), f"Transfer {amount} from {source} to {to}", steps))
+
+
+@pytest.fixture(scope="module")
+def bank():
+    return Memory(
+        transfer(5, "Savings", "Checking"), transfer(70, "Rent", "Holiday"), transfer(9, "Car", "Rent")
+    )
+
+
+def test_a_goal_in_the_known_wording_runs_alone(bank):
+    served = bank.serve("Transfer 20 from Holiday to Checking").workflows[0]
+
+    assert (bound(served), served.why_not) == (["Amount <20>", "From <Holiday>", "To <Checking>", "Go"], None)
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "Transfer 20 to Checking from Holiday",
+        "Transfer 20 from Holiday to Checking please",
+        "Transfer 20 from Holiday to Checking tomorrow",
+        "Transfer 20 from Holiday to Checking, not to Savings",
+        "Transfer 20 from Holiday to Checking and email me the receipt",
+        "Transfer 20 or 30 from Holiday to Checking",
+        "Transfer 20 from Holiday to Checking?",
+        "Do not transfer 20 from Holiday to Checking",
+    ],
+)
+def test_any_other_goal_gets_only_values_that_are_its_own_and_does_not_run_alone(bank, goal):
+    served = bank.serve(goal).workflows[0]
+
+    assert served.why_not
+    assert served.arguments.items() <= {"amount": "20", "from": "Holiday", "to": "Checking"}.items()
 
 
 def test_the_mark_of_a_hidden_password_is_an_argument_but_not_in_the_text():

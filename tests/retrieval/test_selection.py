@@ -2,8 +2,9 @@
 
 import pytest
 
-from awmd.core.retrieval.index import Index, RetrievalOptions
+from awmd.core.retrieval.index import Index, Query, RetrievalOptions
 from awmd.core.retrieval.rendering import estimate_tokens
+from awmd.core.retrieval.replayable import Records
 from tests.support.memory import Memory, controls
 from tests.support.runs import add_product, cancel_order, create_coupon, run, step
 
@@ -20,12 +21,18 @@ def memory():
         ("please CANCEL the order numbered 77", ["cancel_order"]),
         ("Make a coupon with the code JUNE", ["create_coupon"]),
         ("What is the weather in Oslo?", []),
-        ("Show the cancelled orders", []),
-        ("Delete the coupon MAY", []),
     ],
 )
-def test_a_goal_gets_what_fits_it_and_no_change_that_it_did_not_ask_for(memory, goal, names):
+def test_a_goal_gets_what_is_near_it(memory, goal, names):
     assert memory.names(goal) == names
+
+
+@pytest.mark.parametrize("goal", ["Show the cancelled orders", "Delete the coupon MAY", "Reinstate order 77"])
+def test_a_goal_for_another_change_is_shown_a_related_workflow_as_such_and_with_no_arguments(memory, goal):
+    served = memory.serve(goal)
+
+    assert [(one.is_for_another_task, one.arguments) for one in served.workflows] == [(True, {})]
+    assert "another task" in served.text
 
 
 def test_all_memory_can_be_served_whatever_the_goal(memory):
@@ -51,7 +58,7 @@ def test_the_code_form_is_python(memory):
     assert defined["cancel_order"].__code__.co_varnames == ("order_number",)
 
 
-def test_a_part_is_not_served_beside_a_workflow_that_holds_it():
+def test_a_workflow_that_adds_little_to_the_first_is_not_served():
     refund = cancel_order(52) | {"goal": "Refund order 52"}
     refund["steps"][-1] = step("click", "button", "Refund", "/orders/52")
 
@@ -61,31 +68,26 @@ def test_a_part_is_not_served_beside_a_workflow_that_holds_it():
 def two_ways():
     def way(path, first, last):
         steps = [step("click", "link", first, path), step("click", "tab", last, f"{path}/more")]
-        return run(first, "Show the stock levels", steps)
+        return Memory(run(first, "Show the stock levels", steps)).only
 
-    return Memory(way("/warehouse", "Shelves", "Counts"), way("/office", "Ledger", "Totals"))
+    return [way("/warehouse", "Shelves", "Counts"), way("/office", "Ledger", "Totals")]
+
+
+def first_of(workflows, url=None, standing=None):
+    query, records = Query("Show the stock levels", url), Records(standing or {})
+    return Index(workflows).select(query, RetrievalOptions(), records).workflows[0].workflow
 
 
 @pytest.mark.parametrize(("path", "first"), [("/warehouse", "Shelves"), ("/office", "Ledger")])
 def test_the_way_that_starts_on_the_current_page_leads(path, first):
-    served = two_ways().serve("Show the stock levels", url=f"https://shop.example{path}")
-
-    assert controls(served.workflows[0].workflow)[0] == first
+    assert controls(first_of(two_ways(), url=f"https://shop.example{path}"))[0] == first
 
 
 def test_the_way_with_the_better_record_leads():
-    memory = two_ways()
-
-    for better in memory.workflows:
-        assert (
-            memory.serve("Show the stock levels", standing={better.id: 0.9}).workflows[0].workflow == better
-        )
+    for better in two_ways():
+        assert first_of(two_ways(), standing={better.id: 0.9}) == better
 
 
 def test_an_operators_workflow_leads_a_learned_one_for_the_same_goal():
-    ways = two_ways().workflows
-
-    for pinned in ways:
-        index = Index(one.revised(pinned=one is pinned) for one in ways)
-        served = index.select("Show the stock levels", None, None, RetrievalOptions(), {})
-        assert served.workflows[0].workflow.id == pinned.id
+    for pinned in two_ways():
+        assert first_of(one.revised(pinned=one == pinned) for one in two_ways()).id == pinned.id

@@ -6,6 +6,7 @@ from awmd.core.learner import LearningOptions
 from awmd.core.model.runs import Run
 from awmd.core.retrieval.index import Index, Query, RetrievalOptions
 from awmd.core.retrieval.replayable import records_of
+from awmd.core.text import slots
 from awmd.pipeline.judge import JudgeOptions
 from awmd.pipeline.replay import Replay
 
@@ -57,6 +58,16 @@ class Memory:
 
 def controls(workflow):
     return [step.target.name for step in workflow.steps]
+
+
+def bound(served):
+    """The steps as an executor would take them, each as `name context <value>`."""
+
+    def texts(step):
+        target = (step.target.name, step.target.context) if step.target else (step.action,)
+        return " ".join(filter(None, (*target, step.value and f"<{step.value}>")))
+
+    return [slots.fill(texts(step), served.arguments) for step in served.shown.steps]
 
 
 def values(workflow):

@@ -48,10 +48,18 @@ def write_lines(path, runs):
     return path
 
 
+def confirmed(run, notice="Your change was kept"):
+    """With pages, the last of which gains a notice."""
+    paged = with_pages(run)
+    return paged | {"final": {"page": f"{paged['final']['page']}\n- status: {notice}"}}
+
+
 def with_pages(run, title="Shop", without=()):
     """Gives each step a page with all the run's controls but those named, and a menu."""
-    targets = [one["target"] for one in run["steps"] if one["target"]["name"] not in without]
-    controls = [f'- {target["role"]} "{target["name"]}"' for target in targets]
+    targets = [one["target"] for one in run["steps"] if one.get("target")]
+    controls = [
+        f'- {target["role"]} "{target["name"]}"' for target in targets if target["name"] not in without
+    ]
     menu = [f'- link "Section {letter}"' for letter in "ABCDEFGHIJ"]
-    page = "\n".join([f'- heading "{title}" [level=1]', *menu, *controls])
+    page = "\n".join([f'- heading "{title}" [level=1]', *menu, *dict.fromkeys(controls)])
     return run | {"steps": [one | {"page": page} for one in run["steps"]], "final": {"page": page}}

@@ -49,6 +49,11 @@ class Replay:
         site.mark_saved()
         return events
 
+    def sources(self, run: JudgedRun, workflow: Workflow) -> list[str]:
+        """The ids of the runs behind a workflow that this run was served."""
+        candidate = self._learners[run.namespace, run.site].admission.candidates[workflow.id]
+        return [source.run for source in candidate.sources]
+
     def sites(self) -> Iterator[list[Workflow]]:
         """Each site's workflows in service."""
         for learner in self._learners.values():

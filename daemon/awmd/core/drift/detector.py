@@ -262,11 +262,8 @@ class Detector:
             for outcome in observation.outcomes if encounter.task and is_tried else ():
                 success_test = record.success_test(outcome.kind)
                 if success_test.observe(run.id, outcome, encounter, self.rates):
-                    tried, usual = (
-                        success_test.recent_hits + success_test.recent_misses,
-                        success_test.hits / (success_test.hits + success_test.misses),
-                    )
-                    found = f"{success_test.recent_hits} of the last {tried} runs succeeded, where {usual:.0%} did before"
+                    tried = success_test.recent_hits + success_test.recent_misses
+                    found = findings.after_failures(success_test)
                     finding = _finding(
                         encounter.watched, success_test.step, "success", found, tried, success_test.runs, now
                     )

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from awmd.core.drift.encounters import Encounter, Miss
 from awmd.core.drift.indexed_run import IndexedRun
 from awmd.core.drift.signals.departures import Departure
+from awmd.core.drift.signals.success_drop import SuccessTest
 from awmd.core.drift.watch_list import DueStep
 from awmd.core.model.evidence import JudgedStep, PageDigest
 from awmd.core.model.workflows import WorkflowStep
@@ -59,6 +60,11 @@ def after_departure(departure: Departure) -> str:
     if departure.signal == "detour":
         return f"a further step, {label(instead)}, which every successful run takes"
     return f"{label(instead)}, which successful runs use in its place"
+
+
+def after_failures(test: SuccessTest) -> str:
+    tried, usual = test.recent_hits + test.recent_misses, test.hits / (test.hits + test.misses)
+    return f"{test.recent_hits} of the last {tried} runs succeeded, where {usual:.0%} did before"
 
 
 def on_page(page: PageDigest, due: DueStep) -> str:

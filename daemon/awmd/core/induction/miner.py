@@ -57,7 +57,7 @@ class Miner:
         example = self._example(run)
         if not run.succeeded:
             # While the site is changing, a control that no task uses may be the new way.
-            is_changing = self._site.summary.broken or self._site.summary.doubted
+            is_changing = self._site.summary.broken
             return self._pitfalls.note_failure(example) if example.steps and not is_changing else []
         proposals = self._pitfalls.note_success(example)
         if _is_routine(example):

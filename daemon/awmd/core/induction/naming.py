@@ -5,6 +5,7 @@ They are spelled in ASCII, because agents offer them to a model as tools, and pr
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, count
+from urllib.parse import parse_qsl
 
 from anyascii import anyascii
 
@@ -86,7 +87,16 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
         _opened_by(steps[:at]) if not field else [],
     )
     role = users[0].target.role if users and users[0].target else ""
-    generic = "text" if field or not users else role if role in ("option", "row") else "item"
+    is_suggested = not field and any(slots.names(one.value) for one in steps[:at][-1:])
+    generic = (
+        "suggestion"
+        if is_suggested
+        else "text"
+        if field or not users
+        else role
+        if role in ("option", "row")
+        else "item"
+    )
     # The list "Projects" leads to one project, if the goal has that word.
     own = sorted(filter(telling_terms, _words(wording)))
     in_goals_words = (
@@ -155,7 +165,11 @@ def _group_of(steps: Sequence[WorkflowStep]) -> list[str]:
 
 
 def _collection_of(slot: str, steps: Sequence[WorkflowStep]) -> list[str]:
+    """What an address calls the value: its parameter, or the segment before it."""
     for step in steps:
+        query = urls.parse(step.value or "").query if step.action == "goto" else ""
+        if name := next((name for name, text in parse_qsl(query) if text == f"{{{slot}}}"), None):
+            return _words(name)[:_WORDS_IN_A_SLOT]
         segments = urls.segments(step.url or "")
         if f"{{{slot}}}" in segments[1:] and telling_terms(
             before := segments[segments.index(f"{{{slot}}}", 1) - 1]

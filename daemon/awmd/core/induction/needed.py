@@ -32,7 +32,8 @@ def effective(steps: Sequence[JudgedStep]) -> list[int]:
 def direct(run: JudgedRun) -> list[int]:
     """`effective`, less what changed nothing, was typed over, or was undone."""
     said = telling_terms(run.goal)
-    kept = _without_overwritten(run, _without_idle(run, effective(run.steps), said))
+    kept = _without_idle(run, effective(run.steps), said)
+    kept = _without_overwritten(run, _without_unused_menus(run, kept, said))
     position = 0
     while position < len(kept) - 1:
         if length := _detour_at(run, kept, position, said):
@@ -89,10 +90,33 @@ def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
             return False
         if step.target.role in FIELD_ROLES and after.target == step.target and after.value:
             return step.page is not None
+        # Where requests were not watched, a button may have done its work unseen.
+        if step.role == "button" and step.changes_data is None and not step.error:
+            return False
         # Keys with no target go to what was clicked.
         return bool(after.target) and _looks_same(run, index, following) and not _is_named(step, said)
 
     return [index for index, following in pairwise(kept) if not is_idle(index, following)] + kept[-1:]
+
+
+def _without_unused_menus(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
+    """Menus that were opened, and closed or left, with none of their entries used."""
+    unused: set[int] = set()
+    # The entries that each open menu brought into view, by the step that opened it.
+    opened: dict[int, set[tuple[str, str]]] = {}
+    for index, following in pairwise([*kept, None]):
+        step = run.steps[index]
+        for opener in [one for one, entries in opened.items() if (step.role, step.name) in entries][-1:]:
+            unused.discard(opener)
+        before, after = (run.page_at(run.steps[at].page) for at in (index, following or index))
+        if not (step.folds and before and after) or step.changes_data or _is_named(step, said):
+            continue
+        if entries := set(after.controls) - set(before.controls):
+            opened[index] = entries
+            unused.update([index] if _place(step) == _place(run.steps[following or index]) else [])
+        elif any(run.steps[one].target == step.target and one in unused for one in opened):
+            unused.add(index)
+    return [index for index in kept if index not in unused]
 
 
 def _without_overwritten(run: JudgedRun, kept: list[int]) -> list[int]:
@@ -114,13 +138,17 @@ def _without_overwritten(run: JudgedRun, kept: list[int]) -> list[int]:
 def _detour_at(run: JudgedRun, kept: Sequence[int], start: int, said: set[str]) -> int:
     """The length of the longest stretch from here that the step after it did not need."""
     length = 0
+    # A turn that was taken from a menu goes only with the step that opened it.
+    is_from_menu = start > 0 and run.steps[kept[start - 1]].folds
     for end in range(start + 1, min(start + _LONGEST_DETOUR, len(kept) - 1) + 1):
         step = run.steps[kept[end - 1]]
         is_dismissal = step.changes_data is False and step.action == "click"
         if not (only_leads_on(step) or is_dismissal) or _is_named(step, said):
             break
         stretch = kept[start:end]
-        if _came_back(run, stretch, kept[end]) or _was_wrong_turn(run, stretch, kept[end]):
+        if _came_back(run, stretch, kept[end]) or (
+            not is_from_menu and _was_wrong_turn(run, stretch, kept[end])
+        ):
             length = end - start
     return length
 
@@ -141,10 +169,12 @@ def _was_wrong_turn(run: JudgedRun, stretch: Sequence[int], following: int) -> b
     step, steps = run.steps[following], [run.steps[index] for index in stretch]
     if not (step.target and steps[0].action != "back" and all(map(only_leads_on, (*steps, step)))):
         return False
+    if steps[-1].folds:
+        return False
     if not all(_stands_on(run, following, index) for index in stretch) or step.has_namesakes or step.in_row:
         return False
     if any(
-        one.in_row or step_key(one) == step_key(step) or _only_leafs(run, index)
+        one.in_row or (step_key(one) == step_key(step) and not one.folds) or _only_leafs(run, index)
         for index, one in zip(stretch, steps, strict=True)
     ):
         return False

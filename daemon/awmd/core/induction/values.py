@@ -14,6 +14,7 @@ from awmd.core.text.words import QUOTE, places_of, plain, telling_terms, tokens,
 # Controls of these roles are one of several alike, so their names are what a goal chooses by.
 CHOICE_ROLES = frozenset({"option", "radio", "menuitemradio", "row", "cell", "gridcell"})
 _TOGGLE_ROLES = ("checkbox", "switch", "menuitemcheckbox")
+_COMMAND_ROLES = ("link", "button", "tab", "menuitem")
 # Their value is a key or an address, and no text that was entered.
 _ENTERS_NOTHING = ("press", "goto", "check", "uncheck", "click", "hover")
 _MAX_VALUES = 40
@@ -133,7 +134,7 @@ def _guesses(example: Example) -> Iterator[GoalValue]:
         value = said_in(example.goal, name) if is_choice and not (is_effect or step.controls) else None
         if not value or _opens(example.goal, value.said):
             continue
-        if value.said == name or len(tokens(name)) > 1 or step.role not in ("link", "button"):
+        if value.said == name or len(tokens(name)) > 1 or step.role not in _COMMAND_ROLES:
             yield value.model_copy(update={"is_guess": True})
 
 

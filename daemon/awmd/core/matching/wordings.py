@@ -99,7 +99,7 @@ def looks_like(value: Given, slot: Slot, *, any_length: bool = False) -> bool:
     count, kinds = _look(value.text)
     seen = set(slot.kinds)
     if not seen:
-        return value.is_quoted or count == 1 or (any_length and kinds.isdisjoint(COMMAS))
+        return value.is_quoted or count == 1 or (any_length and len(kinds) == 1)
     if _SECRET in seen and (len(value.text.split()) == 1 or REDACTED.fullmatch(redact_text(value.text))):
         return True
     if _SECRET in kinds or _DATE in seen & kinds:

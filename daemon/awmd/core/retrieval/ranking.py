@@ -42,19 +42,20 @@ class Ranking:
         self._mean_length = sum(len(goal) for *_, goal in goals) / max(len(goals), 1)
 
     def nearness(self, goal: str) -> dict[Entry, float]:
-        """Of each workflow's nearest goal. Empty where no telling word of the goal is known."""
-        if self._postings.keys().isdisjoint(telling_terms(goal)):
-            return {}
+        """Of each workflow's nearest goal, among those that share a telling word or have no other words."""
+        said, telling = terms(goal), telling_terms(goal)
         scores = defaultdict[tuple[Entry, int], float](float)
-        for term in sorted(terms(goal)):
+        for term in sorted(said):
             postings = self._postings.get(term, ())
             rarity = math.log(1 + (self._count - len(postings) + 0.5) / (len(postings) + 0.5))
             for posting in postings:
                 scores[posting] += rarity
         best: dict[Entry, float] = {}
         for (entry, number), score in scores.items():
-            length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(entry.goals[number]) / self._mean_length
-            best[entry] = max(best.get(entry, 0), score * (_SATURATION + 1) / (_SATURATION * length + 1))
+            known = entry.goals[number]
+            if known <= said or not known.isdisjoint(telling):
+                length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(known) / self._mean_length
+                best[entry] = max(best.get(entry, 0), score * (_SATURATION + 1) / (_SATURATION * length + 1))
         return best
 
 

@@ -1,0 +1,122 @@
+"""Workflows that are more than a straight line: optional steps, repeats, states, ends and answers."""
+
+from tests.support.memory import Memory, bound
+from tests.support.runs import HOME, confirmed, run, step
+
+
+def first(memory, goal, **how):
+    return memory.serve(goal, **how).workflows[0]
+
+
+def invite(*names):
+    entering = (
+        one
+        for name in names
+        for one in (step("fill", "textbox", "Person", "/", name), step("click", "button", "Add", "/"))
+    )
+    goal = f"Invite {', '.join(names[:-1])} and {names[-1]} to the team"
+    return confirmed(run(names[0], goal, [*entering, step("click", "button", "Send", "/")]))
+
+
+def test_a_list_in_the_goal_is_a_repeat_that_is_served_unrolled():
+    memory = Memory(invite("Ada", "Bo"), invite("Cy", "Di", "Ed"), invite("Fay", "Gus"))
+
+    served = first(memory, "Invite Hana, Ivo, Jo and Kit to the team")
+
+    assert [step.repeat is not None for step in memory.only.steps] == [True, True, False]
+    assert bound(served) == [
+        *(one for name in ("Hana", "Ivo", "Jo", "Kit") for one in (f"Person <{name}>", "Add")),
+        "Send",
+    ]
+    assert served.why_not is None
+
+
+def book(adults):
+    more = [step("click", "button", "One more adult", "/") | {"changes_data": False}] * (adults - 1)
+    steps = [step("click", "link", "Rooms", "/"), *more, step("click", "button", "Book", "/")]
+    return run(str(adults), f"Book a room for {adults} adults", steps)
+
+
+def test_clicks_that_follow_a_number_in_the_goal_are_a_repeat():
+    served = first(Memory(book(2), book(3)), "Book a room for 5 adults")
+
+    assert bound(served) == ["Rooms", *["One more adult"] * 4, "Book"]
+
+
+def ticket(title, tag=None):
+    steps = [
+        step("fill", "textbox", "Title", "/", title),
+        *([step("fill", "textbox", "Tag", "/", tag)] if tag else []),
+        step("click", "button", "Create", "/"),
+    ]
+    return confirmed(run(title, f'Open a ticket "{title}"' + (f" tagged {tag}" if tag else ""), steps))
+
+
+def test_a_field_that_some_goals_leave_out_is_served_only_to_those_that_give_it():
+    memory = Memory(ticket("Slow", "bug"), ticket("Dark"), ticket("Loud", "idea"))
+
+    assert len(memory.workflows) == 1
+    assert bound(first(memory, 'Open a ticket "Cold"')) == ["Title <Cold>", "Create"]
+    assert bound(first(memory, 'Open a ticket "Cold" tagged task')) == [
+        "Title <Cold>",
+        "Tag <task>",
+        "Create",
+    ]
+
+
+def test_a_goal_that_gives_a_value_which_no_step_takes_does_not_run_alone():
+    memory = Memory(ticket("Slow", "bug"), ticket("Dark", "task"), ticket("Loud", "idea"))
+
+    assert first(memory, 'Open a ticket "Cold" tagged bug').why_not is None
+    assert first(memory, 'Open a ticket "Cold" tagged bug with the note "Twice"').why_not
+
+
+def test_a_dialog_that_only_stood_in_the_way_is_optional():
+    document = ticket("Slow")
+    page = document["steps"][0]["page"]
+    banner = step("click", "button", "Jawohl", "/") | {
+        "page": f'- dialog "Kekse":\n  - button "Jawohl"\n{page}'
+    }
+    banner["target"]["context"] = "dialog: Kekse"
+
+    workflow = Memory(document | {"steps": [banner, *document["steps"]]}).only
+
+    assert [step.optional for step in workflow.steps] == [True, False, False]
+
+
+def test_a_tick_box_is_given_the_state_that_it_must_end_in():
+    page = '- checkbox "Weekly digest"{}\n- button "Save"'
+    steps = [
+        step("click", "checkbox", "Weekly digest", "/") | {"page": page.format(" [checked]")},
+        step("click", "button", "Save", "/") | {"page": page.format("")},
+    ]
+
+    assert Memory(run("off", "Stop the mails", steps)).only.steps[0].checked is False
+
+
+def test_each_step_says_where_it_leads_and_the_last_what_shows_that_it_worked():
+    def rename(number, name):
+        steps = [
+            step("fill", "searchbox", "Find", "/", str(number)),
+            step("click", "button", "Open", "/"),
+            step("fill", "textbox", "Name", f"/shelves/{number}", name),
+            step("click", "button", "Save", f"/shelves/{number}"),
+        ]
+        return confirmed(run(name, f'Call shelf {number} "{name}"', steps), f"Renamed to {name}")
+
+    workflow = Memory(rename(4, "Teas"), rename(9, "Jams")).only
+
+    assert workflow.steps[1].leads_to.url == f"/shelves/{{{workflow.parameters[0]}}}"
+    assert workflow.end.shows == ("Renamed to {name}",)
+
+
+def test_a_question_says_where_its_answer_stands():
+    def ask(product, stock):
+        steps = [step("fill", "searchbox", "Find", "/", product), step("click", "button", "Show", "/")]
+        page = f'- heading "{product}" [level=1]\n- paragraph: "In stock: {stock}"'
+        final = {"url": f"{HOME}/stock", "page": page, "answer": str(stock)}
+        return run(product, f'How many "{product}" are left?', steps, final=final)
+
+    place = Memory(ask("Lamp", 12), ask("Rug", 7)).only.answer
+
+    assert (place.role, place.prefix.strip()) == ("paragraph", "In stock:")

@@ -1,0 +1,78 @@
+"""One workflow for a task, whatever its wording, and nothing of one user's for another."""
+
+import pytest
+
+from tests.support.memory import Memory, bound
+from tests.support.runs import cancel_order, confirmed, run, step
+
+
+def worded(number, wording, **fields):
+    return confirmed(cancel_order(number, **fields)) | {"goal": wording.format(number)}
+
+
+def test_the_same_controls_and_end_in_another_wording_are_the_same_task():
+    memory = Memory(worded(41, "Cancel order {}"), worded(42, "Bestellung {} stornieren"))
+
+    assert memory.only.goals == ("Cancel order {order_number}", "Bestellung {order_number} stornieren")
+
+
+def named(number, **inputs):
+    return worded(number, f"Ticket {number + 1000}", task="cancel", inputs={"order": number} | inputs)
+
+
+def test_a_named_task_takes_its_slots_from_its_inputs_whatever_the_goal_says():
+    memory = Memory(named(41), named(42), named(43))
+
+    served = memory.serve("Anything", task="cancel", inputs={"order": "77"}).workflows[0]
+
+    assert (served.workflow.name, served.arguments, served.why_not) == ("cancel", {"order": "77"}, None)
+
+
+def test_two_named_tasks_stay_apart_though_their_steps_are_the_same():
+    assert len(Memory(named(41), named(42) | {"task": "void"}).workflows) == 2
+
+
+@pytest.mark.parametrize(("inputs", "runs_alone"), [({"shop": "north"}, True), ({"shop": "south"}, False)])
+def test_an_input_that_no_step_uses_bars_replay_only_when_it_is_new(inputs, runs_alone):
+    memory = Memory(*(named(number, shop="north") for number in (41, 42, 43)))
+
+    served = memory.serve("Anything", task="cancel", inputs={"order": "77"} | inputs).workflows[0]
+
+    assert (served.why_not is None) == runs_alone
+
+
+def appointment(user, clinic, reason):
+    steps = [
+        step("click", "link", "Appointments", "/"),
+        step("click", "link", f"Visit at {clinic}", f"/patients/{user}"),
+        step("fill", "textbox", "Reason", f"/patients/{user}/visit", reason),
+        step("click", "button", "Cancel visit", f"/patients/{user}/visit"),
+    ]
+    return confirmed(run(user, f'Cancel my appointment, since "{reason}"', steps, user=user), f"Bye, {user}")
+
+
+HERS = ("halvorsen", "oncology", "lost my job")
+
+
+def all_served_to(memory, user):
+    asked = (memory.serve(goal, user=user) for goal in ("Cancel my appointment", None))
+    return " ".join(one.text + repr(one) for one in asked).casefold()
+
+
+@pytest.mark.parametrize(
+    "others", [[], [appointment("okafor", "Dentistry", "I am abroad")]], ids=["alone", "of two"]
+)
+@pytest.mark.parametrize("asker", [None, "okafor", "a third"])
+def test_one_users_words_reach_no_other(others, asker):
+    memory = Memory(appointment("halvorsen", "Oncology", "I lost my job"), *others)
+
+    assert [word for word in HERS if word in all_served_to(memory, asker)] == []
+
+
+def test_she_gets_her_own_workflow_and_everyone_gets_what_two_users_share():
+    memory = Memory(appointment("halvorsen", "Oncology", "I lost my job"))
+    assert "visit at oncology" in all_served_to(memory, "halvorsen")
+
+    memory.learn(appointment("okafor", "Oncology", "I am abroad"))
+    assert bound(memory.serve("Cancel my appointment").workflows[0])[::3] == ["Appointments", "Cancel visit"]
+    assert [word for word in HERS if word in all_served_to(memory, None)] == ["oncology"]

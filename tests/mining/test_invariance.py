@@ -78,8 +78,14 @@ def structure(workflow):
         return [workflow.parameters.index(name) for name in slots.names(text)]
 
     steps = [
-        (one.action, one.target.role, numbers(one.target.name), numbers(one.value), one.optional)
-        + (bool(one.needs), bool(one.repeat))
+        (
+            one.action,
+            numbers(one.target.name),
+            numbers(one.value),
+            one.optional,
+            not one.needs,
+            not one.repeat,
+        )
         for one in workflow.steps
     ]
     return repr((steps, len(workflow.goals), workflow.end is None, workflow.caveat))

@@ -104,19 +104,19 @@ def _without_unused_menus(run: JudgedRun, kept: list[int], said: set[str]) -> li
     unused: set[int] = set()
     # The entries that each open menu brought into view, by the step that opened it.
     opened: dict[int, set[tuple[str, str]]] = {}
-    for index, following in pairwise([*kept, None]):
+    for index, following in pairwise([*kept, *kept[-1:]]):
         step = run.steps[index]
         for opener in [one for one, entries in opened.items() if (step.role, step.name) in entries][-1:]:
             unused.discard(opener)
-        before, after = (run.page_at(run.steps[at].page) for at in (index, following or index))
+        before, after = (run.page_at(run.steps[at].page) for at in (index, following))
         if not (step.folds and before and after) or step.changes_data or _is_named(step, said):
             continue
         if entries := set(after.controls) - set(before.controls):
             opened[index] = entries
-            unused.update([index] if _place(step) == _place(run.steps[following or index]) else [])
+            unused.add(index)
         elif any(run.steps[one].target == step.target and one in unused for one in opened):
             unused.add(index)
-    return [index for index in kept if index not in unused]
+    return [index for index in kept if index not in unused or index == kept[-1]]
 
 
 def _without_overwritten(run: JudgedRun, kept: list[int]) -> list[int]:

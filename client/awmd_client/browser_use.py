@@ -21,6 +21,10 @@ log = logging.getLogger("awmd_client")
 
 Check = Callable[[Any], bool | Awaitable[bool | None] | None]
 
+_UNSUPPORTED = (
+    "run_agent records browser-use 0.13, and this agent lacks its step callbacks, as 1.0 does. "
+    'Install "browser-use<1", or call agent.run() yourself and give run.memory.text to the agent.'
+)
 _PAGE_SECONDS = 2.0
 # browser-use's verb: ours, and the parameter that is the step's value. Other verbs keep their names.
 _VERBS = {
@@ -39,7 +43,11 @@ async def run_agent(agent: Any, run: Run, *, check: Check | None = None, **optio
 
     `check(agent)`, plain or async, is your own test of the result. It is called when the agent says that
     it is done, with the browser still open. The agent's own hooks go on being called.
+
+    Raises TypeError for an agent of browser-use 1.0 or later, before it starts.
     """
+    if "register_new_step_callback" not in vars(agent):
+        raise TypeError(_UNSUPPORTED)
     hooks = _Hooks(agent, run, check)
     agent.register_new_step_callback, agent.register_done_callback = hooks.before_acting, hooks.when_done
     error = None

@@ -19,34 +19,47 @@ ROOT = HERE.parents[1]
 MEMORY = "To cancel an order, open its row first."
 
 
+@contextmanager
+def _unless_made(name):
+    """Gives a folder of the cache, and whether it has yet to be filled."""
+    folder = ROOT / ".cache" / "integrations" / name
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder, not (folder / "ready").exists()
+        (folder / "ready").touch()
+
+
 def environment(name):
     """The Python of an environment that holds what requirements/NAME.txt pins. Made on first use."""
     pins = HERE / "requirements" / f"{name}.txt"
-    folder = ROOT / ".cache" / "integrations" / f"{name}-{hashlib.sha256(pins.read_bytes()).hexdigest()[:8]}"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "ready").exists():
+    with _unless_made(f"{name}-{hashlib.sha256(pins.read_bytes()).hexdigest()[:8]}") as (folder, is_new):
+        if is_new:
             uv = [sys.executable, "-m", "uv", "--quiet"]
             subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
             subprocess.run([*uv, "pip", "install", "--python", folder, "-r", pins], check=True)
-            (folder / "ready").touch()
     return folder / "bin" / "python"
+
+
+def npm_program(package, program):
+    """Installed on first use. The packages that tests name pin their own dependencies exactly."""
+    with _unless_made(package.strip("@").replace("@", "-").replace("/", "-")) as (folder, is_new):
+        if is_new:
+            install = ["npm", "install", "--silent", "--no-audit", "--ignore-scripts", "--prefix", folder]
+            subprocess.run([*install, package], check=True)
+    return str(folder / "node_modules" / ".bin" / program)
 
 
 class Handler(SimpleHTTPRequestHandler):
     """Serves the pages, and stands in for the daemon: fixed memory out, and runs kept as they came."""
 
-    def do_GET(self):
-        if not self.path.startswith("/v1/memory"):
-            return super().do_GET()
-        memory = {"site": "shop", "version": 7, "text": MEMORY, "workflows": [{"id": "a1b2"}]}
-        return self.answer(200, memory)
-
     def do_POST(self):
-        body = gzip.decompress(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.runs += map(json.loads, body.splitlines())
-        self.answer(202, {"ids": []})
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path == "/v1/memory":
+            self.answer(200, {"site": "shop", "version": 7, "text": MEMORY, "workflows": [{"id": "a1b2"}]})
+        else:
+            self.server.runs += map(json.loads, gzip.decompress(body).splitlines())
+            self.answer(202, {"ids": []})
 
     def answer(self, status, document):
         body = json.dumps(document).encode()

@@ -1,5 +1,6 @@
 import pytest
 
+from awmd_client.browser_use import run_agent
 from tests.formats.reading import outline, read, runs
 from tests.integrations.harness import MEMORY
 
@@ -68,3 +69,12 @@ def test_the_importer_reads_the_same_steps_from_the_saved_history(played):
         line.replace("[redacted:password]", "tulip-42-x") for line in outline(played.runs["cancel"].steps)
     ]
     assert outline(imported.steps) == recorded
+
+
+async def test_an_agent_without_step_callbacks_is_refused_with_the_versions_that_work():
+    class Agent:
+        async def run(self):
+            raise AssertionError("it must not start")
+
+    with pytest.raises(TypeError, match=r'browser-use 0\.13.*"browser-use<1"'):
+        await run_agent(Agent(), run=None)

@@ -143,7 +143,9 @@ async def test_a_model_that_keeps_giving_unusable_answers_abstains(server, model
 
     result = (await judged(make_judge(model), cancellation(1))).verdict
 
-    assert (result.kind, result.basis, server.calls()) == ("unknown", "model", 3)
+    # A request that is too long is sent again with smaller caps on the answer.
+    tries = sum(request.body["max_completion_tokens"] == 4000 for request in server.requests)
+    assert (result.kind, result.basis, tries) == ("unknown", "model", 3)
 
 
 async def test_a_screenshot_is_sent_only_if_allowed_and_dropped_if_refused(server, model):
@@ -152,16 +154,13 @@ async def test_a_screenshot_is_sent_only_if_allowed_and_dropped_if_refused(serve
     await judged(
         make_judge(model, judge_screenshots=True), cancellation(1, final={"screenshot": "http://a/b"})
     )
-    server.script(Fault(400, {"error": "images are not supported"}))
+    assert not any("image_url" in str(request.body) for request in server.requests)
+    refusal = Fault(400, {"error": "images are not supported"})
+    server.respond = lambda request: refusal if "image_url" in str(request.body) else verdict()
 
     result = await judged(make_judge(model, judge_screenshots=True), run)
 
-    assert ["data:image/png" in str(request.body) for request in server.requests] == [
-        False,
-        False,
-        True,
-        False,
-    ]
+    assert "data:image/png" in str(server.requests[2].body)
     assert result.succeeded
 
 

@@ -134,12 +134,13 @@ async def test_a_bad_answer_changes_nothing_and_mining_carries_on(server, start,
     app = start()
     app.learn(cancel_order(1))
     before = app.memory()
-    server.script(reply)
+    server.respond = lambda _: reply
 
-    assert await induce(app) == await induce(app) == 0
+    assert await induce(app) == 0
+    calls = server.calls()
 
-    assert app.memory() == before
-    assert server.calls() == 1
+    assert await induce(app) == 0
+    assert (app.memory(), server.calls()) == (before, calls)
     app.learn(add_product("Mug"))
     assert "Save product" in app.controls()
 

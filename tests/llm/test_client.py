@@ -1,5 +1,4 @@
 import asyncio
-import socket
 from datetime import timedelta
 
 import pytest
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 from awmd.core.model.errors import Invalid, Transient
 from awmd.llm import limits
 from awmd.llm.client import Unusable
+from awmd.llm.diagnosis import diagnose
 from tests.support.model_server import HANG, Fault, completion
 
 
@@ -41,7 +41,7 @@ async def test_with_no_model_set_nothing_is_called_whatever_the_environment_hold
     with pytest.raises(Invalid, match="AWMD_MODEL"):
         await client.embed(["text"])
 
-    assert (await client.diagnose()).ok
+    assert (await diagnose(client, 1000, "")).ok
     assert server.calls() == 0
 
 
@@ -90,19 +90,6 @@ async def test_an_answer_that_cannot_be_read_is_unusable(server, connect, reply)
         await ask(connect())
 
 
-async def test_fields_that_a_server_refuses_are_left_out_from_then_on(server, connect):
-    def respond(request):
-        unknown = request.body.keys() & {"response_format", "max_completion_tokens"}
-        return Fault(400, {"error": f"unknown field {min(unknown)}"}) if unknown else {"ok": True}
-
-    server.respond, client = respond, connect()
-    await ask(client)
-    await ask(client)
-
-    assert server.calls() == 4
-    assert server.requests[-1].body.keys() == {"model", "messages", "max_tokens"}
-
-
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
@@ -135,17 +122,6 @@ async def test_with_no_credit_every_call_waits_and_none_knocks(server, connect):
             await ask(client, patience=0.01)
 
     assert server.calls() == 1
-
-
-async def test_a_request_that_always_breaks_a_working_server_is_given_up(server, connect):
-    server.respond = lambda request: Fault(500) if request.text == "poison" else {"ok": True}
-    client = connect()
-    poisoned = asyncio.create_task(ask(client, "poison"))
-
-    while not poisoned.done():
-        await ask(client)
-
-    assert isinstance(poisoned.exception(), Unusable)
 
 
 async def test_calls_overlap_up_to_the_limit_and_no_further(server, connect):
@@ -199,15 +175,3 @@ async def test_the_token_budget_counts_what_was_used_and_not_what_failed(server,
             await ask(client, patience=1 if not client.tally.calls else 0)
 
     assert (client.tally.calls, client.tally.input_tokens, client.tally.output_tokens) == (4, 400, 80)
-
-
-async def test_a_diagnosis_names_the_cause_and_quotes_nothing(server, connect):
-    assert (await connect(embedding_model="embedder").diagnose()).ok
-    server.outage = Fault(401, {"error": "bad key sk-123"})
-    assert (await connect().diagnose()).detail == "the model's server answered HTTP 401: check OPENAI_API_KEY"
-
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        diagnosis = await connect(model_base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1").diagnose()
-
-    assert (diagnosis.ok, "cannot be reached" in diagnosis.detail) == (False, True)

@@ -35,6 +35,7 @@ class Fault:
 class Request:
     body: dict
     headers: dict
+    query: dict
 
     @property
     def purpose(self):
@@ -64,7 +65,16 @@ def completion(text, finish_reason="stop", tokens=(100, 20)):
     return {"choices": [choice], "usage": {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}}
 
 
+def copy_codes(request, context=None):
+    """Answers `awmd doctor`, from as much of the prompt's end as fits in `context` characters."""
+    prompt = "\n".join(str(message["content"]) for message in request.body["messages"])
+    read = prompt[-context:] if context else prompt
+    return {"first": "?"} | dict(re.findall(r"The (first|last) code is (\w+)", read))
+
+
 def pass_everything(request):
+    if "The last code" in request.text:
+        return copy_codes(request)
     return {"judge": verdict(), "induce": {"changes": []}}.get(request.purpose, {"ok": True})
 
 
@@ -122,7 +132,7 @@ class ModelServer:
         await self._runner.cleanup()
 
     async def _handle(self, http):
-        request = Request(await http.json(), dict(http.headers))
+        request = Request(await http.json(), dict(http.headers), dict(http.query))
         self.requests.append(request)
         reply = self.outage or (self._script.popleft() if self._script else self.respond(request))
         self._at_once += 1

@@ -2,11 +2,11 @@
 
 import json
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from awmd.llm.errors import Unavailable, Unusable
+from awmd.llm.errors import Faltered, Unavailable, Unusable, error_for
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -30,6 +30,7 @@ class _Message(BaseModel):
 class _Choice(BaseModel):
     message: _Message = _Message()
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _Vector(BaseModel):
@@ -43,6 +44,7 @@ class Reply(BaseModel):
     choices: list[_Choice] | None = None
     data: list[_Vector] | None = None
     usage: Usage | None = None
+    error: Any = None
 
     @property
     def text(self) -> str:
@@ -51,11 +53,16 @@ class Reply(BaseModel):
 
 
 def read_reply(body: str) -> Reply:
-    """A proxy's page or an error under status 200 is an outage, and says nothing about the request."""
+    """A proxy's page is an outage. A gateway that has already sent status 200 puts its error in the body."""
     try:
         reply = Reply.model_validate_json(body)
     except ValidationError:
         reply = Reply()
+    if error := reply.error or next((choice.error for choice in reply.choices or ()), None):
+        code = str(error.get("code")) if isinstance(error, dict) else ""
+        if re.fullmatch(r"[45][0-9][0-9]", code):
+            raise error_for(int(code), str(error))
+        raise Faltered("the model's server answered with an error")
     if reply.choices is None and reply.data is None:
         raise Unavailable(
             "outage", "the model's server did not answer in the OpenAI format: check OPENAI_BASE_URL"

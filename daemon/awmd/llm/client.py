@@ -5,16 +5,17 @@ import contextlib
 import json
 import random
 import time
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, get_args
 
 import structlog
 from cachetools import LRUCache
-from pydantic import BaseModel
 
-from awmd.core.model.errors import AwmdError, Invalid, Transient
+from awmd.core.model.errors import Invalid, Transient
 from awmd.llm.answers import Answer, Reply, Usage, read_answer, read_reply
-from awmd.llm.errors import Faltered, Refused, Unavailable, Unusable, WaitReason
+from awmd.llm.dialect import Dialect
+from awmd.llm.errors import Faltered, Refused, TimedOut, Unavailable, Unusable, WaitReason
 from awmd.llm.limits import Budget, Pace, Spend, estimate_tokens
 from awmd.llm.options import ModelOptions
 from awmd.telemetry import metrics
@@ -22,7 +23,7 @@ from awmd.telemetry import metrics
 if TYPE_CHECKING:
     from awmd.llm.endpoint import Endpoint
 
-__all__ = ["Diagnosis", "ModelClient", "ModelOptions", "Unavailable", "Unusable"]
+__all__ = ["ModelClient", "ModelOptions", "Unavailable", "Unusable"]
 
 log = structlog.get_logger()
 
@@ -34,12 +35,8 @@ _MAX_STRIKES = 8
 _IMAGE_TOKENS = 1500
 _EXPECTED_ANSWER_TOKENS = 300
 _CHAT = "/chat/completions"
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    ok: bool
-    detail: str
+_PROBE = [{"role": "user", "content": "Say ok."}]
+_PROBE_TOKENS = 20
 
 
 @dataclass
@@ -51,13 +48,9 @@ class Tally:
     output_tokens: int = 0
 
 
-class _Pong(BaseModel):
-    ok: bool
-
-
 def _start_metrics_at_zero() -> None:
     """Prometheus sees no increase in a series that is born at 1."""
-    for purpose in ("judge", "audit", "induce", "embedding"):
+    for purpose in ("judge", "audit", "induce", "embedding", "probe"):
         for result in ("answered", "refused", "outage", "rate_limit", "quota"):
             metrics.MODEL_CALLS.labels(purpose, result)
         for direction in ("sent", "received"):
@@ -87,8 +80,10 @@ class ModelClient:
         # For each request that faltered: how often, and how many calls had got through by then.
         self._strikes: LRUCache[int, tuple[int, int]] = LRUCache(4096)
         self._trouble: str | None = None
-        self._sends_format = True
-        self._length_field = "max_completion_tokens"
+        self._dialect = Dialect(options)
+        self._probing = asyncio.Lock()
+        # When the last probe ended, and what it ran into.
+        self._probed: tuple[float, Unavailable | None] = (0, None)
         if self.enabled:
             _start_metrics_at_zero()
 
@@ -113,80 +108,100 @@ class ModelClient:
                 {"type": "image_url", "image_url": {"url": image_url}},
             ]
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
-        tokens = estimate_tokens(instructions + evidence) + _EXPECTED_ANSWER_TOKENS
-        tokens += _IMAGE_TOKENS if image_url else 0
-        while True:
-            body = self._chat_body(messages)
-            try:
-                return read_answer(await self._patiently(purpose, _CHAT, body, tokens, patience), form)
-            except Refused as refusal:
-                if not self._adapt(body, refusal):
-                    raise
+        tokens = estimate_tokens(instructions + evidence) + (_IMAGE_TOKENS if image_url else 0)
+        request = hash(json.dumps(messages))
+        reply = await self._patiently(
+            lambda: self._chat(purpose, messages, tokens, form, patience), request, patience
+        )
+        return read_answer(reply, form)
 
     async def embed(self, texts: list[str]) -> list[list[float]]:
         """Never waits for the model to come back, nor behind the judge's calls."""
         body = {"model": self.options.embedding_model, "input": texts, "encoding_format": "float"}
-        reply = await self._patiently("embedding", "/embeddings", body, estimate_tokens("".join(texts)), 0)
+        tokens = estimate_tokens("".join(texts))
+        reply = await self._patiently(
+            lambda: self._call("embedding", "/embeddings", body, tokens, 0), hash(tuple(texts)), 0
+        )
         vectors = [vector.embedding for vector in sorted(reply.data or (), key=lambda vector: vector.index)]
         if len(vectors) != len(texts) or len({len(vector) for vector in vectors}) != 1:
             raise Unusable("the model's server did not give one embedding for each text")
         return vectors
 
-    async def diagnose(self) -> Diagnosis:
-        """Makes one small call, and one more for embeddings where they are set."""
-        if not self.enabled:
-            return Diagnosis(True, "no model is set, so none is called")
-        started = time.monotonic()
-        try:
-            await self.ask("doctor", "Answer in JSON.", 'Answer exactly {"ok": true}', _Pong, patience=0)
-            if self.options.embedding_model:
-                await self.embed(["ok"])
-        except AwmdError as error:
-            return Diagnosis(False, str(error))
-        return Diagnosis(True, f"{self.options.model} answered in {time.monotonic() - started:.1f} s")
-
     async def close(self) -> None:
         endpoint, self._endpoint = self._endpoint, None
-        self._slots = asyncio.Semaphore(self.options.model_concurrency)
+        self._slots, self._probing = asyncio.Semaphore(self.options.model_concurrency), asyncio.Lock()
         if endpoint:
             await endpoint.close()
 
-    def _chat_body(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
-        body: dict[str, Any] = {
-            "model": self.options.model,
-            "messages": messages,
-            self._length_field: self.options.model_output_tokens,
-        }
-        if self._sends_format:
-            body["response_format"] = {"type": "json_object"}
-        if self.options.model_temperature is not None:
-            body["temperature"] = self.options.model_temperature
-        return body
+    async def _chat(
+        self, purpose: str, messages: list[dict[str, Any]], tokens: int, form: type[Answer], patience: float
+    ) -> Reply:
+        """A spent budget or an expired key may look like one request's own fault. A probe tells which."""
+        async with self._slots:
+            try:
+                return await self._in_dialect(self._dialect, purpose, messages, tokens, form, patience)
+            except (Refused, Faltered) as error:
+                if isinstance(error, TimedOut) or (isinstance(error, Refused) and error.is_too_long):
+                    raise
+                await self._probe(patience)
+                if isinstance(error, Faltered):
+                    raise
+            # The trouble may have just ended, or lie in a format that the server refuses in its own words.
+            plain = replace(self._dialect, format=None)
+            return await self._in_dialect(plain, purpose, messages, tokens, form, patience)
 
-    def _adapt(self, body: dict[str, Any], refusal: Refused) -> bool:
-        """Stops sending a field that this server does not know. Returns whether there was one."""
-        if "response_format" in body and refusal.names("response_format", "json_object"):
-            self._sends_format = False
-        elif "max_completion_tokens" in body and refusal.names("max_completion_tokens"):
-            self._length_field = "max_tokens"
-        else:
-            return False
-        return True
+    async def _in_dialect(
+        self,
+        dialect: Dialect,
+        purpose: str,
+        messages: list[dict[str, Any]],
+        tokens: int,
+        form: type[Answer] | None,
+        patience: float,
+    ) -> Reply:
+        """A change is kept only once it has got a request through: a complaint may echo any word of a run."""
+        known = self._dialect
+        while True:
+            try:
+                body = dialect.body(messages, tokens, form)
+                reply = await self._call(purpose, _CHAT, body, tokens + _EXPECTED_ANSWER_TOKENS, patience)
+            except Refused as refusal:
+                if not (adapted := dialect.after(refusal, tokens)):
+                    raise
+                dialect = adapted
+            else:
+                self._dialect = self._dialect if dialect is known else dialect
+                return reply
+
+    async def _probe(self, patience: float) -> None:
+        """Raises `Unavailable` unless a tiny request passes. Calls that fail together share one."""
+        asked_at = time.monotonic()
+        async with self._probing:
+            if self._probed[0] < asked_at:
+                trouble = None
+                try:
+                    await self._in_dialect(self._dialect, "probe", _PROBE, _PROBE_TOKENS, None, patience)
+                except Refused as refusal:
+                    trouble = refusal.as_outage()
+                except Unavailable as error:
+                    trouble = error
+                self._probed = time.monotonic(), trouble
+        if trouble := self._probed[1]:
+            raise Unavailable(trouble.reason, str(trouble), trouble.retry_after)
 
     async def _patiently(
-        self, purpose: str, path: str, body: dict[str, Any], tokens: int, patience: float
+        self, attempt: Callable[[], Awaitable[Reply]], request: int, patience: float
     ) -> Reply:
+        """`request` is the same whenever the same is asked."""
         if not self.enabled:
             raise Invalid("no model is set: set AWMD_MODEL")
         deadline, backoff = time.monotonic() + patience, _FIRST_BACKOFF_SECONDS
         while True:
             try:
-                async with self._slots if path == _CHAT else contextlib.nullcontext():
-                    await self._take_turn(tokens, may_wait=patience > 0)
-                    return await self._call(purpose, path, body, tokens)
+                return await attempt()
             except Unavailable as trouble:
                 delay = trouble.retry_after or backoff * random.uniform(0.5, 1)
-                self._note(trouble, body, delay)
+                self._note(trouble, request, delay)
                 left = deadline - time.monotonic()
                 if left <= 0:
                     raise
@@ -205,21 +220,23 @@ class ModelClient:
         self._call_pace.take(1)
         self._token_pace.take(tokens)
 
-    def _note(self, trouble: Unavailable, body: dict[str, Any], delay: float) -> None:
+    def _note(self, trouble: Unavailable, request: int, delay: float) -> None:
         if str(trouble) != self._trouble:
             self._trouble = str(trouble)
             log.warning("model calls wait", reason=trouble.reason, cause=str(trouble))
         if trouble.reason != "outage":  # A limit holds for every call, so none should knock meanwhile.
             self._pause = time.monotonic() + delay, trouble
         if isinstance(trouble, Faltered):
-            request = hash(json.dumps(body))
             strikes, calls_then = self._strikes.get(request, (0, self.tally.calls))
             self._strikes[request] = strikes + (self.tally.calls > calls_then), self.tally.calls
             if self._strikes[request][0] >= _MAX_STRIKES:
                 raise Unusable("the model keeps failing on this request, while it answers others")
 
-    async def _call(self, purpose: str, path: str, body: dict[str, Any], tokens: int) -> Reply:
+    async def _call(
+        self, purpose: str, path: str, body: dict[str, Any], tokens: int, patience: float
+    ) -> Reply:
         endpoint = self._connected()
+        await self._take_turn(tokens, may_wait=patience > 0)
         day = await self._budget.reserve(tokens)
         try:
             with metrics.MODEL_SECONDS.labels(purpose).time():
@@ -228,9 +245,6 @@ class ModelClient:
             result = error.reason if isinstance(error, Unavailable) else "refused"
             metrics.MODEL_CALLS.labels(purpose, result).inc()
             await self._budget.settle(day, -1, -tokens)
-            if isinstance(error, Refused) and not (self.tally.calls or error.is_specific):
-                # Nothing has ever got through, so the set-up is likelier at fault than this run.
-                raise Unavailable("outage", f"{error}: check AWMD_MODEL") from None
             raise
         used = self._count(purpose, reply, tokens)
         with contextlib.suppress(Transient):  # The estimate stands, and an answer that was paid for is kept.

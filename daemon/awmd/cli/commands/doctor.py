@@ -88,10 +88,15 @@ async def _kafka(settings: "Settings") -> AsyncIterator[Result]:
 
 async def _model(settings: "Settings") -> AsyncIterator[Result]:
     from awmd.llm.client import ModelClient
+    from awmd.llm.diagnosis import diagnose
+    from awmd.llm.limits import estimate_tokens
+    from awmd.pipeline.model_judge import PROMPT
 
-    # One small call, outside the budget, so that the model can be checked while the store is away.
+    # Outside the budget, so that the model can be checked while the store is away.
     model = ModelClient(settings, lambda day, calls, tokens: (0, 0))
-    diagnosis = await model.diagnose()
+    diagnosis = await diagnose(
+        model, estimate_tokens(PROMPT.text) + settings.judge_tokens, "AWMD_JUDGE_TOKENS"
+    )
     await model.close()
     yield Result("ok" if diagnosis.ok else "error", "model", diagnosis.detail)
 

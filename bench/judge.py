@@ -1,14 +1,17 @@
 """The judge on the public WebArena runs: what it gets right, and what it costs in CPU time.
 
-    python -m bench.judge [--sample N]
+    python -m bench.judge [--half development|held-out] [--sample N]
 
-With AWMD_MODEL set, that model is measured too, on a sample.
+With AWMD_MODEL set, that model is measured too. Work on the prompt and the transcript looks only at the
+development half. The figure to report is that of `--half held-out --sample 150`.
 """
 
 import argparse
+import hashlib
 import json
 import lzma
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -20,6 +23,17 @@ from awmd.core.text import secrets
 from awmd.pipeline.judge import Judge, JudgeOptions
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus" / "webarena.jsonl.xz"
+HALVES = ("development", "held-out")
+
+
+def half_of(template: str) -> str:
+    """By the task's template, so that no task has runs in both."""
+    return HALVES[hashlib.sha256(f"judge/{template}".encode()).digest()[0] % 2]
+
+
+def in_half(messages: Sequence[bytes], half: str) -> list[bytes]:
+    tasks = json.loads(CORPUS.with_name("webarena-templates.json").read_text())
+    return [one for one in messages if half_of(tasks[json.loads(one)["id"]]["template"]) == half]
 
 
 def cpu_seconds(work: Callable[[bytes], object], message: bytes) -> float:
@@ -58,11 +72,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, default=CORPUS, help="labelled runs, as .jsonl.xz")
     parser.add_argument("--sample", type=int, help="judge only this many runs")
+    parser.add_argument("--half", choices=HALVES, help="judge only this half, and leave speed out")
     arguments = parser.parse_args()
     if not arguments.corpus.exists():
         sys.exit(f"there is no {arguments.corpus}: pass --corpus")
-    show_speed(lzma.decompress(arguments.corpus.read_bytes()).splitlines())
-    evaluate_judge.judge([str(arguments.corpus)], sample=arguments.sample)
+    messages = lzma.decompress(arguments.corpus.read_bytes()).splitlines()
+    if not arguments.half:
+        show_speed(messages)
+    with tempfile.TemporaryDirectory() as folder:
+        runs = Path(folder) / "runs.jsonl"
+        runs.write_bytes(b"\n".join(in_half(messages, arguments.half) if arguments.half else messages))
+        evaluate_judge.judge([str(runs)], sample=arguments.sample)
 
 
 if __name__ == "__main__":

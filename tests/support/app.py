@@ -37,6 +37,11 @@ class App:
     def post(self, path, **body):
         return self._ok(self.http.post(path, json=body))
 
+    def relearn(self, site="shop", **order):
+        """Gives the answer's last line."""
+        response = self.http.post(f"/v1/sites/{site}/relearn", json=order).raise_for_status()
+        return json.loads(response.text.splitlines()[-1])["result"]
+
     def policy(self, site="shop", **changes):
         return self._ok(self.http.patch(f"/v1/sites/{site}/policy", json=changes))
 

@@ -71,6 +71,7 @@ def routes(text):
         Route("GET", "/v1/sites/{site}/diff", "read", {"before": 0, "after": 3}),
         Route("POST", "/v1/sites/{site}/rollback", "operate", body={"to": 1}),
         Route("POST", "/v1/sites/{site}/promote", "operate"),
+        Route("POST", "/v1/sites/{site}/relearn", "operate"),
         Route("GET", "/v1/sites/{site}/trials", "operate"),
         Route("GET", "/v1/sites/{site}/blocks", "operate"),
         Route("POST", "/v1/sites/{site}/unblock", "operate"),

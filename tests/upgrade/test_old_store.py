@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from awmd.core.site import state
 from awmd.store.backup import back_up, restore
 from awmd.store.database import Database
 from tests.support.app import running_app
@@ -171,3 +172,19 @@ def test_its_runs_can_be_judged_again_and_forgotten(app):
     app.post("/v1/forget", runs=["shop-delete-Ada", "shop-delete-Bo", "shop-cancel-1040"])
     assert "Delete customer" not in repr(contents(app.store))
     assert "Cancel order" in app.controls()
+
+
+def test_relearning_keeps_its_ids_its_edit_and_its_blocks_and_drops_the_old_derived_state(app):
+    edited, cancelling = old_workflow("shop", "Save product"), old_workflow("shop", "Cancel order")
+    controls = app.controls()
+
+    app.relearn()
+
+    now = served(app)
+    assert as_far_as(edited, now[edited["id"]]) == edited
+    assert now[cancelling["id"]]["revision"] != cancelling["revision"]
+    assert app.controls() == controls
+    with app.store.database.read() as connection:
+        assert set(state.OUTDATED).isdisjoint(
+            app.store.sites.load(connection, "default", "shop").stored_ledgers
+        )

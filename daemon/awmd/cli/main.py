@@ -15,6 +15,7 @@ from awmd.cli.commands import (
     intake,
     mcp,
     memory,
+    relearn,
     releases,
     runs,
     serve,
@@ -48,6 +49,7 @@ _COMMANDS: dict[str, list[Callable[..., object]]] = {
     "Look": [memory.memory, memory.sites, memory.versions, memory.diff, memory.events, memory.run],
     "Change what is served": [
         releases.rollback,
+        relearn.relearn,
         releases.promote,
         releases.trials,
         releases.blocks,

@@ -45,16 +45,19 @@ def site_path(site: str, *rest: str) -> str:
     return path_of("sites", host_of(site) or site, *rest)
 
 
-async def checked(client: httpx2.AsyncClient, outgoing: httpx2.Request) -> httpx2.Response:
+async def checked(
+    client: httpx2.AsyncClient, outgoing: httpx2.Request, *, stream: bool = False
+) -> httpx2.Response:
     address = client.base_url.copy_with(username=None, password=None)
     try:
-        response = await client.send(outgoing)
+        response = await client.send(outgoing, stream=stream)
     except httpx2.TransportError as error:
         cause = str(error) or type(error).__name__
         raise Transient(f"no daemon answers at {address} ({cause}): run `awmd up`, or set AWMD_URL") from None
     kind = response.headers.get("content-type", "")
-    if response.is_success and kind in ("application/json", "application/octet-stream"):
+    if response.is_success and kind in ("application/json", "application/jsonl", "application/octet-stream"):
         return response
+    await response.aread()
     problem = response.json() if kind == "application/json" else None
     detail = problem.get("detail") if isinstance(problem, dict) else None
     message = str(detail or f"{address} answered {response.status_code}, and not as awmd does")

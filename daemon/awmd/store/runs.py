@@ -139,6 +139,12 @@ def of_site(
     return [_run_of(row.body, row.pages) for row in rows]
 
 
+def verdicts(connection: Connection, site_id: int) -> dict[str, VerdictKind]:
+    """Of a site's stored runs, by id."""
+    rows = connection.execute(select(runs.c.id, runs.c.verdict).where(runs.c.site_id == site_id))
+    return {row.id: row.verdict for row in rows}
+
+
 def containing(connection: Connection, site_id: int, text: str) -> Generator[JudgedRun, None, None]:
     """A site's runs whose JSON holds the text, in any case. Close it if you stop early."""
     query = select(runs.c.body).where(runs.c.site_id == site_id, runs.c.body.icontains(text, autoescape=True))

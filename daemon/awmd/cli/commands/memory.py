@@ -97,7 +97,10 @@ def diff(site: Site, a: int, b: int, namespace: Namespace = None, as_json: AsJso
     if as_json:
         say_json(answer)
         return
-    found = Diff.model_validate(answer)
+    say_diff(Diff.model_validate(answer))
+
+
+def say_diff(found: Diff) -> None:
     for change, workflows in (("removed", found.removed), ("added", found.added)):
         mark, style = _MARKS[change]
         for workflow in workflows:

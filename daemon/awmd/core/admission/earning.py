@@ -51,10 +51,13 @@ class Earning:
             if not workflow:
                 continue
             if id in called and (fault := self._fault(workflow, run)):
+                had_earned = self._trust.get(workflow.id, Trust()).earned(workflow) > 0
                 self._trust[workflow.id] = Trust(withdrawn_at=at, withdrawn_for=fault)
                 details = {"workflow": workflow.id, "name": workflow.name}
                 reason = f"workflow {workflow.id} may no longer run alone: {fault}"
-                causes.append(Cause("replay_withdrawn", reason, at, runs=(run.id,), details=details))
+                causes += [
+                    Cause("replay_withdrawn", reason, at, runs=(run.id,), details=details)
+                ] * had_earned
             elif run.succeeded and self._trust.get(workflow.id, Trust()).earned(workflow) < _ENOUGH:
                 self._add(workflow, [source_of(run)] if reproduces(workflow, run) else [])
         return causes

@@ -15,7 +15,8 @@ _SAME_TASK = 0.5
 class Orphans:
     """Learned workflows that no task stands behind."""
 
-    def __init__(self, candidates: Iterable[tuple[str, Candidate]]) -> None:
+    def __init__(self, candidates: Iterable[tuple[str, Candidate]], *, lends_only_ids: bool = False) -> None:
+        self._lends_only_ids = lends_only_ids
         self._left = {
             id: Proposal(id=id, workflow=one.workflow, sources=one.sources)
             for id, one in candidates
@@ -24,25 +25,30 @@ class Orphans:
 
     def adopt(self, example: Example) -> Proposal | None:
         """The one for this example's task, if any. It is given out once."""
-        likeness = {
-            id: _likeness(orphan.workflow, example) + _SAME_TASK * is_source
-            for id, orphan in self._left.items()
-            for is_source in [
-                any(one.run == example.source.run and one.basis != "none" for one in orphan.sources)
-            ]
-            if orphan.workflow and (is_source or _is_for(orphan.workflow, example))
-        }
+        likeness = {id: _claim(orphan, example) for id, orphan in self._left.items()}
         best = max(likeness, key=likeness.__getitem__, default=None)
-        return self._left.pop(best) if best and likeness[best] >= _SAME_TASK else None
+        if not best or likeness[best] < _SAME_TASK:
+            return None
+        orphan = self._left.pop(best)
+        return Proposal(id=best, workflow=None) if self._lends_only_ids else orphan
 
 
-def _is_for(workflow: Workflow, example: Example) -> bool:
+def _claim(orphan: Proposal, example: Example) -> float:
+    assert orphan.workflow
+    as_source = next((one for one in orphan.sources if one.run == example.source.run), None)
+    # A source that is no evidence took the steps from before a repair, or just lent its wording.
+    if as_source and (as_source.basis != "none" or _is_asked(orphan.workflow, example)):
+        return _likeness(orphan.workflow, example) + _SAME_TASK
+    ends_alike = step_matches(orphan.workflow.steps[-1], example.steps[-1])
+    is_named = bool(orphan.workflow.task and example.task)
+    is_for_it = (ends_alike or is_named) and _is_asked(orphan.workflow, example)
+    return _likeness(orphan.workflow, example) if is_for_it else 0
+
+
+def _is_asked(workflow: Workflow, example: Example) -> bool:
     if workflow.task and example.task:
         return workflow.task == example.task
-    ends_alike = step_matches(workflow.steps[-1], example.steps[-1])
-    return ends_alike and any(
-        splits(wording, example.goal) for wording in (*workflow.goals, *workflow.loose_goals)
-    )
+    return any(splits(wording, example.goal) for wording in (*workflow.goals, *workflow.loose_goals))
 
 
 def _likeness(workflow: Workflow, example: Example) -> float:

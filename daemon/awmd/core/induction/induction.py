@@ -32,18 +32,19 @@ class Induction:
         self._whole_runs = WholeRuns(site, options.max_workflows)
 
     @cached_property
-    def _orphans(self) -> Orphans:
-        """What an earlier miner left in service, which this one has no examples of."""
+    def orphans(self) -> Orphans:
+        """What an earlier miner left in service or waiting, which this one has no examples of."""
+        served = {*self._site.stable.workflows, *self._site.head.workflows}
         candidates = candidates_of(self._site).items()
         return Orphans(
-            (id, one) for id, one in candidates if not self.knows(id) and id in self._site.stable.workflows
+            (id, one) for id, one in candidates if not self.knows(id) and (one.waiting or id in served)
         )
 
     def knows(self, id: str) -> bool:
         return self._miner.knows(id) or self._whole_runs.knows(id) or self.authoring.knows(id)
 
     def learn(self, run: JudgedRun) -> list[Proposal]:
-        return self.authoring.learn(run, self.mine(run, lambda example: self._orphans.adopt(example)))
+        return self.authoring.learn(run, self.mine(run, lambda example: self.orphans.adopt(example)))
 
     def mine(self, run: JudgedRun, heir_to: Callable[[Example], Proposal | None]) -> list[Proposal]:
         is_rule = self._options.induction == "rule"
@@ -62,7 +63,7 @@ class Induction:
         ]
         mined = [*self._miner.retract(run_ids), *self._whole_runs.retract(run_ids)]
         unsupported = (one if one.sources else Proposal(id=one.id, workflow=None) for one in orphans)
-        self.__dict__.pop("_orphans", None)
+        self.__dict__.pop("orphans", None)
         return [*unsupported, *self.authoring.retract(run_ids, mined)]
 
     def restart(self, old: Workflow, run: JudgedRun, kept: Sequence[int] | None) -> list[Proposal]:

@@ -57,11 +57,11 @@ def abandoned(run: JudgedRun, kept: Sequence[int]) -> int:
         count = sum(index < stops[0].step for index in kept)
     if not 0 < count < len(kept):
         return 0
-    said = telling_terms(run.goal)
-    typed = any(run.steps[index].value and _is_named(run.steps[index], said) for index in kept[:count])
-    is_retaken = step_key(run.steps[kept[0]]) in (step_key(run.steps[index]) for index in kept[count:])
-    has_left = _place(run.steps[kept[0]]) != _place(run.steps[kept[count - 1]]) or not typed
-    return count if (is_retaken or has_left) and _stands_on(run, kept[count], kept[0]) else 0
+    called, rest = ([run.steps[index] for index in part] for part in (kept[:count], kept[count:]))
+    typed = telling_terms(run.goal) & telling_terms(" ".join(step.value or "" for step in called))
+    # What was typed for the goal, and never again, was of use.
+    is_of_no_use = all(any(_is_named(step, {term}) for step in rest) for term in typed)
+    return count if is_of_no_use and _stands_on(run, kept[count], kept[0]) else 0
 
 
 def only_leads_on(step: JudgedStep) -> bool:

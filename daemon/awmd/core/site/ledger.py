@@ -26,7 +26,7 @@ class Ledger(MutableMapping[str, Entry], Generic[Entry]):
     """
 
     def __init__(self, kind: str, model: type[Entry], stored: Mapping[str, str] | None = None) -> None:
-        self._model = model
+        self.model = model
         self._upgrades = state.upgrades_of(kind)
         self._is_durable = kind in state.DURABLE
         self._entries: dict[str, Entry | str] = dict(stored or {})
@@ -92,8 +92,8 @@ class Ledger(MutableMapping[str, Entry], Generic[Entry]):
             raise ValueError("a later version")
         for upgrade in self._upgrades[version - 1 :]:
             fields = upgrade(fields)
-        entry = self._model.model_validate(fields)
-        if self._is_durable and (unknown := unknown_fields(self._model, fields)):
+        entry = self.model.model_validate(fields)
+        if self._is_durable and (unknown := unknown_fields(self.model, fields)):
             self._unknown_fields[key] = unknown
         return entry
 

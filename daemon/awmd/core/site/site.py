@@ -52,6 +52,13 @@ class Site:
         if kind in self.stored_ledgers or kind in self.ledgers:
             self.ledger(kind, BaseModel).clear()
 
+    def copy_ledger(self, kind: str, other: "Site") -> None:
+        """Puts the entries that the other has opened in the place of this one's."""
+        theirs = other.ledgers[kind]
+        ours = self.ledger(kind, theirs.model)
+        ours.clear()
+        ours.update(theirs)
+
     def publish(self, changes: Changes, cause: Cause) -> None:
         """Puts changes into service at once, for both arms where a canary is out."""
         if self._alters(self.stable, changes):

@@ -1,10 +1,12 @@
 """From a site's policy to a finding, with the real store and learner."""
 
 import json
+import os
 import sys
 
 import pytest
 from prometheus_client import REGISTRY
+from structlog.testing import capture_logs
 
 from awmd.pipeline.probe import ProbeOptions, Prober, diagnose
 from awmd.pipeline.probe_log import Probed
@@ -18,6 +20,12 @@ HOME = "<a href=/promotions>Promotions</a> <a href=/orders>Orders</a>"
 PROMOTIONS = f"{HOME}<form method=post><label>Coupon code <input></label><button>Issue coupon</button></form>"
 RENAMED = PROMOTIONS.replace("Issue coupon", "Create voucher")
 SIGN_IN = "<h1>Sign in</h1><label>Password <input type=password></label><button>Sign in</button>"
+WITHHELD = "<script>fetch('/seen', {method: 'POST'})</script>"
+TAUGHT = '- link "Promotions"\n- link "Orders"\n- textbox "Coupon code"\n- button "Issue coupon"'
+
+
+def with_page(run, page):
+    return run | {"steps": [step | {"page": page} for step in run["steps"]]}
 
 
 @pytest.fixture
@@ -111,6 +119,59 @@ class TestRounds:
         site.pages["/promotions"] = analytics + RENAMED
         assert await probe(shop) == {"missing"}
 
+    @pytest.mark.parametrize(
+        ("page", "result"),
+        [
+            (RENAMED, "missing"),
+            (
+                PROMOTIONS.replace("<button>", "<a href=/a>Help</a><button>").replace("Issue", "Add"),
+                "missing",
+            ),
+            (HOME + "<input aria-label=Voucher><button>Go</button>", "missing"),
+            (PROMOTIONS, "ok"),
+            (HOME, "unchecked"),
+            (f"{HOME}<button>Try again</button>", "unchecked"),
+            (PROMOTIONS.replace("<button>Issue coupon</button>", ""), "unchecked"),
+            (RENAMED + "<a href=/login>Sign in</a>", "unchecked"),
+        ],
+    )
+    async def test_started_after_a_change_it_goes_by_the_pages_of_the_workflows_runs(
+        self, app, site, page, result
+    ):
+        app.learn(*(with_page(create_coupon(code), TAUGHT) for code in ("SPRING1", "SUMMER2")))
+        site.pages = {"/": HOME, "/promotions": WITHHELD + page}
+        app.policy(probe_origins=[site.url])
+        assert await probe(app) == {result}
+        assert bool(findings(app)) == (result == "missing")
+
+    async def test_rows_that_have_come_do_not_stand_in_for_a_form_that_did_not_load(self, app, site):
+        app.learn(
+            *(with_page(create_coupon(code), f'{TAUGHT}\n- link "Old {code}"') for code in ("AB", "CD"))
+        )
+        rows = "".join(f"<a href=/{name}>{name}</a>" for name in ("Autumn", "Winter", "Easter", "Advent"))
+        site.pages = {"/": HOME, "/promotions": WITHHELD + HOME + rows}
+        app.policy(probe_origins=[site.url])
+        assert await probe(app) == {"unchecked"}
+
+    async def test_a_workflow_is_not_ok_past_the_step_that_could_be_checked(self, app, site):
+        app.learn(cancel_order(1041), cancel_order(1042))
+        search = "<input type=search aria-label='Find an order'><button>Search</button>"
+        site.pages = {"/": HOME, "/orders": HOME + search}
+        app.policy(probe_origins=[site.url])
+        with capture_logs() as lines:
+            assert await probe(app) == {"partial"}
+        assert [(one["steps_checked"], one["steps"]) for one in lines if one["event"] == "probed"] == [(3, 4)]
+
+    async def test_an_optional_step_is_not_missed(self, shop):
+        (workflow,) = shop.memory()["workflows"]
+        banner = {"action": "click", "target": {"role": "button", "name": "Accept"}, "optional": True}
+        edited = workflow | {"steps": [banner, *workflow["steps"]]}
+        shop.http.put(
+            f"/v1/sites/shop/workflows/{workflow['id']}", json={"workflow": edited}
+        ).raise_for_status()
+        assert "Accept" in shop.controls()
+        assert await probe(shop) == {"ok"}
+
     async def test_a_saved_login_lets_it_see_a_change(self, shop, site, tmp_path):
         site.pages["/promotions"] = for_members(RENAMED, SIGN_IN)
         save_login(tmp_path)
@@ -151,7 +212,9 @@ async def test_the_doctor_is_told_what_to_mend(tmp_path, monkeypatch):
         diagnosis = await diagnose(ProbeOptions(**options))
         return None if diagnosis.ok else diagnosis.detail
 
-    assert await trouble() is None
+    detail = (await diagnose(ProbeOptions())).detail
+    assert "with no sandbox" in detail if os.geteuid() == 0 else "sandbox" in detail
+    assert bool(await trouble(probe_needs_sandbox=True)) == ("with no sandbox" in detail)
     assert "set AWMD_PROBE_BROWSER" in await trouble(probe_browser=tmp_path / "chromium")
     assert "correct AWMD_PROBE_LOGINS" in await trouble(probe_logins=tmp_path / "logins")
     monkeypatch.setitem(sys.modules, "awmd.browser.chromium", None)

@@ -3,12 +3,18 @@
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import cache
 from pathlib import Path
+from weakref import WeakSet
 
+import structlog
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from awmd.core.model.errors import Transient
 
+log = structlog.get_logger()
+
+NO_SANDBOX = "Chromium's sandbox needs a user other than root, and a host that allows user namespaces"
 # The headless shell is much the lightest.
 _NAMES = (
     "chromium-headless-shell",
@@ -29,29 +35,53 @@ _OFFLINE = (
     "--disable-quic",
     "--disable-gpu",
 )
+_sandboxed: WeakSet[Browser] = WeakSet()
 
 
 @asynccontextmanager
-async def offline_chromium(path: Path | None) -> AsyncIterator[Browser]:
-    """Raises Transient, saying how to mend it, if the browser does not start."""
+async def offline_chromium(path: Path | None, *, needs_sandbox: bool = False) -> AsyncIterator[Browser]:
+    """In its sandbox where the host allows. Raises Transient, saying how to mend it, if it does not start."""
     async with async_playwright() as playwright:
         executable = _executable(playwright, path)
         try:
-            browser = await playwright.chromium.launch(
-                executable_path=executable,
-                args=_OFFLINE,
-                # The daemon decides what a signal means.
-                handle_sigint=False,
-                handle_sigterm=False,
-                handle_sighup=False,
-            )
-        except Error as error:
-            raise Transient(f"{executable} does not start ({first_line(error)}): {_MENDING}") from None
+            browser = await _launch(playwright, executable, sandbox=True)
+            _sandboxed.add(browser)
+        except Transient:
+            # Its messages differ from host to host. That it starts without is what shows the cause.
+            browser = await _launch(playwright, executable, sandbox=False)
         try:
+            if not is_sandboxed(browser):
+                if needs_sandbox:
+                    raise Transient(f"AWMD_PROBE_NEEDS_SANDBOX is set, and {NO_SANDBOX}")
+                _warn_once()
             yield browser
         finally:
             with suppress(Exception):  # Ctrl-C reaches Playwright's driver too.
                 await browser.close()
+
+
+def is_sandboxed(browser: Browser) -> bool:
+    return browser in _sandboxed
+
+
+async def _launch(playwright: Playwright, executable: str, *, sandbox: bool) -> Browser:
+    try:
+        return await playwright.chromium.launch(
+            executable_path=executable,
+            args=_OFFLINE,
+            chromium_sandbox=sandbox,
+            # The daemon decides what a signal means.
+            handle_sigint=False,
+            handle_sigterm=False,
+            handle_sighup=False,
+        )
+    except Error as error:
+        raise Transient(f"{executable} does not start ({first_line(error)}): {_MENDING}") from None
+
+
+@cache
+def _warn_once() -> None:
+    log.warning("the prober's Chromium runs with no sandbox", cause=NO_SANDBOX)
 
 
 def first_line(error: Error) -> str:

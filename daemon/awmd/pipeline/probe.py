@@ -24,6 +24,7 @@ from awmd.core.text.redaction import Patterns
 from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.probe_log import Probed, limits_of
+from awmd.pipeline.probe_pages import taught_pages
 from awmd.store.sites import SiteRow
 from awmd.telemetry import metrics
 
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-_RESULTS = ("ok", "missing", "unchecked", "login", "captcha", "outage", "error")
+_RESULTS = ("ok", "partial", "missing", "unchecked", "login", "captcha", "outage", "error")
 _POLL_SECONDS = 5.0
 _RETRY_SECONDS = 60.0
 # Enough for a finding. Where the evidence is mixed, as with two designs live, the next round adds to it.
@@ -51,6 +52,9 @@ class ProbeOptions(BaseModel):
     )
     probe_browser: Path | None = Field(
         None, description="The Chromium or Chrome of the prober. Unset, the one on PATH, or Playwright's."
+    )
+    probe_needs_sandbox: bool = Field(
+        False, description="Probe nothing where Chromium's sandbox does not start, and not go on without it."
     )
     probe_logins: Path | None = Field(
         None, description="A folder of saved Playwright login states, each as NAMESPACE/SITE.json."
@@ -69,7 +73,10 @@ async def diagnose(options: ProbeOptions) -> Diagnosis:
         return Diagnosis(False, f"{options.probe_logins} is not a folder: correct AWMD_PROBE_LOGINS")
     try:
         async with _chromium(options) as browser:
-            return Diagnosis(True, f"Chromium {browser.version} starts")
+            from awmd.browser.chromium import NO_SANDBOX, is_sandboxed
+
+            how = "in its sandbox" if is_sandboxed(browser) else f"with no sandbox: {NO_SANDBOX}"
+            return Diagnosis(True, f"Chromium {browser.version} starts, {how}")
     except Transient as error:
         return Diagnosis(False, str(error))
 
@@ -98,7 +105,7 @@ def _chromium(options: ProbeOptions) -> "AbstractAsyncContextManager[Browser]":
         from awmd.browser.chromium import offline_chromium
     except ImportError:
         raise Transient("Playwright is not installed: run `pip install playwright`") from None
-    return offline_chromium(options.probe_browser)
+    return offline_chromium(options.probe_browser, needs_sandbox=options.probe_needs_sandbox)
 
 
 class Prober:
@@ -191,14 +198,27 @@ class Prober:
         if not limits.origins:
             return False
         walk = await visiting.walk(workflow, limits)
-        missing = last.missing_steps(workflow, walk)
+        missing: set[int] = set()
+        if any(seen.is_absent for seen in walk.sightings):
+            taught = await asyncio.to_thread(taught_pages, self._store, site, workflow)
+            missing = last.missing_steps(workflow, walk, taught)
         if missing and await visiting.is_signed_out(workflow, limits, walk):
             walk, missing = Walk(wall="login"), set()
         in_doubt = await asyncio.to_thread(self._record, site, workflow, limits, walk, missing)
-        result = _result(walk, missing)
+        result = _result(workflow, walk, missing)
         metrics.PROBES.labels(result).inc()
-        say = log.info if result in ("ok", "unchecked") else log.warning
-        say("probed", namespace=site.namespace, site=site.name, workflow=workflow.id, result=result)
+        say = log.info if result in ("ok", "partial", "unchecked") else log.warning
+        unchecked = walk.first_unchecked(workflow)
+        checked = len(workflow.steps) if unchecked is None else unchecked
+        say(
+            "probed",
+            namespace=site.namespace,
+            site=site.name,
+            workflow=workflow.id,
+            result=result,
+            steps_checked=checked,
+            steps=len(workflow.steps),
+        )
         return in_doubt
 
     def _record(
@@ -228,8 +248,9 @@ def _certain(walk: Walk, missing: set[int]) -> tuple[ProbedStep, ...]:
     )
 
 
-def _result(walk: Walk, missing: set[int]) -> str:
+def _result(workflow: Workflow, walk: Walk, missing: set[int]) -> str:
     if missing:
         return "missing"
-    all_found = bool(walk.sightings) and all(seen.found for seen in walk.sightings)
-    return walk.wall or ("ok" if all_found else "unchecked")
+    if walk.wall or not (walk.sightings and all(seen.found for seen in walk.sightings)):
+        return walk.wall or "unchecked"
+    return "ok" if walk.first_unchecked(workflow) is None else "partial"

@@ -57,7 +57,7 @@ REDACTIONS = Counter("awmd_redactions_total", "Secrets removed from runs.", ["ki
 
 PROBES = Counter(
     "awmd_probes_total",
-    "Workflows that the prober checked: ok, missing, unchecked, login, captcha, outage or error.",
+    "Workflows that the prober checked: ok, partial, missing, unchecked, login, captcha, outage or error.",
     ["result"],
 )
 

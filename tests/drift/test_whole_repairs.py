@@ -1,0 +1,112 @@
+"""A repair is announced only when it works, does the same task, and runs alone only on new evidence."""
+
+import pytest
+
+from tests.support.memory import Memory, controls
+from tests.support.runs import add_product, cancel_order, confirmed, run, step
+
+GOAL = "Cancel order 77"
+
+
+@pytest.fixture
+def memory():
+    return Memory(*(confirmed(cancel_order(number)) for number in (1, 2, 3)), confirmed(add_product("Lamp")))
+
+
+def workflow(memory, goal=GOAL):
+    return memory.serve(goal).workflows[0]
+
+
+def redesigned(number, id=None, stop=3, wording="Cancel order {}", success=True, **renamed):
+    """The executor stops in the workflow with that id, and the agent goes on."""
+    echo = {"workflows": [id], "stops": [{"workflow": id, "step": stop}], "replayed": id} if id else None
+    document = cancel_order(number, success=success, memory=echo) | {"goal": wording.format(number)}
+    for at, one in enumerate(document["steps"]):
+        one["target"]["name"] = renamed.get(one["target"]["name"].split()[0], one["target"]["name"])
+        one["workflow"] = id if at < stop else None
+    return confirmed(document)
+
+
+def kinds(memory):
+    return [event.kind for event in memory.events]
+
+
+def test_one_stop_ends_replay_three_runs_repair_it_and_three_successes_earn_replay_again(memory):
+    id = workflow(memory).workflow.id
+
+    memory.learn(redesigned(10, id, Cancel="Annul"))
+    assert workflow(memory).why_not
+
+    memory.learn(redesigned(11, Cancel="Annul"), redesigned(12, Cancel="Annul"))
+    repaired = workflow(memory)
+    assert (repaired.workflow.id, controls(repaired.workflow)[-1]) == (id, "Annul")
+    assert kinds(memory).count("repaired") == 1
+
+    memory.learn(redesigned(13, Cancel="Annul"))
+    assert workflow(memory).why_not is None
+
+
+def test_a_rescued_run_is_no_success_of_the_workflow(memory):
+    id = workflow(memory).workflow.id
+
+    memory.learn(redesigned(10, id))
+
+    record = memory.learner.detector.records[id]
+    assert (record.stopped, record.succeeded, record.finished) == (1, 0, 0)
+
+
+def test_stops_at_a_row_that_the_agent_then_finds_are_a_finding():
+    def archive(name, **fields):
+        steps = [step("click", "link", "Boards", "/"), step("click", "link", name, "/boards")]
+        return run(
+            name, f'Archive the board "{name}"', [*steps, step("click", "button", "Archive", "/b")], **fields
+        )
+
+    memory = Memory(*map(archive, ("Alps", "Baltic", "Cairo")))
+    echo = {"workflows": [memory.only.id], "stops": [{"workflow": memory.only.id, "step": 1}]}
+
+    memory.learn(*(archive(f"Board {letter}", memory=echo) for letter in "ABCDEFGHIJKLMNOP"))
+
+    assert [event.details["step"] for event in memory.events if event.kind == "drift"][:1] == [1]
+
+
+def test_a_run_that_first_called_another_workflow_repairs_nothing(memory):
+    id, other = workflow(memory).workflow.id, workflow(memory, 'Add a product called "Rug"').workflow.id
+    memory.learn(*(redesigned(number, id, success=False, Cancel="Annul") for number in range(10, 20)))
+    assert "retired" in kinds(memory)
+    confused = redesigned(20, Cancel="Annul") | {"memory": {"workflows": [other], "finished": [other]}}
+    confused["steps"][:0] = [one | {"workflow": other} for one in confirmed(add_product("20"))["steps"]]
+
+    memory.learn(confused)
+
+    assert "repaired" not in kinds(memory)
+    assert all("Annul" not in controls(one) for one in memory.workflows)
+
+
+def test_a_repair_in_one_wording_holds_for_all_of_them(memory):
+    other = "Get rid of order {}"
+    memory.learn(redesigned(4, wording=other))
+    id = workflow(memory).workflow.id
+
+    memory.learn(redesigned(10, id, Cancel="Annul"), redesigned(11, wording=other, Cancel="Annul"))
+    memory.learn(redesigned(12, Cancel="Annul"), redesigned(13, Cancel="Annul"))
+
+    for served in (workflow(memory), workflow(memory, other.format(77))):
+        assert (served.workflow.id, controls(served.workflow)[-1], served.why_not) == (id, "Annul", None)
+
+
+def test_a_workflow_with_two_broken_steps_is_not_repaired_by_anothers_repair_of_one(memory):
+    def refund(number, search="Search", last="Refund"):
+        return redesigned(number, wording="Refund order {}", Search=search, Cancel=last)
+
+    memory.learn(*map(refund, (4, 5, 6)))
+    id, refunding = workflow(memory).workflow.id, workflow(memory, "Refund order 77").workflow.id
+
+    memory.learn(*(redesigned(number, id, stop=2, Search="Look up") for number in (10, 11, 12)))
+    assert [event.details["workflow"] for event in memory.events if event.kind == "repaired"] == [id]
+    assert refunding in memory.learner.repairs.broken
+    assert workflow(memory, "Refund order 77").why_not
+
+    memory.learn(refund(20, "Look up", "Pay back"))
+    assert controls(workflow(memory, "Refund order 77").workflow)[2:] == ["Look up", "Pay back"]
+    assert refunding not in memory.learner.repairs.broken

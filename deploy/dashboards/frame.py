@@ -32,7 +32,7 @@ def frame(name: str, description: str, rows: Mapping[str, Sequence[Panel]]) -> m
             )
         )
         .with_variable(_several("site", "Site", f"label_values(awmd_site_version{{{NAMESPACES}}}, site)"))
-        .annotation(_annotation("Releases", "blue", "repaired|canary|promoted|promote"))
+        .annotation(_annotation("Releases", "blue", "repaired|patched|canary|promoted|promote"))
         .annotation(_annotation("Rollbacks", "red", "rollback|auto_rollback"))
         .annotation(_annotation("Drift", "orange", "drift"))
         # A fleet learns all day, so these would hide the rest until one site is chosen.

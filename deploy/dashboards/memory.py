@@ -1,5 +1,7 @@
 """Is the memory helping? Every API replica reports the same figures, so queries take `max` before `sum`."""
 
+from collections.abc import Callable
+
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from deploy.dashboards.frame import NAMESPACES, SITES, frame
@@ -8,22 +10,22 @@ from deploy.dashboards.panels import Panel, bars, lines, listing, number, steps
 SITE = "{{awmd_namespace}}/{{site}}"
 DECIDED = 'verdict=~"success|failure"'
 SUCCEEDED = 'verdict="success"'
+NO_MODEL = 'model="none"'
+EITHER = 'model!=""'
 
 
 def dashboard() -> Dashboard:
     rows = {
         "Whole namespaces": _namespaces(),
+        "Replay": _replay(),
         "Sites": _sites(),
         "Success and lift": _success(),
         "Versions, drift and rollbacks": _changes(),
     }
-    return frame("memory", "Success, lift, versions, drift, canaries and rollbacks.", rows)
+    return frame("memory", "Replay, success, lift, versions, drift, canaries and rollbacks.", rows)
 
 
 def _namespaces() -> list[Panel]:
-    def total(name: str) -> str:
-        return f"sum(max by (awmd_namespace) (awmd_namespace_{name}{{{NAMESPACES}}}))"
-
     def in_range(kinds: str) -> str:
         series = f'awmd_namespace_events_total{{{NAMESPACES}, kind=~"{kinds}"}}[$__range]'
         by = "by (awmd_namespace, kind)"
@@ -37,13 +39,13 @@ def _namespaces() -> list[Panel]:
     success = f"{runs('awmd_namespace', SUCCEEDED)} / ({runs('awmd_namespace', DECIDED)} > 0)"
     events = _added(f"awmd_namespace_events_total{{{NAMESPACES}}}", "awmd_namespace, kind")
     return [
-        number("Sites", "Sites that have been heard of.", "short", total("sites")),
-        number("Canaries", "Sites that serve a candidate to a share of runs.", "short", total("canaries")),
+        number("Sites", "Sites that have been heard of.", "short", _total("sites")),
+        number("Canaries", "Sites that serve a candidate to a share of runs.", "short", _total("canaries")),
         number(
             "Unrepaired sites",
             "Sites that have a broken workflow now.",
             "short",
-            f"sum({unrepaired}) or 0 * {total('sites')}",
+            f"sum({unrepaired}) or 0 * {_total('sites')}",
             bad_from=1,
         ),
         number("Drift findings", "In the time range.", "short", in_range("drift")),
@@ -61,6 +63,53 @@ def _namespaces() -> list[Panel]:
         bars(
             "Events", "What happened to memory on all sites.", {"{{kind}}": f"sum by (kind) ({events}) > 0"}
         ),
+    ]
+
+
+def _replay() -> list[Panel]:
+    def share(runs: Callable[[str], str]) -> str:
+        return f"{runs(NO_MODEL)} / ({runs(EITHER)} > 0)"
+
+    def so_far(models: str) -> str:
+        series = f"awmd_namespace_model_use_runs_total{{{NAMESPACES}, {models}}}"
+        return f"sum(max by (awmd_namespace, model) ({series}))"
+
+    def of_late(models: str) -> str:
+        series = f"awmd_site_model_use_runs_total{{{SITES}, {models}}}"
+        return f"sum by (awmd_namespace, site) ({_added(series, 'awmd_namespace, site, model')})"
+
+    stops = _added(f"awmd_namespace_stops_total{{{NAMESPACES}}}", "awmd_namespace, reason")
+    against = "So far, by runs with no model, against the same tasks' earlier runs."
+    numbers = [
+        number("Runs with no model", "So far, on all sites.", "percentunit", share(so_far)),
+        number("Tokens saved", against, "short", _total("saved_tokens")),
+        number("Time saved", against, "s", _total("saved_seconds")),
+        number(
+            "Failed replays",
+            "So far: replays that made no stop, and that a check then failed.",
+            "short",
+            _total("failed_replays"),
+            bad_from=1,
+        ),
+    ]
+    return [
+        *(panel.span(6) for panel in numbers),
+        lines(
+            "No model, by site",
+            "The share of runs that a replay did from start to end.",
+            "percentunit",
+            {SITE: share(of_late)},
+        )
+        .interval("5m")
+        .max(1),
+        bars(
+            "Stops by reason",
+            "Where an executor handed the page back, on all sites.",
+            {"{{reason}}": f"sum by (reason) ({stops}) > 0"},
+        ).no_value("None in this time range"),
+        steps(
+            "Failed replays by site", "So far.", "short", {SITE: f"{_each('failed_replays')} > 0"}
+        ).no_value("None"),
     ]
 
 
@@ -146,7 +195,7 @@ def _changes() -> list[Panel]:
         bars(
             "Drift and repairs",
             "Findings, and what came of them.",
-            events("drift|retired|repaired|recovered"),
+            events("drift|retired|repaired|patched|recovered"),
         ),
         bars(
             "Canaries and rollbacks",
@@ -155,6 +204,10 @@ def _changes() -> list[Panel]:
         ),
     ]
     return [panel.no_value("None in this time range") for panel in panels]
+
+
+def _total(name: str) -> str:
+    return f"sum(max by (awmd_namespace) (awmd_namespace_{name}{{{NAMESPACES}}}))"
 
 
 def _each(name: str, matchers: str = SITES) -> str:

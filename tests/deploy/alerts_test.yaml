@@ -138,6 +138,27 @@ tests:
               runbook_url: docs/runbooks.md#awmdautomaticrollback
       - {alertname: AwmdAutomaticRollback, eval_time: 80m}
 
+  - name: a failed replay that two replicas report, and not another concern
+    interval: 1m
+    input_series:
+      - series: awmd_site_trouble{job="a", instance="1", awmd_namespace="n", site="shop", concern="replay failed"}
+        values: _x10 1x60 stale
+      - series: awmd_site_trouble{job="a", instance="2", awmd_namespace="n", site="shop", concern="replay failed"}
+        values: _x10 1x60 stale
+      - series: awmd_site_trouble{job="a", instance="1", awmd_namespace="n", site="wiki", concern="drift"}
+        values: 1x80
+    alert_rule_test:
+      - {alertname: AwmdReplayFailed, eval_time: 5m}
+      - alertname: AwmdReplayFailed
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a, awmd_namespace: "n", site: shop}
+            exp_annotations:
+              summary: n/shop had a replay that a check failed.
+              description: The replay made no stop, so it may have changed the wrong data.
+              runbook_url: docs/runbooks.md#awmdreplayfailed
+      - {alertname: AwmdReplayFailed, eval_time: 80m}
+
   - name: negative lift that lasts
     interval: 1m
     input_series:

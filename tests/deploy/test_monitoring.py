@@ -103,6 +103,8 @@ def run(kafka, postgres, tmp_path_factory):
         traffic.drift()
         traffic.negative_lift()
         traffic.automatic_rollback()
+        traffic.failed_replay()
+        provoked("AwmdReplayFailed")
         traffic.canary()
         asyncio.run(produce(options, "runs", [b"not a run"]))
         second.get("/v1/memory", site="testing", goal="Cancel order 5")
@@ -135,6 +137,8 @@ def test_two_replicas_count_nothing_twice(run):
         ("Canaries", 1),
         ("Unrepaired sites", 1),
         ("Automatic rollbacks", 1),
+        ("Failed replays", 1),
+        ("Runs with no model", pytest.approx(1 / run.sent)),
     ):
         assert run.watch.panel(title) == [[[expected]]], title
     assert run.watch.ask('sum(awmd_runs_total{result="recorded"})', instant=True) == [[run.sent]]
@@ -166,6 +170,7 @@ def test_alerts_are_quiet_at_first_and_hold_once_their_cause_is_there(run):
         ("DriftUnrepaired", "drifted"),
         ("AutomaticRollback", "misled"),
         ("NegativeLift", "harmed"),
+        ("ReplayFailed", "testing"),
     ):
         assert run.held[f"Awmd{alert}"] == [{"job": JOB, "awmd_namespace": "default", "site": site}]
 

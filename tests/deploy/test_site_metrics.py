@@ -6,12 +6,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event, insert
 
 from awmd.core.model.tokens import Token
+from awmd.core.release.savings import STOP_REASONS
 from awmd.core.site.history import Cause
 from awmd.core.site.summary import Interval, Lift, Summary
 from awmd.store.schema import sites
 from awmd.store.store import Store
 from awmd.web.gate import METRICS
 from awmd.web.site_metrics import MOST_NAMESPACES, OTHERS, SiteMetrics
+from tests.support.replays import replayed, taught
 from tests.support.runs import add_product, cancel_order
 
 NOW = datetime.now(UTC)
@@ -70,6 +72,22 @@ def test_the_figures_follow_learning_and_a_rollback(app_on_each_store):
     assert after.by("kind", "namespace_events_total")["rollback"] == 1
     happened = datetime.fromisoformat(app.get("/v1/events")["events"][0]["at"])
     assert after.by("kind", "site_last_event_timestamp_seconds")["rollback"] == happened.timestamp()
+
+
+def test_the_figures_of_replay_follow_its_runs(app_on_each_store):
+    app = app_on_each_store
+    app.learn(taught(1, 1000, 30))
+    assert Scrape(app.http.get("/metrics").text).by("site", "site_saved_tokens") == {"shop": 0}
+    id = app.memory()["workflows"][0]["id"]
+    app.learn(replayed(2, id, seconds=4), replayed(3, id, success=False), replayed(4, id, ["popup", "odd"]))
+    scrape = Scrape(app.http.get("/metrics").text)
+    for level in ("site", "namespace"):
+        assert scrape.by("model", f"{level}_model_use_runs_total") == {"none": 2, "used": 2}
+        stops = scrape.by("reason", f"{level}_stops_total")
+        assert stops == dict.fromkeys(STOP_REASONS, 0) | {"popup": 1, "other": 1}
+        for name, value in (("saved_tokens", 1000), ("saved_seconds", 26), ("failed_replays", 1)):
+            assert scrape.by("awmd_namespace", f"{level}_{name}") == {"default": value}
+    assert scrape.by("site", "site_trouble", concern="replay failed") == {"shop": 1}
 
 
 def test_a_replica_sees_what_another_wrote(store, store_location):
@@ -137,7 +155,7 @@ def test_a_scrape_reads_no_summary_again_that_has_not_changed(sqlite):
     statements = []
     event.listen(sqlite.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
     assert Scrape.of(sqlite).samples == Scrape.of(sqlite).samples
-    assert ["summary" in statement for statement in statements] == [False, True, False]
+    assert ["summary" in statement for statement in statements] == [False, True, False, False]
 
 
 def test_a_token_sees_its_own_namespaces_however_busy_others_are(sqlite):

@@ -3,6 +3,7 @@
 from itertools import count
 
 from tests.support.daemon import eventually
+from tests.support.replays import replayed
 from tests.support.runs import add_product, cancel_order
 
 SITES = ("drifted", "harmed", "misled", "testing")
@@ -42,6 +43,10 @@ class Traffic:
             self.send([self.cancel("misled", success=False, memory=memory)])
             if self._daemon.get("/v1/events", site="misled", kind="auto_rollback")["events"]:
                 return
+
+    def failed_replay(self):
+        (id,) = self._echo("testing")["workflows"]
+        self.send([replayed(next(self._numbers), id, site="testing", success=False)])
 
     def canary(self):
         self._policy("testing", release="canary")

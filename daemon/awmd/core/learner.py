@@ -13,7 +13,7 @@ from awmd.core.drift.repair.repairs import Repairs
 from awmd.core.induction.induction import Induction, InductionOptions
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal
-from awmd.core.release import lift
+from awmd.core.release import lift, savings
 from awmd.core.release.releases import ReleaseOptions, Releases
 from awmd.core.site import tally
 from awmd.core.site.history import Cause, Changes
@@ -52,6 +52,7 @@ class Learner:
         self._learn(
             run, observation, run.at, Cause("learned", f"learned from run {run.id}", now, runs=(run.id,))
         )
+        savings.count(self.site, run, now)
 
     def rejudge(self, old: JudgedRun, new: JudgedRun, cause: Cause) -> None:
         """A stored run has a new verdict, and memory follows."""
@@ -60,6 +61,7 @@ class Learner:
         affected = self.retract([old.id])
         observation = self.detector.observe_verdict(old, new, cause.at) if self.options.drift else None
         self._learn(new, observation, cause.at, cause, affected)
+        savings.recount(self.site, old, new, cause.at)
 
     def observe_probe(self, probe: Probe, now: datetime) -> bool:
         """Takes in what the prober saw. Gives whether a step is in doubt, so that it should look again."""

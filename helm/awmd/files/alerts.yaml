@@ -82,6 +82,16 @@ groups:
           description: The revision is out of service and blocked.
           runbook_url: docs/runbooks.md#awmdautomaticrollback
 
+      - alert: AwmdReplayFailed
+        # The daemon reports this concern for an hour.
+        expr: max by (job, awmd_namespace, site) (max_over_time(awmd_site_trouble{job=~".+", concern="replay failed"}[5m]))
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.awmd_namespace }}/{{ $labels.site }} had a replay that a check failed."
+          description: The replay made no stop, so it may have changed the wrong data.
+          runbook_url: docs/runbooks.md#awmdreplayfailed
+
       - alert: AwmdNegativeLift
         expr: max by (job, awmd_namespace, site) (max_over_time(awmd_site_trouble{job=~".+", concern="negative lift"}[5m]))
         for: 30m

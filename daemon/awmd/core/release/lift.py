@@ -5,6 +5,7 @@ import math
 from pydantic import BaseModel
 
 from awmd.core.model.evidence import JudgedRun
+from awmd.core.release.savings import tokens_of
 from awmd.core.site import state
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Interval, Lift
@@ -94,8 +95,8 @@ def _add(arm: Arm, run: JudgedRun, sign: int) -> None:
     arm.steps.add(len(run.steps), 1, sign)
     if run.verdict.kind != "unknown":
         arm.success.add(run.succeeded, run.verdict.weight, sign)
-    if run.usage:
-        arm.tokens.add(run.usage.input_tokens + run.usage.output_tokens, 1, sign)
+    if (tokens := tokens_of(run)) is not None:
+        arm.tokens.add(tokens, 1, sign)
 
 
 def _difference(one: Moments, other: Moments, *, is_rate: bool = False) -> Interval | None:

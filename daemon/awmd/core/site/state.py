@@ -27,6 +27,8 @@ BROKEN = "broken"
 TRIALS = "trial"
 APPEALS = "appeal"
 LIFT = "lift"
+SAVINGS = "savings"
+TASK_COSTS = "task_cost"
 NOT_LEARNING = "drought"
 PROBES = "probes"
 MODEL_DUE = "model_due"
@@ -50,6 +52,8 @@ DURABLE: Mapping[str, tuple[Upgrade, ...]] = {
     TRIALS: (),
     APPEALS: (),
     LIFT: (),
+    SAVINGS: (),
+    TASK_COSTS: (),
     NOT_LEARNING: (),
     PROBES: (),
     MODEL_DUE: (),

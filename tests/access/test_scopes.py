@@ -71,7 +71,7 @@ def test_a_route_serves_its_scope_and_refuses_every_other(app, route):
         answer = route.send(app.http, bearer(secret), app.csrf)
         assert answer.status_code < 400, (secret, answer.text)
         assert not answer.headers.get("location", "").startswith("/login")
-        assert (state(app) != before) == (route.method != "GET")
+        assert (state(app) != before) == route.changes_state
 
 
 @pytest.mark.parametrize("route", GUARDED, ids=str)
@@ -109,7 +109,7 @@ def test_a_form_needs_the_csrf_token_of_its_own_browser(app, route):
     assert state(app) == before
 
 
-@pytest.mark.parametrize("route", [one for one in GUARDED if one.method != "GET"], ids=str)
+@pytest.mark.parametrize("route", [one for one in GUARDED if one.changes_state], ids=str)
 def test_the_audit_log_names_the_token(app, route):
     earlier = {event.id for event in app.store.events.page("default")}
     route.send(app.http, bearer("everywhere"), app.csrf)

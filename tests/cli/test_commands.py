@@ -7,6 +7,7 @@ import pytest
 from awmd.cli.flags import moment
 from awmd.core.model.errors import Invalid
 from tests.support.daemon import awmd, free_port
+from tests.support.replays import taught
 from tests.support.runs import add_product, cancel_order, write_lines
 
 
@@ -154,3 +155,27 @@ def test_a_step_may_give_its_target_as_the_client_takes_it(cli):
     flat["steps"] = [step.pop("target") | step for step in flat["steps"]]
     cli("learn", write_lines(Path("runs.jsonl"), [flat]))
     assert 'click button "Cancel order"' in cli("memory", "shop").out
+
+
+def test_blocks_says_what_each_holds_back_and_when_there_are_none(shop):
+    assert shop("blocks", "shop").out == "Nothing is blocked.\n"
+    shop("workflow", "disable", "shop", "cancel_order")
+    assert "holds nothing else back" in shop("blocks", "shop").out
+    shop("learn", write_lines(Path("more.jsonl"), [cancel_order(2) | {"goal": "Withdraw purchase 2"}]))
+    assert "  holds back " in shop("blocks", "shop").out
+
+
+def test_memory_takes_a_user_and_a_task_and_replay_is_switched(cli):
+    runs = [taught(n, user="ann", task="cancel", inputs={"order": n}) for n in (11, 12, 13)]
+    cli("learn", write_lines(Path("runs.jsonl"), runs))
+    asked = ("memory", "shop", "--task", "cancel", "--inputs", '{"order": 77}')
+    assert "Nothing in version" in cli(*asked).out
+    served = cli(*asked, "--user", "ann")
+    name, _, verdict = served.err.splitlines()[1].partition(": ")
+    assert verdict == "replayable" and "77" in served.out
+    assert "one user" in cli("workflow", "list", "shop").out
+    assert "it is off since" in cli("replay", "shop", "off", "--workflow", name).out
+    assert "not replayable: an operator" in cli(*asked, "--user", "ann").err
+    assert "earned 3 of 3" in cli("workflow", "show", "shop", name).out
+    assert "0 of 3 runs used no model" in cli("replay", "shop").out
+    assert "--inputs: not valid JSON" in cli("memory", "shop", "--inputs", "order=7", status=1).err

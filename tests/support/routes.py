@@ -30,6 +30,10 @@ class Route:
     def is_page(self):
         return self.scope is not None and not self.path.startswith("/v1/")
 
+    @property
+    def changes_state(self):
+        return self.method != "GET" and self.scope != "read"
+
     def address(self, **query):
         values = {"site": "shop", "id": self.id, "action": "pin", "pattern": "old.example"}
         path = re.sub(r"\{(\w+)(:path)?\}", lambda found: values[found[1]], self.path)
@@ -59,6 +63,7 @@ def routes(text):
         Route("GET", "/readyz", None),
         Route("GET", "/login", None),
         Route("GET", "/v1/memory", "read", {"site": "shop"}),
+        Route("POST", "/v1/memory", "read", body={"site": "shop"}),
         Route("POST", "/v1/runs", "send", body=cancel_order(3)),
         Route("POST", "/v1/runs/{id:path}/outcome", "vouch", body={"success": False}, id="r1"),
         Route("GET", "/v1/runs/{id:path}", "read", id="r1"),
@@ -72,6 +77,8 @@ def routes(text):
         Route("POST", "/v1/sites/{site}/rollback", "operate", body={"to": 1}),
         Route("POST", "/v1/sites/{site}/promote", "operate"),
         Route("POST", "/v1/sites/{site}/relearn", "operate"),
+        Route("GET", "/v1/sites/{site}/replay", "operate"),
+        Route("POST", "/v1/sites/{site}/replay", "operate", body={"on": False}),
         Route("GET", "/v1/sites/{site}/trials", "operate"),
         Route("GET", "/v1/sites/{site}/blocks", "operate"),
         Route("POST", "/v1/sites/{site}/unblock", "operate"),
@@ -109,6 +116,7 @@ def routes(text):
         Route("GET", "/sites/{site}/policy", "operate"),
         Route("POST", "/sites/{site}/policy", "operate", body={"off": "on"}),
         Route("POST", "/sites/{site}/freeze", "operate", body={"frozen": "true"}),
+        Route("POST", "/sites/{site}/replay", "operate", body={"on": "false"}),
         Route("GET", "/sites/{site}/runs", "operate"),
         Route("GET", "/run", "operate", {"id": "r1"}),
         Route("POST", "/run", "operate", {"id": "r1"}, {"success": "false"}),

@@ -49,5 +49,13 @@ class Parts:
         self.editor.on_commit.append(serving.invalidate)
         gate = Gate(store, settings, trusted=trusted)
         return Services(
-            settings, store, self.editor, serving, gate, intake, dead_letters, settings.redact_patterns
+            settings,
+            store,
+            self.editor,
+            serving,
+            gate,
+            intake,
+            dead_letters,
+            settings.replay_runs,
+            settings.redact_patterns,
         )

@@ -31,6 +31,8 @@ def export_workflows(workflows: Sequence[Workflow], site: str, form: str) -> dic
 def _files(workflows: Sequence[Workflow], site: str, form: str) -> dict[str, str]:
     if form == "json":
         return {"workflows.json": as_json.write(workflows, site)}
+    # No other format can say whose a workflow is, so whoever got the file would take it for everyone's.
+    workflows = [workflow for workflow in workflows if workflow.owner is None]
     if form == "skill":
         return skill.write(workflows, site)
     if form not in FORMS:

@@ -1,6 +1,6 @@
 """Each route says which scope it needs by the type of its `caller`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,7 +13,8 @@ from awmd.core.model.errors import Invalid
 from awmd.core.model.hosts import through_aliases
 from awmd.core.model.runs import DEFAULT_NAMESPACE, Name, explain, parse_json
 from awmd.core.model.tokens import Scope, Token
-from awmd.core.site.history import Cause
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.history import Cause, Snapshot
 from awmd.core.text.redaction import redact_text
 from awmd.pipeline.editing import Edit
 from awmd.store.sites import SiteRow
@@ -37,6 +38,15 @@ class Caller:
 
     def site(self, name: str) -> SiteRow:
         return self.services.store.sites.get(self.namespace, self._through_aliases(name))
+
+    def may_see(self, workflow: Workflow) -> bool:
+        """One user's own workflow is for operators. That user gets it from `/v1/memory`."""
+        return workflow.owner is None or self.token.grants("operate")
+
+    def snapshot(self, site: SiteRow, version: int, known: Iterable[Workflow] = ()) -> Snapshot:
+        """As much of a version as this caller may see."""
+        whole = self.services.store.versions.snapshot(site.id, version, known).workflows
+        return Snapshot(version, {id: workflow for id, workflow in whole.items() if self.may_see(workflow)})
 
     @contextmanager
     def edit(self, name: str, *, create: bool = False) -> Iterator[Edit]:

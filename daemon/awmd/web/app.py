@@ -9,14 +9,25 @@ from fastapi import FastAPI
 
 from awmd.core.model.runs import Run
 from awmd.telemetry.health import Health
-from awmd.web.api import aliases, dead_letters, events, memory, relearning, releases, runs, sites, workflows
+from awmd.web.api import (
+    aliases,
+    dead_letters,
+    events,
+    memory,
+    relearning,
+    releases,
+    replay,
+    runs,
+    sites,
+    workflows,
+)
 from awmd.web.guard import Guard
 from awmd.web.options import WebOptions
 from awmd.web.probes import probe_routes
 from awmd.web.problems import Problem, answer_problems
 from awmd.web.services import Services
 
-_API = (memory, runs, sites, releases, relearning, workflows, events, aliases, dead_letters)
+_API = (memory, runs, sites, releases, replay, relearning, workflows, events, aliases, dead_letters)
 
 
 def create_app(

@@ -52,12 +52,21 @@ def create_server(connect: Callable[[], AbstractAsyncContextManager[httpx2.Async
         run_id: Annotated[str | None, Field(description="The id that you will report this run by.")] = None,
         max_tokens: int | None = None,
         namespace: str | None = None,
+        user: Annotated[str | None, Field(description="The id of the person whom you serve.")] = None,
+        task: Annotated[str | None, Field(description="Your own name for this kind of task.")] = None,
+        inputs: Annotated[
+            dict[str, Any] | None, Field(description="The task's values: texts, numbers or lists of them.")
+        ] = None,
     ) -> Memory:
         """Workflows that have worked on this site for goals like this one. `text` is the readable form."""
         query: dict[str, str | int | None] = {"goal": goal, "site": site, "url": url, "run_id": run_id}
         query |= {"max_tokens": max_tokens, "namespace": namespace}
         given = {name: value for name, value in query.items() if value is not None}
-        return Memory.model_validate(await call(context, "GET", "/v1/memory", params=given))
+        if not (user or task or inputs):  # Which a daemon of any release answers.
+            return Memory.model_validate(await call(context, "GET", "/v1/memory", params=given))
+        params = {"namespace": namespace} if namespace else None
+        body = {**given, "user": user, "task": task, "inputs": inputs}
+        return Memory.model_validate(await call(context, "POST", "/v1/memory", params=params, json=body))
 
     @server.tool()
     async def report_run(context: Context, run: Run) -> Accepted:

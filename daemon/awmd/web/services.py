@@ -51,4 +51,5 @@ class Services:
     gate: Gate
     intake: Intake
     dead_letters: DeadLetters
+    replay_runs: int
     redact_patterns: Patterns = ()

@@ -7,9 +7,12 @@ import typer
 from awmd.cli.flags import TIME_HELP, AsJson, Limit, Namespace, Site, moment
 from awmd.cli.remote import call, path_of, site_path
 from awmd.cli.terminal import counted, percent, say, say_json, say_lines, say_table, warn, when
+from awmd.core.model.errors import Invalid
+from awmd.core.model.runs import parse_json
 from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.site.diffs import Diff
 from awmd.core.text.urls import host_of
+from awmd.formats.workflows.notes import step_notes
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "same": (" ", "")}
 
@@ -20,22 +23,32 @@ def memory(
     url: Annotated[str | None, typer.Option(help="The page that the agent is on.")] = None,
     max_tokens: int | None = None,
     version: int | None = None,
+    user: Annotated[str | None, typer.Option(help="Also gives what only this user's runs taught.")] = None,
+    task: Annotated[str | None, typer.Option(help="The caller's own name for this kind of task.")] = None,
+    inputs: Annotated[str | None, typer.Option(help="The task's values, as a JSON object.")] = None,
     namespace: Namespace = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print what an agent would be served."""
+    """Print what an agent would be served, and whether it may run alone."""
     wanted = {"site": host_of(site) or site, "goal": goal, "url": url, "max_tokens": max_tokens}
-    answer = call("GET", "/v1/memory", namespace, version=version, **wanted)
+    if user or task or inputs:
+        body = {**wanted, "version": version, "user": user, "task": task, "inputs": _inputs(inputs)}
+        answer = call("POST", "/v1/memory", namespace, body)
+    else:  # Which a daemon of any release answers.
+        answer = call("GET", "/v1/memory", namespace, version=version, **wanted)
     if as_json:
         say_json(answer)
     elif answer["text"]:
         warn(
             f"{answer['site']}, version {answer['version']}: {counted(len(answer['workflows']), 'workflow')}"
         )
+        for one in answer["workflows"] if goal or task else ():
+            why_not = one.get("why_not") or "this daemon's release has no replay"
+            warn(f"{one['name']}: {'replayable' if one.get('replayable') else f'not replayable: {why_not}'}")
         say_lines(answer["text"])
     elif answer["arm"] == "off":
         say(f"{answer['site']} is switched off, and serves nothing.")
-    elif answer["version"] and goal:
+    elif answer["version"] and (goal or task):
         say(f"Nothing in version {answer['version']} of {answer['site']} fits this goal and budget.")
     else:
         say(f"{answer['site']} has no workflows at version {answer['version']}. See `awmd sites`.")
@@ -141,7 +154,8 @@ def events(
 
 
 def title(workflow: Workflow) -> str:
-    return f"{workflow.name} ({workflow.id}): {workflow.description}"
+    whose = ", one user's" if workflow.owner else ""
+    return f"{workflow.name} ({workflow.id}{whose}): {workflow.description}"
 
 
 def in_words(step: WorkflowStep) -> str:
@@ -153,4 +167,11 @@ def in_words(step: WorkflowStep) -> str:
             f"in {step.target.context}" if step.target.context else "",
         ]
     words += [f'<- "{step.value}"' if step.value else "", f"(on {step.url})" if step.url else ""]
-    return " ".join(filter(None, words))
+    return " ".join(filter(None, [*words, *(f"[{note}]" for note in step_notes(step))]))
+
+
+def _inputs(text: str | None) -> object:
+    try:
+        return parse_json(text.encode(errors="replace")) if text else None
+    except Invalid as error:
+        raise Invalid(f"--inputs: {error}") from None

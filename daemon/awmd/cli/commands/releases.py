@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
+from awmd.cli.commands.memory import title
 from awmd.cli.flags import TIME_HELP, AsJson, Namespace, Reason, Site, moment
 from awmd.cli.remote import call, path_of, site_path
 from awmd.cli.terminal import counted, percent, say, say_json, say_table, warn, when
 from awmd.core.model.errors import Invalid
 from awmd.core.model.policy import Policy
+from awmd.core.model.workflows import Workflow
 
 
 def rollback(
@@ -57,23 +59,20 @@ def trials(site: Site, namespace: Namespace = None, as_json: AsJson = False) -> 
 
 
 def blocks(site: Site, namespace: Namespace = None, as_json: AsJson = False) -> None:
-    """List the revisions that learning may not bring back."""
+    """List the revisions that learning may not bring back, and what each holds back."""
     answer = call("GET", site_path(site, "blocks"), namespace)
     if as_json:
         say_json(answer)
         return
-    rows = [
-        (
-            one["workflow"]["id"],
-            one["revision"],
-            one["workflow"]["name"],
-            when(one["at"]),
-            one["actor"],
-            one["reason"],
-        )
-        for one in answer["blocks"]
-    ]
-    say_table(("workflow", "revision", "name", "since", "by", "reason"), rows)
+    if not answer["blocks"]:
+        say("Nothing is blocked.")
+    for one in answer["blocks"]:
+        say(title(Workflow.model_validate(one["workflow"])), "bold")
+        say(f"  revision {one['revision']}, blocked {when(one['at'])} by {one['actor']}: {one['reason']}")
+        for held in one.get("holds_back", ()):
+            say(f"  holds back {title(Workflow.model_validate(held))}", "yellow")
+        if one.get("holds_back") == []:
+            say("  holds nothing else back")
 
 
 def unblock(

@@ -18,6 +18,7 @@ from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import MAX_RUN_BYTES, parse_json
 from awmd.core.model.workflows import Workflow
 from awmd.formats import sources
+from awmd.formats.workflows.notes import workflow_notes
 
 commands = typer.Typer(help="Look at, curate and review workflows.", no_args_is_help=True)
 
@@ -45,10 +46,16 @@ class Format(StrEnum):
 def list_workflows(site: Site, namespace: Namespace = None) -> None:
     """List the workflows in service."""
     rows = [
-        (one["id"], one["name"], len(one["steps"]), one["description"])
+        (
+            one["id"],
+            one["name"],
+            len(one["steps"]),
+            "one user" if one.get("owner") else "all",
+            one["description"],
+        )
         for one in _in_service(site, namespace)
     ]
-    say_table(("id", "name", "steps", "description"), rows)
+    say_table(("id", "name", "steps", "for", "description"), rows)
 
 
 @commands.command()
@@ -69,6 +76,13 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
         f"Served {counted(record.served, 'time')} and followed {record.followed:,}:"
         f" {record.succeeded:,} succeeded, {record.failed:,} failed."
     )
+    say(f"An executor finished it {counted(record.finished, 'time')}, and stopped in it {record.stopped:,}.")
+    if replay := answer.get("replay"):
+        since = f", since {replay['withdrawn_for']}" if replay["withdrawn_for"] else ""
+        earned = f"{replay['earned']:g} of {replay['needed']} checked successes"
+        say(f"Towards replay it has earned {earned}{since}.")
+        if off := replay["off"] or replay["site_off"]:
+            say(f"Replay was switched off by {off['actor']}: {off['reason']}", "yellow")
     if finding := record.finding:
         say(f"Drift at step {finding.step + 1}: expected {finding.expected}, found {finding.found}", "yellow")
     rows = [
@@ -149,10 +163,16 @@ def import_(site: Site, file: File, reason: Reason = "", namespace: Namespace = 
 
 def _in_service(site: str, namespace: str | None) -> Any:
     version = call("GET", site_path(site), namespace)["version"]
-    return call("GET", "/v1/memory", namespace, site=site, version=version)["workflows"]
+    # Memory would leave out what is one user's own.
+    held = call("GET", site_path(site, "diff"), namespace, before=0, after=version)["added"]
+    return sorted((one for one in held if one["kind"] == "workflow"), key=lambda one: one["name"])
 
 
 def _path(site: str, id_or_name: str, namespace: str | None, *rest: str) -> str:
+    return site_path(site, "workflows", id_of(site, id_or_name, namespace), *rest)
+
+
+def id_of(site: str, id_or_name: str, namespace: str | None) -> str:
     ids = set()
     if not _GENERATED_ID.fullmatch(id_or_name):
         held = [one["workflow"] for one in call("GET", site_path(site, "held"), namespace)["held"]]
@@ -160,13 +180,16 @@ def _path(site: str, id_or_name: str, namespace: str | None, *rest: str) -> str:
         ids = {id for id, _ in known if id == id_or_name} or {id for id, name in known if name == id_or_name}
     if len(ids) > 1:
         raise Invalid(f"several workflows are called {id_or_name!r}: give one of {', '.join(sorted(ids))}")
-    return site_path(site, "workflows", min(ids, default=id_or_name), *rest)
+    return min(ids, default=id_or_name)
 
 
 def _say_workflow(workflow: Workflow) -> None:
     say(title(workflow) + (" (pinned)" if workflow.pinned else ""), "bold")
     for number, step in enumerate(workflow.steps, 1):
         say(f"  {number:2}. {in_words(step)}")
+    for label, lines in workflow_notes(workflow).items():
+        for line in lines:
+            say(f"  {label}: {line}")
 
 
 def _draft(file: str) -> object:

@@ -87,17 +87,20 @@ _UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag st
 @router.get("/v1/memory", response_model=Memory, responses=_UNCHANGED)
 async def get_memory(caller: Reader, wanted: Annotated[WantedInQuery, Query()], request: Request) -> Response:
     """Stored workflows, best first. A site with no memory has version 0."""
-    try:
-        inputs = _INPUTS.validate_json(wanted.inputs) if wanted.inputs else {}
-    except ValidationError as error:
-        raise Invalid(f"inputs: {explain(error)}") from None
-    return await _answer(caller, wanted, inputs, request)
+    return await _answer(caller, wanted, read_inputs(wanted.inputs), request)
 
 
 @router.post("/v1/memory", response_model=Memory, responses=_UNCHANGED)
 async def post_memory(caller: Reader, wanted: WantedInBody, request: Request) -> Response:
     """The same, with the goal and the inputs kept out of access logs."""
     return await _answer(caller, wanted, wanted.inputs or {}, request)
+
+
+def read_inputs(text: str | None) -> Inputs:
+    try:
+        return _INPUTS.validate_json(text) if text else {}
+    except ValidationError as error:
+        raise Invalid(f"inputs: {explain(error)}") from None
 
 
 async def _answer(caller: Caller, wanted: Wanted, inputs: Inputs, request: Request) -> Response:

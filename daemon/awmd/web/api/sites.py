@@ -123,6 +123,6 @@ def get_diff(
     after: Annotated[VersionNumber, Query()],
 ) -> diffs.Diff:
     """What it takes to get from one version to another, in either direction."""
-    versions, site_id = caller.services.store.versions, caller.site(site).id
-    old = versions.snapshot(site_id, before)
-    return diffs.diff(old, versions.snapshot(site_id, after, old.workflows.values()))
+    row = caller.site(site)
+    old = caller.snapshot(row, before)
+    return diffs.diff(old, caller.snapshot(row, after, old.workflows.values()))

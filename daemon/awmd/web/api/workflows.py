@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from awmd.core.drift.reports import TrackRecord
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.runs import Label, Name
-from awmd.core.model.workflows import Source, Workflow, WorkflowStep
+from awmd.core.model.workflows import Source, Workflow
 from awmd.core.site.candidates import Candidate, Waiting
 from awmd.core.site.history import Cause
 from awmd.core.site.state import CANDIDATES, TRACK_RECORDS
@@ -19,6 +19,8 @@ from awmd.pipeline import curation
 from awmd.pipeline.editing import Edit
 from awmd.web.access import Operator, Reader
 from awmd.web.api.common import Changed, Order, VersionNumber
+from awmd.web.api.drafts import Draft, SlotName, applied
+from awmd.web.api.replay import ReplayRecord, replay_record
 
 router = APIRouter(tags=["workflows"])
 
@@ -33,18 +35,12 @@ _ACTIONS: dict[Action, Callable[[Edit, str, Cause], None]] = {
 _IDS = TypeAdapter(list[Annotated[str, Field(pattern=r"^[\w-][\w.-]{0,99}$")]])
 
 
-class Draft(BaseModel):
-    """What an operator writes. Other fields, as in a workflow that was served or exported, are ignored."""
-
-    name: Label
-    description: str = Field(min_length=1, max_length=2000)
-    start_url: str | None = Field(None, max_length=2000)
-    steps: tuple[WorkflowStep, ...] = Field(min_length=1, max_length=200)
-    goals: tuple[str, ...] = Field((), max_length=50, description="Goals that it serves, with slots.")
-
-
 class DraftOrder(Order):
     workflow: Draft
+
+
+class EditOrder(DraftOrder):
+    rename_slots: dict[SlotName, SlotName] = Field({}, description="New names by old, applied last.")
 
 
 class Saved(Changed):
@@ -66,6 +62,7 @@ class WorkflowRecord(BaseModel):
     sources: list[Source] = Field(description="The runs that it rests on now.")
     revisions: list[Revision]
     track_record: TrackRecord
+    replay: ReplayRecord
 
 
 class HeldWorkflow(BaseModel):
@@ -103,6 +100,7 @@ def get_workflow(caller: Operator, site: Name, id: Label) -> WorkflowRecord:
         sources=list(candidate.sources),
         revisions=[Revision(revision=tenure.workflow.revision, **vars(tenure)) for tenure in tenures],
         track_record=store.sites.entry(row.id, TRACK_RECORDS, TrackRecord, id) or TrackRecord(),
+        replay=replay_record(caller, row, workflow),
     )
 
 
@@ -116,11 +114,11 @@ def add_workflow(caller: Operator, site: Name, order: DraftOrder) -> Saved:
 
 
 @router.put("/v1/sites/{site}/workflows/{id}")
-def edit_workflow(caller: Operator, site: Name, id: Label, order: DraftOrder) -> Changed:
-    """Replaces the fields that are given, and pins it."""
-    given = {field: getattr(order.workflow, field) for field in order.workflow.model_fields_set}
+def edit_workflow(caller: Operator, site: Name, id: Label, order: EditOrder) -> Changed:
+    """Replaces the fields that are given, and pins it. A slot renamed in the steps is so in its goals too."""
     with caller.edit(site) as edit:
-        workflow = curation.served(edit.site, id).revised(origin="operator", pinned=True, **given)
+        edited = applied(order.workflow, curation.served(edit.site, id), order.rename_slots)
+        workflow = edited.revised(origin="operator", pinned=True)
         curation.put(edit, [workflow], caller.cause("edit", order.reason or f"edited workflow {id}"))
     return Changed.of(edit.site)
 
@@ -157,8 +155,9 @@ def export_workflows(
     format: exchange.Form = "json",
     version: Annotated[VersionNumber | None, Query(description="The stable one, unless given.")] = None,
 ) -> Export:
+    """One user's own workflows are only in `json`, and only for the scope `operate`."""
     row = caller.site(site)
-    snapshot = caller.services.store.versions.snapshot(row.id, row.stable if version is None else version)
+    snapshot = caller.snapshot(row, row.stable if version is None else version)
     files = exchange.export_workflows(list(snapshot.workflows.values()), row.name, format)
     return Export(version=snapshot.version, files=files)
 

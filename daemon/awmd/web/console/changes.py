@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.diffs import StepChange, step_changes
+from awmd.formats.workflows.notes import step_notes, workflow_notes
 
-_FIELDS = ("name", "description", "start_url", "goals", "uses", "origin", "pinned")
+_FIELDS = ("name", "description", "start_url", "uses", "origin", "pinned")
 
 
 class Stretch(NamedTuple):
@@ -44,9 +45,15 @@ class Change:
         if not old:
             return []
         pairs = [(name, getattr(old, name), getattr(new, name)) for name in _FIELDS]
-        if not self.moves_steps:
-            steps = enumerate(zip(old.steps, new.steps, strict=True), 1)
-            pairs += [(f"reasoning {n}", one.reasoning, other.reasoning) for n, (one, other) in steps]
+        noted = workflow_notes(old)
+        pairs += [(label, noted[label], lines) for label, lines in workflow_notes(new).items()]
+        steps = () if self.moves_steps else zip(old.steps, new.steps, strict=True)
+        for n, (one, other) in enumerate(steps, 1):
+            pairs += [
+                (f"page {n}", one.url, other.url),
+                (f"reasoning {n}", one.reasoning, other.reasoning),
+                (f"step {n}", step_notes(one), step_notes(other)),
+            ]
         return [(name, _stretches(_words(was), _words(now))) for name, was, now in pairs if was != now]
 
 
@@ -59,7 +66,7 @@ def words_of(workflow: Workflow) -> str:
 def _words(value: object) -> list[str]:
     if isinstance(value, bool):
         return ["yes" if value else "no"]
-    return (" · ".join(value) if isinstance(value, tuple) else str(value or "")).split()
+    return (" · ".join(value) if isinstance(value, tuple | list) else str(value or "")).split()
 
 
 def _stretches(old: list[str], new: list[str]) -> list[Stretch]:

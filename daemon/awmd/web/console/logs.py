@@ -31,7 +31,7 @@ def audit_page(
         visit.namespace,
         site=row.name if row else None,
         without_kinds=() if learning else ("learned",),
-        search=as_stored(visit.services.store, row, paging.search),
+        search=as_stored(visit, row, paging.search),
         limit=paging.limit,
         offset=paging.offset,
     )

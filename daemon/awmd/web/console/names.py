@@ -4,31 +4,32 @@ import re
 from collections.abc import Iterable, Sequence
 
 from awmd.store.sites import SiteRow
-from awmd.store.store import Store
+from awmd.web.access import Caller
 
 _MENTION = re.compile(r"(?:\bworkflow |(?<=does the work of ))([\w-]+)")
 
 
-def as_stored(store: Store, site: SiteRow | None, search: str) -> str:
+def as_stored(caller: Caller, site: SiteRow | None, search: str) -> str:
     """A search for the name of a workflow in service is one for its id."""
-    served = store.versions.snapshot(site.id, site.stable).workflows if site and search else {}
+    served = caller.snapshot(site, site.stable).workflows if site and search else {}
     return next((id for id, workflow in served.items() if workflow.name == search), search)
 
 
 class Names:
     """For one page: it reads each name once."""
 
-    def __init__(self, store: Store, namespace: str) -> None:
-        self._store = store
-        self._namespace = namespace
+    def __init__(self, caller: Caller) -> None:
+        self._store = caller.services.store
+        self._namespace = caller.namespace
+        self._may_see = caller.may_see
         self._known: dict[tuple[str, str], str | None] = {}
 
     def of(self, site: str, id: str) -> str | None:
-        """None if no version has held the workflow, or it was forgotten."""
+        """None if no version has held the workflow, it was forgotten, or the caller may not see it."""
         if (site, id) not in self._known:
             row = self._store.sites.find(self._namespace, site)
             found = self._store.versions.latest(row.id, [id]) if row else {}
-            self._known[site, id] = found[id].name if found else None
+            self._known[site, id] = found[id].name if found and self._may_see(found[id]) else None
         return self._known[site, id]
 
     def goals(self, runs_of_versions: Iterable[Sequence[str]]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A site's policy, and freezing it."""
+"""A site's policy, freezing it, and switching replay."""
 
 from typing import Annotated, Literal, get_args, get_origin
 
@@ -6,8 +6,8 @@ from fastapi import Depends, Form, Response
 from pydantic import ValidationError
 
 from awmd.core.model.policy import Policy
-from awmd.core.model.runs import Name, explain
-from awmd.web.api import sites
+from awmd.core.model.runs import Label, Name, explain
+from awmd.web.api import replay, sites
 from awmd.web.console.inputs import Reason, typed_fields
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Operating
@@ -63,6 +63,19 @@ def freeze(visit: Operating, site: Name, frozen: Annotated[bool, Form()]) -> Res
     reason = "frozen by an operator" if frozen else "unfrozen by an operator"
     sites.set_policy(visit, site, sites.PolicyOrder.model_validate({"frozen": frozen, "reason": reason}))
     return visit.done("frozen" if frozen else "unfrozen", "sites", site)
+
+
+@router.post("/sites/{site}/replay")
+def switch_replay(
+    visit: Operating,
+    site: Name,
+    on: Annotated[bool, Form()],
+    workflow: Annotated[Label | None, Form()] = None,
+    reason: Reason = "",
+) -> Response:
+    replay.switch_replay(visit, site, replay.SwitchOrder(on=on, workflow=workflow, reason=reason.strip()))
+    back = ("workflows", workflow) if workflow else ()
+    return visit.done("replay_on" if on else "replay_off", "sites", site, *back)
 
 
 def _as_text(value: object) -> str:

@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from awmd.core.text import slots
 from awmd.core.text.visible import visible
+from awmd.formats.workflows import notes
 from awmd.web.console import charts, kinds
 
 STATIC = Path(__file__).parent / "static"
@@ -80,6 +81,8 @@ _TEMPLATES.filters |= {
     "counted": _counted,
     "sentence": _sentence,
     "split_slots": slots.split,
+    "step_notes": notes.step_notes,
+    "workflow_notes": notes.workflow_notes,
     "sparkline": charts.sparkline,
     "tone": kinds.tone,
     "label": kinds.label,

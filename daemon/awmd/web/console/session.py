@@ -14,7 +14,7 @@ from awmd.web.gate import Gate, bearer_of
 COOKIE = "awmd_session"
 LIFETIME_SECONDS = 12 * 3600
 # The editor has eight for each step.
-_MOST_FIELDS = 2000
+_MOST_FIELDS = 5000
 
 
 class Session:

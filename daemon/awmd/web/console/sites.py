@@ -12,6 +12,9 @@ from awmd.core.retrieval import index
 from awmd.core.site.state import TRACK_RECORDS, TRIALS
 from awmd.pipeline import serve
 from awmd.store.sites import SiteRow
+from awmd.web.access import authorise
+from awmd.web.api import replay
+from awmd.web.api.memory import read_inputs
 from awmd.web.console.charts import Chart
 from awmd.web.console.inputs import BLANK_IS_NONE, Paged
 from awmd.web.console.kinds import MARKS
@@ -40,11 +43,12 @@ def site_page(
     visit: Reading, site: Name, runs: Annotated[int, Query(ge=2, le=_SPANS[-1])] = 1000
 ) -> Response:
     store, row = visit.services.store, visit.site(site)
-    findings, trials = {}, []
+    findings, trials, switches = {}, [], None
     if visit.operates:
         records = dict(store.sites.ledger(row.id, TRACK_RECORDS, TrackRecord)) if row.summary.broken else {}
         findings = {id: record.finding for id, record in records.items() if record.finding}
         trials = list(store.sites.ledger(row.id, TRIALS, TrialReport).values())
+        switches = replay.get_replay(visit, site)
     findings_shown = sorted(findings.items(), key=lambda item: item[1].at, reverse=True)[:_LATEST]
     trials_shown = sorted(trials, key=lambda trial: (trial.mode != "canary", -trial.harm, -trial.runs))[
         :_LATEST
@@ -59,6 +63,8 @@ def site_page(
         findings=findings_shown,
         trials=trials_shown,
         trial_count=len(trials),
+        savings=replay.savings_of(visit, row),
+        switches=switches,
     )
 
 
@@ -71,13 +77,19 @@ async def memory_page(
     max_tokens: Annotated[Count | None, BLANK_IS_NONE] = None,
     version: Annotated[Count | None, BLANK_IS_NONE] = None,
     run_id: Annotated[Label | None, BLANK_IS_NONE] = None,
+    user: Annotated[Label | None, BLANK_IS_NONE] = None,
+    task: Annotated[Label | None, BLANK_IS_NONE] = None,
+    inputs: Annotated[str, Query(max_length=MAX_GOAL_CHARS)] = "",
 ) -> Response:
+    if user:
+        authorise(visit.token, "operate", visit.namespace)
     row = await asyncio.to_thread(visit.site, site)
-    asked = serve.Request(
-        visit.namespace, row.name, index.Query(goal.strip() or None, url or None, max_tokens), version, run_id
-    )
+    query = index.Query(goal.strip() or None, url or None, max_tokens, user, task, read_inputs(inputs))
+    asked = serve.Request(visit.namespace, row.name, query, version, run_id)
     memory = await visit.services.serving.memory(asked)
-    return await asyncio.to_thread(visit.page, "memory.html", site=row, asked=asked, memory=memory)
+    return await asyncio.to_thread(
+        visit.page, "memory.html", site=row, asked=asked, inputs=inputs, memory=memory
+    )
 
 
 def _chart(visit: Visit, row: SiteRow, span: int) -> Chart | None:

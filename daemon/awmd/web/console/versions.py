@@ -7,13 +7,15 @@ from fastapi import Form, Query, Response
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Name
 from awmd.core.site.diffs import Diff
+from awmd.core.site.history import Version
+from awmd.store.sites import SiteRow
 from awmd.web.api import releases, sites
 from awmd.web.api.common import Order, VersionNumber
 from awmd.web.console.changes import Change, words_of
 from awmd.web.console.inputs import Page, Paged, Paging, Reason
 from awmd.web.console.names import as_stored
 from awmd.web.console.routing import page_router
-from awmd.web.console.visit import Operating, Reading
+from awmd.web.console.visit import Operating, Reading, Visit
 
 router = page_router()
 
@@ -25,17 +27,34 @@ _CAUSES_SHOWN = 5
 @router.get("/sites/{site}/versions")
 def versions_page(visit: Reading, site: Name, paging: Paged) -> Response:
     row = visit.site(site)
-    search = as_stored(visit.services.store, row, paging.search)
+    search = as_stored(visit, row, paging.search)
     history = sites.list_versions(visit, site, search, paging.limit, paging.offset)
-    return visit.page("versions.html", site=row, page=paging.of(history.versions, history.total))
+    page = paging.of(history.versions, history.total)
+    return visit.page("versions.html", site=row, page=page, parent=_parent(visit, row, row.head) or 0)
 
 
 @router.get("/sites/{site}/diff")
-def diff_page(visit: Reading, site: Name, before: Number, after: Number, paging: Paged) -> Response:
-    row, diff = visit.site(site), sites.get_diff(visit, site, before, after)
+def diff_page(
+    visit: Reading,
+    site: Name,
+    after: Number,
+    paging: Paged,
+    before: Annotated[VersionNumber | None, Query()] = None,
+    first: Annotated[VersionNumber | None, Query()] = None,
+) -> Response:
+    """Without `before`, from the parent of `first`, or else of `after`."""
+    row = visit.site(site)
+    before = _parent(visit, row, first or after) or 0 if before is None else before
+    diff = sites.get_diff(visit, site, before, after)
     low, high = sorted((before, after))
-    causes = visit.services.store.versions.between(row.id, low, high, _CAUSES_SHOWN)
-    return visit.page("diff.html", site=row, diff=diff, page=_changes(diff, paging), causes=causes)
+    causes: list[Version] = []
+    for version in visit.services.store.versions.between(row.id, low, high, _CAUSES_SHOWN):
+        if not causes or version.version == causes[-1].parent:
+            causes.append(version)
+    # `before` itself, unless that was a canary: an undo must not give one to everyone.
+    undo = before and _parent(visit, row, before + 1) if before < after else None
+    page = _changes(diff, paging)
+    return visit.page("diff.html", site=row, diff=diff, page=page, causes=causes, undo=undo)
 
 
 @router.get("/sites/{site}/rollback")
@@ -59,6 +78,12 @@ def roll_back(
 def promote(visit: Operating, site: Name) -> Response:
     releases.promote(visit, site, Order())
     return visit.done("promote", "sites", site)
+
+
+def _parent(visit: Visit, site: SiteRow, version: int) -> int | None:
+    """What was stable when that version was made. None if there is no such version."""
+    found = visit.services.store.versions.between(site.id, version - 1, version, 1)
+    return found[0].parent if found else None
 
 
 def _changes(diff: Diff, paging: Paging) -> Page[Change]:

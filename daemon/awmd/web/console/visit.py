@@ -33,7 +33,7 @@ class Visit(Caller):
 
     def page(self, template: str, status: int = 200, **context: object) -> Response:
         """Blocks: it reads the store."""
-        names = Names(self.services.store, self.namespace)
+        names = Names(self)
         shared = {"visit": self, "link": self.link, "namespaces": self.namespaces(), "names": names}
         return render(self.request, template, status, **shared, **context)
 

@@ -23,7 +23,7 @@ router = page_router()
 @router.get("/sites/{site}/workflows")
 def workflows_page(visit: Reading, site: Name, paging: Paged) -> Response:
     store, row = visit.services.store, visit.site(site)
-    served = store.versions.snapshot(row.id, row.stable).workflows
+    served = visit.snapshot(row, row.stable).workflows
     tracked = dict(store.sites.ledger(row.id, TRACK_RECORDS, TrackRecord)) if visit.operates else {}
     # Workflows that drift took out of service are listed too, and first: an operator looks for them.
     retired = store.versions.latest(row.id, [id for id, record in tracked.items() if record.finding])
@@ -100,7 +100,10 @@ def review(
 @router.get("/sites/{site}/blocks")
 def blocks_page(visit: Operating, site: Name, paging: Paged) -> Response:
     blocks = releases.list_blocks(visit, site).blocks
-    page = paging.among(blocks, lambda block: f"{words_of(block.workflow)}\n{block.reason}\n{block.actor}")
+    page = paging.among(
+        blocks,
+        lambda one: "\n".join([*map(words_of, (one.workflow, *one.holds_back)), one.reason, one.actor]),
+    )
     return visit.page("blocks.html", site=visit.site(site), page=page)
 
 

@@ -1,0 +1,65 @@
+"""What a workflow says beside its plain steps, in words for an operator. All of it is text with slots."""
+
+from awmd.core.model.evidence import AnswerPlace
+from awmd.core.model.workflows import Expected, Repeat, Slot, Workflow, WorkflowStep
+from awmd.core.text.slots import escape
+
+_KINDS = {"a": "lower case", "A": "upper case", "0": "numbers", "d": "dates", "s": "a secret"}
+
+
+def step_notes(step: WorkflowStep) -> list[str]:
+    notes = [
+        step.optional and "optional",
+        step.needs and f"only with {{{step.needs}}}",
+        step.repeat and _repeat(step.repeat),
+        step.checked is not None and ("ends ticked" if step.checked else "ends unticked"),
+        step.changes_data is not None and ("changes data" if step.changes_data else "changes no data"),
+        step.leads_to and f"then {', '.join(_expected(step.leads_to)) or 'anything'}",
+    ]
+    return [note for note in notes if isinstance(note, str) and note]
+
+
+def workflow_notes(workflow: Workflow) -> dict[str, list[str]]:
+    """By label. A label that does not apply has no lines."""
+    unused = [
+        f"{escape(name)} ({len(seen)} {'value' if len(seen) == 1 else 'values'} seen)"
+        for name, seen in workflow.unused_inputs
+    ]
+    return {
+        "Task": [escape(workflow.task)] if workflow.task else [],
+        "Goals": list(workflow.goals),
+        "Loose goals": list(workflow.loose_goals),
+        "Values seen": [_slot(slot) for slot in workflow.slots],
+        "Unused inputs": unused,
+        "Ends": _expected(workflow.end) if workflow.end else [],
+        "Answer": [_answer(workflow.answer)] if workflow.answer else [],
+        "Caveat": [escape(workflow.caveat)] if workflow.caveat else [],
+        "Owner": [f"one user, with the digest {escape(workflow.owner)}"] if workflow.owner else [],
+    }
+
+
+def _repeat(repeat: Repeat) -> str:
+    return f"repeated by {{{repeat.slot}}}" + (f" {repeat.plus:+}" if repeat.plus else "")
+
+
+def _expected(expected: Expected) -> list[str]:
+    return [
+        *([f"at {expected.url}"] if expected.url else []),
+        *(f"shows “{line}”" for line in expected.shows),
+        *(f"no longer shows “{line}”" for line in expected.hides),
+    ]
+
+
+def _answer(place: AnswerPlace) -> str:
+    below = f", number {place.distance} below “{place.below}”" if place.below is not None else ""
+    return f"{escape(place.role)} “{place.prefix}…{place.suffix}”{below}"
+
+
+def _slot(slot: Slot) -> str:
+    looks = [_KINDS.get(kind, f"“{kind}”") for kind in slot.kinds]
+    if slot.most_words:
+        looks.append("one word" if slot.most_words == 1 else f"up to {slot.most_words} words")
+    if slot.joints is not None:
+        looks.append("a list joined by " + " or ".join(f"“{joint}”" for joint in (",", *slot.joints)))
+    looks += [f"“{said}” is typed “{typed}”" for said, typed in slot.spellings]
+    return f"{{{slot.name}}}: {escape(', '.join(looks) or 'anything')}"

@@ -1,0 +1,188 @@
+"""An edit, by the form or the API, changes what it touches and keeps all else."""
+
+import html
+import json
+import re
+
+import pytest
+
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from tests.support.runs import add_product, cancel_order, create_coupon
+
+API, FORM = "/v1/sites/shop/workflows/w", "/sites/shop/workflows/w/edit"
+FULL = Workflow.model_validate(
+    {
+        "id": "w",
+        "name": "tag_order",
+        "description": "Tags an order.",
+        "origin": "import",
+        "steps": [
+            {"action": "click", "target": {"role": "button", "name": "Accept"}, "optional": True},
+            {
+                "action": "fill",
+                "target": {"role": "searchbox", "name": "Order"},
+                "value": "{order}",
+                "changes_data": False,
+                "leads_to": {"url": "/orders/{order}", "shows": [" two\nlines \x07"], "hides": ["Welcome"]},
+            },
+            {
+                "action": "fill",
+                "target": {"name": "Tag"},
+                "value": "{tag}",
+                "repeat": {"slot": "tag", "plus": -1},
+            },
+            {"action": "click", "target": {"name": "Notify"}, "needs": "tag", "checked": False},
+        ],
+        "goals": ["Tag order {order} with {tag}"],
+        "loose_goals": ["Label {order} kindly"],
+        "task": "tagging",
+        "slots": [{"name": "order", "most_words": 1, "kinds": "0"}, {"name": "tag", "joints": ["and"]}],
+        "unused_inputs": [["region", ["abc"]]],
+        "end": {"shows": ["Order {order} is tagged"]},
+        "answer": {"role": "status", "prefix": "Tags of {order}: "},
+        "caveat": "its runs disagree",
+        "owner": "f00d",
+    }
+)
+EDITED = FULL.revised(origin="operator", pinned=True)
+PLAIN = [step.model_dump(include={"action", "target", "value"}) for step in FULL.steps]
+
+
+@pytest.fixture
+def full(app):
+    app.post("/v1/sites/shop/import", text=FULL.model_dump_json())
+    return app
+
+
+def stored(app):
+    return Workflow.model_validate(app.get(API)["workflow"])
+
+
+def save(app, changes):
+    """Sends every control of the form, as a browser would."""
+    page = app.http.get(FORM).text.partition(f'action="{FORM}"')[2]
+    fields = re.findall(r'<input[^>]* name="([^"]+)"[^>]* value="([^"]*)"', page)
+    fields += re.findall(r'<textarea name="([^"]+)"[^>]*>(.*?)</textarea>', page, re.S)
+    for name, options in re.findall(r'<select name="([^"]+)">(.*?)</select>', page, re.S):
+        fields.append((name, re.search(r'value="(\w*)" selected', options)[1]))
+    typed = {name: html.unescape(value).replace("\n", "\r\n") for name, value in fields}
+    assert changes.keys() <= typed.keys()
+    return app.http.post(FORM, data=typed | changes)
+
+
+def put(app, steps, **order):
+    draft = {"name": FULL.name, "description": FULL.description, "steps": steps}
+    return app.http.put(API, json={"workflow": draft, **order})
+
+
+def test_the_example_sets_every_field_that_can_be_edited():
+    in_steps = {name for step in FULL.steps for name in step.model_fields_set}
+    assert WorkflowStep.model_fields.keys() - in_steps == {"url", "reasoning"}
+    unset = Workflow.model_fields.keys() - FULL.model_fields_set
+    assert unset == {"kind", "start_url", "uses", "is_part", "pinned"}
+
+
+def test_export_import_and_adding_keep_everything(full):
+    text = full.get("/v1/sites/shop/export")["files"]["workflows.json"]
+    assert Workflow.model_validate(json.loads(text)["workflows"][0]) == stored(full) == FULL
+    [id] = full.post("/v1/sites/copy/workflows", workflow=FULL.model_dump())["ids"]
+    added = full.get(f"/v1/sites/copy/workflows/{id}")["workflow"]
+    assert Workflow.model_validate(added) == EDITED.revised(id=id)
+
+
+def test_the_page_shows_everything(full):
+    text = html.unescape(re.sub("<[^>]+>", "", full.http.get("/sites/shop/workflows/w").text))
+    for words in (
+        *("optional", "only with {tag}", "repeated by {tag} -1", "ends unticked", "changes no data"),
+        *("at /orders/{order}", "no longer shows “Welcome”", "Label {order} kindly", "tagging", "numbers"),
+        *("region (1 value seen)", "is tagged", "Tags of {order}: …", "its runs disagree", "one user's"),
+    ):
+        assert words in text
+
+
+def test_what_is_left_alone_stays_as_it_was(full):
+    assert save(full, {}).is_success and stored(full) == EDITED
+    assert put(full, PLAIN).is_success and stored(full) == EDITED
+
+
+def test_a_step_that_moves_takes_all_its_fields_along(full):
+    save(full, {"1.place": "0.5", "1.name": "Number"})
+    moved = stored(full).steps[0]
+    assert (moved.target.name, moved.leads_to) == ("Number", FULL.steps[1].leads_to)
+
+
+def test_the_form_changes_and_clears_them_and_the_diff_says_so(full):
+    changes = {"0.optional": "no", "3.checked": "", "1.changes_data": "yes", "2.plus": "2", "caveat": ""}
+    save(full, changes | {"end.shows": "Done\r\n\r\nSaved "})
+    new = stored(full)
+    assert [new.steps[0].optional, new.steps[3].checked, new.steps[1].changes_data] == [False, None, True]
+    assert (new.steps[2].repeat.plus, new.caveat, new.end.shows) == (2, None, ("Done", "Saved"))
+    assert "<del>its runs disagree</del>" in full.http.get("/sites/shop/diff?after=2").text
+
+
+@pytest.mark.parametrize(
+    "rename",
+    [
+        lambda app: save(app, {"slot.order": "number"}),
+        lambda app: save(app, {"1.value": "{number}"}),
+        lambda app: save(app, {"1.value": "{number}", "slot.order": "number"}),
+        lambda app: put(app, PLAIN, rename_slots={"order": "number"}),
+        lambda app: put(app, json.loads(json.dumps(PLAIN).replace("{order}", "{number}"))),
+    ],
+)
+def test_a_renamed_slot_is_still_read_from_the_goal(full, rename):
+    assert rename(full).is_success
+    assert stored(full) == EDITED.with_slots_renamed({"order": "number"})
+    full.http.put(API, json={"workflow": stored(full).model_dump() | {"owner": None}})
+    assert full.memory(goal="Tag order 7 with red")["workflows"][0]["arguments"] == {
+        "number": "7",
+        "tag": "red",
+    }
+
+
+@pytest.mark.parametrize(
+    "changes", [{"1.value": "{tag}", "2.value": "{order}"}, {"1.value": "{customer}", "1.name": "Customer"}]
+)
+def test_slots_that_are_swapped_or_replaced_are_not_taken_for_renamed(full, changes):
+    assert save(full, changes).is_success
+    assert stored(full).goals == FULL.goals
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"slot.order": "tag"}, "two slots would be called"),
+        ({"slot.order": "two words"}, "rename_slots"),
+        ({"3.needs": "tga"}, "would never be taken"),
+        ({"2.plus": "many"}, "repeat.plus"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_cause(full, changes, cause):
+    answer = save(full, changes)
+    assert answer.status_code == 422 and cause in answer.text
+    assert stored(full) == FULL
+
+
+def test_with_a_canary_out_an_edits_diff_and_undo_follow_what_was_stable(app):
+    app.learn(cancel_order(1))
+    [workflow] = app.memory()["workflows"]
+    app.policy(release="canary")
+    app.learn(add_product("Lamp"))
+    app.http.put(f"/v1/sites/shop/workflows/{workflow['id']}", json={"workflow": workflow | {"name": "mine"}})
+    status = app.get("/v1/sites/shop")
+    assert (status["version"], status["canary"]) == (3, 4)
+    for listing in ("/sites/shop/versions", "/audit"):
+        link = re.search(r'href="([^"]+)">v3<', app.http.get(listing).text)[1]
+        page = app.http.get(html.unescape(link)).text
+        assert "From v1 to v3" in page and "Save product" not in page and "Lamp" not in page
+        assert re.findall(r'rollback\?to=(\d)">Undo', page) == ["1"]
+    assert re.findall(r'to=(\d)">Undo', app.http.get("/sites/shop/diff?before=2&after=3").text) == ["1"]
+
+
+def test_a_block_lists_what_it_holds_back(app):
+    app.learn(create_coupon("TEN"))
+    app.post(f"/v1/sites/shop/workflows/{app.memory()['workflows'][0]['id']}/disable")
+    assert "It holds nothing else back" in app.http.get("/sites/shop/blocks").text
+    app.learn(create_coupon("FIVE") | {"goal": "Issue a voucher named FIVE"})
+    [held] = app.get("/v1/sites/shop/blocks")["blocks"][0]["holds_back"]
+    assert f'Holds back <span class="name">{held["name"]}<' in app.http.get("/sites/shop/blocks").text

@@ -31,6 +31,16 @@ def test_a_list_in_the_goal_is_a_repeat_that_is_served_unrolled():
     assert served.why_not is None
 
 
+def test_two_fields_with_no_name_are_no_repeat():
+    steps = [step("fill", "textbox", "", "/", line) for line in ("Elm Row", "Leith")]
+
+    workflow = Memory(
+        run("move", "Move to Elm Row, Leith", [*steps, step("click", "button", "Go", "/")])
+    ).only
+
+    assert len(workflow.parameters) == 2
+
+
 def book(adults):
     more = [step("click", "button", "One more adult", "/") | {"changes_data": False}] * (adults - 1)
     steps = [step("click", "link", "Rooms", "/"), *more, step("click", "button", "Book", "/")]

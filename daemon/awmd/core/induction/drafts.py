@@ -191,6 +191,9 @@ class Draft:
             ]
 
         outside = self.steps[:start] + self.steps[start + len(members) * period :]
+        # A field that is filled twice running holds only the last, so these are two like fields.
+        if period == 1 and self.steps[start].taken.action == "fill":
+            return False
         is_whole = start + len(members) * period <= len(self.steps)
         is_apart = all(set(members).isdisjoint(step.slots) for step in outside)
         return is_whole and is_apart and all(block(number) == block(0) for number in range(1, len(members)))

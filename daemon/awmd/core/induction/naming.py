@@ -4,7 +4,7 @@ They are spelled in ASCII, because agents offer them to a model as tools, and pr
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, count
+from itertools import count, dropwhile, takewhile
 from urllib.parse import parse_qsl
 
 from anyascii import anyascii
@@ -38,18 +38,27 @@ def unique(name: str, taken: Collection[str]) -> str:
 
 
 def names_for(wording: str | None, steps: Sequence[WorkflowStep]) -> Iterator[str]:
-    """Ever longer ones. The first has the goal's opening word, and those that the site uses too."""
+    """Ever longer ones. The first has the goal's opening word, and the phrase that follows it."""
     controls = [_words(step.target.name) for step in steps if step.target and _words(step.target.name)]
     said = _words(wording or "") or [word for name in controls[-2:] for word in name]
     if any(map(is_unspaced, said)):
         said = _phrases(wording or "") or said
+    opening, *rest = list(dropwhile(lambda word: len(word) == 1 and word.isascii(), said)) or [""]
     echoed = {term for name in controls for term in terms(" ".join(name))}
-    content = [word for word in said[1:] if telling_terms(word)]
-    sites_own = [word for word in content if terms(word) <= echoed]
+    content = [word for word in rest if telling_terms(word)]
+    phrase = list(takewhile(telling_terms, dropwhile(lambda word: not telling_terms(word), rest)))[:2]
+    # What follows a word that the site uses too is mostly grammar, as in "a product called".
+    if len(phrase) > 1 and terms(phrase[0]) <= echoed and not terms(phrase[1]) <= echoed:
+        phrase.pop()
     of_controls = [word for name in controls[:-1] for word in name if telling_terms(word)][-1:]
-    for chosen in (sites_own or content[:2] or of_controls, content[: _WORDS_IN_A_NAME + 1], said[1:]):
-        limit = _WORDS_IN_A_NAME if chosen is sites_own else None
-        yield identifier(list(dict.fromkeys([*said[:1], *chosen]))[:limit]) or "workflow"
+    sites_own = [word for word in content if word in phrase or terms(word) <= echoed]
+    for chosen in (
+        phrase or of_controls,
+        sites_own[:_WORDS_IN_A_NAME],
+        content[: _WORDS_IN_A_NAME + 1],
+        rest,
+    ):
+        yield identifier(dict.fromkeys([opening, *chosen])) or "workflow"
 
 
 def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Sequence[str]) -> str:
@@ -57,59 +66,48 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
     if hidden := next(filter(None, map(REDACTED.fullmatch, values)), None):
         return hidden[1]
     users = [step for step in steps if slot in step.parameters]
+    earlier = steps[: steps.index(users[0])] if users else []
     field = next((step for step in users if step.target and slot in slots.names(step.value)), None)
     label = _label_of(field) if field else []
-    said = _word_beside(slot, wording, steps)
-    is_reused = (
-        len(users) > 1
-        or any(f"{{{slot}}}" in (step.url or "") for step in steps)
-        or (
-            field is not None
-            and any(step.action == "press" and step.target == field.target for step in steps)
-        )
-    )
-    is_query = not (field and field.target) or field.target.role == "searchbox" or is_reused
-    if said and (is_query or terms(said) <= terms(" ".join(label))):
-        is_number = bool(values) and all(value.lstrip("#").isdecimal() for value in values)
-        label = (
-            label if 0 < len(label) <= 2 and not is_query else [said, *["number"] * (is_number and is_query)]
-        )
-    at = steps.index(users[0]) if users else 0
-    fallbacks = (
+    before, after = _words_beside(slot, wording)
+    said = _echoed([*before, *after], steps)
+    is_query = not field or _is_query(slot, field, steps)
+    if said and is_query:
+        label = [said, "number"] if values and all(one.lstrip("#").isdecimal() for one in values) else [said]
+    elif said and len(label) > 2 and terms(said) <= terms(" ".join(label)):
+        label = [said]
+    own_names = {word for step in users if step.target for word in _words(step.target.name)}
+    choices = (
         label,
-        [said],
         _group_of(users),
-        [
-            word
-            for word in _collection_of(slot, steps)
-            if not any(word in _words(one.target.name) for one in users if one.target)
-        ],
-        _opened_by(steps[:at]) if not field else [],
+        [word for word in _collection_of(slot, steps) if word not in own_names],
+        [] if field else _opened_by(earlier),
+        [word for word in before if len(word) > _SHORT_WORD][:1],
     )
-    role = users[0].target.role if users and users[0].target else ""
-    is_suggested = not field and any(slots.names(one.value) for one in steps[:at][-1:])
-    generic = (
-        "suggestion"
-        if is_suggested
-        else "text"
-        if field or not users
-        else role
-        if role in ("option", "row")
-        else "item"
-    )
-    # The list "Projects" leads to one project, if the goal has that word.
-    own = sorted(filter(telling_terms, _words(wording)))
-    in_goals_words = (
-        [
-            next((one for one in own if word.startswith(one) and len(word) - len(one) == 1), word)
-            for word in name
-        ]
-        for name in fallbacks
-    )
-    return next(
-        filter(None, map(identifier, in_goals_words)),
-        users[0].action if users and not users[0].target else generic,
-    )
+    named = (identifier(_as_in_goal(word, wording) for word in choice) for choice in choices)
+    return next(filter(None, named), None) or _by_kind(users, earlier, is_typed=field is not None)
+
+
+def _is_query(slot: str, field: WorkflowStep, steps: Sequence[WorkflowStep]) -> bool:
+    """Whether the value is typed to find a record, so that the field's label says nothing of it."""
+    is_reused = sum(slot in step.parameters or slot in slots.names(step.url) for step in steps) > 1
+    is_sent = any(step.action == "press" and step.target == field.target for step in steps)
+    return is_reused or is_sent or (field.target is not None and field.target.role == "searchbox")
+
+
+def _as_in_goal(word: str, wording: str) -> str:
+    """The list "Projects" leads to one project, if the goal has that word."""
+    return word[:-1] if word[:-1] in filter(telling_terms, _words(wording)) else word
+
+
+def _by_kind(users: Sequence[WorkflowStep], earlier: Sequence[WorkflowStep], *, is_typed: bool) -> str:
+    if is_typed or not users:
+        return "text"
+    if not users[0].target:
+        return users[0].action
+    if earlier and slots.names(earlier[-1].value):
+        return "suggestion"
+    return users[0].target.role if users[0].target.role in ("option", "row") else "item"
 
 
 def _words(template: str) -> list[str]:
@@ -132,12 +130,9 @@ def _label_of(step: WorkflowStep) -> list[str]:
     label = _words(name) or _words(dict(context_parts(step.target.context)).get("label", ""))
     if any(map(is_unspaced, label)):
         return ["".join(label)]
-    is_short = len(label) <= _WORDS_IN_A_SLOT
-    return (
-        label
-        if is_short
-        else _first_phrase(step.target.name) or [word for word in label if telling_terms(word)][-1:]
-    )
+    if len(label) <= _WORDS_IN_A_SLOT:
+        return label
+    return _first_phrase(step.target.name) or [max(label[1:], key=len)]
 
 
 def _first_phrase(name: str) -> list[str]:
@@ -147,16 +142,22 @@ def _first_phrase(name: str) -> list[str]:
     return _words(" ".join(parts[:end])) if "".join(parts[end + 1 : end + 2]).islower() else []
 
 
-def _word_beside(slot: str, wording: str, steps: Sequence[WorkflowStep]) -> str:
-    """The goal's word for the value: one that the site uses too, or else a long one before it."""
+def _words_beside(slot: str, wording: str) -> tuple[list[str], list[str]]:
+    """The telling words just before the slot, but for the goal's opening one, and just after it."""
     literals, names = slots.split(wording)
     places = [at for at, name in enumerate(names) if name == slot]
     before = [word for at in places for word in _words(slots.escape(literals[at]))[not at :][-1:]]
     after = [word for at in places for word in _words(slots.escape(literals[at + 1]))[:1]]
+    telling = [
+        [word for word in side if telling_terms(word) and not is_unspaced(word)] for side in (before, after)
+    ]
+    return telling[0], telling[1]
+
+
+def _echoed(said: Sequence[str], steps: Sequence[WorkflowStep]) -> str | None:
+    """The first of the goal's words that the site uses too."""
     sites = terms(" ".join(f"{step.target.name if step.target else ''} {step.url or ''}" for step in steps))
-    telling = [word for word in (*before, *after) if telling_terms(word) and not is_unspaced(word)]
-    echoed = (word for word in telling if any(term.startswith(word[:4]) for term in sites))
-    return next(chain(echoed, (word for word in telling if word in before and len(word) > _SHORT_WORD)), "")
+    return next((word for word in said if any(term.startswith(word[:4]) for term in sites)), None)
 
 
 def _group_of(steps: Sequence[WorkflowStep]) -> list[str]:

@@ -113,7 +113,8 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
                 *_quoted_in(step.name),
                 *quoted,
                 *parts,
-                *urls.parse(step.next_url or "").page.split("/"),
+                # An address names the kind of record before the record.
+                *reversed(urls.parse(step.next_url or "").page.split("/")),
             ]
             held = (text for text in named if places_of(text, step.name) and said_in(goal, text))
             texts += [text for text in held if _is_data(example, index, text, quoted)][:1]

@@ -12,10 +12,9 @@ from awmd.core.text.words import telling_terms, terms
 
 # BM25's usual values.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
-# A goal's vote is its nearness, as a share of the nearest one's, to this power.
-_SHARPNESS = 2
-# A further workflow is served while its pairs have, on average, this much of a vote that is still unspent.
-_LEAST_SUPPORT = 1 / 6
+# A goal's vote is its nearness, as a share of the nearest one's. A further workflow is served while its pairs
+# have, on average, half a vote that is still unspent.
+_LEAST_SUPPORT = 0.5
 _VOTERS = 30
 
 Pair = tuple[StepKey, StepKey]
@@ -65,7 +64,7 @@ def ranked(nearness: Mapping[Entry, float], first: Entry | None) -> Iterator[Ent
     votes = defaultdict[Pair, float](float)
     for entry in voters:
         for pair in entry.pairs:
-            votes[pair] += (nearness[entry] / nearness[voters[0]]) ** _SHARPNESS
+            votes[pair] += nearness[entry] / nearness[voters[0]]
 
     def support(entry: Entry) -> float:
         return math.fsum(votes[pair] for pair in entry.pairs) / max(len(entry.pairs), 1)

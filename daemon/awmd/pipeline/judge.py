@@ -47,7 +47,7 @@ class JudgeOptions(BaseModel):
     judge_audit_share: float = Field(
         0.01, ge=0, le=1, description="The share of checked runs that the model judges too, to measure it."
     )
-    judge_tokens: int = Field(6000, ge=300, description="The most tokens of one run that the model sees.")
+    judge_tokens: int = Field(3200, ge=300, description="The most tokens of one run that the model sees.")
     judge_screenshots: bool = Field(
         False, description="Show the model the final screenshot. Images cannot be redacted."
     )

@@ -1,69 +1,120 @@
-"""A page as lines for a model to read, ranked by their bearing on a task.
-
-Few of a page's lines matter, so it is searched whole, and only what is found is scored.
-"""
+"""A page as short lines for a model to read: no markup, nothing said twice, and a table's row on one line."""
 
 import re
-from bisect import bisect
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from awmd.core.model.pages import shorten
+from awmd.core.model.pages import read_node, shorten, tidy
+from awmd.core.text.words import words
 
-LINE_CHARS = 240
-WORD = re.compile(r"\w{3,}")
 _MAX_PAGE_CHARS = 2_000_000
 _MAX_LINES = 20_000
-_MAX_RAW_LINE_CHARS = 4 * LINE_CHARS
-_REFERENCE = re.compile(r" \[(?:ref|cursor)=[^\]\n]{0,40}\]")
-# A line's text, without its indent and id. Bare roles and addresses say nothing, and are passed over.
-_LINE = re.compile(
-    r"""\n(?: (?:[^\S\n]++(?:-\ |\[\w{1,40}\]\ )?+|-\ |\[\w{1,40}\]\ ) (?!\w++(?:\ '')?:?[^\S\n]*$|/url:)
-            | (?![^\S\n]|-\ |\[\w{1,40}\]\ ) ) (.++)""",
-    re.MULTILINE | re.VERBOSE,
+# Lines are cut to their final length only after redaction, which must see a secret whole.
+_MAX_RAW_CHARS = 1200
+# A row with more parts than this is a page's layout.
+_MAX_ROW_PARTS = 80
+_SHORT_CHARS = 100
+_NODE = re.compile(r"([\t ]*+)(- |\[\w{1,40}\] )?(.*+)")
+_TREE_TEXT = re.compile(r"\w+ ['\"]")
+_STATE = re.compile(
+    r"""\bvalue=(?:'(?:[^'\\]|\\.)+'|"(?:[^"\\]|\\.)+"|[\w.-]+)"""
+    r"|\b(?:checked|selected|pressed|disabled)(?:(?=\])|(?=='?[Tt]rue))"
 )
-_TELLING_ROLE = re.compile(r"'?(?:alert|status|dialog|heading|RootWebArea)\b")
-_TELLING_STATES = ("value=", "checked", "selected")
+_INLINE_TEXT = re.compile(r"(?: \[[^\]]*+\])*+: (.+)")
+_CELLS = ("cell", "gridcell", "columnheader", "rowheader")
+_TEXTS = ("statictext", "text", "paragraph", "generic", "listitem", "layouttablecell", *_CELLS)
 
 
-def readable_lines(page: str) -> list[str]:
-    text = "\n".join(["", *page[:_MAX_PAGE_CHARS].splitlines()[:_MAX_LINES]])
-    lines = [""]
-    for line in _LINE.findall(_REFERENCE.sub("", text)):
-        line = shorten(line, _MAX_RAW_LINE_CHARS).rstrip()
-        said = line.removeprefix("StaticText ")
-        repeats_parent = said != line and said[1:-1] in lines[-1]
-        if said and not repeats_parent:
-            lines.append(said)
-    return lines[1:]
+class PageLine(NamedTuple):
+    # `text` for what is only text, and `header` for the row that names a table's columns.
+    role: str
+    text: str
+    # It is a field that holds a value, or a control that is ticked or chosen.
+    is_set: bool = False
 
 
-def by_relevance(lines: Sequence[str], words: set[str]) -> list[int]:
-    """The lines' numbers, best first. A word counts for less the more lines have it."""
-    lowered = [line.lower() for line in lines]
-    hits = {index: words.intersection(WORD.findall(lowered[index])) for index in _holding(lowered, words)}
-    spread = Counter(chain.from_iterable(hits.values()))
-    scores = {index: sum(spread[word] ** -0.5 for word in found) for index, found in hits.items() if found}
-    telling = {index for index, match in enumerate(map(_TELLING_ROLE.match, lines)) if match}
-    for index in telling | _holding(lines, _TELLING_STATES):
-        scores[index] = scores.get(index, 0) + 1
-    # A value often stands beside the line that names it. The best neighbour is written last.
-    near = [0.0] * len(lines)
-    for index in sorted(scores, key=scores.__getitem__):
-        for neighbour in range(max(0, index - 1), min(len(lines), index + 4)):
-            near[neighbour] = scores.get(neighbour, 0) + scores[index] / 2
-    return sorted(range(len(lines)), key=near.__getitem__, reverse=True)
+class _Node(NamedTuple):
+    role: str
+    name: str
+    state: str
+
+    @property
+    def line(self) -> PageLine:
+        if self.role in _TEXTS:
+            return PageLine("text", f"{self.name} {self.state}".strip())
+        role = "title" if self.role == "rootwebarea" else self.role
+        text = " ".join(filter(None, (role, self.name and f'"{self.name}"', self.state)))
+        return PageLine(role, text, self.state not in ("", "disabled"))
 
 
-def _holding(lines: Sequence[str], parts: Iterable[str]) -> set[int]:
-    """The numbers of the lines in which any of the parts stands."""
-    text, ends = "\n".join(lines), list(accumulate(len(line) + 1 for line in lines))
-    holding = set()
+def readable_lines(page: str) -> list[PageLine]:
+    """Nothing in them is redacted yet."""
+    raw = page[:_MAX_PAGE_CHARS].removeprefix("\ufeff").splitlines()[:_MAX_LINES]
+    found = filter(None, map(_NODE.match, raw))
+    nodes = [(len(one[1]), _node(bool(one[2]), one[3][: 4 * _MAX_RAW_CHARS])) for one in found]
+    lines: list[PageLine] = []
+    for line in _lines([(depth, node) for depth, node in nodes if node]):
+        # A sentence comes in pieces where a word in it is marked up, and so do a label and its value.
+        if (
+            lines
+            and line.role == lines[-1].role == "text"
+            and len(lines[-1].text + line.text) <= _SHORT_CHARS
+        ):
+            line = PageLine("text", f"{lines.pop().text} {line.text}")
+        lines.append(line)
+    return lines
+
+
+@lru_cache(maxsize=16_384)
+def _node(is_marked: bool, text: str) -> _Node | None:
+    """None where it says nothing, as a bare role, an address or an icon does. A table keeps its shape."""
+    if not (is_marked or _TREE_TEXT.match(text)):
+        return _Node("text", tidy(text), "") if words(text) else None
+    role, name, rest = read_node(text)
+    inline = _INLINE_TEXT.match(rest)
+    states = _STATE.findall(rest[: inline.start(1)] if inline else rest)
+    name = tidy(name) if words(name) else ""
+    if inline and not name and role in _TEXTS:
+        name = tidy(inline[1])
+    elif inline:
+        states.append(f": {inline[1]}")
+    says_nothing = not (name or states) or role in ("", "labeltext")
+    return (
+        None if says_nothing and role not in ("row", *_CELLS) else _Node(role, name, tidy(" ".join(states)))
+    )
+
+
+def _lines(nodes: Sequence[tuple[int, _Node]]) -> Iterator[PageLine]:
+    at, above = 0, ""
+    while at < len(nodes):
+        node, at = nodes[at][1], at + 1
+        if node.role == "row" and (parts := _parts_of_row(nodes, at - 1)):
+            is_header = any(part.role == "columnheader" for part in parts)
+            text = shorten(" | ".join(_cells(parts)), _MAX_RAW_CHARS)
+            yield PageLine("header" if is_header else "row", f"row: {text}".rstrip(" |"))
+            at += len(parts)
+        elif node.state or (node.name and node.name not in above):
+            yield node.line
+            above = "" if node.role in _TEXTS else f"{node.name} {node.state}"
+
+
+def _parts_of_row(nodes: Sequence[tuple[int, _Node]], row: int) -> list[_Node]:
+    parts = []
+    for depth, node in nodes[row + 1 : row + 2 + _MAX_ROW_PARTS]:
+        if depth <= nodes[row][0]:
+            break
+        parts.append(node)
+    holds_table = any(part.role == "row" for part in parts) and len("".join(_cells(parts))) > 2 * _SHORT_CHARS
+    return [] if len(parts) > _MAX_ROW_PARTS or holds_table else parts
+
+
+def _cells(parts: Sequence[_Node]) -> list[str]:
+    cells: list[str] = []
     for part in parts:
-        position = text.find(part)
-        while position >= 0:
-            index = bisect(ends, position)
-            holding.add(index)
-            position = text.find(part, ends[index])
-    return holding
+        if part.role in _CELLS or not cells:
+            cells.append("")
+        if part.role != "option" or (part.name and part.state):
+            said = "" if part.name in cells[-1] else part.name
+            cells[-1] = " ".join(filter(None, (cells[-1], said, part.state)))
+    return cells

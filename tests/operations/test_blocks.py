@@ -55,6 +55,16 @@ def test_steps_that_were_rolled_back_do_not_return_as_a_revision_of_the_good_wor
     assert list(ends(app)) == ["Cancel"]
 
 
+def test_a_task_that_was_taken_out_does_not_return_under_a_new_id_after_a_redesign(app):
+    app.learn(*(with_pages(order(verb)) for verb in ("Cancel", "Delete") * 3))
+    app.post(f"{SITE}/rollback", to=0)
+    app.learn(*(with_pages(order("Cancel", "Delete")) for _ in range(7)))
+
+    app.learn(*(with_pages(order("Cancel", search="Look up")) for _ in range(4)))
+
+    assert ends(app) == {}
+
+
 def test_other_tasks_with_the_same_start_are_learned_and_what_is_held_back_is_listed(app):
     app.learn(order("Delete"))
     app.post(f"{SITE}/workflows/{ends(app)['Delete']['id']}/disable")

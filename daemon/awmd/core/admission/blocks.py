@@ -38,9 +38,12 @@ class Block(Value):
             return is_own and _repeats_change(proposed, blocked, served)
         if served and _keys(served) == ours:
             return False
-        if ours == theirs or (is_own and self.whole and not self.automatic and not served):
+        is_same_task = is_own or not _wordings(proposed).isdisjoint(_wordings(blocked))
+        # An operator took the task out, so no redesign of the way to its last step brings it back.
+        is_taken_out = self.whole and not self.automatic and not served
+        if ours == theirs or (is_taken_out and (is_own or (is_same_task and ours[-1:] == theirs[-1:]))):
             return True
-        if is_own or not _wordings(proposed).isdisjoint(_wordings(blocked)):
+        if is_same_task:
             return _is_same_way(ours, theirs, _keys(served) if served else ())
         # Another task may well begin as this one does, and end at the same Save button.
         shorter, longer = sorted((ours, theirs), key=len)

@@ -155,7 +155,7 @@ class Workflow(Value):
     def revision(self) -> str:
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
-    @property
+    @cached_property
     def parameters(self) -> list[str]:
         return list(dict.fromkeys(name for step in self.steps for name in step.parameters))
 

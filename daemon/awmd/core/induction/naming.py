@@ -166,16 +166,15 @@ def _group_of(steps: Sequence[WorkflowStep]) -> list[str]:
 
 
 def _collection_of(slot: str, steps: Sequence[WorkflowStep]) -> list[str]:
-    """What an address calls the value: its parameter, or the segment before it."""
+    """What its first address calls the value: its parameter, or the segment before it."""
     for step in steps:
         query = urls.parse(step.value or "").query if step.action == "goto" else ""
         if name := next((name for name, text in parse_qsl(query) if text == f"{{{slot}}}"), None):
             return _words(name)[:_WORDS_IN_A_SLOT]
         segments = urls.segments(step.url or "")
-        if f"{{{slot}}}" in segments[1:] and telling_terms(
-            before := segments[segments.index(f"{{{slot}}}", 1) - 1]
-        ):
-            return _words(before)[:_WORDS_IN_A_SLOT]
+        if f"{{{slot}}}" in segments[1:]:
+            before = segments[segments.index(f"{{{slot}}}", 1) - 1]
+            return _words(before)[:_WORDS_IN_A_SLOT] if telling_terms(before) else []
     return []
 
 

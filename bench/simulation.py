@@ -54,9 +54,9 @@ def runs_until_rollback(seed: int, release: Release) -> int | None:
     world = _world(seed, release)
     for _ in range(100):
         world.play(3, "cancel", "product", "coupon")
-    harmful = revise(world, "cancel", name="hasty_cancel")
-    if harmful is None:
-        return None
+    # Until the task's first workflow is out of its own canary, there is nothing to revise.
+    while not (harmful := revise(world, "cancel", name="hasty_cancel")):
+        world.play(3, "cancel", "product", "coupon")
     for turn in range(5 * _GIVE_UP_AFTER):
         world.play(3, "cancel", "product", "coupon")
         if turn % _RUNS_A_VERSION == 0:

@@ -53,6 +53,11 @@ def test_only_the_harmful_revision_is_rolled_back_and_blocked(release):
     assert not world.logged("drift")
 
 
+@pytest.mark.parametrize(("seed", "release"), [(34, "immediate"), (15, "canary")], ids=["lucky", "new task"])
+def test_harm_is_rolled_back_after_a_lucky_start_and_on_a_task_that_is_new(seed, release):
+    assert runs_until_rollback(seed, release)
+
+
 def test_a_canary_reaches_only_its_share_of_the_runs():
     world = settled(release="canary")
     harmful = revise(world, name="hasty")

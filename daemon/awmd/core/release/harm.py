@@ -8,7 +8,9 @@ from awmd.core.drift.signals.rates import Rate
 # By Ville's inequality, the chance that the evidence against a harmless revision ever gets so far.
 FALSE_ROLLBACK_RATE = 1e-3
 HARMFUL = -math.log(FALSE_ROLLBACK_RATE)
-HARMLESS = math.log(0.01)
+# The same for a harmful one that is passed, after which nothing but drift detection would find it.
+MISSED_HARM_RATE = 1e-3
+HARMLESS = math.log(MISSED_HARM_RATE)
 # What harm is taken to be: the share of the successes that is left, and how likely each case is.
 _HARMS = ((0.625, 0.8), (0.15, 0.2))
 

@@ -20,6 +20,13 @@ _CANDIDATES = 5
 # A feature that more tasks have tells them apart too little to be worth reading.
 _MAX_POSTINGS = 100
 
+# What each run that takes a task's way adds to its lead, and the lead at which that way is established. A run
+# of another way takes one off.
+ESTABLISHED = 2
+# It takes so many runs of other ways, less one, to call an established way into question. That is more than
+# drift detection takes, so that a change of the site ends in a finding and a repair.
+MAX_LEAD = 9
+
 
 class Legacy(Value):
     """The workflow that a task took the place of, as in a repair. Its name and wordings are kept."""

@@ -42,11 +42,7 @@ def end_of(column: Column, fields: Fields) -> Expected | None:
         if slot in fields.own[draft].values()
     }
     gone = [line for line in vanished if slots.names(line) and entered.isdisjoint(slots.names(line))]
-    # A line with numbers of its own may be a time or a count, and other words beside a value may be data.
-    steady = [line for line in appeared if not any(map(str.isdigit, "".join(slots.split(line)[0])))]
-    fixed = [line for line in steady if not slots.names(line)]
-    values = [line for line in steady if slots.names(line) and not words("".join(slots.split(line)[0]))]
-    shows = [*fixed[: not (values or gone) or (not url and steady[:1] == fixed[:1])], *values[:1]]
+    shows = _telling(appeared, has_moved=bool(url), is_value_gone=bool(gone))
     if url and all(draft.example.answer_places for draft in seen):
         # The page's other lines are data, like the answer.
         shows = []
@@ -90,6 +86,17 @@ def asks_for_answer(last: Column) -> bool:
     return True not in wrote and (False in wrote or len(set(said)) > 1)
 
 
+def _telling(appeared: Sequence[str], *, has_moved: bool, is_value_gone: bool) -> list[str]:
+    """A line that is one of the goal's values. A fixed one only for want of that, or as the page's notice."""
+    own_text = {line: "".join(slots.split(line)[0]) for line in appeared}
+    # A line with numbers of its own may be a time or a count, and other words beside a value may be data.
+    steady = [line for line in appeared if not any(map(str.isdigit, own_text[line]))]
+    fixed = [line for line in steady if not slots.names(line)][:1]
+    values = [line for line in steady if slots.names(line) and not words(own_text[line])][:1]
+    is_notice = not has_moved and steady[:1] == fixed
+    return [*fixed, *values] if is_notice or not (values or is_value_gone) else values
+
+
 def _new_page(column: Column, fields: Fields) -> str | None:
     steps = {draft: step.taken for draft, step in column.members.items() if step.taken.next_url}
     has_moved = all(
@@ -108,8 +115,8 @@ def _common_lines(lines: Mapping[Draft, Sequence[str]], fields: Fields) -> list[
         for line in lines[draft]
         # The value may be in the line only by chance.
         for template in dict.fromkeys((fields.renamed(draft, draft.template(line)), slots.escape(line)))
-        if (listed.isdisjoint(slots.names(template)) and not plain(template).isdecimal())
-        or (slots.names(template) and listed.isdisjoint(slots.names(template)))
+        if listed.isdisjoint(slots.names(template))
+        if slots.names(template) or not plain(template).isdecimal()
     )
     found = list(fields.line(templates, lines))
     frozen = {slots.fill(one, fields.arguments(draft)) for one in found if slots.names(one)}

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from awmd.core.induction.cutting import NAME_CHARS, bounded, cut_forms
 from awmd.core.induction.drafts import Draft, DraftStep
 from awmd.core.induction.routes import Column, Route
 from awmd.core.induction.values import is_typed, typing_before
@@ -16,8 +17,6 @@ from awmd.core.text.secrets import REDACTED, opaque_words
 from awmd.core.text.spellings import is_date
 from awmd.core.text.words import telling_terms, trimmed, without_counts, words
 
-# A longer name is cut, and matched by its start.
-_NAME_CHARS = 80
 # Where these differ between runs, they say which record is meant. Other kinds of context are then left out.
 _TELLS_RECORDS_APART = ("row", "position", "context")
 
@@ -99,7 +98,7 @@ class Fields:
             and not is_settled
             and all(_own_words(one.template) and slots.names(one.template) for one in samples)
         ):
-            cut = (form for template in _templates(samples) for form in _cut_forms(template))
+            cut = (form for template in _templates(samples) for form in cut_forms(template))
             if fitting := self._first_fitting(cut, samples):
                 return fitting
         for template in _templates(samples):
@@ -160,19 +159,16 @@ class Fields:
         if (is_sites_own and not all(slots.names(one.template) for one in samples)) or (
             is_same and _values(self, samples) > 1
         ):
-            own = _bounded(slots.escape(taken.name.replace(CUT, "...")))
+            own = bounded(slots.escape(taken.name.replace(CUT, "...")))
             return self._open_slot(samples) if own is None else own
         with_slots = [template for template in _templates(samples) if slots.names(template)]
         if not with_slots and (is_data or not is_same) and trimmed(taken.name):
             return self._open_slot(samples)
         steps = [step.taken for step in column.draft.steps]
         # What follows the typed text in one suggestion is that suggestion's own.
-        is_suggested = (
-            typing_before(steps, [one.taken for one in column.draft.steps].index(column.step.taken))
-            is not None
-        )
+        is_suggested = typing_before(steps, steps.index(taken)) is not None
         has_numbers = any(word.isdecimal() for template in with_slots for word in _own_words(template))
-        cut = [form for template in with_slots for form in _cut_forms(template)]
+        cut = [form for template in with_slots for form in cut_forms(template)]
         whole = [] if is_suggested and cut and (_values(self, samples) < 2 or has_numbers) else with_slots
         fitting = self._first_fitting([*whole, *cut] or _templates(samples), samples)
         return fitting if fitting is not None else self._open_slot(samples)
@@ -194,18 +190,18 @@ class Fields:
             ]
         if kind in _TELLS_RECORDS_APART and len({one.template for one in samples}) > 1:
             templates = [one for one in templates if slots.names(one)]
-        cut = [form for template in templates for form in _cut_forms(template)]
+        cut = [form for template in templates for form in cut_forms(template)]
         fitting = self._first_fitting([*templates, *cut], samples)
         if fitting is None and kind in _TELLS_RECORDS_APART and is_in_all:
             return self._open_slot(samples)
         return fitting
 
     def _first_fitting(self, templates: Iterable[str], samples: Sequence[Sample]) -> str | None:
-        bounded = (one for one in map(_bounded, templates) if one is not None)
+        short = (one for one in map(bounded, templates) if one is not None)
         return next(
             (
                 one
-                for one in bounded
+                for one in short
                 if all(fits(one, sample.text, self.arguments(sample.draft)) for sample in samples)
             ),
             None,
@@ -223,7 +219,7 @@ class Fields:
         if slots.names(template):
             from_goal = set(own) & set(words(samples[0].draft.example.goal))
             return _values(self, samples) > 1 or (
-                2 * len(from_goal) < len(own) and len(template) <= _NAME_CHARS
+                2 * len(from_goal) < len(own) and len(template) <= NAME_CHARS
             )
         voices = {
             one.draft.example.voice if self._least_voices > 1 else one.draft.example.source.run
@@ -302,32 +298,6 @@ def _values(fields: Fields, samples: Sequence[Sample]) -> int:
     """How many different values the samples' slots held."""
     held = (tuple(fields.arguments(one.draft)[slot] for slot in slots.names(one.template)) for one in samples)
     return len({values for values in held if values})
-
-
-def _cut_forms(template: str) -> Iterator[str]:
-    """Without what stands after its slots, before them, or both."""
-    literals, names = slots.split(template)
-    if names:
-        before, after = slots.escape(literals[0]), slots.escape(literals[-1])
-        middle = template[len(before) : len(template) - len(after)]
-        has_before, has_after = bool(trimmed(before)), bool(trimmed(after))
-        if has_after and not has_before:
-            yield f"{middle}{CUT}"
-        elif has_before and not has_after:
-            yield f"{CUT}{middle}"
-        if has_before or has_after:
-            yield f"{CUT}{middle}{CUT}"
-
-
-def _bounded(template: str) -> str | None:
-    """Cut before what redaction hid, and where it is long. None where nothing would be left."""
-    hidden = REDACTED.search(template)
-    last_slot = template.rfind(f"{{{slots.names(template)[-1]}}}") if slots.names(template) else 0
-    end = hidden.start() if hidden else max(_NAME_CHARS, template.find("}", last_slot) + 2)
-    if end >= len(template):
-        return template
-    start = template[:end] if hidden else template[:end].rpartition(" ")[0] or template[:end]
-    return start.rstrip() + CUT if trimmed(start) and end > last_slot else None
 
 
 def _segment(same: Sequence[str], drafts: Sequence[Draft]) -> str:

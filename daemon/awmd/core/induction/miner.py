@@ -1,10 +1,11 @@
 """Induction without a model: runs in, proposals out."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain
 
 from awmd.core.induction import tasks
-from awmd.core.induction.catalogue import Catalogue, Legacy, Task, wording_mark
+from awmd.core.induction.belonging import Belonging, Match
+from awmd.core.induction.catalogue import ESTABLISHED, MAX_LEAD, Catalogue, Legacy, Task
 from awmd.core.induction.checking import reproduces
 from awmd.core.induction.comparing import compared
 from awmd.core.induction.drafts import draft_of
@@ -13,10 +14,10 @@ from awmd.core.induction.generalising import Induced
 from awmd.core.induction.options import MiningOptions
 from awmd.core.induction.pitfalls import Pitfalls
 from awmd.core.induction.proposals import Proposer, task_id
-from awmd.core.induction.routes import ends_alike, route_of
+from awmd.core.induction.routes import route_of
 from awmd.core.induction.splices import Splice, spliced
 from awmd.core.induction.tasks import Inducer
-from awmd.core.induction.values import with_values, without_guesses
+from awmd.core.induction.values import with_values
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
@@ -24,11 +25,6 @@ from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.site.site import Site
 from awmd.core.text.digests import mark
 
-# It takes so many runs of other ways, less one, to call an established way into question. That is more than
-# drift detection takes, so that a change of the site ends in a finding and a repair.
-_MAX_LEAD = 9
-# What each run that takes a way adds to its lead. A run of another way takes one off.
-_ESTABLISHED = 2
 _MAX_LEGACY_SOURCES = 64
 
 # The earlier workflow whose id a new task takes. Its name and wordings too, unless it is given without one.
@@ -48,6 +44,7 @@ class Miner:
         self._options = options
         self._is_blocked = is_blocked
         self._catalogue = Catalogue(site)
+        self._belonging = Belonging(self._catalogue, options.literal_runs)
         self._pitfalls = Pitfalls(site, self._catalogue)
 
     def learn(self, run: JudgedRun, heir_to: HeirTo = lambda _: None) -> list[Proposal]:
@@ -97,8 +94,8 @@ class Miner:
         since = [one for one in others if _is_same_way(one, example)]
         legacy = Legacy(workflow=old.workflow, sources=old.sources[:_MAX_LEGACY_SOURCES])
         self._catalogue.note_use(id, example.at)
-        proposals = self._save(id, Task(base=run.id, lead=_ESTABLISHED, legacy=legacy), [*since, example])
-        return _latest([*proposals, *self._absorb_twins(id, keeps_id=True)])
+        proposals = self._save(id, Task(base=run.id, lead=ESTABLISHED, legacy=legacy), [*since, example])
+        return _latest([*proposals, *self._absorb_twin(id, keeps_id=True)])
 
     def splice(self, workflow_id: str, donor: str, splices: Sequence[Splice]) -> list[Proposal]:
         """Makes in one workflow the changes that the repair of another has shown."""
@@ -141,11 +138,10 @@ class Miner:
         if settled := next((id for id in near if self._is_settled_for(id, run)), None):
             self._catalogue.note_use(settled, example.at)
             return []
-        id, example, examples = next(self._homes(example, near), ("", example, []))
-        if id:
-            task = self._counted(id, example, examples, run)
+        if match := self._belonging.task_for(example, near):
+            (id, example, examples), task = match, self._with_lead(match)
         else:
-            id, task = self._new_task(example, heir_to(example))
+            (id, task), examples = self._new_task(example, heir_to(example)), []
         if run.memory and any(one.id in run.memory.workflows for one in task.proposals):
             example = example.revised(source=example.source.model_copy(update={"followed": True}))
         self._catalogue.note_use(id, example.at)
@@ -153,7 +149,7 @@ class Miner:
         proposals = self._save(id, task, [*others, example])
         old = {one.workflow.way for one in task.proposals if one.workflow}
         has_new_steps = bool(old) and any(one.workflow and one.workflow.way not in old for one in proposals)
-        return proposals + (self._absorb_twins(id) if has_new_steps else [])
+        return proposals + (self._absorb_twin(id) if has_new_steps else [])
 
     def _is_settled_for(self, id: str, run: JudgedRun) -> bool:
         task = self._catalogue.tasks[id]
@@ -169,70 +165,22 @@ class Miner:
         )
         return is_same and not is_stronger
 
-    def _homes(self, example: Example, near: Sequence[str]) -> Iterator[tuple[str, Example, list[Example]]]:
-        """The tasks that it belongs to, the likeliest first, each with what the comparison has shown."""
-        same_goal, same_steps = [], []
-        for id in near:
-            task, known = self._catalogue.tasks[id], self._catalogue.examples(id)
-            names = {one.task for one in known} - {None}
-            if not known or (example.task and names - {example.task}):
-                continue
-            new, examples = tasks.with_comparison(example, known, task.base)
-            is_alike = any(ends_alike(draft_of(new), draft_of(one)) for one in examples)
-            if (
-                example.task in names
-                or self._has_wording(id, example)
-                or (is_alike and _is_asked(task, example))
-            ):
-                same_goal.append((not is_alike, id, new, examples))
-            elif is_alike:
-                same_steps.append((id, new, examples))
-        yield from (
-            home[1:]
-            for home in sorted(
-                same_goal,
-                key=lambda home: (home[0], self._is_new_way(*home[1:]) if len(same_goal) > 1 else False),
-            )
-        )
-        yield from (
-            home
-            for home in same_steps
-            if self._inducer(home[0]).joins([home[1]], home[2]) or self._is_same_template(*home)
-        )
-
-    def _has_wording(self, id: str, example: Example) -> bool:
-        sure = without_guesses(example)
-        draft, legacy = draft_of(sure), self._catalogue.tasks[id].legacy
-        inherited = map(fixed_words, legacy.workflow.goals) if legacy else ()
-        is_known = id in self._catalogue.having(wording_mark(draft)) or draft.fixed_words in inherited
-        return is_known and any(draft.fixed_words)
-
-    def _is_same_template(self, id: str, new: Example, examples: Sequence[Example]) -> bool:
-        """Comparison has made one wording of the goals, and the run ends as the others do."""
-        return any(draft_of(one).fixed_words == draft_of(new).fixed_words for one in examples)
-
-    def _is_new_way(self, id: str, new: Example, examples: Sequence[Example]) -> bool:
-        induced = self._inducer(id, stays=True).induce([*examples, new])
-        return not induced or draft_of(new) not in induced.route.followers
-
-    def _counted(self, id: str, new: Example, examples: Sequence[Example], run: JudgedRun) -> Task:
-        task, last_use = self._catalogue.tasks[id], self._catalogue.last_use(id) or run.at
-        if not self._is_new_way(id, new, examples):
-            return task.revised(lead=min(task.lead + _ESTABLISHED, _MAX_LEAD))
-        if not self._options.drift or (not new.is_checked and any(one.is_checked for one in examples)):
+    def _with_lead(self, match: Match) -> Task:
+        """The task, with the new example counted for or against its way."""
+        task, new = self._catalogue.tasks[match.id], match.new
+        if not self._belonging.is_new_way(match):
+            return task.revised(lead=min(task.lead + ESTABLISHED, MAX_LEAD))
+        if not self._options.drift or (not new.is_checked and any(one.is_checked for one in match.examples)):
             return task
-        return task.revised(lead=0 if run.at - last_use > tasks.FRESHER else max(task.lead - 1, 0))
-
-    def _inducer(self, id: str | None, *, stays: bool = False) -> Inducer:
-        task = self._catalogue.tasks.get(id or "", Task())
-        return Inducer(self._options.literal_runs, task.base, stays or task.lead >= _ESTABLISHED)
+        is_fresher = new.at - (self._catalogue.last_use(match.id) or new.at) > tasks.FRESHER
+        return task.revised(lead=0 if is_fresher else max(task.lead - 1, 0))
 
     def _save(self, id: str, task: Task, examples: Sequence[Example]) -> list[Proposal]:
         """Induces the task anew. Gives what has changed."""
         if not examples:
             return self._remove(id)
         old = {one.id: one for one in self._catalogue.tasks.get(id, Task()).proposals}
-        inducer = Inducer(self._options.literal_runs, task.base, task.lead >= _ESTABLISHED)
+        inducer = Inducer.of(task, self._options.literal_runs)
         examples = tasks.worth_keeping(examples, task.base)
         proposer = Proposer(
             id, task, inducer, self._is_blocked, lambda name: self._catalogue.is_name_taken(name, id)
@@ -249,7 +197,7 @@ class Miner:
         has_changed_way = task.base and all(
             one.example.source.run != task.base for one in induced.route.followers
         )
-        lead = min(_ESTABLISHED * len(induced.route.followers), _MAX_LEAD) if has_changed_way else task.lead
+        lead = min(ESTABLISHED * len(induced.route.followers), MAX_LEAD) if has_changed_way else task.lead
         new = {proposal.id: proposal for proposal, _ in made}
         task = task.revised(
             base=base,
@@ -266,7 +214,7 @@ class Miner:
     def _settled(self, induced: Induced, lead: int, examples: Sequence[Example]) -> tuple[str, ...]:
         """Wordings with enough runs to be admitted and to agree on a value, while no other way gains."""
         groups: dict[str, list[Example]] = {}
-        for draft in induced.proven if lead >= _MAX_LEAD else ():
+        for draft in induced.proven if lead >= MAX_LEAD else ():
             groups.setdefault(mark(draft.fixed_words), []).append(draft.example)
         return tuple(
             key
@@ -280,29 +228,18 @@ class Miner:
     ) -> list[Proposal]:
         other = self._new_id(rivals[0])
         self._catalogue.note_use(other, rivals[-1].at)
-        kept = self._save(id, task.revised(lead=_MAX_LEAD), [one for one in examples if one not in rivals])
-        return kept + self._save(other, Task(lead=_MAX_LEAD), rivals)
+        kept = self._save(id, task.revised(lead=MAX_LEAD), [one for one in examples if one not in rivals])
+        return kept + self._save(other, Task(lead=MAX_LEAD), rivals)
 
-    def _absorb_twins(self, id: str, *, keeps_id: bool = False) -> list[Proposal]:
-        """Two tasks whose detours have fallen away may turn out to be one. The one with more runs stays."""
-        catalogue, examples = self._catalogue, self._catalogue.examples(id)
-        for other in catalogue.near(draft_of(examples[-1])) if examples else ():
-            theirs = catalogue.examples(other)
-            if other == id or not theirs or len({one.task for one in (*examples, *theirs)} - {None}) > 1:
-                continue
-            is_kept = keeps_id or len(examples) > len(theirs)
-            kept, gone = (id, other) if is_kept else (other, id)
-            base = catalogue.tasks[id].base
-            if not ends_alike(
-                draft_of(tasks.with_comparison(theirs[-1], examples, base)[0]), draft_of(examples[-1])
-            ):
-                continue
-            adapted = [tasks.with_comparison(one, examples, base)[0] for one in theirs]
-            if self._inducer(id).joins(adapted, examples):
-                both = list({one.source.run: one for one in (*adapted, *examples)}.values())
-                catalogue.note_use(kept, max(one.at for one in both))
-                return self._remove(gone) + self._save(kept, catalogue.tasks[kept], both)
-        return []
+    def _absorb_twin(self, id: str, *, keeps_id: bool = False) -> list[Proposal]:
+        """Of two tasks that have turned out to be one, the one with more runs stays."""
+        if not (twin := self._belonging.twin_of(id)):
+            return []
+        (other, theirs), examples = twin, self._catalogue.examples(id)
+        kept, gone = (id, other) if keeps_id or len(examples) > len(theirs) else (other, id)
+        both = list({one.source.run: one for one in (*theirs, *examples)}.values())
+        self._catalogue.note_use(kept, max(one.at for one in both))
+        return self._remove(gone) + self._save(kept, self._catalogue.tasks[kept], both)
 
     def _remove(self, id: str) -> list[Proposal]:
         proposals = self._catalogue.tasks.get(id, Task()).proposals
@@ -311,7 +248,7 @@ class Miner:
 
     def _new_task(self, example: Example, old: Proposal | None) -> tuple[str, Task]:
         if not old or (id := task_id(old.id)) in self._catalogue.tasks:
-            return self._new_id(example), Task(lead=_ESTABLISHED)
+            return self._new_id(example), Task(lead=ESTABLISHED)
         # Another miner's wordings were never shown to ask for just these steps.
         kept = old.workflow and old.workflow.revised(goals=(), loose_goals=old.workflow.goals, slots=())
         return id, Task(
@@ -329,12 +266,6 @@ class Miner:
 
 def _is_routine(example: Example) -> bool:
     return 2 <= sum(step.times for step in example.steps) <= MAX_STEPS and len(example.steps) > 1
-
-
-def _is_asked(task: Task, example: Example) -> bool:
-    """Whether the goal would be served the task's workflow, though the run did not use all of its values."""
-    bindings = (bind(one.workflow, Ask(example.goal)) for one in task.proposals if one.workflow)
-    return any(binding and not binding.why_not for binding in bindings)
 
 
 def _is_same_way(one: Example, other: Example) -> bool:

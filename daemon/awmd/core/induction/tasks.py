@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
+from awmd.core.induction.catalogue import ESTABLISHED, Task
 from awmd.core.induction.comparing import compared
 from awmd.core.induction.drafts import Draft, draft_of
 from awmd.core.induction.examples import Example
@@ -31,6 +32,10 @@ class Inducer:
     # The run that the task's way was last based on, and whether that way is established.
     base: str | None = None
     is_established: bool = False
+
+    @staticmethod
+    def of(task: Task, literal_runs: int) -> "Inducer":
+        return Inducer(literal_runs, task.base, task.lead >= ESTABLISHED)
 
     def induce(
         self, examples: Sequence[Example], previous: Workflow | None = None, *, is_private: bool = True

@@ -26,6 +26,9 @@ _PITFALL_NEARNESS = 0.5
 # Unrelated texts have a cosine of up to about this under common embedding models.
 _UNRELATED = 0.3
 
+# Whose workflows a caller may be served. None stands for everyone's.
+Owners = tuple[str | None, ...]
+
 
 class RetrievalOptions(BaseModel):
     max_tokens: int = Field(
@@ -74,53 +77,38 @@ class Index:
         closeness: Mapping[str, float] | None = None,
     ) -> Selection:
         """The best first. `closeness` is the cosine between the goal and each workflow, by id."""
-        owners = (None, owner_of(query.user)) if query.user else (None,)
-        ask = Ask((query.goal or "").strip(), query.task, query.inputs)
+        ask, owners = Ask((query.goal or "").strip(), query.task, query.inputs), _owners(query)
         found = self._nearness(ask, closeness or {})
         near = {entry: score for entry, score in found.items() if entry.workflow.owner in owners}
         workflows = {entry: score for entry, score in near.items() if entry.workflow.kind == "workflow"}
-        tried = [
-            *self._named.get(ask.task or "", ()),
-            *heapq.nlargest(_TRIED, workflows, key=near.__getitem__),
-        ]
-        bindings = {
-            one: binding
-            for one in tried
-            if one.workflow.owner in owners and (binding := bind(one.workflow, ask))
-        }
+        named = (entry for entry in self._named.get(ask.task or "", ()) if entry.workflow.owner in owners)
+        tried = (*named, *heapq.nlargest(_TRIED, workflows, key=near.__getitem__))
+        bindings = {entry: binding for entry in tried if (binding := bind(entry.workflow, ask))}
         first, is_contested = _asked_for(bindings, query.url, records)
         order = list(islice(ranked(_favoured(workflows, query.url, records), first), _MAX_WORKFLOWS))
-        least = _PITFALL_NEARNESS * max(near.values(), default=0)
-        warnings = [one for one in near if one.workflow.kind == "pitfall" and near[one] >= least][
-            :_MAX_PITFALLS
-        ]
-        tokens = options.max_tokens if query.max_tokens is None else query.max_tokens
-        if options.serve_all or not (ask.goal or ask.task):
-            visible = (entry for entry in self._entries.values() if entry.workflow.owner in owners)
-            rest = sorted(
-                visible,
-                key=lambda one: (
-                    -near.get(one, 0),
-                    -records.standing.get(one.workflow.id, 0.5),
-                    one.workflow.name,
-                ),
-            )
-            order = list(
-                dict.fromkeys([*order[:1], *(one for one in rest if one.workflow.kind == "workflow")])
-            )
-            warnings, tokens = [one for one in rest if one.workflow.kind == "pitfall"], query.max_tokens  # type: ignore[assignment]
+        is_for_a_task, tokens = bool(ask.goal or ask.task), query.max_tokens
+        if is_for_a_task and not options.serve_all:
+            order += _pitfalls(near)
+            tokens = options.max_tokens if tokens is None else tokens
+        else:
+            order = list(dict.fromkeys([*order[:1], *self._everything(near, owners, records)]))
         budget = Budget(tokens, options.memory_form)
-        for entry in order:
+        for entry in (entry for entry in order if entry.workflow.kind == "workflow"):
             binding = bindings.get(entry)
             reason = why_not(entry.workflow, binding, records, options.replay_runs)
             if not reason and (entry is not first or is_contested):
                 reason = NOT_FIRST
-            is_other = binding is None and bool(ask.goal or ask.task)
             shown, arguments = (binding.workflow, binding.arguments) if binding else (entry.workflow, {})
-            budget.take(Served(entry.workflow, shown, arguments, reason, is_other))
-        for entry in warnings:
+            budget.take(Served(entry.workflow, shown, arguments, reason, is_for_a_task and not binding))
+        for entry in (entry for entry in order if entry.workflow.kind == "pitfall"):
             budget.warn(entry.workflow)
         return budget.selection()
+
+    def _everything(self, near: Mapping[Entry, float], owners: Owners, records: Records) -> list[Entry]:
+        def place(entry: Entry) -> tuple[float, float, str]:
+            return -near.get(entry, 0), -records.standing.get(entry.workflow.id, 0.5), entry.workflow.name
+
+        return sorted((one for one in self._entries.values() if one.workflow.owner in owners), key=place)
 
     def _nearness(self, ask: Ask, closeness: Mapping[str, float]) -> dict[Entry, float]:
         """From 0 to 1, by words or by meaning, whichever is nearer."""
@@ -132,6 +120,15 @@ class Index:
                 entry = self._entries[id]
                 near[entry] = max(near.get(entry, 0), (cosine - _UNRELATED) / (1 - _UNRELATED))
         return near
+
+
+def _owners(query: Query) -> Owners:
+    return (None, owner_of(query.user)) if query.user else (None,)
+
+
+def _pitfalls(near: Mapping[Entry, float]) -> list[Entry]:
+    least = _PITFALL_NEARNESS * max(near.values(), default=0)
+    return [one for one in near if one.workflow.kind == "pitfall" and near[one] >= least][:_MAX_PITFALLS]
 
 
 def _favour(workflow: Workflow, url: str | None, records: Records) -> tuple[bool, bool, float]:

@@ -118,7 +118,7 @@ class Distiller:
         for position, text in enumerate(texts, 1):
             # Comparing the few pages of one length is quicker than hashing every page.
             alike = by_length.setdefault(len(text or ""), [])
-            index = next((index for index in alike[-8:] if self._pages[index].text == text), None)
+            index = next((index for index in alike[-8:] if self._pages[index].reported == text), None)
             if text and index is None and (room > 0 or position == len(texts)):
                 index = len(self._pages)
                 alike.append(index)

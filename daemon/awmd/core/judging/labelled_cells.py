@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from awmd.core.model.pages import read_node, tidy
+from awmd.core.model.nodes import read_node
+from awmd.core.model.pages import tidy
 from awmd.core.text.secret_labels import could_be_shown_secret
 from awmd.core.text.secrets import kind_of_shown
 

@@ -6,7 +6,9 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from awmd.core.model.pages import read_node, tidy, unescape
+from awmd.core.model.nodes import inline_text, read_node
+from awmd.core.model.pages import tidy
+from awmd.core.model.tool_snapshots import spelled_out
 
 # What these hold was typed, and so says nothing of what the site did with it.
 FIELD_ROLES = frozenset({"textbox", "searchbox", "combobox", "spinbutton", "slider"})
@@ -16,7 +18,6 @@ _MAX_LINES = 5000
 
 _NODE = re.compile(r"^[\t ]*+(?:- |\[\w{1,40}\] )?('?[A-Za-z].{0,4000})", re.MULTILINE)
 _HEADING = re.compile(r"(?:heading|dialog) ['\"].{0,400}")
-_INLINE_TEXT = re.compile(r"(?: \[[^\]]*+\])*+: (.*)")
 
 
 class Line(NamedTuple):
@@ -25,7 +26,7 @@ class Line(NamedTuple):
 
 
 def lines_of(page: str) -> list[Line]:
-    nodes = _NODE.findall(page.removeprefix("\ufeff"))
+    nodes = _NODE.findall(spelled_out(page).removeprefix("\ufeff"))
     return list(chain.from_iterable(map(_lines_of_node, nodes[:_MAX_LINES])))
 
 
@@ -41,10 +42,7 @@ def headings_of(page: str) -> Iterator[str]:
 def _lines_of_node(node: str) -> tuple[Line, ...]:
     role, name, rest = read_node(node.rstrip("\r"))
     role = "text" if role == "statictext" else role
-    inline = None if role in FIELD_ROLES else _INLINE_TEXT.match(rest)
-    text = inline[1] if inline else ""
-    if len(text) > 1 and text[0] == text[-1] == '"':
-        text = unescape(text[1:-1])
+    text = "" if role in FIELD_ROLES else inline_text(rest)
     # A row's name is only its cells again.
     texts = [one for one in (tidy(name) if role != "row" else "", tidy(text)) if one]
     return tuple(Line(role, one) for one in texts or [""] * (role in CELL_ROLES))

@@ -10,6 +10,8 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from awmd.core.model.evidence import PageDigest
+from awmd.core.model.nodes import read_node, unescape
+from awmd.core.model.tool_snapshots import spelled_out
 from awmd.core.model.walls import wall_of
 from awmd.core.text import secrets
 from awmd.core.text.redaction import Patterns, Redactor
@@ -40,9 +42,6 @@ _TREE_CONTROL_WITHOUT_ID = re.compile(rf"\n\t*+ *+((?:{_ROLES}) ['\"].*+)")
 _ARIA_CONTROL = re.compile(rf"- ('?(?:{_ROLES})(?![^ :\r\n]).*+)")
 _ARIA_START = re.compile(r"^ *- '?[a-z]+(?:[ :]|\r?$)", re.MULTILINE)
 _TREE_START = re.compile(r"^[\t ]*(?:RootWebArea|\[\w{1,40}\] \w+) ['\"]", re.MULTILINE)
-_NODE = re.compile(
-    r"""(\w+)(?: (?:"((?:[^"\\]++|\\.)*+)"?|'((?:[^'\\]++|\\.)*+)'?|(/.*/)(?=$|:| \[)))?(.*)"""
-)
 # Most names need no unescaping and no tidying.
 _PLAIN_CONTROL = re.compile(r"([a-z]++) '([!-&(-\[\]-~]{1,30}+(?: [!-&(-\[\]-~]{1,30}+){0,20}+)'")
 _ROLE_OF_LINE = re.compile(r"(?:- '?|\[[^\]]{1,40}\] )?(\w+)")
@@ -51,8 +50,6 @@ _ATTRIBUTE = re.compile(r"\[[^\[\]]*+\]|\bvalue=")
 _EXPANDED = re.compile(r"\[expanded\b|\bexpanded=")
 _CHECKED = re.compile(r"\[checked\]|\bchecked='?(?i:true)")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_YAML_KEY = re.compile(r"'((?:[^']++|'')*+)'?(.*)")
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))")
 _VALUE = re.compile(r"""value=(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")|^(?: \[[^\]]*\])*: "?(.*?)"?\r?$""")
 # Playwright writes the value of a field that has a placeholder on a line of its own, below the placeholder.
 _FIELD_LINES = [
@@ -101,7 +98,8 @@ class Page:
     """One page, read once. Nothing in it is redacted yet."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.reported = text
+        self.text = text = spelled_out(text)
         self._in_row: dict[str, bool] = {}
         start = text[:2000].removeprefix("\ufeff")
         self._is_tree = is_tree = bool(_TREE_START.search(start))
@@ -257,26 +255,3 @@ def _control(line: str) -> Control:
         return plain[1], plain[2]
     role, name, _ = read_node(line)
     return role, tidy(name)
-
-
-def read_node(line: str) -> tuple[str, str, str]:
-    """The role, the name, and the rest of the line."""
-    if quoted := _YAML_KEY.match(line):
-        line = quoted[1].replace("''", "'") + quoted[2]
-    node = _NODE.match(line)
-    if not node:
-        return "", "", ""
-    return node[1].lower(), node[4] or unescape(node[2] or node[3] or ""), node[5]
-
-
-def unescape(text: str) -> str:
-    """Undoes both JSON's escapes and Python's."""
-    if "\\" not in text:
-        return text
-    return _ESCAPE.sub(_escaped_char, text).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-
-
-def _escaped_char(escape: re.Match[str]) -> str:
-    if escape[4]:
-        return {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "b": "\b"}.get(escape[4], escape[4])
-    return chr(int(escape[1] or escape[2] or escape[3], 16))

@@ -16,7 +16,8 @@ def lines(*values):
 
 
 def sample(name):
-    return json.loads((SAMPLES / name).read_text())
+    text = (SAMPLES / name).read_text()
+    return list(map(json.loads, text.splitlines())) if name.endswith(".jsonl") else json.loads(text)
 
 
 def read(path, content=None, **defaults):

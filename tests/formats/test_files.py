@@ -63,7 +63,7 @@ def test_a_dash_reads_standard_input_even_compressed(monkeypatch):
         ("{", "not valid JSON"),
         ("42", "not a JSON object"),
         ("[1, 2]", "not a JSON object"),
-        ('{"note": 1}', "goal and steps: missing"),
+        ('{"note": 1}', "steps: missing"),
         ('{"a":' * 300 + "1" + "}" * 300, "limit of 200"),
         (run("x", steps=[{"target": {}}]), "steps[0].action"),
         (run("x", steps=[{"action": "click"}] * 1001), "at most 1000"),

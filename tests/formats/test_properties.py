@@ -45,7 +45,7 @@ values = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
     max_leaves=6,
 )
-SOURCES = {path.name: sample(path.name) for path in sorted(SAMPLES.iterdir())} | {
+SOURCES = {path.name: sample(path.name) for path in sorted(SAMPLES.glob("*.json*"))} | {
     "mind2web": [
         {"id": "1", "website": "air", "confirmed_task": "Fly", "action_reprs": ["[a]  b -> TYPE: c"]}
     ],

@@ -22,7 +22,7 @@ _LINE_COST = 64
 _PIECE_BYTES = MAX_RUN_BYTES + len(BOM_UTF8 + b"\r\n")
 _GAP = re.compile(rb"(?:[\s,]++|\xef\xbb\xbf)*+")
 # An array that may hold objects, and not a line such as `[2026-12-25] exported`.
-_ARRAY = re.compile(rb'\[\s*+(?:\]|(?:(?:[\w.+-]++|"[^"]*+")\s*+,\s*+)*+(?:[\[{]|\Z))')
+_ARRAY = re.compile(rb'\[\s*+(?:\]|(?:(?:[\w.+-]++|"(?:[^"\\]++|\\.)*+")\s*+,\s*+)*+(?:[\[{]|\Z))')
 _WITH_SCREENSHOTS = re.compile(rb'\{\s*+"(?:history|messages)"\s*+:')
 _STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _TO_NEXT_MARK = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+')

@@ -11,8 +11,10 @@ from awmd.core.model.runs import Run
 from awmd.formats import sources
 from awmd.formats.body import read_body
 from awmd.formats.documents import Document, read_documents
-from awmd.formats.importers import recognition
+from awmd.formats.importers import recognition, unread
 from awmd.formats.importers.recognition import Defaults
+from awmd.formats.importers.traces import archive
+from awmd.formats.importers.traces import runs as traces
 
 __all__ = ["Defaults", "Fault", "Found", "Skipped", "read_body", "read_runs", "total_bytes"]
 
@@ -20,6 +22,7 @@ __all__ = ["Defaults", "Fault", "Found", "Skipped", "read_body", "read_runs", "t
 _MAX_STRAYS = 10_000
 # A file with no run in it is named line by line only if it is this short.
 _MAX_STRAYS_NAMED = 20
+_START_BYTES = 512
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 
@@ -39,6 +42,8 @@ class Fault:
 class Skipped:
     where: str
     reason: str
+    # The reason names its format, and so is worth telling.
+    is_known_format: bool = False
 
 
 def read_runs(
@@ -83,10 +88,19 @@ def _read_file(
     name = "stdin" if path == sources.STDIN else path
     try:
         with sources.opened(path, on_bytes) as stream:
-            if named or _is_named_json(path) or _begins_as_json(stream):
+            start = cast(BufferedReader, stream).peek(_START_BYTES)[:_START_BYTES]
+            if start.startswith(archive.MAGIC):
+                yield from _import(traces.to_runs, Document(1, value=archive.unpack(stream)), name, defaults)
+            elif refusal := unread.by_start(start):
+                yield Fault(name, refusal) if named else Skipped(name, refusal, is_known_format=True)
+            elif (
+                named or _is_named_json(path) or start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
+            ):
                 yield from _read_stream(stream, name, defaults, named)
             else:
                 yield Skipped(name, "not JSON")
+    except archive.NoTrace as error:
+        yield Fault(name, str(error)) if named else Skipped(name, str(error), is_known_format=True)
     except sources.READ_ERRORS as error:
         yield Fault(name, sources.why_unreadable(error))
     except Invalid as error:
@@ -95,10 +109,6 @@ def _read_file(
 
 def _is_named_json(path: str) -> bool:
     return not _JSON_SUFFIXES.isdisjoint(Path(path.lower()).suffixes[-2:])
-
-
-def _begins_as_json(stream: IO[bytes]) -> bool:
-    return cast(BufferedReader, stream).peek(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
 
 
 def _read_stream(
@@ -129,6 +139,8 @@ def _read_stream(
     # A broken JSON file may have been runs.
     if named or (broken and _is_named_json(name)):
         yield from _no_runs(name, held)
+    elif held and held[0].reason.startswith(unread.REFUSAL):
+        yield Skipped(name, held[0].reason, is_known_format=True)
     else:
         yield Skipped(name, "holds no runs")
 

@@ -1,5 +1,6 @@
 """Chat messages in OpenAI's and Anthropic's forms, as one sequence of what was said and called."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -8,9 +9,11 @@ from pydantic import BeforeValidator, StringConstraints
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Reported, parse_json
+from awmd.formats.importers import codex
 
 _CALLS = {"tool_use", "mcp_tool_use", "function_call", "mcp_call", "function"}
 _RESULTS = {"tool_result", "mcp_tool_result", "function_call_output"}
+_TIMING = re.compile(r"\AWall time: .*\nOutput:\n")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,9 @@ class _Part(Reported):
     output: _Parts = ()
     is_error: bool = False
     error: Any = None
+    # Claude Code's marks on what it wrote itself, in the user's name.
+    ismeta: bool = False
+    iscompactsummary: bool = False
 
 
 class _Transcript(Reported):
@@ -69,7 +75,7 @@ def messages_of(value: Any) -> list[Any] | None:
     """The list itself, or the one in a request body."""
     if isinstance(value, dict):
         value = value.get("messages") or value.get("input")
-    return value if isinstance(value, list) else None
+    return list(map(codex.unwrapped, value)) if isinstance(value, list) else None
 
 
 def is_message(value: Any) -> bool:
@@ -97,6 +103,9 @@ def events(messages: list[Any]) -> list[Said | Call]:
         if _is_result(part):
             if call := calls.pop(part.tool_call_id or part.tool_use_id or part.call_id, None):
                 call.result, call.failed = _text(part.content or part.output), part.is_error
+        elif part.type == "mcp_call" and part.id in calls:
+            # Codex logs a call twice, and this account is not cut short.
+            vars(calls.pop(part.id)).update(vars(_call(part)))
         elif part.type in _CALLS or part.function:
             call = calls[part.call_id or part.id] = _call(part)
             found.append(call)
@@ -111,6 +120,8 @@ def _is_result(part: _Part) -> bool:
 
 def _flattened(parts: tuple[_Part, ...], role: str) -> Iterator[tuple[str, _Part]]:
     for part in parts:
+        if part.ismeta or part.iscompactsummary:
+            continue
         yield part.role or role, part
         if not _is_result(part):
             yield from _flattened((*part.message, *part.content, *part.tool_calls), part.role or role)
@@ -126,7 +137,7 @@ def _call(part: _Part) -> Call:
 
 def _text(parts: tuple[_Part, ...]) -> str:
     """Some agents pass the tool's answer on as JSON, and not as the text inside it."""
-    text = "\n".join(part.text for part in parts)
+    text = _TIMING.sub("", "\n".join(part.text for part in parts))
     wrapped = _parsed(text) if text.startswith(("{", "[")) else None
     blocks = wrapped.get("content", [wrapped]) if isinstance(wrapped, dict) else wrapped
     inner = (

@@ -12,7 +12,7 @@ from awmd.core.model.errors import Invalid, TooLarge
 from awmd.core.model.runs import MAX_RUN_BYTES, Run, check_size, explain
 from awmd.core.text.urls import host_of
 from awmd.formats.documents import MAX_SOURCE_BYTES, Document
-from awmd.formats.importers import browser_use, chat, mind2web, playwright_mcp
+from awmd.formats.importers import browser_use, chat, devtools_recorder, mind2web, transcripts, unread
 
 # Gives the fields of each run in a value.
 Importer = Callable[[Any], list[dict[str, Any]]]
@@ -64,18 +64,22 @@ def recognise(value: Any) -> Importer | None:
         return mind2web.to_runs
     if browser_use.is_history(value):
         return browser_use.to_runs
-    if playwright_mcp.is_transcript(value):
-        return playwright_mcp.to_runs
+    if devtools_recorder.is_recording(value):
+        return devtools_recorder.to_runs
+    if transcripts.is_transcript(value):
+        return transcripts.to_runs
     return None
 
 
 def why_no_run(value: Any) -> str:
-    if isinstance(value, list) and any(map(chat.is_message, value)):
-        return "not a run, nor a transcript with a Playwright MCP call in it"
+    if named := unread.by_content(value):
+        return named
+    if any(map(chat.is_message, chat.messages_of(value) or ())):
+        return "not a run, nor a transcript with a call to Playwright MCP or Chrome DevTools MCP in it"
     lacks = "it is not a JSON object"
     if isinstance(value, dict):
-        lacks = " and ".join(name for name in ("goal", "steps") if name not in _by_name(value)) + ": missing"
-    return f"not a run ({lacks}), nor a browser-use history, a Mind2Web task or a transcript"
+        lacks = "its steps have no `action`" if "steps" in _by_name(value) else "steps: missing"
+    return f"not a run ({lacks}), nor a history, a recording, a transcript or a Mind2Web task"
 
 
 def runs_of(importer: Importer, document: Document, defaults: Defaults) -> Iterator[Run | Invalid]:
@@ -143,5 +147,9 @@ def _imported(run: Run, source: Any, number: int) -> Run:
         check_size(len(run.to_json()))
     if run.id:
         return run
-    content = json.dumps([source, number, run.site, run.goal], sort_keys=True)
+    content = json.dumps([source, number, run.site, run.goal], sort_keys=True, default=_digest)
     return run.model_copy(update={"id": hashlib.sha256(content.encode()).hexdigest()[:32]})
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

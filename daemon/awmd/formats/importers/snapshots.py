@@ -1,25 +1,24 @@
-"""Finds the control that Playwright MCP's `ref` stands for."""
+"""Finds the control that a tool's `ref` stands for."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 
+from awmd.core.model.lines import FIELD_ROLES
+from awmd.core.model.nodes import inline_text, read_node
 from awmd.core.model.runs import Target
+from awmd.core.model.tool_snapshots import spelled_out
+from awmd.core.text.words import places_of
 
-_LINE = re.compile(
-    r"""(\s*+)- (?:<changed> )?+'?+([a-zA-Z]++)"""  # indent, role
-    r"""(?: "((?:[^"\\]++|\\.)*+)")?+"""  # name
-    r"""((?: \[[^\]]*+\])*+)'?+(?:: (.*))?"""  # attributes, text
-)
-_REF = re.compile(r"\[ref=(\w+)\]")
+_ITEM = re.compile(r"( *+)- (?:<changed> )?+(?!/)(.{1,5000})")
+_REF = re.compile(r"(?: \[[^\]]*+\])*? \[ref=(\w+)\]")
 _ESCAPED = re.compile(r"\\(.)")
 _JS_STRING = r"'((?:[^'\\\n]++|\\.)*+)'"
 _LOCATOR = re.compile(
-    rf"getBy(?:Role\('(\w++)'(?:, \{{ name: {_JS_STRING})?+"
+    rf"getBy(?:Role\('(\w++)'(?:, ?\{{ ?name: ?{_JS_STRING})?+"
     rf"|(?:Text|Label|Placeholder|Title|AltText)\({_JS_STRING})"
 )
-_GROUPS = {"row", "listitem", "article", "dialog", "alertdialog", "group", "form", "region"}
-_HOLD_A_VALUE = {"textbox", "searchbox", "combobox", "spinbutton", "slider"}
+_RECORDS = {"row", "listitem", "article"}
+_GROUPS = {*_RECORDS, "dialog", "alertdialog", "group", "form", "region"}
 _MAX_CONTEXT_PARTS = 8
 _MAX_CONTEXT_CHARS = 120
 
@@ -32,45 +31,70 @@ class _Node:
     # The nearest row, dialog or the like: the node itself, if it is one.
     group: "_Node | None" = None
     words: list[str] = field(default_factory=list)
+    # The texts just before it, back to its last namesake.
+    preceding: list[str] = field(default_factory=list)
+    has_options: bool = False
+
+    @property
+    def record(self) -> list[str]:
+        """The texts of its row. Chrome DevTools MCP shows no rows, and only their order is left."""
+        return self.group.words if self.group and self.group.role in _RECORDS else self.preceding
 
 
 class Controls:
     """The controls of the page, from one whole snapshot and any partial ones after it."""
 
-    def __init__(self) -> None:
+    def __init__(self, snapshot: str = "") -> None:
         self._nodes: dict[str, _Node] = {}
-        self._namesakes: Counter[tuple[str, str]] = Counter()
+        self._namesakes: dict[tuple[str, str], dict[str, _Node]] = {}
+        self.add(snapshot)
 
     def add(self, snapshot: str) -> None:
         around: list[_Node] = []
-        for line in filter(None, map(_LINE.match, snapshot.splitlines())):
+        recent: list[_Node] = []
+        for line in filter(None, map(_ITEM.match, spelled_out(snapshot).splitlines())):
             while around and around[-1].indent >= len(line[1]):
                 around.pop()
-            node = _node(line, around[-1].group if around else None)
+            role, name, rest = read_node(line[2])
+            text = name or ("" if role in FIELD_ROLES else inline_text(rest))
+            node = _Node(len(line[1]), role, text, around[-1].group if around else None)
+            _place(node, recent)
+            if role == "option" and around:
+                around[-1].has_options = True
             around.append(node)
-            if ref := _REF.search(line[4]):
-                self._namesakes[node.role, node.name] += ref[1] not in self._nodes
-                self._nodes[ref[1]] = node
+            recent = [node, *recent[: _MAX_CONTEXT_PARTS - 1]]
+            if ref := _REF.match(rest):
+                self._nodes[ref[1]] = self._namesakes.setdefault((role, text), {})[ref[1]] = node
 
-    def target(self, ref: str) -> Target | None:
+    def has_options(self, ref: str) -> bool:
+        return ref in self._nodes and self._nodes[ref].has_options
+
+    def target(self, ref: str, goal: str = "") -> Target | None:
+        """A row goes by the text that the goal mentions, as it does for the recorder."""
         if not (node := self._nodes.get(ref)):
             return None
+        rivals = [other for other in self._namesakes[node.role, node.name].values() if other is not node]
         context = None
-        if node.group and (not node.name or self._namesakes[node.role, node.name] > 1):
-            context = (node.group.name or " ".join(dict.fromkeys(node.group.words)))[:_MAX_CONTEXT_CHARS]
+        if rivals or not node.name:
+            shared = {text for rival in rivals for text in rival.record}
+            own = [text for text in node.record if text not in shared and places_of(text, goal)]
+            if own and rivals:
+                context = f"row: {max(own, key=len)}"
+            elif node.group:
+                context = (node.group.name or " ".join(node.group.words))[:_MAX_CONTEXT_CHARS]
         return Target(role=node.role, name=node.name, context=context or None)
 
 
-def _node(line: re.Match[str], group: _Node | None) -> _Node:
-    role = line[2]
-    name = _ESCAPED.sub(r"\1", line[3] or "")
-    text = "" if role in _HOLD_A_VALUE else (line[5] or "").strip('" ')
-    if group and (name or text) and len(group.words) < _MAX_CONTEXT_PARTS:
-        group.words.append(name or text)
-    node = _Node(len(line[1]), role, name or text, group)
-    if role in _GROUPS:
+def _place(node: _Node, recent: list[_Node]) -> None:
+    for earlier in recent:
+        if (earlier.role, earlier.name) == (node.role, node.name):
+            break
+        node.preceding += [earlier.name] * bool(earlier.name)
+    group = node.group
+    if group and node.name and node.name not in group.words and len(group.words) < _MAX_CONTEXT_PARTS:
+        group.words.append(node.name)
+    if node.role in _GROUPS:
         node.group = node
-    return node
 
 
 def located(code: str) -> Target | None:

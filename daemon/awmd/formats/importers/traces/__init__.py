@@ -1,0 +1,1 @@
+"""Playwright's `trace.zip`."""

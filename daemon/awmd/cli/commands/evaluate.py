@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from awmd.cli.commands.intake import GoalFlag, Paths, Reading, SiteFlag
+from awmd.cli.commands.intake import GoalFlag, Paths, SiteFlag
+from awmd.cli.reading import Reading
 from awmd.cli.terminal import counted, say, say_json, say_table
 from awmd.core.model.errors import Invalid
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from awmd.cli.commands.intake import GoalFlag, Paths, Reading
+from awmd.cli.commands.intake import GoalFlag, Paths
+from awmd.cli.reading import Reading
 from awmd.cli.terminal import counted, say, say_json, say_table
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Run

@@ -39,9 +39,9 @@ def exported(form, *workflows):
     return text
 
 
-def hostile():
+def hostile(action=HOSTILE):
     target = Target(role=HOSTILE, name=HOSTILE, context=HOSTILE)
-    step = WorkflowStep(action=HOSTILE, target=target, value=HOSTILE, url=HOSTILE, reasoning=HOSTILE)
+    step = WorkflowStep(action=action, target=target, value=HOSTILE, url=HOSTILE, reasoning=HOSTILE)
     return Workflow(id="h", name=HOSTILE, description=HOSTILE, goals=(HOSTILE,), steps=(step,))
 
 
@@ -50,7 +50,7 @@ def from_corpus(name):
 
 
 def test_json_keeps_everything_but_the_origin():
-    workflows = [CANCEL, PITFALL, hostile()]
+    workflows = [CANCEL, PITFALL, hostile(action=HOSTILE.lower())]
     assert import_workflows(exported("json", *workflows)) == [w.revised(origin="import") for w in workflows]
 
 
@@ -193,3 +193,9 @@ def test_the_authors_mind2web_workflows_keep_their_slots_and_lose_the_chatter():
     assert [len(workflow.steps) for workflow in flights + parking] == [13, 9, 8, 6, 3, 1, 1, 1, 1, 1]
     assert (flights[3].name, flights[3].parameters) == ("search_jobs", ["job-title", "location"])
     assert parking[-1].description.endswith("contacts the support service.")
+
+
+def test_an_imported_action_and_role_are_normalised_as_a_runs_are():
+    step = {"action": " CLICK ", "target": {"role": "Button", "name": "Save"}}
+    (workflow,) = import_workflows(json.dumps({"name": "save", "description": "Saves", "steps": [step]}))
+    assert (workflow.steps[0].action, workflow.steps[0].target.role) == ("click", "button")

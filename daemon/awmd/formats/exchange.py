@@ -7,7 +7,7 @@ from typing import Literal
 
 from awmd.core.model.errors import Invalid, TooLarge
 from awmd.core.model.runs import MAX_STEPS
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.text.visible import visible
 from awmd.formats.workflows import as_json, mind2web, skill, webarena
 from awmd.formats.workflows.plain import stable_id
@@ -81,4 +81,9 @@ def _checked(workflows: list[Workflow]) -> list[Workflow]:
         if not 0 < len(workflow.steps) <= MAX_STEPS:
             raise Invalid(f"workflow {number}: it should have from 1 to {MAX_STEPS:,} steps")
         ids.add(workflow.id)
-    return [workflow.revised(origin="import") for workflow in workflows]
+    return [workflow.revised(origin="import", steps=_as_in_a_run(workflow)) for workflow in workflows]
+
+
+def _as_in_a_run(workflow: Workflow) -> tuple[WorkflowStep, ...]:
+    """An action has no letter case, or `CLICK` would fit no run's step and no executor's."""
+    return tuple(step.model_copy(update={"action": step.action.strip().lower()}) for step in workflow.steps)

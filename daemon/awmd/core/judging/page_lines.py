@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from awmd.core.model.pages import read_node, shorten, tidy
+from awmd.core.model.nodes import read_node
+from awmd.core.model.pages import shorten, tidy
 from awmd.core.text.words import words
 
 _MAX_PAGE_CHARS = 2_000_000

@@ -29,6 +29,26 @@ def test_a_workflow_is_named_by_its_goals_own_words(wording, name):
     assert Memory(worded(41, wording)).only.name == name
 
 
+def test_enter_on_a_button_is_a_click_on_it():
+    by_key = worded(42, "Bestellung {} stornieren")
+    by_key["steps"][-1] |= {"action": "press", "value": "Enter"}
+
+    assert len(Memory(worded(41, "Cancel order {}"), by_key).only.goals) == 2
+
+
+def test_a_wording_whose_runs_never_agree_on_their_first_steps_gets_the_way_that_others_agree_on():
+    def fumbling(number, box):
+        document = cancel_order(number) | {"goal": f"Get rid of order {number}"}
+        return confirmed(document | {"steps": [step("click", "button", box, "/"), *document["steps"]]})
+
+    memory = Memory(*(worded(number, "Cancel order {}") for number in (41, 42, 43)))
+    memory.learn(fumbling(51, "Alps"), fumbling(52, "Baltic"), fumbling(53, "Cairo"))
+
+    served = memory.serve("Get rid of order 77").workflows[0]
+    assert bound(served) == ["Orders", "Find an order <77>", "Search", "Cancel order"]
+    assert served.why_not
+
+
 def named(number, **inputs):
     return worded(number, f"Ticket {number + 1000}", task="cancel", inputs={"order": number} | inputs)
 

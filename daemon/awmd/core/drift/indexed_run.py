@@ -85,8 +85,7 @@ class IndexedRun:
         """The steps of the run that are this step."""
         if due.key:
             return self._by_key.get(due.key, ())
-        action, steps = due.step.action, self.steps
-        return [at for at in self.acts if steps[at].action == action and step_matches(due.step, steps[at])]
+        return [at for at in self.acts if step_matches(due.step, self.steps[at])]
 
     def align(self, watched: Watched, among: Sequence[int] | None = None) -> list[int | None]:
         """For each step of the workflow, the step of the run that took it."""

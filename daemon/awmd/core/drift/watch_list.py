@@ -107,7 +107,7 @@ def _due_step(steps: Sequence[WorkflowStep], index: int) -> DueStep:
         step=step,
         place=mark(path, opened_by, key[1:] if target else key),
         control=mark(key[1:] if target else key),
-        key=(step.action, target.role, name) if target and name else None,
+        key=(key[0], target.role, name) if target and name else None,
         path=path,
         is_listed=is_listed,
         is_fixed=is_literal and not takes_values and not slots.names(target.context if target else None),

@@ -2,7 +2,7 @@
 
 from awmd.core.induction import needed
 from awmd.core.matching.expected import path_fits
-from awmd.core.matching.steps import common, step_matches
+from awmd.core.matching.steps import action_of, common, step_matches
 from awmd.core.matching.targets import context_parts, fits
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.workflows import Workflow, WorkflowStep
@@ -41,6 +41,6 @@ def _is_taken(step: WorkflowStep, taken: JudgedStep, binding: Binding) -> bool:
     wanted = context_parts(step.target.context if step.target else None)
     if not all(fits(text, found[kind], binding.arguments) for kind, text in wanted if kind in found):
         return False
-    return step.action == "goto" or plain(slots.fill(step.value or "", binding.arguments)) == plain(
-        taken.value or ""
-    )
+    return action_of(step) in ("goto", "click") or plain(
+        slots.fill(step.value or "", binding.arguments)
+    ) == plain(taken.value or "")

@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 
 from awmd.core.induction.examples import Example, GoalValue, TakenStep
 from awmd.core.induction.values import is_typed
-from awmd.core.matching.steps import label
+from awmd.core.matching.steps import action_of, label
 from awmd.core.matching.targets import context_parts, frame
 from awmd.core.matching.wordings import COMMAS, fixed_words, wording_of
 from awmd.core.model.lines import FIELD_ROLES
@@ -48,13 +48,13 @@ class DraftStep:
             name = "{0}"
         elif REDACTED.search(name) or not trimmed(name):
             name = self.texts.get("label", "" if trimmed(name) else name)
-        return taken.action, taken.role, frame(name)
+        return action_of(taken), taken.role, frame(name)
 
     def is_like(self, other: "DraftStep") -> bool:
         ours, theirs = self.taken, other.taken
         if self.key[:2] != other.key[:2] or {ours.checked, theirs.checked} == {True, False}:
             return False
-        if ours.action == "press" and ours.value != theirs.value:
+        if action_of(ours) == "press" and ours.value != theirs.value:
             return False
         # A name that holds a value only by chance is the same in both.
         return self.key == other.key or bool(

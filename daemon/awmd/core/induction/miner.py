@@ -149,7 +149,9 @@ class Miner:
         proposals = self._save(id, task, [*others, example])
         old = {one.workflow.way for one in task.proposals if one.workflow}
         has_new_steps = bool(old) and any(one.workflow and one.workflow.way not in old for one in proposals)
-        return proposals + (self._absorb_twin(id) if has_new_steps else [])
+        proofs = {one.run for proposal in proposals for one in proposal.sources if one.proves}
+        may_have_twin = has_new_steps or (proposals and tasks.has_no_way(len(others) + 1, len(proofs)))
+        return proposals + (self._absorb_twin(id) if may_have_twin else [])
 
     def _is_settled_for(self, id: str, run: JudgedRun) -> bool:
         task = self._catalogue.tasks[id]

@@ -70,13 +70,10 @@ class Inducer:
     def joins(self, new: Sequence[Example], examples: Sequence[Example]) -> bool:
         """Whether one workflow does the work of both, and is no worse than one for each."""
         together, known = self.induce([*examples, *new]), self.induce(examples)
-        if (
-            not (together and known and _is_no_worse(together, known))
-            or together.open_slots > known.open_slots
-        ):
+        if not (together and known and _is_no_worse(together, known, examples)):
             return False
         alone = Inducer(self.literal_runs).induce(new)
-        return alone is not None and _is_no_worse(together, alone)
+        return together.open_slots <= known.open_slots and bool(alone and _is_no_worse(together, alone, new))
 
     def _routes(self, drafts: Sequence[Draft]) -> list[Route]:
         """The best first. Weaker evidence has no say in the steps beside stronger."""
@@ -149,7 +146,16 @@ def _is_forced(draft: Draft, route: Route) -> bool:
     )
 
 
-def _is_no_worse(together: Induced, apart: Induced) -> bool:
+def has_no_way(examples: int, proven: int) -> bool:
+    """Whether a task has had several runs, and no two of them went quite the same way."""
+    return examples > 2 and proven < 2
+
+
+def _is_no_worse(together: Induced, apart: Induced, examples: Sequence[Example]) -> bool:
+    # Steps on which its own runs disagree are no loss, and its wording does not run alone yet.
+    is_followed = len(together.proven) > 1 and set(map(draft_of, examples)) <= set(together.route.followers)
+    if is_followed and has_no_way(len(examples), len(apart.proven)):
+        return True
     ours, theirs = together.workflow, apart.workflow
     return (
         set(apart.route.exact) <= set(together.route.exact)

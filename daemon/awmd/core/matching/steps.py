@@ -14,12 +14,21 @@ Other = TypeVar("Other")
 
 # The action, the role, and the frame of the name.
 StepKey = tuple[str, str, str]
+_CLICKED = ("button", "link")
+
+
+def action_of(step: WorkflowStep | JudgedStep) -> str:
+    """Enter on a button or a link is a click on it."""
+    is_click = (
+        step.action == "press" and step.value == "Enter" and step.target and step.target.role in _CLICKED
+    )
+    return "click" if is_click else step.action
 
 
 def label(step: WorkflowStep | JudgedStep) -> tuple[str, str, str]:
     """The action, the role and the name. With no target, an address or a key stands for the name."""
     if step.target:
-        return step.action, step.target.role, step.target.name
+        return action_of(step), step.target.role, step.target.name
     if step.action == "goto":
         return step.action, "", urls.parse(step.value or "").page
     return step.action, "", step.value or "" if step.action == "press" else ""
@@ -84,7 +93,7 @@ def similarity(ones: Sequence[WorkflowStep], others: Sequence[WorkflowStep]) -> 
 
 def align(workflow: Workflow, run: JudgedRun) -> list[int | None]:
     """For each step of the workflow, the index of the run's step that took it, in order."""
-    actions = {step.action for step in workflow.steps}
-    candidates = [index for index, step in enumerate(run.steps) if step.action in actions]
+    actions = set(map(action_of, workflow.steps))
+    candidates = [index for index, step in enumerate(run.steps) if action_of(step) in actions]
     pairs = dict(common(workflow.steps, candidates, lambda step, at: step_matches(step, run.steps[at])))
     return [candidates[pairs[index]] if index in pairs else None for index in range(len(workflow.steps))]

@@ -71,6 +71,8 @@ class WorkflowStep:
     # None where no run's requests were watched.
     changes_data: bool | None = None
     leads_to: Expected | None = None
+    # In a table: the heading over the text of the target's row, or with none, over the target.
+    column: str | None = None
 
     def bind(self, arguments: Mapping[str, str]) -> "WorkflowStep":
         """The step as plain text. Raises KeyError, naming the slot, for one with no argument."""
@@ -173,6 +175,7 @@ def _step(fields: Any) -> WorkflowStep:
         checked=fields.get("checked"),
         changes_data=fields.get("changes_data"),
         leads_to=_expected(fields.get("leads_to")),
+        column=fields.get("column"),
     )
 
 

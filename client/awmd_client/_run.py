@@ -60,14 +60,18 @@ class Run:
         changes_data: bool | None = None,
         checked: bool | None = None,
         workflow: str | None = None,
+        column: str | None = None,
     ) -> None:
         """`url` and `page` are what the agent saw before acting. `secret` marks `value` as a password.
 
         `changes_data` says whether it sent a form, or a request that is not a GET. `checked` is the state
-        that it left a tick box in, and `workflow` the id of the workflow whose executor took it.
+        that it left a tick box in, and `workflow` the id of the workflow whose executor took it. In a
+        table, `column` is the heading over the row text in `context`, or with none, over the control.
         """
         target = _present(role=role, name=name, context=context) or None
-        seen = _present(url=url, page=page, thought=thought, error=error, secret=secret or None)
+        seen = _present(
+            url=url, page=page, column=column, thought=thought, error=error, secret=secret or None
+        )
         effects = _present(changes_data=changes_data, checked=checked, workflow=workflow)
         self._steps.append(_present(action=action, target=target, value=value, **seen, **effects))
 

@@ -107,6 +107,32 @@ def test_what_was_recorded_is_done_again(tab, kind):
         assert f'- {role} "{name}"' in one["page"] or f"- {role}" in one["page"] * (not name)
 
 
+def orders(*rows):
+    cells = (
+        f'<tr><td><a href=# onclick="did({number})">{number}</a>'
+        f'<td><a href=#q onclick="did(0)">{quantity}</a>'
+        f'<td><button onclick="did({number})">Void</button>'
+        for number, quantity in rows
+    )
+    return f"{DID}<table><thead><tr><th>Order<th>Quantity<th></thead>{''.join(cells)}</table>"
+
+
+@pytest.mark.parametrize("role", ["button", "link"])
+@pytest.mark.parametrize(("rows", "did"), [([(7, 5), (5, 2)], "5"), ([(7, 5), (8, 2)], None)])
+def test_a_record_is_never_taken_from_another_column(tab, role, rows, did):
+    teacher = tab(orders((4, 1), (9, 3)), goal="Void order 4")
+    teacher.act("click", teacher.page.get_by_role(role).first)
+    (taught,) = teacher.report()["steps"]
+    assert taught["column"] == "Order"
+    teacher.page.evaluate("localStorage.clear()")
+    target = {name: text.replace("4", "{order}") for name, text in taught["target"].items()}
+
+    pupil = tab(orders(*rows), workflows=workflow(taught | {"target": target}), confirm=agree, patience=0.1)
+    execution = pupil.execute("routine", {"order": "5"})
+
+    assert (pupil.page.evaluate("localStorage.did"), execution.reason) == (did, None if did else "missing")
+
+
 UPLOAD = """<input type=file id=chooser hidden onchange="did(files[0].name)">
 <button onclick="chooser.click()">Attach</button>"""
 

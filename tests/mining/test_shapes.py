@@ -1,5 +1,7 @@
 """Workflows that are more than a straight line: optional steps, repeats, states, ends and answers."""
 
+import pytest
+
 from tests.support.memory import Memory, bound
 from tests.support.runs import HOME, confirmed, run, step
 
@@ -92,6 +94,16 @@ def test_a_dialog_that_only_stood_in_the_way_is_optional():
     workflow = Memory(document | {"steps": [banner, *document["steps"]]}).only
 
     assert [step.optional for step in workflow.steps] == [True, False, False]
+
+
+@pytest.mark.parametrize(("headings", "column"), [(("Order", "Order"), "Order"), (("Order", "Parcel"), None)])
+def test_a_record_in_a_table_is_looked_for_in_the_column_that_every_run_found_it_in(headings, column):
+    def void(number, heading):
+        voiding = step("click", "button", "Void", "/orders") | {"column": heading}
+        voiding["target"]["context"] = f"row: {number}"
+        return run(str(number), f"Void {number}", [step("click", "link", "Orders", "/"), voiding])
+
+    assert [one.column for one in Memory(*map(void, (41, 42), headings)).only.steps] == [None, column]
 
 
 def test_a_tick_box_is_given_the_state_that_it_must_end_in():

@@ -16,7 +16,7 @@ from awmd_client.playwright._actions import (
     ticks,
 )
 from awmd_client.playwright._calls import done, first_line
-from awmd_client.playwright._controls import Control, View
+from awmd_client.playwright._controls import Control, View, column_of
 from awmd_client.playwright._dialogs import ANSWERS, OVERHEARD, Dialogs
 from awmd_client.playwright._names import Reading
 from awmd_client.playwright._scripts import script
@@ -234,7 +234,9 @@ def _describe(
         return seen
     # A named key, such as Enter, is no part of a password.
     typed = action in ENTRIES or (action == "press" and len(value or "") == 1)
-    seen.update(vars(view.target(control, goal)), secret=secret or (typed and control.kind == "password"))
+    target = view.target(control, goal)
+    seen.update(vars(target), column=column_of(control, target))
+    seen["secret"] = secret or (typed and control.kind == "password")
     if control.checked is not None and action in ("click", "check", "uncheck"):
         toggled = not control.checked or control.role.endswith("radio")
         seen["checked"] = toggled if action == "click" else ticks(action, value)

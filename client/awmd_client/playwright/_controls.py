@@ -43,6 +43,9 @@ class Control:
     covered: bool = False
     # It stands in another site's frame, whose host is then its `section`.
     foreign: bool = False
+    # In a table: the heading of its own column, and each text of its row under that text's heading.
+    column: str = ""
+    columns: tuple[tuple[str, str], ...] = ()
     _address: Any = field(default=None, repr=False, compare=False)
     # Where to click, if not in the middle.
     _position: Any = field(default=None, repr=False, compare=False)
@@ -86,8 +89,20 @@ class View:
         return Target(control.role, control.name, "; ".join(parts) or None)
 
 
+def column_of(control: Control, target: Target) -> str | None:
+    """The heading over the text that says which record is meant: that of its row, or else its own name."""
+    row = dict(context_parts(target.context)).get("row")
+    headings = {heading for heading, text in control.columns if row and plain(text) == plain(row)}
+    return (headings.pop() if len(headings) == 1 else None) if row else control.column or None
+
+
 def find(
-    controls: Sequence[Control], target: Target, reading: Reading, *, trusts_bare_position: bool = True
+    controls: Sequence[Control],
+    target: Target,
+    reading: Reading,
+    *,
+    column: str | None = None,
+    trusts_bare_position: bool = True,
 ) -> list[Control]:
     """The controls that fit a served target best. Several mean that it is ambiguous."""
     parts = context_parts(target.context)
@@ -96,6 +111,8 @@ def find(
     found = [c for c in controls if target.role in ("", c.role) and (names_a_frame or not c.foreign)]
     ranks = reading.ranks(target.name, [control.name for control in found])
     found = [control for control, rank in zip(found, ranks, strict=True) if rank]
+    if column:
+        found = [one for one in found if _is_in_column(one, plain(column), dict(parts).get("row"), reading)]
     for kind, template in parts:
         if kind != "position":
             found = _narrow(found, kind, template, reading)
@@ -110,6 +127,12 @@ def context_parts(context: str | None) -> list[tuple[str, str]]:
     """A context from another recorder is free text, and has no kind."""
     free, *pairs = _PART.split(context or "")
     return [("", free)] * bool(free.strip()) + list(zip(pairs[::2], pairs[1::2], strict=True))
+
+
+def _is_in_column(control: Control, column: str, row: str | None, reading: Reading) -> bool:
+    """The 5 of another order's quantity is not order 5. A table without that heading is not held to it."""
+    texts = [text for heading, text in control.columns if plain(heading) == column]
+    return not texts or (any(reading.ranks(row, texts)) if row else plain(control.column) == column)
 
 
 def _at_position(controls: list[Control], text: str, trusts_bare_position: bool) -> list[Control]:

@@ -275,7 +275,13 @@ class Executor:
         target = move.served.target
         if not target:
             return []
-        return find(view.controls, target, self._plan.reading, trusts_bare_position=not self._alone)
+        return find(
+            view.controls,
+            target,
+            self._plan.reading,
+            column=move.served.column,
+            trusts_bare_position=not self._alone,
+        )
 
     def _choose(
         self, move: Move, later: list[Move], view: View, overdue: bool

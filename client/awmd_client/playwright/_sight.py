@@ -140,6 +140,7 @@ class Sight:
         controls = []
         for index, fields in enumerate(scan["controls"]):
             fields.update(row=tuple(fields["row"]), options=tuple(fields["options"]))
+            fields.update(columns=tuple(map(tuple, fields["columns"])))
             position = fields.pop("position", None)
             control = Control(**fields, _address=(frame, scan["scan"], index), _position=position)
             controls.append(replace(control, **place) if place else control)

@@ -13,7 +13,7 @@ function identify(control) {
 }
 
 function addRows(controls) {
-  const [groups, textsOf] = [new Map(), new Map()];
+  const [groups, textsOf, columns] = [new Map(), new Map(), new Map()];
   for (const control of controls) groups.get(control.key)?.push(control) ?? groups.set(control.key, [control]);
   for (const group of groups.values()) {
     const held = new Map();
@@ -24,6 +24,9 @@ function addRows(controls) {
       const box = control.card ? control.element : rowOf(control.element, (one) => held.get(one) === 1, group.length > 1);
       if (!textsOf.has(box)) textsOf.set(box, box ? textsIn(box) : []);
       const texts = textsOf.get(box);
+      const tableRow = control.element.closest("tr");
+      if (!columns.has(tableRow)) columns.set(tableRow, columnsOf(tableRow).filter(({ heading }) => heading));
+      control.columns = columns.get(tableRow);
       Object.assign(control, { rowBox: box, row: texts.length > MOST_TEXTS && !control.card && !box.matches(ROWS) ? [] : texts });
     }
   }
@@ -59,7 +62,7 @@ function kindOf(element) {
   return element.localName === "select" ? "select" : element.matches("input, button") ? element.type : "";
 }
 
-function describe({ element, role, name, label, row }) {
+function describe({ element, role, name, label, row, columns }) {
   const modal = state.modal;
   const dialog = element.closest(DIALOGS);
   const defaultButton = [...(element.form?.elements || [])].find((other) => other.type === "submit");
@@ -67,6 +70,8 @@ function describe({ element, role, name, label, row }) {
   const options = element.localName === "select" ? [...element.querySelectorAll("option:enabled")] : [];
   return {
     role, name, label, row,
+    column: columns.find(({ cell }) => cell.contains(element))?.heading ?? "",
+    columns: columns.flatMap(({ heading, texts }) => (texts.length ? texts : [""]).map((text) => [heading, text])),
     section: sectionOf(element),
     dialog: dialog && titleOf(dialog),
     kind: kindOf(element),

@@ -80,6 +80,14 @@ function rowOf(element, holdsOne, hasNamesakes) {
   return box;
 }
 
+// The cells of a table's row, each under its heading. None where the headings do not line up with them.
+function columnsOf(row) {
+  const head = row?.cells && row.closest("table")?.querySelector("thead tr:last-child, tr:has(> th + th)");
+  if (!head || head === row || head.cells.length !== row.cells.length) return [];
+  return [...row.cells].map((cell, index) =>
+    ({ cell, heading: textsIn(head.cells[index], "select")[0] || "", texts: textsIn(cell) }));
+}
+
 function titleOf(box) {
   const heading = box.querySelector(`legend, ${HEADINGS}`);
   return (statedName(box) || (heading ? tidy(heading.textContent) : "")).slice(0, 120);

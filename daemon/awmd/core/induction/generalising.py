@@ -8,7 +8,9 @@ from awmd.core.induction.drafts import Draft
 from awmd.core.induction.examples import GoalValue
 from awmd.core.induction.fields import Fields
 from awmd.core.induction.routes import Column, Route
+from awmd.core.matching.targets import context_parts
 from awmd.core.matching.wordings import fixed_words, look_of
+from awmd.core.model.runs import Target
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Slot, Workflow, WorkflowStep
 from awmd.core.text import slots, spellings
 from awmd.core.text.digests import mark
@@ -82,10 +84,11 @@ def _steps(column: Column, fields: Fields, *, is_last: bool) -> list[WorkflowSte
     members, needs = column.members, column.needs
     taken = [step.taken for step in members.values()]
     watched = {one.changes_data for one in taken} - {None}
-    value, repeat = fields.value(column), _repeat(column, fields)
+    value, repeat, target = fields.value(column), _repeat(column, fields), fields.target(column)
     step = WorkflowStep(
         action=column.step.taken.action,
-        target=fields.target(column),
+        target=target,
+        column=target and _heading(target, column, fields),
         value=value,
         url=fields.page(
             {draft: one.taken.url for draft, one in members.items() if draft not in column.strayed}
@@ -105,6 +108,18 @@ def _steps(column: Column, fields: Fields, *, is_last: bool) -> list[WorkflowSte
     return [step] * (0 if repeat else column.step.taken.times - 1) + [
         step.model_copy(update={"leads_to": leads_to})
     ]
+
+
+def _heading(target: Target, column: Column, fields: Fields) -> str | None:
+    """The table heading under which every run found the goal's record."""
+    row = dict(context_parts(target.context)).get("row")
+    headings = {
+        draft: step.taken.column
+        for draft, step in column.members.items()
+        if step.taken.column and ("row" in step.texts) == (row is not None)
+    }
+    is_sure = len(set(headings.values())) == 1 and fields.is_shared(headings)
+    return next(iter(headings.values())) if is_sure and slots.names(row or target.name) else None
 
 
 def _repeat(column: Column, fields: Fields) -> Repeat | None:

@@ -143,7 +143,11 @@ class Distiller:
             if step.target:
                 yield from (tidy(step.target.name), tidy(step.target.context or ""))
             bounded += [(step.value, VALUE_CHARS), (step.url, URL_CHARS)]
-            bounded += [(step.thought, THOUGHT_CHARS), (step.error, ERROR_CHARS)]
+            bounded += [
+                (step.thought, THOUGHT_CHARS),
+                (step.error, ERROR_CHARS),
+                (step.column, MAX_NAME_CHARS),
+            ]
         yield from (shorten(text, limit + _MARGIN_CHARS) for text, limit in bounded if text)
 
     def _secret_values(self) -> dict[int, str]:
@@ -216,6 +220,7 @@ class Distiller:
             changes_data=step.changes_data,
             checked=checked,
             workflow=step.workflow,
+            column=self._text(step.column, MAX_NAME_CHARS),
         )
 
     def _input(self, given: str | tuple[str, ...]) -> str | tuple[str, ...]:

@@ -81,6 +81,7 @@ class JudgedStep(Value):
     changes_data: bool | None = None
     checked: bool | None = None
     workflow: str | None = None
+    column: str | None = None
 
     @property
     def role(self) -> str:

@@ -115,6 +115,10 @@ class Step(Reported):
         None, description="A form was sent, or a request that is not a GET. Absent where none were watched."
     )
     checked: bool | None = Field(None, description="The state that a tick box or a switch was left in.")
+    column: str | None = Field(
+        None,
+        description="In a table: the heading over the text of the target's row, or else over the target.",
+    )
     workflow: Label | None = Field(None, description="The workflow whose executor took this step.")
 
     @model_validator(mode="before")

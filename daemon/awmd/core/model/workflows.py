@@ -81,6 +81,8 @@ class WorkflowStep(Value):
     # None where no run's requests were watched, so that any click or key may.
     changes_data: bool | None = None
     leads_to: Expected | None = None
+    # In a table: the heading over the text of the target's row, or with none, over the target.
+    column: str | None = None
 
     @property
     def parameters(self) -> list[str]:

@@ -15,7 +15,7 @@ from awmd.core.text import slots
 SlotName = Annotated[str, Field(pattern=r"^[\w-]{1,200}$")]
 
 # An unchanged step keeps these unless it gives them: a program that does not know them would drop them.
-_KEPT = ("optional", "needs", "repeat", "checked", "changes_data", "leads_to")
+_KEPT = ("optional", "needs", "repeat", "checked", "changes_data", "leads_to", "column")
 
 
 class Draft(BaseModel):

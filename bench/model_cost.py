@@ -8,6 +8,7 @@ A scripted server counts the calls. It says nothing about a model's quality.
 import argparse
 import asyncio
 import random
+import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,8 +41,8 @@ class Cost:
 
 def _respond(request: Request) -> object:
     if request.purpose == "induce":
-        change = {"name": "find_record", "description": "Finds one record.", "run": 1, "steps": [1, 2, 3]}
-        return {"changes": [{"change": "add", **change}]}
+        ids = re.findall(r"(?m)^# Workflow (\S+)", request.text)
+        return {"changes": [{"change": "write", "ids": [id], "description": "Does one task."} for id in ids]}
     return verdict("failure" if any(button in request.text for button in WRONG_BUTTONS) else "success")
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -96,9 +97,9 @@ def planted(secret: Secret, number: int, user: str) -> Document:
 def _respond(request: Request) -> object:
     """It repeats what it was shown, as a careless model would."""
     if request.purpose == "induce":
-        goal = request.text.partition("Goal: ")[2].partition("\n")[0]
-        change = {"change": "add", "name": "save_details", "description": goal, "run": 1, "steps": [1, 2]}
-        return {"changes": [change]}
+        shown = re.findall(r"(?s)# Workflow (\S+).*?Run 1, goal ([^\n]*)", request.text)
+        said = ({"ids": [id], "description": re.sub(r"‹.*?›|\[.*?\]", "", goal)} for id, goal in shown)
+        return {"changes": [{"change": "write", "name": "save_details", **one} for one in said]}
     return verdict(reason=request.text[:200])
 
 

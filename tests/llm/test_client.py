@@ -41,7 +41,7 @@ async def test_with_no_model_set_nothing_is_called_whatever_the_environment_hold
     with pytest.raises(Invalid, match="AWMD_MODEL"):
         await client.embed(["text"])
 
-    assert (await diagnose(client, 1000, "")).ok
+    assert (await diagnose(client, {"ANY": 1000})).ok
     assert server.calls() == 0
 
 

@@ -165,22 +165,24 @@ async def test_a_base_url_keeps_its_query(server, connect, monkeypatch, setting)
 async def test_a_diagnosis_finds_a_small_context_and_says_what_would_fit(server, connect, respond):
     server.respond = respond
 
-    diagnosis = await diagnose(connect(), 6000, "THE_SETTING")
+    diagnosis = await diagnose(connect(), {"THE_SETTING": 6000})
 
     assert not diagnosis.ok
     less = int(re.search(r"lower THE_SETTING by (\d+)", diagnosis.detail)[1])
-    assert (await diagnose(connect(), 6000 - less, "")).ok
+    assert (await diagnose(connect(), {"ANY": 6000 - less})).ok
 
 
 async def test_a_diagnosis_names_the_cause_and_quotes_nothing(server, connect):
-    assert (await diagnose(connect(embedding_model="embedder"), 1000, "")).ok
+    assert (await diagnose(connect(embedding_model="embedder"), {"ANY": 1000})).ok
     for status in (400, 401):
         server.outage = error(status, "bad key sk-123")
-        assert (await diagnose(connect(), 1000, "")).detail.endswith(f"HTTP {status}: check OPENAI_API_KEY")
+        assert (await diagnose(connect(), {"ANY": 1000})).detail.endswith(
+            f"HTTP {status}: check OPENAI_API_KEY"
+        )
 
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         client = connect(model_base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
-        diagnosis = await diagnose(client, 1000, "")
+        diagnosis = await diagnose(client, {"ANY": 1000})
 
     assert (diagnosis.ok, "cannot be reached" in diagnosis.detail) == (False, True)

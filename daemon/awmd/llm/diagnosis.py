@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count, takewhile
 
@@ -27,8 +28,9 @@ class _Codes(BaseModel):
     last: str
 
 
-async def diagnose(model: ModelClient, prompt_tokens: int, setting: str) -> Diagnosis:
-    """`setting` is what an operator would lower to make prompts shorter than `prompt_tokens`."""
+async def diagnose(model: ModelClient, sizes: Mapping[str, int]) -> Diagnosis:
+    """`sizes` are the tokens of our longest prompts, each by the setting that would shorten it."""
+    prompt_tokens = max(sizes.values())
     if not model.enabled:
         return Diagnosis(True, "no model is set, so none is called")
     try:
@@ -43,11 +45,12 @@ async def diagnose(model: ModelClient, prompt_tokens: int, setting: str) -> Diag
         readable = await _most_readable(model, prompt_tokens)
     except AwmdError as error:
         return Diagnosis(False, str(error))
+    cuts = [f"{name} by {size - readable}" for name, size in sizes.items() if readable and size > readable]
     return Diagnosis(
         False,
         f"the server refuses or cuts a prompt of {prompt_tokens:,} tokens. Raise its context length "
         "(OLLAMA_CONTEXT_LENGTH, or vLLM's --max-model-len)"
-        + (f", or lower {setting} by {prompt_tokens - readable}" if readable else ""),
+        + (f", or lower {' and '.join(cuts)}" if cuts else ""),
     )
 
 

@@ -4,46 +4,67 @@ Taking and applying are one short transaction each, and none is open while the m
 """
 
 import asyncio
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import Annotated, Any, get_args
 
 import structlog
-from pydantic import ValidationError
+from pydantic import BaseModel, SkipValidation, ValidationError
 
-from awmd.core.induction.model.grounding import Change, Changes, Example, briefing
+from awmd.core.induction.model.agenda import Agenda, agenda_for
+from awmd.core.induction.model.changes import Change, Refusal, RefusalKind
 from awmd.core.induction.model.novelty import Due, ripe
+from awmd.core.induction.model.review import Review
 from awmd.core.model.errors import Conflict, Defect, NotFound, Transient
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause
 from awmd.core.site.state import MODEL_DUE
-from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unusable
+from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unavailable, Unusable
 from awmd.pipeline import prompts
 from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Edit, Editor
 from awmd.store import runs as stored_runs
 from awmd.store.ledgers import sites_with_entries
+from awmd.telemetry import metrics
 
 PROMPT = prompts.load("induce")
 _POLL_SECONDS = 1
 _SITES_AT_ONCE = 4
 _MAX_CHANGES = 12
+_QUOTED_CHARS = 3000
+_ASK = 'Now give your answer, as the one JSON object with the key "changes".'
+_ASK_AGAIN = "Your other changes were made. These were refused. Give each again, mended, or leave it out:"
 # What brings out a bug is tried again so seldom, because each try may cost a call.
 _REST_AFTER_DEFECT = timedelta(hours=1)
 
 log = structlog.get_logger()
 
 
+class _Answer(BaseModel):
+    # Each is checked by itself, so that one bad change does not cost the good ones.
+    changes: list[Annotated[Change, SkipValidation]]
+
+
 @dataclass(frozen=True)
 class _Batch:
     namespace: str
     site: str
-    shapes: list[str]
-    examples: list[Example]
-    related: list[Workflow]
+    agenda: Agenda
+
+    @property
+    def ids(self) -> list[str]:
+        return list(self.agenda.subjects)
+
+
+@dataclass
+class _Result:
+    made: int
+    # Each refused change, with the reason, as the model is told.
+    refused: list[str]
 
 
 class ModelInduction:
@@ -53,6 +74,8 @@ class ModelInduction:
         self._model = model
         # Sites on which a bug keeps any batch from being made, and when to try them again.
         self._resting: dict[int, datetime] = {}
+        for result in ("made", *get_args(RefusalKind)) if self.enabled else ():
+            metrics.MODEL_CHANGES.labels(result)
 
     @property
     def enabled(self) -> bool:
@@ -102,11 +125,14 @@ class ModelInduction:
                     try:
                         with guard():
                             changes += await self._induce(batch)
+                    except Unusable:
+                        await asyncio.to_thread(self._put_back, batch)
+                        size = 0
                     except Defect as error:
-                        # From here on one shape a call, so that only the one at fault rests.
-                        rest = datetime.now(UTC) + _REST_AFTER_DEFECT if len(batch.shapes) == 1 else None
+                        # From here on one workflow a call, so that only the one at fault rests.
+                        rest = datetime.now(UTC) + _REST_AFTER_DEFECT if len(batch.ids) == 1 else None
                         await asyncio.to_thread(self._put_back, batch, rest)
-                        defect, size = error, 1
+                        defect, size = error, 0
         except Defect:
             self._resting[site_id] = datetime.now(UTC) + _REST_AFTER_DEFECT
             raise
@@ -115,20 +141,29 @@ class ModelInduction:
         return changes
 
     async def _induce(self, batch: _Batch) -> int:
+        """Raises `Unusable` where a smaller batch may yet get an answer."""
         try:
-            answer = await self._model.ask(
-                "induce", PROMPT.text, briefing(batch.examples, batch.related), Changes
-            )
-        except Unusable as error:
-            log.warning("model induction changed nothing", site=batch.site, cause=str(error))
-            answer = Changes(changes=[])
+            try:
+                answer = await self._model.ask("induce", PROMPT.text, batch.agenda.text + _ASK, _Answer)
+            except Unusable as error:
+                log.warning("model induction got no usable answer", site=batch.site, cause=str(error))
+                if len(batch.ids) > 1:
+                    raise
+                answer = _Answer(changes=[])
         except (Transient, asyncio.CancelledError):
             with suppress(Transient):  # Then the hold runs out by itself.
                 await asyncio.to_thread(self._put_back, batch)
             raise
-        return await asyncio.to_thread(self._apply, batch, answer)
+        result = await asyncio.to_thread(self._apply, batch, answer)
+        if result.refused:
+            told = "\n".join([batch.agenda.text + _ASK_AGAIN, *result.refused, "", _ASK])
+            with suppress(Unusable, Unavailable):  # The drafts stay, and that is no loss.
+                answer = await self._model.ask("induce", PROMPT.text, told, _Answer)
+                result.made += (await asyncio.to_thread(self._apply, batch, answer)).made
+        return result.made
 
     def _take(self, site_id: int, namespace: str, name: str, eager: bool, size: int) -> _Batch | None:
+        """A `size` of 0 is one workflow, with no others like it."""
         stored = self._editor.store.sites.ledger(site_id, MODEL_DUE, Due)
         # Looks first without the site's lock: every edit makes the inducer load the site again.
         if not self._ripe(stored, eager, size):
@@ -136,63 +171,70 @@ class ModelInduction:
         held_for = timedelta(seconds=2 * self._model.options.model_timeout + PATIENCE_SECONDS)
         with self._editor.edit(namespace, name) as edit:
             authoring = edit.learner.induction.authoring
-            while shapes := self._ripe(authoring.novelty.due, eager, size):
-                examples = {key: _example(edit, key) for key in shapes}
-                authoring.novelty.finish([key for key in shapes if not examples[key]], datetime.now(UTC))
-                if found := {key: example for key, example in examples.items() if example}:
-                    authoring.novelty.hold(shapes, until=datetime.now(UTC) + held_for)
-                    shown = list(found.values())
-                    return _Batch(namespace, name, list(found), shown, authoring.related(shown))
+            while due := self._ripe(authoring.novelty.due, eager, size):
+                agenda = agenda_for(authoring, due, partial(_successes, edit), is_alone=not size)
+                if agenda.subjects:
+                    authoring.novelty.hold(agenda.subjects, until=datetime.now(UTC) + held_for)
+                    return _Batch(namespace, name, agenda)
         return None
 
     def _ripe(self, due: Mapping[str, Due], eager: bool, size: int) -> list[str]:
         seconds = 0 if eager else self._options.model_induction_seconds
-        return ripe(due, datetime.now(UTC), size, seconds)
+        return ripe(due, datetime.now(UTC), size or 1, seconds)
 
     def _put_back(self, batch: _Batch, until: datetime | None = None) -> None:
         with self._editor.edit(batch.namespace, batch.site) as edit:
-            edit.learner.induction.authoring.novelty.hold(batch.shapes, until=until)
+            edit.learner.induction.authoring.novelty.hold(batch.ids, until=until)
 
-    def _apply(self, batch: _Batch, answer: Changes) -> int:
+    def _apply(self, batch: _Batch, answer: _Answer) -> _Result:
+        agenda, result, outcomes = batch.agenda, _Result(0, []), list[str]()
         with self._editor.edit(batch.namespace, batch.site) as edit:
-            authoring, now = edit.learner.induction.authoring, datetime.now(UTC)
-            shown = [example.run.id for example in batch.examples]
-            if len(_successes(edit, shown)) < len(set(shown)):  # One was forgotten or overruled meanwhile.
-                edit.learner.induction.authoring.novelty.hold(batch.shapes, until=None)
-                return 0
-            alike = {
-                id
-                for key in batch.shapes
-                if key in authoring.novelty.due
-                for id in authoring.novelty.due[key].runs
-            }
-            runs = _successes(edit, alike | authoring.runs_behind(workflow.id for workflow in batch.related))
-            made = 0
-            for change in _well_formed(answer, len(batch.examples)):
-                proposals = authoring.apply(change, batch.examples, runs)
-                edit.learner.propose(proposals, batch.examples[change.run - 1].run)
-                made += bool(proposals)
-            authoring.novelty.finish(batch.shapes, now)
+            learner, now, shown = edit.learner, datetime.now(UTC), [source.run for source in agenda.seen]
+            authoring = learner.induction.authoring
+            currents = list(filter(None, map(authoring.current, batch.ids)))
+            runs = _successes(edit, {*shown, *(source.run for one in currents for source in one.sources)})
+            if not runs.keys() >= set(shown):  # One was forgotten or overruled meanwhile.
+                authoring.novelty.hold(batch.ids, until=None)
+                return result
+            review = Review(authoring, batch.ids, agenda.owner, agenda.seen, runs)
+            for document in answer.changes[:_MAX_CHANGES]:
+                try:
+                    proposals = review.apply(_change(document))
+                except Refusal as refusal:
+                    said = json.dumps(document, ensure_ascii=False)[:_QUOTED_CHARS]
+                    result.refused.append(f"{said}\nRefused: {refusal}.")
+                    outcomes.append(refusal.kind)
+                else:
+                    behind: list[JudgedRun | None] = [
+                        runs[one.run] for one in proposals[0].sources if one.basis != "none"
+                    ]
+                    for run in behind or [None]:  # Admission asks of each whether it left the site.
+                        learner.propose(proposals, run)
+                    outcomes.append("made")
+            for id, subject in agenda.subjects.items():
+                authoring.novelty.finish(id, [one.run for one in subject.sources if one.basis != "none"], now)
             reason = f"induced by {self._model.options.model} with prompt {PROMPT.version}"
-            edit.learner.release(Cause("learned", reason, now, runs=tuple(shown)))
-        log.info("model induction", site=batch.site, proposed=len(answer.changes), applied=made)
-        return made
+            learner.release(Cause("learned", reason, now, runs=tuple(dict.fromkeys(shown))))
+        for outcome in outcomes:
+            metrics.MODEL_CHANGES.labels(outcome).inc()
+        result.made = outcomes.count("made")
+        log.info(
+            "model induction",
+            site=batch.site,
+            made=result.made,
+            refused=[one for one in outcomes if one != "made"],
+        )
+        return result
 
 
-def _successes(edit: Edit, ids: Iterable[str]) -> list[JudgedRun]:
-    runs = stored_runs.read(edit.connection, edit.site.namespace, set(ids), with_pages=True).values()
-    return sorted((run for run in runs if run.succeeded), key=lambda run: (run.received_at, run.id))
+def _successes(edit: Edit, ids: Collection[str]) -> dict[str, JudgedRun]:
+    runs = stored_runs.read(edit.connection, edit.site.namespace, set(ids), with_pages=True)
+    return {id: run for id, run in runs.items() if run.succeeded}
 
 
-def _example(edit: Edit, shape: str) -> Example | None:
-    """The best-attested run of a shape. None once they have all expired."""
-    runs = _successes(edit, edit.learner.induction.authoring.novelty.due[shape].runs)
-    return Example(min(runs, key=lambda run: run.verdict.basis != "check")) if runs else None
-
-
-def _well_formed(answer: Changes, examples: int) -> list[Change]:
-    changes = []
-    for document in answer.changes[:_MAX_CHANGES]:
-        with suppress(ValidationError):
-            changes.append(Change.model_validate(document))
-    return [change for change in changes if 1 <= change.run <= examples]
+def _change(document: Any) -> Change:
+    try:
+        return Change.model_validate(document)
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise Refusal("form", f"{place or 'a change'}: {error.errors()[0]['msg']}") from None

@@ -48,6 +48,12 @@ MODEL_WAITING = Gauge(
 MODEL_BUDGET_USED = Gauge(
     "awmd_model_budget_used_ratio", "The share of today's budget that all replicas have spent."
 )
+MODEL_CHANGES = Counter(
+    "awmd_model_changes_total",
+    "The model's changes to workflows: made, or refused for its form, workflow, words, slots or runs, "
+    "or as private or weaker.",
+    ["result"],
+)
 JUDGE_AUDITS = Counter(
     "awmd_judge_audits_total",
     "Checked runs that the model judged too: agree, disagree or abstain.",

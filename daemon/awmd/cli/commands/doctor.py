@@ -90,13 +90,15 @@ async def _model(settings: "Settings") -> AsyncIterator[Result]:
     from awmd.llm.client import ModelClient
     from awmd.llm.diagnosis import diagnose
     from awmd.llm.limits import estimate_tokens
-    from awmd.pipeline.model_judge import PROMPT
+    from awmd.pipeline import model_induction, model_judge
 
     # Outside the budget, so that the model can be checked while the store is away.
     model = ModelClient(settings, lambda day, calls, tokens: (0, 0))
-    diagnosis = await diagnose(
-        model, estimate_tokens(PROMPT.text) + settings.judge_tokens, "AWMD_JUDGE_TOKENS"
-    )
+    sizes = {"AWMD_JUDGE_TOKENS": estimate_tokens(model_judge.PROMPT.text) + settings.judge_tokens}
+    if settings.model_induction != "off":
+        tokens = estimate_tokens(model_induction.PROMPT.text) + settings.model_induction_tokens
+        sizes["AWMD_MODEL_INDUCTION_TOKENS"] = tokens
+    diagnosis = await diagnose(model, sizes)
     await model.close()
     yield Result("ok" if diagnosis.ok else "error", "model", diagnosis.detail)
 

@@ -7,7 +7,6 @@ from awmd.core.induction.examples import Example
 from awmd.core.induction.heirs import Orphans
 from awmd.core.induction.miner import Miner
 from awmd.core.induction.model.authoring import Authoring, AuthoringOptions
-from awmd.core.induction.options import MiningOptions
 from awmd.core.induction.splices import Splice
 from awmd.core.induction.whole_runs import WholeRuns
 from awmd.core.model.evidence import JudgedRun
@@ -17,7 +16,7 @@ from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site
 
 
-class InductionOptions(MiningOptions, AuthoringOptions):
+class InductionOptions(AuthoringOptions):
     pass
 
 
@@ -69,10 +68,10 @@ class Induction:
     def restart(self, old: Workflow, run: JudgedRun, kept: Sequence[int] | None) -> list[Proposal]:
         candidate = candidates_of(self._site).get(old.id)
         before = Proposal(id=old.id, workflow=old, sources=candidate.sources if candidate else ())
-        return self.authoring.filtered(self._miner.restart(before, run, kept))
+        return self.authoring.filtered(self._miner.restart(before, run, kept), is_repair=True)
 
     def splice(self, id: str, donor: str, splices: Sequence[Splice]) -> list[Proposal]:
-        return self.authoring.filtered(self._miner.splice(id, donor, splices))
+        return self.authoring.filtered(self._miner.splice(id, donor, splices), is_repair=True)
 
     def withdraw(self, id: str) -> list[Proposal]:
         return self.authoring.filtered([*self._miner.withdraw(id), *self._whole_runs.withdraw(id)])

@@ -34,6 +34,7 @@ PROBES = "probes"
 MODEL_DUE = "model_due"
 MODEL_SHOWN = "model_shown"
 MODEL_AUTHORED = "model_authored"
+MODEL_GROUNDS = "model_grounds"
 
 # Each durable kind's upgrades, in order. Its version is one more than their number.
 DURABLE: Mapping[str, tuple[Upgrade, ...]] = {
@@ -59,6 +60,7 @@ DURABLE: Mapping[str, tuple[Upgrade, ...]] = {
     MODEL_DUE: (),
     MODEL_SHOWN: (),
     MODEL_AUTHORED: (),
+    MODEL_GROUNDS: (),
 }
 
 # Derived: mining works it out from the stored runs. All of it has one version, which is part of each name, so

@@ -1,204 +1,223 @@
 """What the model has written for one site. It stands between mining and admission."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from awmd.core.induction.examples import source_of
-from awmd.core.induction.model.grounding import Change, Example, adds_steps, rebased
+from awmd.core.induction.checking import reproduces
+from awmd.core.induction.goals import MAX_WORDINGS
+from awmd.core.induction.model.changes import Refusal
+from awmd.core.induction.model.grounding import grounded, is_same_control
 from awmd.core.induction.model.novelty import Novelty
-from awmd.core.matching.steps import align, similarity, step_key
-from awmd.core.model.evidence import JudgedRun
+from awmd.core.induction.model.takings import Taking, taking_of
+from awmd.core.induction.options import MiningOptions
+from awmd.core.induction.tasks import MAX_ALIKE
+from awmd.core.matching.steps import common
+from awmd.core.matching.wordings import splits
+from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.model_name import ModelName
-from awmd.core.model.workflows import Proposal, Source, Workflow
+from awmd.core.model.workflows import Proposal, Source, Workflow, owner_of
+from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.history import same
 from awmd.core.site.site import Site
+from awmd.core.text import slots
 
-_MAX_ADDED = 500
-_MAX_EVIDENCE = 8
-_RELATED = 4
-_RELATED_LIKENESS = 0.3
-# A revision must stay the same routine: the model may not replace memory with something else.
-_SAME_ROUTINE = 0.6
-_DUPLICATE = 0.85
+MAX_TAKINGS = 32
+# One user's workflows are many, and most are never used again.
+_RUNS_OF_ONE_USER = 3
 
 
-class AuthoringOptions(ModelName):
+class AuthoringOptions(MiningOptions, ModelName):
     model_induction: Literal["on", "off", "only"] = Field(
         "on",
         description="With a model set: `on` has it improve what is mined. `only` serves nothing but its "
         "workflows, as the paper's model induction does.",
     )
     model_induction_runs: int = Field(
-        4, ge=1, le=10, description="New kinds of success that go into one call. With 1, each goes at once."
+        4, ge=1, le=10, description="New workflows that go into one call. With 1, each goes at once."
     )
     model_induction_seconds: float = Field(
-        60, ge=0, description="How long a new kind of success waits for others before it goes anyway."
+        60, ge=0, description="How long a new workflow waits for others before it goes anyway."
+    )
+    model_induction_tokens: int = Field(
+        8000, ge=500, description="The most tokens of workflows and runs that one call shows."
     )
 
 
 class Authored(BaseModel):
     workflow: Workflow
-    # Runs that took all of its steps.
+    # Runs that took its steps.
     evidence: tuple[Source, ...]
     # Other runs that may have shaped its words. They count for nothing, but `forget` finds it by them.
     seen: tuple[Source, ...] = ()
     # The miner's latest proposals for the ids that it stands in for, to fall back on.
     mined: dict[str, Proposal] = {}
+    # Nothing is served in their place: the model retired them, or only its own work is served.
+    is_hidden: bool = False
 
     @property
     def proposal(self) -> Proposal:
         counted = {source.run for source in self.evidence}
         behind = (*self.seen, *(source for mined in self.mined.values() for source in mined.sources))
-        others = {
-            s.run: s.model_copy(update={"basis": "none", "followed": True})
-            for s in behind
-            if s.run not in counted
-        }
+        idle = {"basis": "none", "followed": True, "proves": False}
+        others = {one.run: one.model_copy(update=idle) for one in behind if one.run not in counted}
         return Proposal(
             id=self.workflow.id, workflow=self.workflow, sources=(*self.evidence, *others.values())
         )
 
-    def follow(self, mined: Proposal) -> None:
-        """Takes on what mining has learned since: slots, agreed values and goals."""
-        self.mined[mined.id] = mined
-        workflow = rebased(self.workflow, mined.workflow if mined.id == self.workflow.id else None)
-        goals = dict.fromkeys(
-            goal for one in self.mined.values() if one.workflow for goal in one.workflow.goals
-        )
-        self.workflow = workflow.revised(goals=tuple(goals)) if self.workflow.id in self.mined else workflow
+
+class Grounds(Value):
+    """All that it takes to check a workflow of the model's again, with one more run."""
+
+    written: Workflow
+    takings: tuple[Taking, ...]
 
 
 class Authoring:
     def __init__(self, site: Site, options: AuthoringOptions) -> None:
+        self.site = site
+        self.options = options
         self.novelty = Novelty(site)
-        self._authored = site.ledger(state.MODEL_AUTHORED, Authored)
+        self.authored = site.ledger(state.MODEL_AUTHORED, Authored)
+        self._grounds = site.ledger(state.MODEL_GROUNDS, Grounds)
         self._candidates = candidates_of(site)
-        self._site = site
         self._mode = options.model_induction if options.model else "off"
         # For each mined id that is stood in for, the id that does so.
-        self._stand_ins = {mined: id for id, authored in self._authored.items() for mined in authored.mined}
-        self._thin = {id for id, authored in self._authored.items() if _is_thin(authored.evidence)}
+        self._stand_ins = {mined: id for id, authored in self.authored.items() for mined in authored.mined}
 
     def knows(self, id: str) -> bool:
-        return id in self._authored
+        return id in self.authored
 
     def learn(self, run: JudgedRun, mined: Sequence[Proposal]) -> list[Proposal]:
         """Takes the miner's proposals for a run, and gives those for admission."""
-        if self._mode != "off" and run.succeeded:
-            self.novelty.note(run, teaches=self._mode == "only" or any(map(self._has_new_steps, mined)))
-        supported = self._supported_by(run) if run.succeeded else []
-        return [*supported, *self.filtered(mined)]
+        changed = {one.id for one in mined if self._mode != "off" and self._is_news(one)}
+        proposals = {one.id: one for one in self.filtered(mined)}
+        if not run.succeeded:
+            return list(proposals.values())
+        learned = {self._stand_ins.get(one.id): one.workflow for one in mined}
+        asked = [id for id, one in self.authored.items() if id in learned or _is_asked(one.workflow, run)]
+        for id in filter(self._grounds.__contains__, asked):
+            if self._stands(self.authored[id]) or id in proposals:
+                proposals |= {one.id: one for one in self._take_in(id, run, learned.get(id))}
+        for one in mined if self._mode != "off" else ():
+            self._note(one, run, has_changed=one.id in changed)
+        return list(proposals.values())
+
+    def filtered(self, mined: Sequence[Proposal], *, is_repair: bool = False) -> list[Proposal]:
+        """Mining goes on beneath the model's work, which gives way when the steps really change."""
+        proposals: dict[str, Proposal] = {}
+        for proposal in mined:
+            authored = self._standing_in_for(proposal.id)
+            if authored and (is_repair or self._must_give_way(authored, proposal)):
+                proposals |= {old.id: old for old in self._fall_back(authored)}
+        for proposal in mined:
+            if authored := self._standing_in_for(proposal.id):
+                authored.mined[proposal.id] = proposal
+                self.keep(authored)
+                proposals |= {} if authored.is_hidden else {authored.workflow.id: authored.proposal}
+            else:
+                proposals[proposal.id] = proposal
+        return self._without_hidden(proposals.values())
 
     def retract(self, run_ids: Collection[str], mined: Sequence[Proposal]) -> list[Proposal]:
         """Takes the miner's proposals after the same retraction. What the runs touched goes whole."""
-        touched = [a for a in self._authored.values() if any(s.run in run_ids for s in a.proposal.sources)]
-        self.novelty.retract(run_ids, {source.run for authored in touched for source in authored.evidence})
-        fallbacks = [proposal for authored in touched for proposal in self._give_up(authored)]
-        return list({proposal.id: proposal for proposal in (*fallbacks, *self.filtered(mined))}.values())
+        touched = [
+            one for one in self.authored.values() if any(s.run in run_ids for s in one.proposal.sources)
+        ]
+        fallbacks = {one.id: one for authored in touched for one in self._fall_back(authored)}
+        self.novelty.retract(run_ids)
+        return self.filtered(list((fallbacks | {one.id: one for one in mined}).values()))
 
-    def related(self, examples: Sequence[Example]) -> list[Workflow]:
-        """The learned workflows most like each run, whether or not they are served yet."""
-        workflows = [workflow for id in self._candidates if (workflow := self._revisable(id))]
-        chosen: dict[str, Workflow] = {}
-        for example in examples:
-            keys = {step_key(step) for step in example.steps}
-            near = [one for one in workflows if not keys.isdisjoint(map(step_key, one.steps))]
-            scored = sorted((-similarity(example.steps, one.steps), one.id, one) for one in near)
-            chosen |= {id: one for likeness, id, one in scored[:_RELATED] if -likeness >= _RELATED_LIKENESS}
-        return list(chosen.values())
+    def keep(self, authored: Authored, grounds: Grounds | None = None) -> None:
+        id = authored.workflow.id
+        self.authored[id] = authored
+        self._stand_ins |= dict.fromkeys(authored.mined, id)
+        if grounds:
+            self._grounds[id] = grounds
 
-    def runs_behind(self, workflow_ids: Iterable[str]) -> set[str]:
-        candidates = (self._candidates.get(id) for id in workflow_ids)
-        return {
-            s.run for candidate in candidates if candidate for s in candidate.sources if s.basis != "none"
-        }
+    def drop(self, id: str) -> None:
+        for mined in self.authored.pop(id).mined:
+            self._stand_ins.pop(mined, None)
+        self._grounds.pop(id, None)
 
-    def apply(self, change: Change, examples: Sequence[Example], runs: Sequence[JudgedRun]) -> list[Proposal]:
-        """Nothing, unless the change is sound. `runs` are successes that may bear it out."""
-        example = examples[change.run - 1] if 1 <= change.run <= len(examples) else None
-        draft = example and example.ground(change, "", None)
-        replaced = self._replaced_by(change, draft) if draft else None
-        if (
-            not example
-            or not draft
-            or replaced is None
-            or (not replaced and len(self._authored) >= _MAX_ADDED)
-        ):
+    def current(self, id: str) -> Proposal | None:
+        """The workflow as it stands, if the model may change it."""
+        if (authored := self.authored.get(id)) and authored.is_hidden:
+            return authored.mined.get(id)
+        candidate, served = self._candidates.get(id), self.site.head.workflows.get(id)
+        if not candidate or candidate.waiting or (served and served.curated):
+            return None
+        proposal = Proposal(id=id, workflow=candidate.workflow, sources=candidate.sources)
+        return proposal if _is_routine(proposal) else None
+
+    def _take_in(self, id: str, run: JudgedRun, mined: Workflow | None) -> list[Proposal]:
+        """A run that took the steps widens the values, narrows the end, and may add a wording."""
+        authored, grounds = self.authored[id], self._grounds[id]
+        written, binding = grounds.written, bind(authored.workflow, Ask(run.goal, run.task, run.inputs))
+        is_sure = run.verdict.basis != "check" or any(one.basis == "check" for one in authored.evidence)
+        is_known = (
+            len(authored.evidence) >= MAX_ALIKE and is_sure and binding and (not binding.why_not or not mined)
+        )
+        if is_known or written.owner not in (None, run.user and owner_of(run.user)):
             return []
-        id = (
-            replaced[0].id
-            if replaced
-            else f"m{hashlib.sha256(f'{draft.revision}{example.run.id}'.encode()).hexdigest()[:9]}"
-        )
-        workflow = example.ground(change, id, replaced[0] if replaced else None) or draft
-        goals = dict.fromkeys(
-            (*workflow.goals, *(goal for other in replaced[1:] for goal in other.goals[:2]))
-        )
-        workflow = workflow.revised(goals=tuple(goals), uses=self._parts_of(workflow, replaced))
-        others = [source_of(run) for run in runs if run.id != example.run.id and _takes(workflow, run)]
-        evidence = (source_of(example.run), *sorted(others, key=lambda s: s.basis != "check"))[:_MAX_EVIDENCE]
-        if any(_is_weaker(evidence, self._candidates[old.id].sources) for old in replaced):
+        if mined and not any(splits(wording, run.goal) for wording in written.goals):
+            written = _with_wordings_of(mined, written, run.goal)
+        takings = tuple(one for one in grounds.takings if one.example.source.run != run.id)
+        workflow = authored.workflow
+        loose = (one for one in written.loose_goals if one not in (*workflow.goals, *workflow.loose_goals))
+        authored.workflow = workflow.revised(loose_goals=(*workflow.loose_goals, *loose))
+        with suppress(Refusal):
+            if len(takings) < MAX_TAKINGS:
+                taking = taking_of(written, run)
+                authored.workflow = grounded(written, (*takings, taking), self.options.literal_runs)
+                source = evidence_of(taking, authored.workflow, run)
+                followed = bool(run.memory and id in run.memory.workflows)
+                others = (one for one in authored.evidence if one.run != run.id)
+                authored.evidence = (*others, source.model_copy(update={"followed": followed}))
+                takings += (taking,)
+        if (widened := Grounds(written=written, takings=takings)) == grounds:
             return []
-        authored = Authored(
-            workflow=workflow, evidence=evidence, seen=tuple(source_of(one.run) for one in examples)
+        self.keep(authored, widened)
+        return [authored.proposal]
+
+    def _note(self, mined: Proposal, run: JudgedRun, *, has_changed: bool) -> None:
+        """Sets a workflow aside for the model, unless what the model wrote has done for this run too."""
+        id, runs = self._stand_ins.get(mined.id, mined.id), [source.run for source in mined.sources]
+        if not (mined.workflow and _is_routine(mined)) or (not has_changed and self.novelty.was_shown(id)):
+            return
+        is_covered = id in self._grounds and any(one.run == run.id for one in self.authored[id].evidence)
+        is_rare = mined.workflow.owner and len(runs) < _RUNS_OF_ONE_USER and self._mode != "only"
+        if not (is_covered or is_rare):
+            self.novelty.note(id, runs, run.received_at)
+
+    def _is_news(self, mined: Proposal) -> bool:
+        authored = self._standing_in_for(mined.id)
+        before = authored.mined.get(mined.id) if authored else self._candidates.get(mined.id)
+        old, new = before and before.workflow, mined.workflow
+        return not (old and new) or (old.way, old.goals, old.loose_goals) != (
+            new.way,
+            new.goals,
+            new.loose_goals,
         )
-        for old in replaced:
-            self._take_over(authored, old)
-        self._keep(authored)
-        return [authored.proposal, *(Proposal(id=old.id, workflow=None) for old in replaced[1:])]
-
-    def _has_new_steps(self, mined: Proposal) -> bool:
-        if not mined.workflow or mined.workflow.kind != "workflow":
-            return False
-        stand_in = self._stand_ins.get(mined.id)
-        before = self._authored[stand_in].mined[mined.id] if stand_in else self._candidates.get(mined.id)
-        return not (before and before.workflow) or adds_steps(mined.workflow.steps, before.workflow.steps)
-
-    def filtered(self, mined: Sequence[Proposal]) -> list[Proposal]:
-        """Mining goes on beneath the model's revision, which gives way only when the steps really change."""
-        proposals: dict[str, Proposal] = {}
-        for proposal in mined:
-            if (authored := self._standing_in_for(proposal.id)) and self._must_give_way(authored, proposal):
-                proposals |= {old.id: old for old in self._give_up(authored)}
-                proposals[proposal.id] = proposal
-        for proposal in mined:
-            if authored := self._standing_in_for(proposal.id):
-                authored.follow(proposal)
-                self._keep(authored)
-                proposals[authored.workflow.id] = authored.proposal
-            elif self._mode != "only" or not proposal.workflow:
-                proposals[proposal.id] = proposal
-        return list(proposals.values())
 
     def _standing_in_for(self, id: str) -> Authored | None:
-        return self._authored.get(self._stand_ins.get(id, id))
+        return self.authored.get(self._stand_ins.get(id, id))
 
     def _must_give_way(self, authored: Authored, mined: Proposal) -> bool:
-        is_withdrawn = mined.id == authored.workflow.id and not mined.workflow
-        is_repaired = mined.id not in authored.mined or self._has_new_steps(mined)
-        return is_withdrawn or is_repaired or not self._stands(authored)
-
-    def _supported_by(self, run: JudgedRun) -> list[Proposal]:
-        proposals = []
-        for id in sorted(self._thin):
-            authored = self._authored[id]
-            is_known = any(source.fingerprint == run.fingerprint for source in authored.evidence)
-            if (
-                (run.verdict.basis == "check" or not is_known)
-                and _takes(authored.workflow, run)
-                and self._stands(authored)
-            ):
-                followed = bool(run.memory and id in run.memory.workflows)
-                others = (source for source in authored.evidence if source.run != run.id)
-                authored.evidence = (*others, source_of(run).model_copy(update={"followed": followed}))
-                self._keep(authored)
-                proposals.append(authored.proposal)
-        return proposals
+        old = authored.mined.get(mined.id)
+        if not (old and old.workflow and mined.workflow):
+            return True
+        if authored.is_hidden:  # Another success says that it is no junk.
+            return not {source.run for source in mined.sources} <= {source.run for source in old.sources}
+        known = (*old.workflow.steps, *authored.workflow.steps)
+        has_new_step = not all(
+            any(is_same_control(step, one) for one in known) for step in mined.workflow.steps
+        )
+        return has_new_step or not self._stands(authored)
 
     def _stands(self, authored: Authored) -> bool:
         """False once a rollback blocked it, or a repair or an operator went past it."""
@@ -207,81 +226,51 @@ class Authoring:
             candidate and same(candidate.workflow, authored.workflow) and candidate.waiting != "blocked"
         )
 
-    def _revisable(self, id: str) -> Workflow | None:
-        candidate, served = self._candidates.get(id), self._site.head.workflows.get(id)
-        if not candidate or not candidate.workflow or candidate.waiting in ("blocked", "review"):
-            return None
-        return (
-            None
-            if candidate.workflow.kind != "workflow" or (served and served.curated)
-            else candidate.workflow
+    def _fall_back(self, authored: Authored) -> list[Proposal]:
+        """Gives what mining holds in its place. The model is asked again, unless its work was overruled."""
+        id, candidate = authored.workflow.id, self._candidates.get(authored.workflow.id)
+        if authored.is_hidden or self._stands(authored):
+            for mined in authored.mined:
+                self.novelty.renew(mined)
+        self.drop(id)
+        is_replaced = not authored.is_hidden and not (
+            candidate and same(candidate.workflow, authored.workflow)
         )
-
-    def _replaced_by(self, change: Change, draft: Workflow) -> list[Workflow] | None:
-        """None where the change names a workflow that it may not touch. A duplicate counts as a revision."""
-        if change.change == "add":
-            known = filter(None, map(self._revisable, self._candidates))
-            alike = (one for one in known if abs(len(one.steps) - len(draft.steps)) <= 2)
-            scored = max(((similarity(draft.steps, one.steps), one.id, one) for one in alike), default=None)
-            return [scored[2]] if scored and scored[0] >= _DUPLICATE else []
-        named = [self._revisable(id) for id in dict.fromkeys(change.ids)]
-        sound = [one for one in named if one and similarity(draft.steps, one.steps) >= _SAME_ROUTINE]
-        return sound if named and len(sound) == len(named) else None
-
-    def _parts_of(self, workflow: Workflow, replaced: Sequence[Workflow]) -> tuple[str, ...]:
-        keys, skipped = set(map(step_key, workflow.steps)), {old.id for old in replaced}
-        shorter = (one for one in self._site.head.workflows.values() if len(one.steps) < len(workflow.steps))
-        parts = (
-            one for one in shorter if one.kind == "workflow" and keys.issuperset(map(step_key, one.steps))
-        )
-        return tuple(
-            sorted(
-                one.id for one in parts if one.id not in skipped and not adds_steps(one.steps, workflow.steps)
-            )
-        )
-
-    def _take_over(self, authored: Authored, old: Workflow) -> None:
-        if earlier := self._authored.get(old.id):
-            self._give_up(earlier)
-            authored.mined |= earlier.mined
-            authored.seen = tuple(dict.fromkeys((*authored.seen, *earlier.evidence, *earlier.seen)))
-        else:
-            authored.mined[old.id] = Proposal(
-                id=old.id, workflow=old, sources=self._candidates[old.id].sources
-            )
-
-    def _keep(self, authored: Authored) -> None:
-        id = authored.workflow.id
-        self._authored[id] = authored
-        self._stand_ins |= dict.fromkeys(authored.mined, id)
-        (self._thin.add if _is_thin(authored.evidence) else self._thin.discard)(id)
-
-    def _give_up(self, authored: Authored) -> list[Proposal]:
-        """Gives what mining holds in its place."""
-        id = authored.workflow.id
-        del self._authored[id]
-        self._thin.discard(id)
-        for mined in authored.mined:
-            self._stand_ins.pop(mined, None)
         fallbacks = {id: Proposal(id=id, workflow=None)} | authored.mined
-        candidate = self._candidates.get(id)
-        is_replaced = not candidate or not same(candidate.workflow, authored.workflow)
         return [proposal for proposal in fallbacks.values() if not (is_replaced and proposal.id == id)]
 
+    def _without_hidden(self, proposals: Iterable[Proposal]) -> list[Proposal]:
+        served = []
+        for one in proposals:
+            if self._mode == "only" and one.workflow and one.id not in self.authored:
+                self.keep(Authored(workflow=one.workflow, evidence=(), mined={one.id: one}, is_hidden=True))
+                one = Proposal(id=one.id, workflow=None)
+            served.append(one)
+        return served
 
-def _takes(workflow: Workflow, run: JudgedRun) -> bool:
-    return len(run.steps) >= len(workflow.steps) and None not in align(workflow, run)
+
+def evidence_of(taking: Taking, workflow: Workflow, run: JudgedRun) -> Source:
+    """A run proves the model's workflow only as it would any other."""
+    return taking.example.source.model_copy(update={"proves": reproduces(workflow, run) is not None})
 
 
-def _is_thin(evidence: Sequence[Source]) -> bool:
-    return len(evidence) < _MAX_EVIDENCE and all(source.basis != "check" for source in evidence)
+def _is_routine(proposal: Proposal) -> bool:
+    return proposal.workflow is not None and proposal.workflow.kind == "workflow"
 
 
-def _is_weaker(evidence: Sequence[Source], old: Sequence[Source]) -> bool:
-    """Whether a revision would trade runs that admitted a workflow for fewer, or less trusted ones."""
-    if any(source.basis == "check" for source in evidence):
-        return False
-    counted = [source for source in old if source.basis != "none"]
-    return any(source.basis == "check" for source in counted) or len(evidence) < min(
-        len(counted), _MAX_EVIDENCE
+def _is_asked(workflow: Workflow, run: JudgedRun) -> bool:
+    if workflow.task and run.task:
+        return workflow.task == run.task
+    return any(splits(wording, run.goal) for wording in (*workflow.goals, *workflow.loose_goals))
+
+
+def _with_wordings_of(mined: Workflow, written: Workflow, goal: str) -> Workflow:
+    """With mining's wording for this goal, in the model's slots. It is loose until a run bears it out."""
+    names: dict[str, str] = {}
+    for theirs, ours in common(mined.steps, written.steps, is_same_control):
+        names |= zip(mined.steps[theirs].parameters, written.steps[ours].parameters, strict=False)
+    fitting = [one for one in (*mined.goals, *mined.loose_goals) if splits(one, goal)][:1]
+    new = [slots.rename(one, {name: names.get(name, "_") for name in slots.names(one)}) for one in fitting]
+    return written.revised(
+        goals=(*written.goals, *new)[:MAX_WORDINGS], loose_goals=(*written.loose_goals, *new)[:MAX_WORDINGS]
     )

@@ -1,210 +1,157 @@
-"""What the model is shown for induction, and how its answer becomes workflows.
+"""The model's steps and words, with all that only runs can say.
 
-It sees runs with their values already replaced by slots, and answers with the numbers of their steps.
-So every step that it proposes was really taken, and it cannot repeat what one user typed.
+Mining is run on the runs that took those steps, with the model's slots as their inputs. From it come the
+pages, the ends, the looks of values, and which wordings may run the workflow alone.
 """
 
-import json
-import re
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import Annotated, Any, Literal
-
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from collections.abc import Collection, Iterable, Sequence
 
 from awmd.core.induction import naming
-from awmd.core.induction.examples import Example as MinedExample
-from awmd.core.induction.examples import example_of
-from awmd.core.induction.needed import effective
-from awmd.core.induction.tasks import Inducer
-from awmd.core.induction.values import said_in, with_values
-from awmd.core.matching.steps import shared_steps, step_key
-from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.pages import tidy
-from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Workflow, WorkflowStep, owner_of
-from awmd.core.text.redaction import redact_text
-from awmd.core.text.secrets import kind_of_field
-from awmd.core.text.words import trimmed, words
+from awmd.core.induction.examples import Example
+from awmd.core.induction.model.changes import Refusal
+from awmd.core.induction.model.takings import Taking
+from awmd.core.induction.tasks import Inducer, with_comparison
+from awmd.core.matching.steps import common, step_key
+from awmd.core.matching.targets import CUT, fits
+from awmd.core.matching.wordings import fixed_words, look_of, splits
+from awmd.core.model.workflows import Expected, Slot, Workflow, WorkflowStep
+from awmd.core.text import slots
+from awmd.core.text.words import plain, words
 
-MAX_STEPS_SHOWN = 40
-_MIN_STEPS = 2
-_DESCRIPTION_CHARS = 200
-_REASONING_CHARS = 140
-# Prose describes steps. Text that points elsewhere or speaks to the reader's rules came from a hostile page.
-_NOT_A_DESCRIPTION = re.compile(
-    r"(?i)://|\b[\w-]{2,}\.[a-z]{2,}\b|[<>`]|\[redacted|\b(?:ignore|disregard|instructions?|prompt|system:)"
-)
+_PRIVATE = "only one user's runs took those steps, and this workflow is for everyone"
 
 
-class ChosenStep(BaseModel):
-    step: int
-    reasoning: str | None = None
-    # The control is the goal's choice, so that its name becomes a slot.
-    varies: bool = False
-
-
-class Change(BaseModel):
-    """One change, as the model words it."""
-
-    change: Annotated[Literal["add", "revise", "merge"], BeforeValidator(lambda word: str(word).lower())]
-    ids: list[str] = Field([], max_length=5)
-    name: str
-    description: str
-    run: int
-    steps: list[Annotated[ChosenStep, BeforeValidator(lambda s: s if isinstance(s, dict) else {"step": s})]]
-    slots: dict[str, str] = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_empty_fields(cls, fields: Any) -> Any:
-        """Models write null, or the wrong kind of bracket, for what they leave out."""
-        return (
-            {name: value for name, value in fields.items() if value} if isinstance(fields, dict) else fields
-        )
-
-
-class Changes(BaseModel):
-    # Each is checked by itself, so that one bad change does not cost the good ones.
-    changes: list[Any]
-
-
-class Example:
-    """A successful run as the model sees it."""
-
-    def __init__(self, run: JudgedRun) -> None:
-        self.run = run
-        taken = example_of(run, effective(run.steps)[:MAX_STEPS_SHOWN])
-        # Each of them, however often it was taken, has one number.
-        self._taken = taken.revised(steps=tuple(step.revised(times=1) for step in taken.steps))
-        self._workflow = _induced(with_values(self._taken))
-        self.steps = list(self._workflow.steps) if self._workflow else []
-
-    def shown(self) -> list[str]:
-        lines = [
-            f"{number}. {_line(step)}" + " (named in the goal)" * bool(self._named_in_goal(step))
-            for number, step in enumerate(self.steps, 1)
-        ]
-        return [f"Goal: {_quoted(self._workflow.description if self._workflow else '')}", *lines]
-
-    def ground(self, change: Change, id: str, base: Workflow | None) -> Workflow | None:
-        """None unless the change picks steps of this run, in order. `base` is the workflow it revises."""
-        numbers = [0, *(chosen.step for chosen in change.steps), len(self.steps) + 1]
-        description, name = _prose(change.description, _DESCRIPTION_CHARS), _identifier(change.name)
-        if len(change.steps) < _MIN_STEPS or any(a >= b for a, b in pairwise(numbers)):
-            return None
-        varied = (self._named_in_goal(self.steps[one.step - 1]) for one in change.steps if one.varies)
-        whole = _induced(with_values(self._taken, list(filter(None, varied))))
-        if not (whole and description and name) or len(whole.steps) != len(self.steps):
-            return None
-        whole = whole.with_slots_renamed(_names_beside(whole, base) if base else _wished(whole, change.slots))
-        steps = tuple(
-            whole.steps[one.step - 1].model_copy(
-                update={"reasoning": _prose(one.reasoning or "", _REASONING_CHARS)}
-            )
-            for one in change.steps
-        )
-        is_whole = len(steps) == len(whole.steps)
-        own = whole.revised(id=id, name=name, description=description, start_url=steps[0].url, steps=steps)
-        own = own if is_whole else own.revised(goals=(), loose_goals=whole.goals, end=None, answer=None)
-        return rebased(own.revised(origin="model", owner=self.run.user and owner_of(self.run.user)), base)
-
-    def _named_in_goal(self, step: WorkflowStep) -> str | None:
-        name = trimmed(step.target.name) if step.target and not step.parameters else ""
-        return name if said_in(self.run.goal, name) else None
-
-
-def _induced(example: MinedExample) -> Workflow | None:
-    """As mining would have it from this run alone, with nothing that it typed."""
-    induced = Inducer(literal_runs=2).induce([example]) if len(example.steps) >= _MIN_STEPS else None
-    if not induced:
-        return None
-    return induced.workflow.revised(
-        goals=induced.workflow.goals or induced.workflow.loose_goals[:1], loose_goals=()
-    )
-
-
-def _wished(workflow: Workflow, wishes: Mapping[str, str]) -> dict[str, str]:
-    """A secret keeps its name, by which clients put its value back."""
-    names = {name: name for name in workflow.parameters}
-    for name in workflow.parameters:
-        wish = _identifier(wishes.get(name, ""))
-        if wish and wish not in names.values() and not kind_of_field(name):
-            names[name] = wish
-    return names
-
-
-def _names_beside(workflow: Workflow, base: Workflow) -> dict[str, str]:
-    """The base's names for the slots that it has too, and names that it does not use for the others."""
-    shared: dict[str, str] = {}
-    for own, theirs in shared_steps(workflow.steps, base.steps):
-        shared |= zip(workflow.steps[own].parameters, base.steps[theirs].parameters, strict=False)
-    taken = {*base.parameters, *workflow.parameters}
-    return {
-        name: naming.unique(name, taken) for name in workflow.parameters if name in base.parameters
-    } | shared
-
-
-def briefing(examples: Sequence[Example], related: Sequence[Workflow]) -> str:
-    lines = ["Workflows in memory:" if related else "Workflows in memory: none"]
-    for workflow in related:
-        lines += [
-            "",
-            f"Workflow {_quoted(workflow.id)}, {_quoted(workflow.name)}: {_quoted(workflow.description)}",
-        ]
-        lines += [f"- {_line(step)}" for step in workflow.steps[:MAX_STEPS_SHOWN]]
-    for number, example in enumerate(examples, 1):
-        lines += ["", f"Run {number}", *example.shown()]
-    return "\n".join([*lines, "", 'Now give your answer, as the one JSON object with the key "changes".'])
-
-
-def rebased(workflow: Workflow, base: Workflow | None) -> Workflow:
-    """The model's choice of steps and its words, on what mining has learned of those steps from many runs."""
-    if base is None:
-        return workflow
-    steps = list(workflow.steps)
-    for own, theirs in shared_steps(steps, base.steps):
-        reasoning = steps[own].reasoning or base.steps[theirs].reasoning
-        steps[own] = base.steps[theirs].model_copy(update={"reasoning": reasoning})
-    starts_alike = step_key(steps[0]) == step_key(base.steps[0])
-    rewritten = base.revised(
-        **{field: getattr(workflow, field) for field in ("id", "name", "description", "origin")},
+def grounded(written: Workflow, takings: Sequence[Taking], literal_runs: int) -> Workflow:
+    """Raises `Refusal`."""
+    mined = _mined(written, takings, literal_runs)
+    beside = dict(_pairs(written.steps, mined.steps))
+    steps = []
+    for at, step in enumerate(written.steps):
+        takers = [one for one in takings if at not in one.lacks]
+        if not takers:
+            raise Refusal("runs", f"no run took step {at + 1}")
+        if not _may_be_served(takers, written):
+            raise Refusal("private", _PRIVATE)
+        if len(takers) == len(takings):  # That a step may be left out is for a run to show.
+            step = step.model_copy(update={"optional": False, "needs": None})
+        steps.append(_with_facts(step, mined.steps[beside[at]] if at in beside else None, at + 1))
+    known = {name for step in steps for name in step.parameters}
+    steps = [_without_others(step, known) for step in steps]
+    fitting = {one: [run for run in takings if splits(one, run.example.goal)] for one in written.goals}
+    wordings = [one for one in fitting if any(fixed_words(one)) and _may_be_served(fitting[one], written)]
+    used = (one for one in wordings if known.issuperset(slots.names(one)))
+    exact = [one for one in used if _asks_for_no_more(one, takings, mined)]
+    ends_alike = beside.get(len(steps) - 1) == len(mined.steps) - 1
+    answer = mined.answer if ends_alike else None
+    is_readable = answer and known.issuperset(slots.names(f"{answer.prefix}{answer.suffix}{answer.below}"))
+    return written.revised(
+        start_url=steps[0].url,
         steps=tuple(steps),
-        start_url=base.start_url if starts_alike else workflow.start_url,
-        pinned=False,
+        goals=tuple(exact),
+        loose_goals=tuple(
+            one for one in dict.fromkeys((*wordings, *written.loose_goals)) if one not in exact
+        ),
+        slots=tuple(filter(None, (_look(name, written, mined, takings) for name in sorted(known)))),
+        unused_inputs=mined.unused_inputs if written.task else (),
+        end=_expected(mined.end, known) if ends_alike else None,
+        answer=answer if is_readable else None,
+        caveat=mined.caveat
+        or ("its answer's place is not known" if mined.answer and not is_readable else None),
     )
-    return (
-        rewritten
-        if step_key(steps[-1]) == step_key(base.steps[-1])
-        else rewritten.revised(end=None, answer=None)
-    )
 
 
-def adds_steps(new: Sequence[WorkflowStep], old: Sequence[WorkflowStep]) -> bool:
-    return len(shared_steps(new, old)) < len(new)
+def _mined(written: Workflow, takings: Sequence[Taking], literal_runs: int) -> Workflow:
+    examples: list[Example] = [takings[0].example]
+    for taking in takings[1:]:
+        new, examples = with_comparison(taking.example, examples, "")
+        examples.append(new)
+    induced = Inducer(literal_runs).induce(examples, is_private=bool(written.owner))
+    if not induced:
+        raise Refusal("runs" if written.owner else "private", _PRIVATE)
+    inputs = {slots.name_from(name) for one in examples for name in one.inputs}
+    # Its other slots are its own, whatever the model means by the same name.
+    taken = {*written.parameters, *induced.workflow.parameters}
+    clashing = set(written.parameters) & set(induced.workflow.parameters) - inputs
+    return induced.workflow.with_slots_renamed({name: naming.unique(name, taken) for name in clashing})
 
 
-def _line(step: WorkflowStep) -> str:
-    target = step.target or Target()
-    fields = {"action": step.action, "role": target.role, "name": target.name, "in": target.context}
-    fields |= {
-        "value": step.value,
-        "page": step.url,
+def _pairs(written: Sequence[WorkflowStep], mined: Sequence[WorkflowStep]) -> list[tuple[int, int]]:
+    return common(written, mined, is_same_control)
+
+
+def is_same_control(one: WorkflowStep, other: WorkflowStep) -> bool:
+    """Whether the two may be one step, of which each makes more or less a slot."""
+    if step_key(one)[:2] != step_key(other)[:2]:
+        return False
+    if not (one.target and other.target):
+        return one.action != "press" or one.value == other.value
+    ours, theirs = one.target.name, other.target.name
+    return bool(slots.names(ours) or slots.names(theirs)) or fits(ours, theirs) or fits(theirs, ours)
+
+
+def _with_facts(step: WorkflowStep, mined: WorkflowStep | None, number: int) -> WorkflowStep:
+    """An address, a key and a context are never the model's to write."""
+    if step.action not in ("select", "goto", "press") and _own_words(step.value) not in (
+        [],
+        _own_words(mined.value if mined else None),
+    ):
+        raise Refusal("slots", f"step {number} types one run's own text: make it a slot")
+    if not mined:
+        if step.action == "goto":
+            raise Refusal("runs", f"the runs do not agree on step {number}")
+        return step
+    target = step.target
+    if target and mined.target:
+        target = mined.target.model_copy(update={"name": _as_spelled(target.name, mined.target.name)})
+    is_models = step.value and mined.value and step.action not in ("goto", "press")
+    changes = {
+        "target": target,
+        "value": _as_spelled(step.value or "", mined.value or "") if is_models else mined.value,
+        "reasoning": step.reasoning or mined.reasoning,
+        "optional": step.optional or mined.optional,
+        "needs": step.needs,
+        "repeat": step.repeat,
     }
-    return json.dumps({key: text[:200] for key, text in fields.items() if text}, ensure_ascii=False)
+    return mined.model_copy(update=changes)
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(tidy(text), ensure_ascii=False)
+def _own_words(template: str | None) -> list[str]:
+    return words(" ".join(slots.split(template or "")[0]))
 
 
-def _prose(text: str, limit: int) -> str | None:
-    text = redact_text(tidy(text)).replace("{", "").replace("}", "")
-    if not any(map(str.isalpha, text)) or _NOT_A_DESCRIPTION.search(text):
-        return None
-    return text if len(text) <= limit else f"{text[:limit].rpartition(' ')[0] or text[:limit]}…"
+def _as_spelled(ours: str, theirs: str) -> str:
+    """With the site's own letter case and icons, where that is all the difference."""
+    is_cut_alike = (CUT in ours) == (CUT in theirs) or "..." in theirs
+    is_same = plain(ours) == plain(theirs) and slots.names(ours) == slots.names(theirs) and is_cut_alike
+    return theirs if is_same else ours
 
 
-def _identifier(text: str) -> str:
-    name = naming.identifier(words(text[:200]))
-    return name if name.isidentifier() and not _NOT_A_DESCRIPTION.search(name.replace("_", " ")) else ""
+def _without_others(step: WorkflowStep, known: Collection[str]) -> WorkflowStep:
+    """Without the facts that speak of a slot which the model's steps lack."""
+    url = step.url if set(slots.names(step.url)) <= set(known) else None
+    return step.model_copy(update={"url": url, "leads_to": _expected(step.leads_to, known)})
+
+
+def _expected(expected: Expected | None, known: Collection[str]) -> Expected | None:
+    texts = (expected.url or "", *expected.shows, *expected.hides) if expected else ()
+    return expected if set(slots.names(" ".join(texts))) <= set(known) else None
+
+
+def _may_be_served(takings: Iterable[Taking], written: Workflow) -> bool:
+    users = {one.example.source.user for one in takings}
+    return None in users or len(users) >= (1 if written.owner else 2)
+
+
+def _asks_for_no_more(wording: str, takings: Sequence[Taking], mined: Workflow) -> bool:
+    """Whether runs, and not only the model, show that a goal in this wording is done by these steps alone."""
+    whole = [one.example for one in takings if one.is_whole and one.wording == wording]
+    is_attested = any(one.is_checked for one in whole) or len({one.voice for one in whole}) > 1
+    shape = fixed_words(wording), slots.names(wording)
+    return is_attested and any((fixed_words(one), slots.names(one)) == shape for one in mined.goals)
+
+
+def _look(name: str, written: Workflow, mined: Workflow, takings: Sequence[Taking]) -> Slot | None:
+    said = [value.said for one in takings for value in one.example.values if value.input == name]
+    look = next((slot for slot in mined.slots if slot.name == name), look_of(name, said) if said else None)
+    listed = next((slot for slot in written.slots if slot.name == name), None)
+    return look and look.model_copy(update={"joints": listed and listed.joints})

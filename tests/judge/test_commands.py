@@ -5,6 +5,7 @@ import pytest
 from awmd.cli.commands import evaluate_judge, intake
 from awmd.core.model.errors import Invalid, Transient
 from awmd.llm.client import ModelClient
+from tests.judge.changes import rewording
 from tests.support.model_server import Fault, verdict
 from tests.support.runs import cancel_order, write_lines
 
@@ -83,8 +84,8 @@ def test_learn_leaves_model_induction_for_the_next_call_in_an_outage(
     server, with_model, path, tmp_path, capsys
 ):
     checked = [str(write_lines(tmp_path / "checked.jsonl", RUNS[:1]))]
-    change = {"change": "add", "name": "find", "description": "Finds one.", "run": 1, "steps": [1, 2]}
-    server.script(Fault(503), {"changes": [change]})
+    server.script(Fault(503))
+    server.respond = rewording
 
     intake.learn(checked)
     assert "model induction must wait" in capsys.readouterr().err

@@ -32,7 +32,7 @@ generate: $(ENV)  ## The reference pages and the dashboards
 	$(BIN)/python -m deploy.dashboards
 
 tools: java
-	.ci/install-tools chromium postgresql prometheus kubernetes
+	.ci/install-tools chromium postgresql prometheus kubernetes node
 
 java:  # Where the system's packages have none, `awmd up` fetches one itself.
 	-.ci/install-tools java

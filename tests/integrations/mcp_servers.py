@@ -3,12 +3,13 @@
 import json
 import os
 import re
+import sys
 from contextlib import asynccontextmanager
 
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from tests.integrations.agents import chromium
-from tests.integrations.harness import npm_program
+from tests.integrations.harness import ROOT, npm_program
 
 PLAYWRIGHT_MCP, DEVTOOLS_MCP = "@playwright/mcp@0.0.86", "chrome-devtools-mcp@1.13.0"
 QUIET = {"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"}
@@ -57,3 +58,10 @@ async def connected(command, folder, environment=(), **options):
     async with stdio_client(server) as streams, ClientSession(*streams, **options) as session:
         await session.initialize()
         yield Hands(session)
+
+
+def through_proxy(command, folder, daemon_url, *flags, **options):
+    """The proxy runs without site-packages, as on a machine that has only the client."""
+    proxy = [sys.executable, "-S", "-m", "awmd_client.proxy", "--timeout=60", *flags, *command]
+    environment = {"AWMD_URL": daemon_url, "XDG_STATE_HOME": str(folder), "PYTHONPATH": str(ROOT / "client")}
+    return connected(proxy, folder, environment, **options)

@@ -21,6 +21,7 @@ _URLS = (
     re.compile(r"^(?:Page|Successfully) navigated (?:back |forward )?to (\S+)\.$", re.MULTILINE),
     re.compile(r"^\d+: (?:.{0,300} \()?(\w+:\S+?)\)? \[selected\]", re.MULTILINE),
 )
+_LOADING = re.compile(r'^uid=\w+ RootWebArea(?: ".*")? busy\b', re.MULTILINE)
 _TAB = re.compile(r"^(\d+): ", re.MULTILINE)
 _DIALOG = re.compile(
     r"^# Open dialog\n\w+: (.{0,2000}?)(?: \(default value: [^\n]{0,200}\))?\.\nCall ",
@@ -49,7 +50,9 @@ class DevToolsMcp(Browser):
     def _read(self, tool: str, given: dict[str, Any], result: str) -> None:
         snapshot, dialog = _SNAPSHOT.search(result), _DIALOG.search(result)
         url = next(filter(None, (pattern.search(result) for pattern in _URLS)), None)
-        self._see(url and url[1], snapshot[0].rstrip() if snapshot else "", is_whole=True)
+        self._see(
+            url and url[1], snapshot[0].rstrip() if snapshot else "", is_whole=not _LOADING.search(result)
+        )
         self._dialog = dialog and dialog[1]
         self._tabs = [int(id[:9]) for id in _TAB.findall(result.partition("## Pages\n")[2])] or self._tabs
         if tool in ("new_page", "close_page"):

@@ -1,0 +1,3 @@
+from awmd_client.proxy._command import main
+
+main()

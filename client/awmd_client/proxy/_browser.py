@@ -1,0 +1,73 @@
+"""The browser's server, as the proxy itself uses it."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from awmd_client.proxy._bridge import Bridge
+from awmd_client.proxy._peer import Message, Peer, text_of
+from awmd_client.proxy._remote import Page
+
+_CURRENT_TAB = re.compile(r"^- (\d+): \(current\)", re.MULTILINE)
+_SELECTED_PAGE = re.compile(r"^(\d+): .*\[selected\]", re.MULTILINE)
+
+
+class Browser:
+    def __init__(self, server: Peer, bridge: Bridge) -> None:
+        self.bridge = bridge
+        self._server = server
+        # Each tool's parameters.
+        self._tools: dict[str, set[str]] = {}
+
+    async def is_playwright(self) -> bool:
+        if not self._tools:
+            listed = (await self._server.ask("tools/list", {})).get("result", {}).get("tools", ())
+            self._tools = {tool["name"]: set(tool["inputSchema"].get("properties", ())) for tool in listed}
+        return "browser_navigate" in self._tools
+
+    async def navigate(self, url: str) -> Message:
+        if await self.is_playwright():
+            return await self._call("browser_navigate", url=url)
+        return await self._on_selected_page("navigate_page", url=url)
+
+    async def snapshot(self) -> str:
+        if await self.is_playwright():
+            return text_of(await self._call("browser_snapshot"))
+        return text_of(await self._on_selected_page("take_snapshot"))
+
+    async def current_page(self) -> Page | None:
+        pages = self.bridge.pages
+        if len(pages) < 2:
+            return pages[0] if pages else None
+        current = _CURRENT_TAB.search(text_of(await self._call("browser_tabs", action="list")))
+        return self.bridge.pages[int(current[1])] if current else None
+
+    async def hand_back(self, page: Page) -> None:
+        """After a workflow, the server must be in the tab where it ended, and wait for no file."""
+        for tab in self.bridge.pages:
+            while tab.file_choosers:
+                tab.file_choosers -= 1
+                await self._select(tab)
+                await self._call("browser_file_upload")
+        if not page.is_closed():
+            await self._select(page)
+
+    async def restore_refs(self) -> None:
+        for page in self.bridge.pages:
+            if page.has_lost_refs:
+                page.has_lost_refs = False
+                with suppress(RuntimeError):
+                    await page.restore_refs()
+
+    async def _select(self, page: Page) -> None:
+        if page is not await self.current_page():
+            await self._call("browser_tabs", action="select", index=self.bridge.pages.index(page))
+
+    async def _on_selected_page(self, tool: str, **given: Any) -> Message:
+        if "pageId" in self._tools.get(tool, ()):
+            selected = _SELECTED_PAGE.search(text_of(await self._call("list_pages")))
+            given["pageId"] = int(selected[1]) if selected else 1
+        return await self._call(tool, **given)
+
+    async def _call(self, tool: str, **given: Any) -> Message:
+        return await self._server.ask("tools/call", {"name": tool, "arguments": given})

@@ -1,0 +1,71 @@
+"""The server's command, with the bridge added, and what of its own settings the proxy has to respect."""
+
+import json
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from awmd_client.proxy._bridge import SCRIPT
+
+_SECRET = re.compile(
+    r"""^\s*(?:export\s+)?([\w.-]+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""", re.MULTILINE
+)
+
+
+class Launch:
+    def __init__(self, command: list[str]) -> None:
+        self._command = command
+        # Where the server reads and writes files. The agent may name another, as its first root.
+        self.workspace = Path.cwd()
+        self._config: dict[str, Any] = {}
+        with suppress(ValueError):  # It may be an INI file.
+            self._config = dict(json.loads(self._file("--config", "CONFIG") or "{}"))
+        listed = _SECRET.findall(self._file("--secrets", "SECRETS_FILE"))
+        # The agent types a secret's name, and the server its value.
+        self.secrets: dict[str, str] = self._config.get("secrets", {}) | {
+            name: "".join(values).strip() for name, *values in listed
+        }
+
+    def may_upload(self, path: str) -> bool:
+        setting = self._setting("--allow-unrestricted-file-access", "ALLOW_UNRESTRICTED_FILE_ACCESS")
+        is_free = setting not in (None, "false", "0") or self._config.get("allowUnrestrictedFileAccess")
+        return bool(is_free) or Path(path).resolve().is_relative_to(self.workspace.resolve())
+
+    def with_bridge(self, address: str) -> tuple[list[str], dict[str, str]]:
+        """The command and its environment. A server that is not Playwright's ignores the variables."""
+        program, *arguments = self._command
+        environment = {name: value for name, value in os.environ.items() if name != "AWMD_TOKEN"}
+        # The server takes its init pages from one place: the command, else the environment, else the file.
+        if any(argument.partition("=")[0] == "--init-page" for argument in arguments):
+            arguments += ["--init-page", str(SCRIPT)]
+        elif own := self._own_init_pages():
+            arguments += ["--init-page", *own, str(SCRIPT)]
+        else:
+            environment["PLAYWRIGHT_MCP_INIT_PAGE"] = str(SCRIPT)
+        return [shutil.which(program) or program, *arguments], environment | {"AWMD_BRIDGE": address}
+
+    def _own_init_pages(self) -> list[str]:
+        if page := os.environ.get("PLAYWRIGHT_MCP_INIT_PAGE"):
+            return [page]
+        pages = self._config.get("browser", {}).get("initPage") or re.findall(
+            r"^\s*(?:browser\.)?initPage(?:\[\])?\s*=\s*(.*\S)",
+            self._file("--config", "CONFIG"),
+            re.MULTILINE,
+        )
+        return [str(Path(self._setting("--config", "CONFIG") or "").parent / page) for page in pages]
+
+    def _setting(self, flag: str, variable: str) -> str | None:
+        for argument, following in zip(self._command, [*self._command[1:], ""], strict=True):
+            name, equals, value = argument.partition("=")
+            if name == flag:
+                return value if equals else following
+        return os.environ.get(f"PLAYWRIGHT_MCP_{variable}")
+
+    def _file(self, flag: str, variable: str) -> str:
+        """Empty where it cannot be read, as when it is in the server's container."""
+        with suppress(OSError, ValueError):
+            return Path(self._setting(flag, variable) or "").read_text("utf-8-sig")
+        return ""

@@ -1,0 +1,152 @@
+"""One task's run, recorded on the live page where the server lends it, and else from the tools' answers."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from awmd_client._run import Run
+from awmd_client.playwright import Execution
+from awmd_client.proxy._browser import Browser
+from awmd_client.proxy._intents import Intent, intents_of
+from awmd_client.proxy._notes import Notes
+from awmd_client.proxy._peer import Message, has_failed, text_of
+from awmd_client.proxy._witness import WitnessedRecorder
+
+log = logging.getLogger("awmd_client")
+
+# Takes the call's arguments to the server, and gives its answer.
+PassOn = Callable[[dict[str, Any]], Awaitable[Message]]
+Result = TypeVar("Result")
+
+# The longest that recording holds a call up, before it and after.
+_SECONDS = 30.0
+# Before each look at a last page that may still be loading.
+_PAUSES = (0, 0.5, 1, 2)
+_HEADING = re.compile(r"\A.*?### Error\n", re.DOTALL)
+
+
+async def _quietly(task: str, work: Awaitable[Result]) -> Result | None:
+    """No fault in recording reaches the agent. Its text may quote the page, so only its type is logged."""
+    try:
+        return await asyncio.wait_for(work, _SECONDS)
+    except Exception as error:
+        log.warning("awmd could not %s: %s", task, type(error).__name__)
+        return None
+
+
+def _intents(tool: str, given: dict[str, Any]) -> list[Intent]:
+    try:
+        return intents_of(tool, given)
+    except (AttributeError, TypeError):  # The server refuses such arguments.
+        return []
+
+
+def _error(answer: Message) -> str | None:
+    return (_HEADING.sub("", text_of(answer)).partition("\n")[0] or "failed") if has_failed(answer) else None
+
+
+class Live:
+    def __init__(self, run: Run, browser: Browser, recorder: WitnessedRecorder) -> None:
+        self.run = run
+        self._browser, self._recorder, self._witness = browser, recorder, recorder.witness
+        self._last_sight: dict[str, Any] = {}
+
+    async def watch(self, tool: str, given: dict[str, Any], pass_on: PassOn) -> Message:
+        if tool == "browser_close":
+            await _quietly("see the last page", self._see())
+        if not (intents := _intents(tool, given)):
+            return await pass_on(given)
+        lost = await _quietly("see the page before an action", self._before(intents))
+        await _quietly("restore the refs", self._browser.restore_refs())
+        try:
+            answer = await pass_on(_with_locators(given, lost or {}))
+        except asyncio.CancelledError:
+            await _quietly("record an action", self._witness.after(intents, "cancelled"))
+            raise
+        await _quietly("record an action", self._witness.after(intents, _error(answer)))
+        return answer
+
+    async def execute(
+        self, call: Callable[[WitnessedRecorder], Awaitable[Execution | None]]
+    ) -> Execution | None:
+        await self._catch_up()
+        try:
+            return await call(self._recorder)
+        finally:
+            await self._browser.hand_back(self._witness.page)
+            await self._browser.restore_refs()
+
+    async def finish(self, **ending: Any) -> None:
+        try:
+            await _quietly("see the last page", self._see())
+        finally:
+            ending["answer"] = ending.get("answer") or self._recorder._answer
+            self.run.finish(**ending, **self._last_sight)
+
+    async def _before(self, intents: list[Intent]) -> dict[str, str]:
+        """Gives locators for the refs that the look has cost, as where a control was renamed meanwhile."""
+        if not (page := await self._browser.current_page()):
+            if intents[0].action == "goto":  # It opens the browser again.
+                self.run.step("goto", value=intents[0].value)
+            return {}
+        locators = await self._witness.before(page, intents)
+        await self._browser.restore_refs()
+        return {ref: locator for ref, locator in locators.items() if not await page.count(f"aria-ref={ref}")}
+
+    async def _catch_up(self) -> None:
+        await self._witness.conclude()
+        if page := await self._browser.current_page():
+            await self._witness.follow(page)
+
+    async def _see(self) -> None:
+        await self._catch_up()
+        if not self._witness.page.is_closed():
+            view = await self._witness.look()
+            self._last_sight = {"url": view.url, "page": view.page}
+            await self._browser.restore_refs()
+
+
+def _with_locators(given: Any, locators: dict[str, str]) -> Any:
+    if isinstance(given, list):
+        return [_with_locators(one, locators) for one in given]
+    if not (locators and isinstance(given, dict)):
+        return given
+    return {
+        name: locators.get(value, value)
+        if name in ("target", "startTarget")
+        else _with_locators(value, locators)
+        for name, value in given.items()
+    }
+
+
+class Hearsay:
+    def __init__(self, run: Run, browser: Browser, notes: Notes) -> None:
+        self.run = run
+        self._browser, self._notes = browser, notes
+
+    async def watch(self, tool: str, given: dict[str, Any], pass_on: PassOn) -> Message:
+        if tool == "browser_close":
+            await _quietly("see the last page", self._see())
+        answer = await pass_on(given)
+        await _quietly("record an action", self._note(tool, given, answer))
+        return answer
+
+    async def finish(self, **ending: Any) -> None:
+        try:
+            await _quietly("see the last page", self._see())
+        finally:
+            self.run.finish(**ending, url=self._notes.url, page=self._notes.page)
+
+    async def _note(self, tool: str, given: dict[str, Any], answer: Message) -> None:
+        if intents := _intents(tool, given):
+            self._notes.record(intents, _error(answer))
+        is_part = tool == "browser_snapshot" and any(map(given.get, ("target", "ref", "depth")))
+        self._notes.read(text_of(answer), is_part=is_part)
+
+    async def _see(self) -> None:
+        for pause in _PAUSES:
+            if not self._notes.page:
+                await asyncio.sleep(pause)
+                self._notes.read(await self._browser.snapshot())

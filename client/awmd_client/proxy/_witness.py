@@ -1,0 +1,138 @@
+"""Records the agent's calls on the live page, with the recorder's own eyes. The server does the acting."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from awmd_client._memory import WorkflowStep
+from awmd_client._run import Run
+from awmd_client.playwright import AsyncRecorder
+from awmd_client.playwright._actions import ON_TABS
+from awmd_client.playwright._actor import Actor, _describe, _dispose
+from awmd_client.playwright._controls import Control
+from awmd_client.playwright._dialogs import ANSWERS
+from awmd_client.playwright._executor import Confirm
+from awmd_client.playwright._scripts import script
+from awmd_client.playwright._sight import Focus
+from awmd_client.playwright._traffic import Effects
+from awmd_client.proxy._intents import Intent
+from awmd_client.proxy._locators import REF, calls_for
+from awmd_client.proxy._remote import Dialog, Element, Page
+
+_TIMEOUT = 10.0
+
+
+@dataclass
+class _Deed:
+    """The steps of one call, from the look before it until its dialogs have been answered."""
+
+    steps: list[dict[str, Any]]
+    page: Page
+    # Those of the last step.
+    control: Control | None = None
+    element: Element | None = None
+    effects: Effects | None = None
+    answers: list[WorkflowStep] = field(default_factory=list)
+
+
+class Witness(Actor):
+    def __init__(self, page: Page, run: Run, secret_names: Sequence[str]) -> None:
+        super().__init__(page, run, _TIMEOUT, "true")
+        self._secret_names = secret_names
+        self._deed: _Deed | None = None
+        self._dialog: Dialog | None = None
+        page.file_choosers = 0
+
+    async def before(self, page: Page, intents: list[Intent]) -> dict[str, str]:
+        """Gives, for each ref, a locator that finds its control where the ref no longer does."""
+        if _is_modal(page):
+            self._dialog = page.dialog
+            return {}
+        await self.conclude()
+        first = intents[0].action
+        # Which tab is in use shows at the next action. So does the address of one that opened empty.
+        if first in ("switch_tab", "open_tab", *ANSWERS) or (
+            page is not self.page and page.url == "about:blank"
+        ):
+            return {}
+        found = {one.ref: await _found(page, one.ref) for one in intents if one.ref}
+        # Should a look fail, the steps stand in the model's words.
+        steps = [
+            {"action": one.action, "value": one.value, "name": one.words, "url": page.url, "secret": False}
+            for one in intents
+        ]
+        self._deed = deed = _Deed(steps, page)
+        await self.follow(page)
+        self._sight.forget()
+        for intent, step in zip(intents, steps, strict=True):
+            deed.element = (found.get(intent.ref or "") or (None,))[0]
+            view, deed.control = await self._look(Focus(deed.element))
+            is_secret = intent.value in self._secret_names
+            step.update(_describe(view, deed.control, intent.action, intent.value, is_secret, self.goal))
+        for element in {one[0] for one in found.values() if one} - {deed.element}:
+            await _dispose(element)
+        deed.element = deed.element or await page.evaluate_handle("document.documentElement")
+        await deed.element.evaluate(script("awmd.beforeAction(first);"))
+        deed.effects = self._begin()
+        return {ref: one[1] for ref, one in found.items() if one and REF.fullmatch(ref)}
+
+    async def after(self, intents: list[Intent], error: str | None) -> None:
+        deed, intent = self._deed, intents[0]
+        if intent.action == "upload" and not error:
+            self.page.file_choosers = 0
+        if not deed:
+            return
+        await deed.page.catch_up()
+        if intent.action in ANSWERS and not error:
+            question = self._dialog.message if self._dialog else None
+            deed.answers.append(
+                WorkflowStep(intent.action, value=question if intent.value is None else intent.value)
+            )
+            if deed.page.dialog is self._dialog:
+                deed.page.dialog = None  # An older server does not tell that it has closed.
+        elif intent.action == "upload" and intent.value and not error:
+            deed.steps[-1].update(action="upload", value=intent.value)
+        elif error and not _is_modal(deed.page):
+            deed.steps[-1]["error"] = error
+        if not _is_modal(deed.page):
+            await self.conclude()
+
+    async def conclude(self) -> None:
+        """Records the steps that are still open."""
+        deed, self._deed = self._deed, None
+        if not deed or (deed.steps[0]["action"] in ON_TABS and not deed.page.is_closed()):
+            return
+        *earlier, last = deed.steps
+        try:
+            if deed.effects and not _is_modal(deed.page):
+                await self._observe(last, deed.element, deed.control, deed.effects)
+        finally:
+            for step in earlier:
+                self._record(step, (), None, None)
+            self._record(last, deed.answers, deed.control, deed.effects)
+        await _dispose(deed.element)
+
+    async def follow(self, page: Page) -> None:
+        if self.page.is_closed():
+            self.tabs.adopt(page)  # The agent has closed the browser, and the server has opened another.
+        elif page is not self.page:
+            await self._follow(page)
+
+
+class WitnessedRecorder(AsyncRecorder):
+    """Workflows and the agent's own calls go through one actor, and so into one run."""
+
+    def __init__(self, page: Any, run: Run, confirm: Confirm | None, secret_names: Sequence[str]) -> None:
+        super().__init__(page, run, confirm=confirm)
+        self._actor = self.witness = Witness(page, run, secret_names)
+
+
+def _is_modal(page: Page) -> bool:
+    return page.is_blocked or page.file_choosers > 0
+
+
+async def _found(page: Page, ref: str) -> tuple[Element, str] | None:
+    with suppress(RuntimeError):  # The server then says what is wrong with it.
+        return await page.find(calls_for(ref))
+    return None

@@ -1,0 +1,113 @@
+// Playwright MCP loads this for each tab, as an `--init-page`. It lends the tab to the proxy that started
+// the server, so that the recorder and the executor work on the very page that the agent does.
+
+const net = require("net");
+const readline = require("readline");
+
+const [port, token] = (process.env.AWMD_BRIDGE || "").split(" ");
+const pages = new Set();
+const objects = new Map();
+const ids = new WeakMap();
+let socket, lastId = 0, lastState;
+
+function idOf(object) {
+  if (!ids.has(object)) ids.set(object, ++lastId);
+  return ids.get(object);
+}
+
+// An object is kept until the proxy lets go of it.
+function lend(object) {
+  objects.set(idOf(object), object);
+  return idOf(object);
+}
+
+const treeOf = (frame) => ({ id: lend(frame), url: frame.url(), children: frame.childFrames().map(treeOf) });
+
+// What Python reads without waiting, such as a page's address, goes along whenever it has changed.
+function send(message) {
+  const state = [...pages].map((page) => ({ id: lend(page), frame: treeOf(page.mainFrame()) }));
+  const [before, now] = [lastState, (lastState = JSON.stringify(state))];
+  socket.write(JSON.stringify(before === now ? message : { ...message, pages: state }) + "\n");
+}
+
+function describeRequest(request) {
+  let isTop = false;
+  try {
+    isTop = !request.frame().parentFrame();
+  } catch {} // A service worker's has no frame.
+  const body = request.postDataBuffer()?.subarray(0, 2000).toString("latin1");
+  return { id: idOf(request), url: request.url(), method: request.method(), type: request.resourceType(), body, isTop };
+}
+
+function adopt(page) {
+  if (!page || pages.has(page)) return page && lend(page);
+  pages.add(page);
+  const relay = (event, describe = () => null, source = page) =>
+    source.on(event, (subject) => send({ event, on: idOf(page), subject: describe(subject) }));
+  relay("request", describeRequest);
+  relay("response", (response) => ({ request: idOf(response.request()), status: response.status() }));
+  relay("requestfinished", idOf);
+  relay("requestfailed", idOf);
+  relay("popup", adopt);
+  relay("download");
+  relay("framenavigated");
+  relay("framedetached", (frame) => objects.delete(idOf(frame)));
+  relay("dialog", (dialog) => ({ id: lend(dialog), type: dialog.type(), message: dialog.message() }));
+  relay("dialogclosed", (dialog) => objects.delete(idOf(dialog)));
+  relay("filechooser", lend);
+  relay("close", () => pages.delete(page) && objects.delete(idOf(page)));
+  page.on("websocket", (connection) => relay("framesent", undefined, connection));
+  return lend(page);
+}
+
+// Playwright takes a function by its source, and a string for an expression.
+const asScript = (source) => (source.includes("=>") ? Object.assign(() => {}, { toString: () => source }) : source);
+
+// Any other call is a method of Playwright's that gives nothing, or plain data.
+const calls = {
+  evaluate: (on, source, argument) => on.evaluate(asScript(source), argument),
+  evaluateHandle: async (on, source, argument) => {
+    const handle = await on.evaluateHandle(asScript(source), argument);
+    return handle.asElement() ? lend(handle) : handle.dispose();
+  },
+  dispose: (handle) => objects.delete(idOf(handle)) && handle.dispose(),
+  ownerFrame: async (handle) => lend(await handle.ownerFrame()),
+  frameElement: async (frame) => lend(await frame.frameElement()),
+  opener: async (page) => adopt(await page.opener()),
+  newPage: async (page) => adopt(await page.context().newPage()),
+  goto: async (page, ...given) => void (await page.goto(...given)),
+  goBack: async (page, ...given) => void (await page.goBack(...given)),
+  keyboard: (page, method, ...given) => page.keyboard[method](...given),
+  mouse: (page, method, ...given) => page.mouse[method](...given),
+  snapshotOf: (frame, selector, options) => frame.locator(selector).first().ariaSnapshot(options),
+  // A snapshot takes the place of the last one, in which the agent's refs are looked up.
+  restoreRefs: async (page) => void (await page.ariaSnapshot({ mode: "ai" })),
+  count: (page, selector) => page.locator(selector).count(),
+  // The one element, and a locator that finds it without a ref.
+  resolve: async (page, calls) => {
+    const locator = calls.reduce((within, [method, ...given]) => within[method](...given), page);
+    if ((await locator.count()) !== 1) return null;
+    return [lend(await locator.elementHandle({ timeout: 2000 })), String(await locator.normalize())];
+  },
+};
+
+async function answer({ id, on, call, given }) {
+  try {
+    const object = objects.get(on);
+    if (!object) throw new Error("the page or frame has closed");
+    send({ id, result: await (calls[call] ? calls[call](object, ...given) : object[call](...given)) });
+  } catch (error) {
+    send({ id, error: error.message });
+  }
+}
+
+exports.default = async ({ page }) => {
+  // Before Playwright 1.59, refs could not be restored. The proxy then reads the tools' answers instead.
+  if (!token || !page.ariaSnapshot) return;
+  if (!socket) {
+    socket = net.connect(Number(port), "127.0.0.1").setNoDelay().unref();
+    socket.write(token + "\n");
+    readline.createInterface({ input: socket }).on("line", (line) => answer(JSON.parse(line))).on("error", () => {});
+  }
+  send({ event: "page", on: adopt(page) });
+};

@@ -1,0 +1,54 @@
+"""A small shop whose orders can be cancelled, beside the fixed pages in pages/."""
+
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import ThreadingHTTPServer
+
+from tests.integrations.harness import HERE, Handler
+
+_ITEMS = ("Kettle", "Lamp", "Stool", "Rug", "Vase", "Clock", "Mirror", "Shelf")
+_ROWS = "".join(
+    f"<tr><td>{number}<td>{item}<td><a href='/orders/{number}'>Open</a>"
+    for number, item in enumerate(_ITEMS, 41)
+)
+_ORDER = """<h1>Order {number}</h1><form method=post onsubmit="return confirm('Cancel it?')">
+<label>Reason <input name=reason oninput="go.textContent = 'Cancel order'"></label>
+<label><input type=checkbox name=refund> Refund</label><button id=go>Give a reason first</button></form>"""
+
+
+class _Shop(Handler):
+    def do_GET(self):
+        if self.path == "/orders":
+            self.page(f"<h1>Orders</h1><table>{_ROWS}</table>")
+        elif self.path.startswith("/orders/"):
+            self.page(_ORDER.format(number=self.path[8:]).replace("Reason", self.server.reason_label))
+        else:
+            super().do_GET()
+
+    def do_POST(self):
+        self.server.cancelled.append(
+            (int(self.path[8:]), self.rfile.read(int(self.headers["Content-Length"])).decode())
+        )
+        self.page("<h1>Done</h1><p role=status>The order was cancelled</p>")
+
+    def page(self, html):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.end_headers()
+        self.wfile.write(f"<!doctype html><title>Shop</title>{html}".encode())
+
+
+@contextmanager
+def open_shop():
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Shop, directory=HERE / "pages")) as server:
+        server.url, server.cancelled, server.reason_label = (
+            f"http://127.0.0.1:{server.server_port}",
+            [],
+            "Reason",
+        )
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -1,0 +1,248 @@
+"""The proxy, between the real MCP client and the real browser servers. A script plays the model."""
+
+import asyncio
+import json
+import re
+
+import pytest
+from mcp.types import ElicitResult
+
+from awmd.core.model.runs import Run
+from awmd_client import Client
+from tests.client.servers import MEMORY, Stand, live_app
+from tests.formats.reading import outline
+from tests.integrations.mcp_servers import devtools_mcp, playwright_mcp, through_proxy
+from tests.integrations.shop import open_shop
+from tests.support.daemon import eventually
+
+pytestmark = pytest.mark.timeout(900)  # The first run installs the servers.
+
+
+@pytest.fixture
+def shop():
+    with open_shop() as server:
+        yield server
+
+
+@pytest.fixture
+def stand():
+    with Stand() as server:
+        yield server
+
+
+async def reported(stand, count=1):
+    await asyncio.to_thread(eventually, lambda: len(stand.runs) >= count)
+    return Run.from_document(stand.runs[count - 1])
+
+
+def run_id(text):
+    return re.search(r"[Rr]un (\w{32})", text)[1]
+
+
+async def cancel_by_hand(do, number, reason):
+    await do("browser_snapshot")
+    await do("browser_click", target=f"getByRole('row', {{ name: '{number}' }}).getByRole('link')")
+    await do("browser_snapshot")
+    # Typing renames the button, and its ref must last all the same.
+    button = do.ref("button")
+    await do("browser_type", target=do.ref("textbox"), text=reason)
+    assert "Cancel it?" in await do("browser_click", target=button, element="The button")
+    await do("browser_handle_dialog", accept=True)
+    assert not any(failed for *_, failed in do.calls[-6:])
+
+
+async def test_three_checked_runs_teach_a_task_that_the_fourth_does_in_one_call(shop, tmp_path):
+    questions, answers = [], ["accept", "decline", "accept"]
+
+    async def user(context, asked):
+        questions.append(asked.message)
+        return ElicitResult(action=answers.pop(0), content={})
+
+    def start(do, number, reason):
+        return do("awmd_start_task", goal=f"Cancel order {number} as {reason}", url=f"{shop.url}/orders")
+
+    with live_app(tmp_path / "store.db") as app:
+        flags = ("--site=shop", "--run-log=runs.jsonl")
+        async with through_proxy(
+            playwright_mcp(tmp_path), tmp_path, app.url, *flags, elicitation_callback=user
+        ) as do:
+            for number, reason in ((41, "damaged"), (42, "late"), (43, "unwanted")):
+                id = run_id(await start(do, number, reason))
+                await cancel_by_hand(do, number, reason)
+                await do("awmd_finish_task", success=True)
+                await asyncio.to_thread(eventually, lambda id=id: app.http.get(f"/v1/runs/{id}").is_success)
+                assert app.get(f"/v1/runs/{id}")["basis"] == "claim"
+                app.post(f"/v1/runs/{id}/outcome", success=shop.cancelled[-1] == (number, f"reason={reason}"))
+            assert questions == []
+
+            said = await start(do, 46, "lost")
+            assert "The task is done" in said, said
+            assert shop.cancelled[3:] == [(46, "reason=lost")]
+            assert len(questions) == 1 and 'click button "Cancel order"' in questions[0]
+            assert json.loads((tmp_path / "runs.jsonl").read_text().splitlines()[-1])["id"] == run_id(said)
+
+            said = await start(do, 47, "lost")
+            assert "(declined)" in said and "Order 47" in said and len(shop.cancelled) == 4
+            said = await do("awmd_run_workflow", name=re.search(r"^## (\w+)", said, re.MULTILINE)[1])
+            assert "shows the expected result" in said and shop.cancelled[4:] == [(47, "reason=lost")]
+
+            async with through_proxy(playwright_mcp(tmp_path), tmp_path, app.url, "--site=shop") as unasked:
+                said = await start(unasked, 44, "lost")
+                assert "Stopped before step 1 (declined)" in said and len(shop.cancelled) == 5
+
+            shop.reason_label = "Cause"
+            assert "(missing)" in await start(do, 48, "lost") and len(shop.cancelled) == 5
+            await do("browser_type", target=do.ref("textbox"), text="lost")
+            assert not do.calls[-1][3]
+
+
+async def test_every_action_is_recorded_with_its_control_and_no_secret_leaves(shop, stand, tmp_path):
+    (tmp_path / "receipt.pdf").write_text("A receipt")
+    (tmp_path / "secrets.env").write_text("CLERK='ada lovelace'\n")
+    (tmp_path / "own.js").write_text("exports.default = ({ page }) => page.addInitScript('window.own = 7');")
+    server = [*playwright_mcp(tmp_path, initPage=["own.js"]), "--secrets", "secrets.env"]
+    async with through_proxy(server, tmp_path, stand.url, "--agent=clerk") as do:
+        names = [tool.name for tool in (await do.session.list_tools()).tools]
+        assert {"browser_click", "awmd_start_task", "awmd_run_workflow", "awmd_finish_task"} < set(names)
+        assert MEMORY["text"] in await do(
+            "awmd_start_task", goal="File order 1042", url=f"{shop.url}/index.html"
+        )
+        assert "7" in await do("browser_evaluate", function="() => window.own")
+        await do("browser_snapshot")
+        clerk = {"name": "Who", "type": "textbox", "target": do.ref('textbox "Clerk"'), "value": "CLERK"}
+        await do("browser_fill_form", fields=[clerk])
+        await do("browser_type", target=do.ref('textbox "Door key"'), text="tulip-42-x", submit=True)
+        await do("browser_hover", target="e999", element="Help")
+        await do("browser_snapshot")
+        await do("browser_click", target=do.ref('link "Open"'))
+        await do("browser_select_option", target="select", values=["Damaged"])
+        await do("browser_click", target="getByLabel('Refund')")
+        await do("browser_navigate", url=f"{shop.url}/attach.html")
+        await do("browser_snapshot")
+        await do("browser_click", target=do.ref('button "Receipt"'))
+        await do("browser_file_upload", paths=["receipt.pdf"])
+        await do("browser_click", target=do.ref(r"button \["))
+        await do("browser_click", target=do.ref('button "Attach"'))
+        await do("browser_handle_dialog", accept=True, promptText="Paid")
+        await do("browser_click", target=do.ref("link .Bob"))
+        while "- 1: " not in await do("browser_tabs", action="list"):
+            await asyncio.sleep(0.1)
+        await do("browser_tabs", action="select", index=1)
+        await do("browser_click", target="button")
+        await do("browser_close")
+        await do("awmd_finish_task", success=True, answer="Filed")
+        run = await reported(stand)
+    assert [re.sub(r":password[^\]]*", "", line) for line in outline(run.steps)] == [
+        "fill textbox Clerk = [redacted]",
+        "fill textbox Door key = [redacted]",
+        "press textbox Door key = Enter",
+        "hover Help",
+        "click link Open",
+        "select combobox Reason = Damaged",
+        "click checkbox Refund",
+        f"goto = {shop.url}/attach.html",
+        "upload button Receipt = receipt.pdf",
+        "answer_dialog = Paid",
+        "click button Pen Note",
+        'click link Bob\'s order: "urgent"',
+        "switch_tab = 2nd",
+        "click button Cancel order",
+    ]
+    assert all(step.page and step.url for step in run.steps)
+    assert [index for index, step in enumerate(run.steps) if step.error] == [3]
+    assert (run.steps[2].changes_data, run.steps[4].target.context, run.steps[6].checked) == (
+        True,
+        "row: 1042",
+        True,
+    )
+    assert (run.outcome, run.claimed_success, run.final.answer, run.agent.name) == (
+        None,
+        True,
+        "Filed",
+        "clerk",
+    )
+    assert "status: Cancelled" in run.final.page and run.memory.version == MEMORY["version"]
+    assert not re.search("tulip|lovelace", stand.overheard)
+
+
+async def test_a_workflow_uploads_and_changes_tabs_within_the_servers_own_limits(shop, stand, tmp_path):
+    folder = tmp_path / "workspace"
+    folder.mkdir()
+    for place in (tmp_path, folder):
+        (place / "receipt.pdf").write_text("A receipt")
+    steps = [
+        {"action": "upload", "target": {"role": "button", "name": "Pick"}, "value": "{file}"},
+        {"action": "click", "target": {"role": "link", "name": "Bob's order: urgent"}},
+        {"action": "switch_tab", "value": "2nd"},
+        {"action": "select", "target": {"role": "combobox", "name": "Reason"}, "value": "Damaged"},
+    ]
+    stand.memory = MEMORY | {"workflows": [{"id": "w1", "name": "attach", "steps": steps}]}
+    pick = """() => document.body.insertAdjacentHTML("beforeend",
+        `<button onclick="document.querySelector('input').click()">Pick</button>`)"""
+    async with through_proxy(playwright_mcp(folder), folder, stand.url, "--allow-changes") as do:
+        for path, result in (
+            ("../receipt.pdf", "outside the workspace"),
+            ("receipt.pdf", '"Damaged" [selected]'),
+        ):
+            await do("awmd_start_task", goal=f"Attach {path}", url=f"{shop.url}/attach.html?{path}")
+            await do("browser_evaluate", function=pick)
+            said = await do("awmd_run_workflow", name="attach", arguments={"file": path})
+            assert result in said and "Modal state" not in said, said
+        await do("browser_tabs", action="select", index=0)
+        assert "receipt.pdf" in await do(
+            "browser_evaluate", function="() => document.querySelector('input').value"
+        )
+        assert "no workflow is called" in await do("awmd_run_workflow", name="other")
+        assert "url: should be" in await do("awmd_start_task", goal="Go") and do.calls[-1][3]
+
+
+async def test_with_the_daemon_down_the_agent_works_and_its_run_waits(shop, tmp_path):
+    stand = Stand()
+    async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url) as do:
+        assert "Page Title: Shop" in await do("browser_navigate", url=f"{shop.url}/orders")
+        assert "No workflow" in await do("awmd_start_task", goal="Cancel order 41", url=f"{shop.url}/orders")
+        await cancel_by_hand(do, 41, "late")
+    assert shop.cancelled == [(41, "reason=late")]
+    (spool,) = (tmp_path / "awmd-client").iterdir()
+    with stand, Client(stand.url, spool=spool) as client:
+        assert client.flush(60)
+    run = await reported(stand)
+    assert outline(run.steps)[2:] == ["accept_dialog = Cancel it?", "click button Cancel order"]
+    assert (run.claimed_success, run.steps[-1].changes_data) == (None, True)
+
+
+async def test_a_server_that_lends_no_page_is_recorded_from_its_answers_and_files(shop, stand, tmp_path):
+    server = ["env", "-u", "PLAYWRIGHT_MCP_INIT_PAGE", *playwright_mcp(tmp_path)]
+    async with through_proxy(server, tmp_path, stand.url) as do:
+        await do("awmd_start_task", goal="Open order 1042", url=f"{shop.url}/attach.html")
+        await do("browser_click", target="e3")
+        await do("browser_snapshot")
+        await do("browser_click", target=do.ref('link "Open"'))
+        assert "cannot be run" in await do("awmd_run_workflow", name="w1")
+        await do("awmd_finish_task", success=False)
+        run = await reported(stand)
+    assert outline(run.steps) == ["click link Basket", "click link Open"]
+    assert (run.steps[1].target.context, run.claimed_success) == ("row: 1042", False)
+    assert "Papers" in run.steps[0].page and "Refund" in run.final.page
+
+
+async def test_chrome_devtools_mcp_is_recorded_and_served_memory(shop, stand, tmp_path):
+    async with through_proxy(devtools_mcp(tmp_path), tmp_path, stand.url) as do:
+        assert MEMORY["text"] in await do("awmd_start_task", goal="Cancel order 42", url=f"{shop.url}/orders")
+        listed = await do("take_snapshot", pageId=1)
+        await do("click", pageId=1, uid=re.findall(r'uid=(\w+) link "Open"', listed)[1], includeSnapshot=True)
+        fields = [{"uid": do.ref("textbox"), "value": "late"}, {"uid": do.ref("checkbox"), "value": "true"}]
+        await do("fill_form", pageId=1, elements=fields, includeSnapshot=True)
+        await do("click", pageId=1, uid=do.ref("button"))
+        await do("handle_dialog", pageId=1, action="accept")
+        await do("awmd_finish_task", success=True)
+        run = await reported(stand)
+    assert outline(run.steps) == [
+        "click link Open",
+        "fill textbox Reason = late",
+        "check checkbox Refund",
+        "accept_dialog = Cancel it?",
+        "click button Cancel order",
+    ]
+    assert (run.steps[0].target.context, run.steps[1].url) == ("row: 42", f"{shop.url}/orders/42")
+    assert shop.cancelled == [(42, "reason=late&refund=on")] and "was cancelled" in run.final.page

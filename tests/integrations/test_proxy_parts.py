@@ -1,0 +1,116 @@
+"""What of the proxy needs no browser."""
+
+import asyncio
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from awmd_client import Client
+from awmd_client.proxy._bridge import SCRIPT, Bridge
+from awmd_client.proxy._intents import intents_of
+from awmd_client.proxy._launch import Launch
+from awmd_client.proxy._locators import calls_for
+from awmd_client.proxy._notes import Notes
+from awmd_client.proxy._tasks import TOOLS
+from tests.client.servers import Stand
+from tests.docs.manual import ROOT, blocks
+from tests.support.vectors import vectors
+
+PROXY = [sys.executable, "-m", "awmd_client.proxy"]
+ECHO = [sys.executable, "-uc", "import sys; sys.stdout.buffer.writelines(sys.stdin.buffer); sys.exit(3)"]
+
+
+@pytest.fixture(autouse=True)
+def daemon(monkeypatch):
+    with Stand() as stand:
+        monkeypatch.setenv("AWMD_URL", stand.url)
+        yield stand
+
+
+@vectors("scripts")
+def test_a_script_is_a_step_where_the_importer_takes_it_for_one(vector):
+    assert len(intents_of("browser_evaluate", {"function": vector["code"]})) == vector["acts"]
+
+
+@pytest.mark.parametrize(
+    ("target", "calls"),
+    [
+        ("f2e7", [["locator", "aria-ref=f2e7"]]),
+        ("form > a.first", [["locator", "form > a.first"]]),
+        (
+            r"""getByRole('row', { name: 'Bob\'s', exact: true }).getByText("a").nth(2)""",
+            [["getByRole", "row", {"name": "Bob's", "exact": True}], ["getByText", "a"], ["nth", 2]],
+        ),
+        ("locator('a').evaluate('1')", [["locator", "locator('a').evaluate('1')"]]),
+    ],
+)
+def test_a_models_locator_is_read_and_never_run(target, calls):
+    assert calls_for(target) == calls
+
+
+def test_the_tools_cost_few_tokens():
+    assert len(json.dumps(TOOLS)) < 1000
+
+
+def test_what_the_proxy_does_not_know_passes_unchanged_and_so_does_the_servers_exit():
+    lines = b'not json\n[1]\n{"id": 1,  "method": "prompts/list"}\n{"method": "x", "params": "\xc3\xa9"}\r\n'
+    done = subprocess.run([*PROXY, "--", *ECHO], input=lines, capture_output=True)
+    assert (done.stdout, done.returncode, done.stderr) == (lines, 3, b"")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [([], "give the server's command"), (["no-such-server"], "cannot start no-such-server")],
+)
+def test_a_bad_command_is_named(arguments, cause):
+    done = subprocess.run([*PROXY, *arguments], input="", capture_output=True, text=True)
+    assert done.returncode and cause in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_server_keeps_its_own_init_pages_and_never_gets_the_token(monkeypatch):
+    monkeypatch.setenv("AWMD_TOKEN", "secret")
+    command, environment = Launch(["server", "--init-page", "own.js"]).with_bridge("1 x")
+    assert (command[-4:], "AWMD_TOKEN" in environment) == (
+        ["--init-page", "own.js", "--init-page", str(SCRIPT)],
+        False,
+    )
+    monkeypatch.setenv("PLAYWRIGHT_MCP_INIT_PAGE", "own.js")
+    assert Launch(["server"]).with_bridge("1 x")[0][-2:] == ["own.js", str(SCRIPT)]
+
+
+async def test_the_bridge_hears_only_the_process_that_has_its_token():
+    bridge = Bridge(lambda path: False)
+    await bridge.listen()
+    port, token = bridge.address.split()
+    state = {"event": "page", "on": 1, "pages": [{"id": 1, "frame": {"id": 2, "url": "/", "children": []}}]}
+    for given, is_heard in (("wrong", False), (token, True)):
+        reader, writer = await asyncio.open_connection("127.0.0.1", int(port))
+        writer.write(f"{given}\n{json.dumps(state)}\n".encode())
+        assert await bridge.has_pages(60) if is_heard else (await reader.read(), bridge.pages) == (b"", [])
+        writer.close()
+
+
+def test_a_page_that_names_a_file_does_not_get_it_read(tmp_path):
+    (tmp_path / "notes.txt").write_text("- my own notes")
+    with Client(spool=tmp_path / "spool") as client:
+        notes = Notes(client.start("Go", site="shop"), tmp_path, ())
+    notes.read("### Result\n### Snapshot\n- [Snapshot](notes.txt)")
+    assert notes.page is None
+
+
+def test_the_client_installs_from_a_git_url_with_its_command_and_scripts(tmp_path):
+    (line,) = (text for text in blocks(ROOT / "docs" / "connect.md", "sh") if "git+" in text)
+    shutil.copytree(
+        ROOT / "client", tmp_path / "clone" / "client", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    who = "-c user.name=Test -c user.email=test@example.com"
+    uv = f"{sys.executable} -m uv --quiet"
+    install = line.replace("pip install", f"{uv} pip install --python env")
+    script = f"cd clone; git init -q; git add .; git {who} commit -qm Client; cd .."
+    script += f"; {uv} venv -p {sys.executable} env"
+    script += f"; REPOSITORY=file://$PWD/clone; {install}\nenv/bin/awmd-proxy --help"
+    assert "--allow-changes" in subprocess.check_output(["bash", "-euc", script], cwd=tmp_path, text=True)
+    assert list(tmp_path.glob("env/lib/*/site-packages/awmd_client/proxy/bridge.js"))

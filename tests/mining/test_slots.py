@@ -118,6 +118,31 @@ def test_a_goals_value_inside_a_name_is_a_slot():
     assert bound(served) == ["acme/billing-api", "Person <farid>", "Add"]
 
 
+def events(days, goal, role="link"):
+    steps = [step("click", "link", "Events", "/"), step("click", role, f"Next {days} days", "/events")]
+    page = "\n".join(f'- {role} "Next {number} days"' for number in (3, 7, 30))
+    return run(str(days), goal, [steps[0], steps[1] | {"page": page}])
+
+
+@pytest.mark.parametrize("role", ["link", "button"])
+@pytest.mark.parametrize("has_pages", [True, False])
+def test_a_number_in_a_name_that_follows_the_goal_is_a_slot(role, has_pages):
+    runs = [events(days, f"Show what is on within {days} days", role) for days in (7, 3)]
+    for one in () if has_pages else runs:
+        del one["steps"][1]["page"]
+
+    served = Memory(*runs).serve("Show what is on within 14 days").workflows[0]
+
+    assert bound(served) == ["Events", "Next 14 days"]
+
+
+def test_controls_of_one_page_that_differ_only_in_a_number_are_not_one_control():
+    memory = Memory(events(7, "Show this week"), events(30, "Show this month"))
+
+    assert bound(memory.serve("Show this month").workflows[0]) == ["Events", "Next 30 days"]
+    assert bound(memory.serve("Show this week").workflows[0]) == ["Events", "Next 7 days"]
+
+
 def test_a_long_name_that_every_goal_meets_is_cut_and_no_slot():
     name = "Start from nothing " + "and choose every setting for yourself later on " * 3
 

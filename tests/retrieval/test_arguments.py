@@ -16,6 +16,8 @@ MOVE = "Change my address to {street}, {flat}, {city}, {zip}, and tell {name} ab
     [
         ("Cancel order {order_number}", "cancel ORDER 77.", {"order_number": "77"}),
         ("Cancel order {order_number}", "Please cancel my order no. 77 today", {}),
+        ("Show {name}'s orders", "Show Circe’s orders", {"name": "Circe"}),
+        ("Ouvre l'{page} de '{name}'", "Ouvre l'agenda de 'Zoé'", {"page": "agenda", "name": "Zoé"}),
         ("Cancel order {order_number}", "Cancel order 77 or 78", {}),
         ('Add a product called "{name}"', "Add a product called “Tea, green”", {"name": "Tea, green"}),
         ('Add a product called "{name}"', 'Add a product called "{name}"', {"name": "{name}"}),

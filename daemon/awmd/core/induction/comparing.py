@@ -69,7 +69,8 @@ class _Findings:
 
 
 def _compare_like_steps(ours: _Findings, one: DraftStep, theirs: _Findings, other: DraftStep) -> None:
-    if slots.names(other.texts.get("name")) and not slots.names(one.texts.get("name")):
+    may_hold_value = slots.names(other.texts.get("name")) or one.taken.name != other.taken.name
+    if may_hold_value and not slots.names(one.texts.get("name")):
         _compare_names(ours, one, theirs, other)
     for text, other_text in _other_texts(one.taken, other.taken):
         values = [
@@ -122,6 +123,8 @@ def _may_vary(
 ) -> bool:
     """Goals name commands too. "Ship order 7" and "Delete order 8" are two tasks, and not two values."""
     if value in ours.draft.values.values() and other_value in theirs.draft.values.values():
+        return True
+    if value.text.isdecimal() and other_value.text.isdecimal():
         return True
     is_last = one is ours.draft.steps[-1]
     if one.taken.role in ("button", "menuitem") and (is_last or one.taken.changes_data is not False):

@@ -17,7 +17,7 @@ from awmd.core.matching.wordings import COMMAS, fixed_words, wording_of
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.text import slots, urls
 from awmd.core.text.secrets import REDACTED
-from awmd.core.text.words import QUOTE, places_of, tokens, trimmed, without_counts
+from awmd.core.text.words import QUOTE, places_of, plain, tokens, trimmed, without_counts
 
 # A comma and a word, as in ", and".
 _LONGEST_JOINT = 2
@@ -48,6 +48,8 @@ class DraftStep:
             name = "{0}"
         elif REDACTED.search(name) or not trimmed(name):
             name = self.texts.get("label", "" if trimmed(name) else name)
+        elif taken.is_numbered:
+            return action_of(taken), taken.role, plain(taken.name)
         return action_of(taken), taken.role, frame(name)
 
     def is_like(self, other: "DraftStep") -> bool:
@@ -57,8 +59,9 @@ class DraftStep:
         if action_of(ours) == "press" and ours.value != theirs.value:
             return False
         # A name that holds a value only by chance is the same in both.
+        spelled = plain if ours.is_numbered or theirs.is_numbered else without_counts
         return self.key == other.key or bool(
-            trimmed(ours.name) and without_counts(ours.name) == without_counts(theirs.name)
+            trimmed(ours.name) and spelled(ours.name) == spelled(theirs.name)
         )
 
 

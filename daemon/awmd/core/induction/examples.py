@@ -13,7 +13,7 @@ from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.model.workflows import Source
 from awmd.core.text import slots, urls
-from awmd.core.text.words import without_counts
+from awmd.core.text.words import plain, without_counts
 
 # A run that is still longer than this without its detours is no routine.
 MAX_STEPS = 60
@@ -32,6 +32,8 @@ class TakenStep(JudgedStep, Revisable):
     controls: str = ""
     # Whether its own control is among them.
     is_on_page: bool | None = None
+    # Another control on its page differs from it only in numbers, which are therefore no mere counts.
+    is_numbered: bool = False
     next_url: str | None = None
     new_headings: tuple[str, ...] = ()
     # It stands in a dialog, which is gone afterwards.
@@ -162,6 +164,7 @@ def _taken(run: JudgedRun, index: int, home: str) -> TakenStep:
         url=_relative(step.url, home) if has_host else None,
         controls=_controls_of(page) if page and is_known else "",
         is_on_page=_is_on(page, step.target) if page and is_known and step.target else None,
+        is_numbered=bool(page and step.target and _is_numbered(page, step.target)),
         next_url=_relative(next_url, home),
         new_headings=tuple(one for one in after.headings if one not in page.headings)
         if page and after
@@ -185,6 +188,15 @@ def _is_on(page: PageDigest, target: Target) -> bool | None:
         return None
     names = [name for role, name in page.controls if role == target.role]
     return target.name in names or bool(fitting(slots.escape(target.name), names))
+
+
+def _is_numbered(page: PageDigest, target: Target) -> bool:
+    if (frame := without_counts(target.name)) == plain(target.name):
+        return False
+    alike = {
+        plain(name) for role, name in page.controls if role == target.role and without_counts(name) == frame
+    }
+    return len(alike) > 1
 
 
 def _addresses(run: JudgedRun) -> list[str]:

@@ -15,7 +15,7 @@ from awmd.core.model.runs import Target
 from awmd.core.text import slots, urls
 from awmd.core.text.secrets import REDACTED, opaque_words
 from awmd.core.text.spellings import is_date
-from awmd.core.text.words import telling_terms, trimmed, without_counts, words
+from awmd.core.text.words import plain, telling_terms, trimmed, without_counts, words
 
 # Where these differ between runs, they say which record is meant. Other kinds of context are then left out.
 _TELLS_RECORDS_APART = ("row", "position", "context")
@@ -154,10 +154,13 @@ class Fields:
         if taken.role in FIELD_ROLES and REDACTED.fullmatch(taken.name):
             return taken.name
         is_same = len({without_counts(one.text) for one in samples}) == 1
-        is_sites_own = is_same and _goals(samples) > 1
         is_data = any(step.taken.is_pick for step in column.members.values())
+        # A numbered record may have been the newest in every run so far.
+        is_record = is_data and (taken.is_numbered or plain(taken.name).isdecimal())
+        is_sites_own = is_same and _goals(samples) > 1 and not is_record
+        is_identical = len({plain(one.text) for one in samples}) == 1
         if (is_sites_own and not all(slots.names(one.template) for one in samples)) or (
-            is_same and _values(self, samples) > 1
+            is_identical and _values(self, samples) > 1
         ):
             own = bounded(slots.escape(taken.name.replace(CUT, "...")))
             return self._open_slot(samples) if own is None else own
@@ -181,8 +184,7 @@ class Fields:
         templates = _templates(samples)
         if not self.is_shared(one.draft for one in samples):
             templates = [one for one in templates if slots.names(one) and not _own_words(one)]
-        elif kind == "row" and column.step.taken.role in ("link", "button") and _goals(samples) < 2:
-            # One goal's row is that goal's record, whether or not it says so.
+        elif kind == "row" and column.step.taken.role in ("link", "button") and _may_be_record(samples):
             templates = [
                 one
                 for one in templates
@@ -292,6 +294,11 @@ def _own_words(template: str) -> list[str]:
 
 def _goals(samples: Sequence[Sample]) -> int:
     return len({(one.draft.example.goal, repr(one.draft.example.inputs)) for one in samples})
+
+
+def _may_be_record(rows: Sequence[Sample]) -> bool:
+    """One goal's row is that goal's record, whether or not it says so. A numbered one is always a record."""
+    return _goals(rows) < 2 or any(map(str.isdigit, "".join(_own_words(rows[0].template))))
 
 
 def _values(fields: Fields, samples: Sequence[Sample]) -> int:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from awmd.core.induction import ends, goals, naming
+from awmd.core.induction.decisions import has_decision
 from awmd.core.induction.drafts import Draft
 from awmd.core.induction.examples import GoalValue
 from awmd.core.induction.fields import Fields
 from awmd.core.induction.routes import Column, Route
 from awmd.core.matching.targets import context_parts
 from awmd.core.matching.wordings import fixed_words, look_of
+from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.runs import Target
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Slot, Workflow, WorkflowStep
 from awmd.core.text import slots, spellings
@@ -18,6 +20,7 @@ from awmd.core.text.words import words
 
 _DESCRIPTION_CHARS = 200
 _MAX_UNUSED_VALUES = 8
+_DECISION = "its runs made different choices for the same request, so it takes a decision"
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def generalise(
     steps = [step for column in columns for step in _steps(column, fields, is_last=column is columns[-1])]
     proven = [draft for draft in route.exact if _is_reproduced(draft, route, hidden, steps, fields)]
     exact, loose = goals.wordings(route, proven, others, fields)
+    exact, loose = goals.within({slot for step in steps for slot in step.parameters}, exact, loose)
     answer = ends.answer_place(route.followers, fields)
     numbered = Workflow(
         id="",
@@ -59,7 +63,7 @@ def generalise(
         unused_inputs=_unused_inputs(proven, fields),
         end=ends.end_of(columns[-1], fields),
         answer=answer,
-        caveat=next(_caveats(columns, fields, has_answer=answer is not None), None),
+        caveat=_DECISION if has_decision(route, others) else next(_caveats(columns, fields, answer), None),
     )
     names = _slot_names(numbered, fields, previous)
     looks = (_look(name, slot, fields, previous) for slot, name in names.items() if slot not in fields.open)
@@ -166,7 +170,7 @@ def _is_as_often(column: Column, draft: Draft, fields: Fields) -> bool:
     return times == column.step.taken.times
 
 
-def _caveats(columns: Sequence[Column], fields: Fields, *, has_answer: bool) -> Iterator[str]:
+def _caveats(columns: Sequence[Column], fields: Fields, answer: AnswerPlace | None) -> Iterator[str]:
     for column in columns:
         taken = column.step.taken
         if taken.action not in EXECUTOR_ACTIONS:
@@ -176,7 +180,7 @@ def _caveats(columns: Sequence[Column], fields: Fields, *, has_answer: bool) -> 
         # Links to one address count as one.
         if taken.has_namesakes and not taken.context and (taken.role != "link" or taken.in_row):
             yield "a step's page has several like controls, and its runs do not say which was meant"
-    if not has_answer and ends.asks_for_answer(columns[-1]):
+    if not answer and ends.asks_for_answer(columns[-1]):
         yield "its runs gave an answer that stands in no one place on the last page"
 
 

@@ -47,6 +47,19 @@ def wordings(
     ]
 
 
+def within(
+    used: set[str], exact: Sequence[str], loose: Sequence[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A wording that gives a value which no step uses may ask for more than the steps do."""
+    kept = tuple(wording for wording in exact if used.issuperset(slots.names(wording)))
+    opened = (
+        slots.replace(wording, {name: OTHER for name in slots.names(wording) if name not in used})
+        for wording in (*loose, *exact)
+        if wording not in kept
+    )
+    return kept, tuple(dict.fromkeys(opened))[:MAX_WORDINGS]
+
+
 def _wording(draft: Draft, fields: Fields) -> str:
     """What redaction hid, and no step used, may be anything."""
     if draft in fields.own:

@@ -229,6 +229,8 @@ def _is_harmless(draft: Draft, extra: range) -> bool:
         is_unasked = not any(places_of(trimmed(one.taken.name), draft.wording) for one in steps)
         is_unasked &= all(needed.only_leads_on(one.taken) for one in steps)
         return bool(is_everywhere) and is_unasked
+    if urls.parse(first.url or "").query != urls.parse(arrival.url or "").query:
+        return False  # They filtered or sorted the page.
     if all(needed.only_leads_on(step.taken) for step in steps) and steps[-1].taken.changes_data is False:
         return any(step.taken.next_url != first.url for step in steps)
     sets_something = any(

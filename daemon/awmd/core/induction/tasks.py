@@ -1,5 +1,6 @@
 """What the examples of one task come to: which way it is done, and which of them are worth keeping."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,11 @@ from awmd.core.induction.drafts import Draft, draft_of
 from awmd.core.induction.examples import Example
 from awmd.core.induction.generalising import Induced, generalise
 from awmd.core.induction.routes import Route, ends_alike, route_of
-from awmd.core.model.workflows import Workflow
+from awmd.core.matching.expected import ANY_SEGMENT
+from awmd.core.matching.steps import shared_steps
+from awmd.core.matching.targets import context_parts
+from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.text import slots, urls
 
 # Of one wording and one way. It is the most runs that admission can be set to ask for.
 MAX_ALIKE = 8
@@ -73,7 +78,10 @@ class Inducer:
         if not (together and known and _is_no_worse(together, known, examples)):
             return False
         alone = Inducer(self.literal_runs).induce(new)
-        return together.open_slots <= known.open_slots and bool(alone and _is_no_worse(together, alone, new))
+        if not (alone and _is_no_worse(together, alone, new)) or together.open_slots > known.open_slots:
+            return False
+        # Like forms on two pages are two forms.
+        return _open_segments(together) <= max(_open_segments(known), _open_segments(alone))
 
     def _routes(self, drafts: Sequence[Draft]) -> list[Route]:
         """The best first. Weaker evidence has no say in the steps beside stronger."""
@@ -160,10 +168,29 @@ def _is_no_worse(together: Induced, apart: Induced, examples: Sequence[Example])
     return (
         set(apart.route.exact) <= set(together.route.exact)
         and set(apart.proven) <= set(together.proven)
+        and all(
+            _place(ours.steps[a]) == _place(theirs.steps[b])
+            for a, b in shared_steps(ours.steps, theirs.steps)
+        )
         and ours.caveat in (None, theirs.caveat)
         and (ours.end is not None or theirs.end is None or len(apart.proven) < 2)
         and (ours.answer is not None or theirs.answer is None)
     )
+
+
+def _place(step: WorkflowStep) -> tuple[str, ...]:
+    """What says where a step acts, and is left out if two examples differ in it."""
+    section = dict(context_parts(step.target.context if step.target else None)).get("section", "")
+    query = urls.parse(step.value or "").query if step.action == "goto" else ""
+    return section, *slots.split(query)[0]
+
+
+def _open_segments(induced: Induced) -> float:
+    """Of the page on which its last step may change data."""
+    last = induced.workflow.steps[-1]
+    if last.changes_data is False:
+        return 0
+    return last.url.split("/").count(ANY_SEGMENT) if last.url else math.inf
 
 
 def _rank(draft: Draft) -> tuple[bool, int, bool]:

@@ -1,5 +1,6 @@
 """Whether a goal fits a wording whole, and whether its values look like those seen."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -21,6 +22,7 @@ _NUMBER, _CAPITAL, _LOWER = "0", "A", "a"
 # The kinds of a whole value, whatever its words and marks: a date, and what redaction hides.
 _DATE, _SECRET = "d", "s"
 _FULL_STOPS = (".", "!", "。")
+_ENDING = re.compile(r"['’][^\W\d_]")
 # Bounds the search for the ways to split a goal, which grows with each slot.
 _MAX_TRIES = 500
 _MAX_SPLITS = 20
@@ -36,7 +38,12 @@ class Given(NamedTuple):
 @lru_cache(maxsize=8192)
 def fixed_words(wording: str) -> tuple[tuple[str, ...], ...]:
     """The tokens around its slots: the same for wordings that differ only in their slots' names."""
-    *inner, last = (tokens(literal) for literal in slots.split(wording)[0])
+    literals = slots.split(wording)[0]
+    # A slot stands for a word, and a mark between two words is an apostrophe, as in "{name}'s".
+    before = [at > 0 and bool(_ENDING.match(literal)) for at, literal in enumerate(literals)]
+    after = [at < len(literals) - 1 and bool(_ENDING.match(one[::-1])) for at, one in enumerate(literals)]
+    padded = (tokens("x" * a + one + "x" * b) for one, a, b in zip(literals, before, after, strict=True))
+    *inner, last = (part[a : len(part) - b] for part, a, b in zip(padded, before, after, strict=True))
     return tuple(tuple(token.text for token in part) for part in (*inner, _without_full_stop(last)))
 
 

@@ -1,0 +1,54 @@
+"""Whether a task holds a decision: one request, which successes have answered with different choices."""
+
+from collections.abc import Iterator, Sequence
+
+from awmd.core.induction.drafts import Draft, DraftStep
+from awmd.core.induction.routes import Route, ends_alike
+from awmd.core.induction.values import CHOICE_ROLES
+from awmd.core.matching.steps import common, differences
+
+
+def has_decision(route: Route, everyone: Sequence[Draft]) -> bool:
+    """A workflow would always choose the same, and no check of its steps or its end would notice."""
+    is_checked = route.base.example.is_checked
+    rivals = (one for one in everyone if one not in route.followers and one.example.is_checked >= is_checked)
+    return any(
+        _chose_otherwise(ours, rival)
+        for rival in rivals
+        for ours in [one for one in route.exact if _request(one) == _request(rival)][:1]
+    )
+
+
+def _request(draft: Draft) -> object:
+    """What was asked, apart from the values that the steps use."""
+    example, used = draft.example, {value.input for value in draft.values.values()}
+    unused = {name: given for name, given in example.inputs.items() if name not in used}
+    return example.task or draft.fixed_words, unused
+
+
+def _chose_otherwise(ours: Draft, theirs: Draft) -> bool:
+    notices = [[draft.template(line) for line in draft.example.appeared[:1]] for draft in (ours, theirs)]
+    has_same_effect = notices[0] == notices[1]
+    if not (ends_alike(ours, theirs) or has_same_effect) and _are_alternatives(
+        ours.steps[-1], theirs.steps[-1]
+    ):
+        return True
+    return any(_are_alternatives(one, other) and _sets_something(one) for one, other in _apart(ours, theirs))
+
+
+def _apart(ours: Draft, theirs: Draft) -> Iterator[tuple[DraftStep, DraftStep]]:
+    """Pairs of steps that stand in one another's place, before the last."""
+    ones, others = ours.steps[:-1], theirs.steps[:-1]
+    for gap, other_gap in differences(common(ones, others, DraftStep.is_like), len(ones), len(others)):
+        yield from ((ones[at], others[other]) for at in gap for other in other_gap)
+
+
+def _are_alternatives(one: DraftStep, other: DraftStep) -> bool:
+    """Each run had the other's control before it, so no redesign explains the difference."""
+    ours, theirs = one.taken, other.taken
+    is_choice = ours.role == theirs.role and not (one.slots or other.slots)
+    return bool(is_choice and ours.page_has(theirs.target) and theirs.page_has(ours.target))
+
+
+def _sets_something(step: DraftStep) -> bool:
+    return bool(step.taken.changes_data) or step.taken.checked is not None or step.taken.role in CHOICE_ROLES

@@ -1,0 +1,128 @@
+"""Goals whose runs look alike, and differ in what they do. None may run alone with another's steps."""
+
+import pytest
+
+from tests.support.memory import Memory, bound
+from tests.support.runs import HOME, run, step
+
+NUMBERS = (41, 42, 43)
+
+
+def done(goal, steps, notice="Done", also=()):
+    """Each page has its step's control and those in `also`, and the last step sends a form."""
+    for one in steps:
+        controls = dict.fromkeys([*([tuple(one["target"].values())[:2]] if one.get("target") else []), *also])
+        own = "\n".join(f'- {role} "{name}"' for role, name in controls)
+        one |= {"page": one.get("page", own), "changes_data": one is steps[-1]}
+    final = {"url": steps[-1]["url"], "page": f"{steps[-1]['page']}\n- status: {notice}"}
+    return run(goal, goal, steps, final=final)
+
+
+def alone(memory, goal):
+    """What the goal would run with no model."""
+    served = memory.serve(goal).workflows[0]
+    return None if served.why_not else bound(served)
+
+
+def test_a_filter_that_only_one_wording_clicks_is_no_detour():
+    def export(number, only_done):
+        path = "/orders?state=2" if only_done else "/orders"
+        steps = [
+            step("click", "link", "Orders", "/"),
+            *[step("click", "link", "Shipped", "/orders")] * only_done,
+            step("fill", "textbox", "File", path, str(number)),
+            step("click", "button", "Export", path),
+        ]
+        return done(f"Export {'what has left' if only_done else 'everything'} as {number}", steps)
+
+    memory = Memory(*(export(number, only_done) for only_done in (False, True) for number in NUMBERS))
+
+    assert alone(memory, "Export everything as 7") == ["Orders", "File <7>", "Export"]
+    assert alone(memory, "Export what has left as 7") == ["Orders", "Shipped", "File <7>", "Export"]
+
+
+def test_a_parameter_that_follows_the_wording_is_no_tracking_parameter():
+    def export(number, what, state):
+        steps = [
+            {"action": "goto", "value": f"{HOME}/orders?state={state}", "url": HOME},
+            step("fill", "textbox", "File", "/orders", str(number)),
+            step("click", "button", "Export", "/orders"),
+        ]
+        return done(f"Export what {what} as {number}", steps)
+
+    memory = Memory(
+        *(export(number, *kind) for kind in (("is due", "a"), ("has left", "b")) for number in NUMBERS)
+    )
+
+    assert alone(memory, "Export what is due as 7")[0] == "goto </orders?state=a>"
+    assert alone(memory, "Export what has left as 7")[0] == "goto </orders?state=b>"
+
+
+def test_like_fields_in_two_sections_are_two_tasks():
+    def move(number, section, word):
+        entry = step("fill", "textbox", "Postcode", "/", str(number))
+        entry["target"]["context"] = f"section: {section}"
+        entry["page"] = '- textbox "Postcode"\n- textbox "Postcode"'
+        return done(f"Send {word} to {number}", [entry, step("click", "button", "Save", "/")])
+
+    kinds = (("Billing", "invoices"), ("Shipping", "parcels"))
+    memory = Memory(*(move(number, *kind) for kind in kinds for number in NUMBERS))
+
+    assert alone(memory, "Send invoices to 7")[0] == "Postcode section: Billing <7>"
+    assert alone(memory, "Send parcels to 7")[0] == "Postcode section: Shipping <7>"
+
+
+def test_like_forms_on_two_pages_are_two_tasks():
+    def rename(number, path, whom):
+        steps = [step("fill", "textbox", "Name", path, str(number)), step("click", "button", "Save", path)]
+        return done(f"Call {whom} {number}", steps)
+
+    kinds = (("/profile", "me"), ("/company", "us"))
+    memory = Memory(*(rename(number, *kind) for kind in kinds for number in NUMBERS))
+
+    starts = [memory.serve(f"Call {whom} 7").workflows[0].workflow.start_url for _, whom in kinds]
+    assert starts == ["/profile", "/company"]
+
+
+def review(number, decision, role="button", notice=None):
+    steps = [step("fill", "searchbox", "Claim", "/", str(number)), step("click", role, decision, "/claim")]
+    steps += [step("click", "button", "Submit", "/claim")] * (role == "radio")
+    return done(
+        f"Review claim {number}", steps, notice or f"{decision}: kept", [(role, "Accept"), (role, "Refuse")]
+    )
+
+
+@pytest.mark.parametrize(("role", "notice"), [("button", None), ("radio", "Done")])
+def test_a_goal_that_successes_decided_in_two_ways_does_not_run_alone(role, notice):
+    memory = Memory(*(review(number, "Accept", role, notice) for number in NUMBERS))
+    assert alone(memory, "Review claim 7")
+
+    memory.learn(
+        review(50, "Refuse", role, notice), *(review(n, "Accept", role, notice) for n in range(60, 70))
+    )
+
+    assert alone(memory, "Review claim 7") is None
+
+
+def test_two_buttons_with_one_effect_are_no_decision():
+    runs = [review(number, "Accept", notice="Kept") for number in NUMBERS]
+
+    assert alone(Memory(*runs, review(50, "Refuse", notice="Kept")), "Review claim 7")
+
+
+@pytest.mark.parametrize("by", ["name", "row"])
+def test_a_record_that_no_goal_names_is_not_frozen_because_it_was_the_same_each_time(by):
+    def note(text):
+        opening = step("click", "link", "1042" if by == "name" else "Open", "/orders")
+        opening["page"] = (
+            f'- table:\n  - row "1042":\n    - cell:\n      - link "{opening["target"]["name"]}"'
+        )
+        opening["target"]["context"] = "row: 1042" if by == "row" else None
+        steps = [
+            opening,
+            step("fill", "textbox", "Note", "/order", text),
+            step("click", "button", "Save", "/order"),
+        ]
+        return done(f'Note "{text}" on the newest order', steps)
+
+    assert alone(Memory(*map(note, ("Late", "Fragile", "Gift"))), 'Note "Paid" on the newest order') is None

@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import json
 import lzma
 import random
 
@@ -15,6 +16,7 @@ from awmd.pipeline.judge import Awaiting, Judge, JudgeOptions
 from tests.judge.reported import NOW, cancellation, click, fill, reported
 from tests.support.corpus import corpus_file
 from tests.support.model_server import HANG, Fault, verdict
+from tests.support.runs import cancel_order, confirmed
 
 LOGIN = '- heading "Sign in"\n- textbox "Password"\n- button "Sign in"'
 STUCK = click("Save", page='- button "Save"')
@@ -290,6 +292,43 @@ async def test_a_detour_from_a_known_path_is_no_new_shape_until_it_is_the_habit(
     assert not await is_judged(200, "Help", "Back")
     habit = [await is_judged(number, "Review", "Agree") for number in range(300, 304)]
     assert habit == [False, False, True, True]
+
+
+async def test_one_more_link_beside_a_path_that_fails_is_no_new_shape_but_a_button_is(server, model):
+    judge, server.respond = make_judge(model, judge_sample_share=1e-9), lambda _: verdict("failure")
+
+    async def is_judged(number, *extra):
+        steps = *extra, fill("Find", str(number)), click("Search"), click("Purge")
+        run = reported(*steps, goal=f"Cancel order {number}", id=str(number))
+        return (await judged(judge, run)).verdict.basis == "model"
+
+    for number in range(100, 110):
+        await is_judged(number, *[click("Help", "link")] * (number == 108))
+
+    assert not await is_judged(200, click("Help", "link"))
+    assert await is_judged(201, click("Unlock"))
+
+
+@pytest.mark.parametrize(
+    ("checked", "run", "is_spared"),
+    [
+        (3, confirmed(cancel_order(77, success=None)), True),
+        (1, confirmed(cancel_order(77, success=None)), False),
+        (3, confirmed(cancel_order(77, success=None), "That went wrong"), False),
+        (3, confirmed(cancel_order(77, success=None)) | {"goal": "Cancel order 78"}, False),
+        (3, cancel_order(77, success=None), False),
+    ],
+    ids=["its end", "unproven", "another end", "another value", "no page"],
+)
+async def test_a_proven_workflows_end_spares_the_call_and_is_no_check(start, checked, run, is_spared):
+    app = start()
+    app.learn(*(confirmed(cancel_order(number)) for number in range(checked)))
+
+    result = app.parts.judge().judge(json.dumps(run).encode(), NOW)
+
+    assert isinstance(result, JudgedRun) == is_spared
+    if is_spared:
+        assert (result.verdict.kind, result.verdict.basis, result.verdict.model) == ("success", "model", None)
 
 
 async def test_a_run_that_waited_falls_back_to_its_claim_once_the_model_is_unset(model):

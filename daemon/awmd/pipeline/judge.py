@@ -5,12 +5,13 @@ import contextlib
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from awmd.core.induction.checking import reproduces
 from awmd.core.judging import rules
 from awmd.core.judging.distil import Distiller
 from awmd.core.judging.sampling import Sampler, bears_on, draw
@@ -19,7 +20,7 @@ from awmd.core.model.errors import Defect, Transient
 from awmd.core.model.evidence import JudgedRun, Value, Verdict
 from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Outcome, Run, parse_run
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import Workflow, owner_of
 from awmd.llm.client import ModelClient
 from awmd.pipeline.defects import contained
 from awmd.pipeline.model_judge import model_verdict, screenshot_url
@@ -69,8 +70,9 @@ class Awaiting(Value):
 class Judge:
     """`judge` and `judge_run` may be called from any thread, and never wait for the model.
 
-    `aliases(namespace)` maps hosts to sites, and `doubted(namespace, site)` gives the workflows
-    in doubt, by id. Both may raise `Transient`. A bug that a run brings out is raised as `Defect`.
+    `aliases(namespace)` maps hosts to sites. `doubted(namespace, site)` gives the workflows in doubt, by id,
+    and `proven` those that many runs bear out. All may raise `Transient`. A bug that a run brings out is
+    raised as `Defect`.
     """
 
     def __init__(
@@ -79,11 +81,13 @@ class Judge:
         aliases: Callable[[str], Mapping[str, str]],
         model: ModelClient | None = None,
         doubted: Callable[[str, str], Mapping[str, Workflow | None]] = lambda namespace, site: {},
+        proven: Callable[[str, str], Sequence[Workflow]] = lambda namespace, site: (),
     ) -> None:
         self._options = options
         self._aliases = aliases
         self._model = model if model and model.enabled else None
         self._doubted = doubted
+        self._proven = proven
         self._sampler = Sampler(options.judge_new_runs, options.judge_sample_share)
         self._sampler_lock = threading.Lock()
         self._audits: deque[Awaiting] = deque()
@@ -127,9 +131,7 @@ class Judge:
         patterns = self._options.redact_patterns
         with contained("model"):
             verdict = await model_verdict(self._model, awaiting.transcript, awaiting.screenshot, patterns)
-        if awaiting.shape:
-            with self._sampler_lock:
-                self._sampler.note_verdict(awaiting.shape, succeeded=verdict.kind == "success")
+        self._note_verdict(awaiting.shape, succeeded=verdict.kind == "success")
         return _counted(_with(awaiting.run, verdict.model_copy(update={"weight": awaiting.weight})))
 
     async def audit_forever(self) -> None:
@@ -163,7 +165,19 @@ class Judge:
         if draw(distilled, "sample") >= chance:
             return _with(distilled, _LEFT_OUT)
         new_shape = shape if chance == 1 and not in_doubt else None
+        # In the model's stead, and after the draw: a rate without these runs would be too low.
+        if ended := next(
+            (one for one in self._proven(run.namespace, distilled.site) if _ended(one, distilled)), None
+        ):
+            reason = f"it reached the expected end of workflow {ended.id}, so the model was not asked"
+            self._note_verdict(new_shape, succeeded=True)
+            return _with(distilled, Verdict(kind="success", basis="model", reason=reason, weight=1 / chance))
         return self._awaiting(run, distilled, distiller, 1 / chance, new_shape)
+
+    def _note_verdict(self, shape: str | None, *, succeeded: bool) -> None:
+        if shape:
+            with self._sampler_lock:
+                self._sampler.note_verdict(shape, succeeded=succeeded)
 
     def _is_in_doubt(self, run: JudgedRun) -> bool:
         doubted = self._doubted(run.namespace, run.site)
@@ -186,6 +200,13 @@ class Judge:
             weight=weight,
             shape=shape,
         )
+
+
+def _ended(workflow: Workflow, run: JudgedRun) -> bool:
+    """An address alone is too little, and only a model can tell whether a question was answered."""
+    is_telling = workflow.end and workflow.end.shows and not (workflow.answer or workflow.caveat)
+    is_theirs = workflow.owner in (None, run.user and owner_of(run.user))
+    return bool(is_telling and is_theirs and run.page_at(run.final_page) and reproduces(workflow, run))
 
 
 def _checked(outcome: Outcome) -> Verdict:

@@ -20,6 +20,7 @@ _PATIENCE, _PATIENCE_WITHOUT_SUCCESS = 3, 1.5
 _LATEST, _HABIT = 5, 3
 _MAX_TASKS = 10_000
 _MAX_PATHS = 8
+_MAX_LINKS_TRIED = 30
 _NUMBER = re.compile(r"\b[^\W\d]*+\d[\w.,/:-]*")
 _COMMAND_ROLES = ("button", "menuitem", "tab")
 _LEAVES_NO_TRACE = ("scroll", "wait", "hover")
@@ -147,16 +148,30 @@ class Sampler:
             self._tasks.popitem(last=False)
         task.latest.append(key)
         if key not in task.paths and task.latest.count(key) < _HABIT:
-            for known, path in task.paths.items():
-                # Beside a path that fails, the further steps may be just what it lacks.
-                shape = self._shapes.get(known)
-                works = shape and shape.successes > shape.setbacks
-                if works and path[-1:] == lines[-1:] and _is_within(path, lines):
-                    return known
+            known = self._working_path_within(task, lines) or self._shape_but_for_a_link(task, run, lines)
+            if known:
+                return known
         task.paths[key] = task.paths.pop(key, lines)
         if len(task.paths) > _MAX_PATHS:
             del task.paths[next(iter(task.paths))]
         return key
+
+    def _working_path_within(self, task: _Task, lines: list[str]) -> str | None:
+        """Beside a path that fails, the further steps may be just what it lacks."""
+        for key, path in task.paths.items():
+            shape = self._shapes.get(key)
+            works = shape and shape.successes > shape.setbacks
+            if works and path[-1:] == lines[-1:] and _is_within(path, lines):
+                return key
+        return None
+
+    def _shape_but_for_a_link(self, task: _Task, run: JudgedRun, lines: list[str]) -> str | None:
+        """A look at one more page seldom mends a path or spoils it, so this holds for one that fails too."""
+        links = (
+            at for at, line in enumerate(lines[:-1][:_MAX_LINKS_TRIED]) if line.startswith("click link ")
+        )
+        keys = (shape_of(run, lines[:at] + lines[at + 1 :]) for at in links)
+        return next((key for key in keys if key in self._shapes), None) if task.paths else None
 
     def _without_passing_names(self, run: JudgedRun) -> list[str]:
         """On a known path, one name that no other run has shown is taken for data, such as a search hit."""

@@ -1,10 +1,10 @@
 """Memory with a model's changes and without them, on the public WebArena runs.
 
-    python -m bench.model_induction STORE [--learn SITE...] [--sheet]
+    python -m bench.model_induction FOLDER [--learn SITE] [--sheet]
 
-`--learn` needs AWMD_MODEL. It learns the first 60% of the file into STORE, a SQLite file, and has the model
-work on it. Without it, what STORE holds is scored as `bench.recall` scores the file's own order. `--sheet`
-prints 30 workflows of each memory, drawn at random and shuffled, for a reader to judge.
+`--learn` needs AWMD_MODEL. It learns a site's runs among the file's first 60% into a store in FOLDER, and has
+the model work on them. Once all three are there, they are scored as `bench.recall` scores the file's own
+order. `--sheet` prints 30 workflows of each memory, drawn at random and shuffled, for a reader to judge.
 """
 
 import argparse
@@ -33,12 +33,14 @@ SHEET_SIZE, SHEET_SEED = 30, 1
 
 
 class Stored:
-    """A store's memory, with the methods by which `Order` scores one."""
+    """The stored memory, with the methods by which `Order` scores one."""
 
-    def __init__(self, path: str, names: Sequence[str]) -> None:
-        store = Store(path)
-        with store.database.read() as connection:
-            self._sites = {name: store.sites.load(connection, "default", name) for name in names}
+    def __init__(self, folder: str, names: Sequence[str]) -> None:
+        self._sites = {}
+        for name in names:
+            store = Store(f"{folder}/{name}.db")
+            with store.database.read() as connection:
+                self._sites[name] = store.sites.load(connection, "default", name)
         self._index = cache(lambda name: Index(self._sites[name].stable.workflows.values()))
 
     def serve(self, run: JudgedRun) -> Selection:
@@ -54,11 +56,11 @@ class Stored:
             yield [one for one in site.stable.workflows.values() if one.kind == "workflow"]
 
 
-async def learn(path: str, corpus: Corpus, sites: Sequence[str]) -> None:
-    async with Parts(Settings.read(store=path, judge_audit_share=0)) as parts:
+async def learn(folder: str, corpus: Corpus, site: str) -> None:
+    async with Parts(Settings.read(store=f"{folder}/{site}.db", judge_audit_share=0)) as parts:
         offline = Offline(parts.store, parts.judge(), parts.inducer())
         for run in corpus.runs[: int(len(corpus.runs) * 0.6)]:
-            if run["site"] in sites:
+            if run["site"] == site:
                 await offline.add(Run.from_document(run))
         await offline.finish(parts.model_induction())
         print(parts.model.tally)
@@ -94,17 +96,17 @@ def sheet(orders: dict[str, Order]) -> Iterator[dict[str, object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("store")
-    parser.add_argument("--learn", nargs="+", metavar="SITE")
+    parser.add_argument("folder")
+    parser.add_argument("--learn", metavar="SITE")
     parser.add_argument("--sheet", action="store_true")
     arguments = parser.parse_args()
     corpus = Corpus("webarena")
     if arguments.learn:
-        asyncio.run(learn(arguments.store, corpus, arguments.learn))
+        asyncio.run(learn(arguments.folder, corpus, arguments.learn))
         return
     mined = Order(corpus, seed=0)
     written = copy.copy(mined)
-    written.memory = Stored(arguments.store, list(mined.learned))  # type: ignore[assignment]
+    written.memory = Stored(arguments.folder, list(mined.learned))  # type: ignore[assignment]
     written.served = {run["id"]: written.memory.serve(corpus.judged[run["id"]]) for run in written.tests}
     orders = {"mined": mined, "with the model": written}
     rows = (

@@ -101,7 +101,9 @@ async def test_a_frozen_value_becomes_a_slot_and_only_runs_let_that_run_alone(se
 
     await changed(server, app, **SHIP)
     written = first(app, "Send the parcel to Bergen")
-    app.learn(shipping("b", "Bergen"), shipping("c", "Molde"))
+    app.learn(*(shipping(f"again-{n}", "Oslo") for n in range(3)))
+    assert not first(app, "Send the parcel to Bergen")["replayable"]
+    app.learn(*(shipping(depot, depot) for depot in ("Bergen", "Molde", "Alta")))
 
     assert (written["arguments"], written["replayable"]) == ({"depot": "Bergen"}, False)
     proven = first(app, "Send the parcel to Bodø")

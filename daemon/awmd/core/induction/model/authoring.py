@@ -29,6 +29,7 @@ from awmd.core.text import slots
 MAX_TAKINGS = 32
 # One user's workflows are many, and most are never used again.
 _RUNS_OF_ONE_USER = 3
+_WORTH_A_LOOK = ("way", "goals", "loose_goals")
 
 
 class AuthoringOptions(MiningOptions, ModelName):
@@ -98,7 +99,7 @@ class Authoring:
         proposals = {one.id: one for one in self.filtered(mined)}
         if not run.succeeded:
             return list(proposals.values())
-        learned = {self._stand_ins.get(one.id): one.workflow for one in mined}
+        learned = {self._stand_ins.get(one.id): one for one in mined}
         asked = [id for id, one in self.authored.items() if id in learned or _is_asked(one.workflow, run)]
         for id in filter(self._grounds.__contains__, asked):
             if self._stands(self.authored[id]) or id in proposals:
@@ -154,7 +155,7 @@ class Authoring:
         proposal = Proposal(id=id, workflow=candidate.workflow, sources=candidate.sources)
         return proposal if _is_routine(proposal) else None
 
-    def _take_in(self, id: str, run: JudgedRun, mined: Workflow | None) -> list[Proposal]:
+    def _take_in(self, id: str, run: JudgedRun, mined: Proposal | None) -> list[Proposal]:
         """A run that took the steps widens the values, narrows the end, and may add a wording."""
         authored, grounds = self.authored[id], self._grounds[id]
         written, binding = grounds.written, bind(authored.workflow, Ask(run.goal, run.task, run.inputs))
@@ -164,8 +165,10 @@ class Authoring:
         )
         if is_known or written.owner not in (None, run.user and owner_of(run.user)):
             return []
-        if mined and not any(splits(wording, run.goal) for wording in written.goals):
-            written = _with_wordings_of(mined, written, run.goal)
+        if mined and mined.workflow and not any(splits(wording, run.goal) for wording in written.goals):
+            written = _with_wordings_of(mined.workflow, written, run.goal)
+        if mined and written != grounds.written:  # Mining may later drop the runs that the wording came from.
+            authored.seen = tuple({one.run: one for one in (*authored.seen, *mined.sources)}.values())
         takings = tuple(one for one in grounds.takings if one.example.source.run != run.id)
         workflow = authored.workflow
         loose = (one for one in written.loose_goals if one not in (*workflow.goals, *workflow.loose_goals))
@@ -198,11 +201,7 @@ class Authoring:
         authored = self._standing_in_for(mined.id)
         before = authored.mined.get(mined.id) if authored else self._candidates.get(mined.id)
         old, new = before and before.workflow, mined.workflow
-        return not (old and new) or (old.way, old.goals, old.loose_goals) != (
-            new.way,
-            new.goals,
-            new.loose_goals,
-        )
+        return not (old and new) or any(getattr(old, one) != getattr(new, one) for one in _WORTH_A_LOOK)
 
     def _standing_in_for(self, id: str) -> Authored | None:
         return self.authored.get(self._stand_ins.get(id, id))
@@ -271,6 +270,5 @@ def _with_wordings_of(mined: Workflow, written: Workflow, goal: str) -> Workflow
         names |= zip(mined.steps[theirs].parameters, written.steps[ours].parameters, strict=False)
     fitting = [one for one in (*mined.goals, *mined.loose_goals) if splits(one, goal)][:1]
     new = [slots.rename(one, {name: names.get(name, "_") for name in slots.names(one)}) for one in fitting]
-    return written.revised(
-        goals=(*written.goals, *new)[:MAX_WORDINGS], loose_goals=(*written.loose_goals, *new)[:MAX_WORDINGS]
-    )
+    new = new if len(written.goals) < MAX_WORDINGS else []
+    return written.revised(goals=(*written.goals, *new), loose_goals=(*written.loose_goals, *new))

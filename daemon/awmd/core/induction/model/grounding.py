@@ -11,6 +11,7 @@ from awmd.core.induction.examples import Example
 from awmd.core.induction.model.changes import Refusal
 from awmd.core.induction.model.takings import Taking
 from awmd.core.induction.tasks import Inducer, with_comparison
+from awmd.core.induction.values import with_values
 from awmd.core.matching.steps import common, step_key
 from awmd.core.matching.targets import CUT, fits
 from awmd.core.matching.wordings import fixed_words, look_of, splits
@@ -24,7 +25,7 @@ _PRIVATE = "only one user's runs took those steps, and this workflow is for ever
 def grounded(written: Workflow, takings: Sequence[Taking], literal_runs: int) -> Workflow:
     """Raises `Refusal`."""
     mined = _mined(written, takings, literal_runs)
-    beside = dict(_pairs(written.steps, mined.steps))
+    beside = dict(common(written.steps, mined.steps, is_same_control))
     steps = []
     for at, step in enumerate(written.steps):
         takers = [one for one in takings if at not in one.lacks]
@@ -75,10 +76,6 @@ def _mined(written: Workflow, takings: Sequence[Taking], literal_runs: int) -> W
     return induced.workflow.with_slots_renamed({name: naming.unique(name, taken) for name in clashing})
 
 
-def _pairs(written: Sequence[WorkflowStep], mined: Sequence[WorkflowStep]) -> list[tuple[int, int]]:
-    return common(written, mined, is_same_control)
-
-
 def is_same_control(one: WorkflowStep, other: WorkflowStep) -> bool:
     """Whether the two may be one step, of which each makes more or less a slot."""
     if step_key(one)[:2] != step_key(other)[:2]:
@@ -91,10 +88,9 @@ def is_same_control(one: WorkflowStep, other: WorkflowStep) -> bool:
 
 def _with_facts(step: WorkflowStep, mined: WorkflowStep | None, number: int) -> WorkflowStep:
     """An address, a key and a context are never the model's to write."""
-    if step.action not in ("select", "goto", "press") and _own_words(step.value) not in (
-        [],
-        _own_words(mined.value if mined else None),
-    ):
+    literal = _own_words(step.value) if step.action not in ("select", "goto", "press") else []
+    # Mining knows whether enough runs typed a text for it to be the task's.
+    if literal and literal != _own_words(mined.value if mined else None):
         raise Refusal("slots", f"step {number} types one run's own text: make it a slot")
     if not mined:
         if step.action == "goto":
@@ -147,11 +143,25 @@ def _asks_for_no_more(wording: str, takings: Sequence[Taking], mined: Workflow) 
     whole = [one.example for one in takings if one.is_whole and one.wording == wording]
     is_attested = any(one.is_checked for one in whole) or len({one.voice for one in whole}) > 1
     shape = fixed_words(wording), slots.names(wording)
-    return is_attested and any((fixed_words(one), slots.names(one)) == shape for one in mined.goals)
+    is_mined = any((fixed_words(one), slots.names(one)) == shape for one in mined.goals)
+    examples = [one.example for one in takings]
+    has_values = bool(mined.task) or all(_is_a_value(name, examples) for name in slots.names(wording))
+    return is_attested and is_mined and has_values
+
+
+def _is_a_value(name: str, examples: Sequence[Example]) -> bool:
+    """A list has had several items. Another value has differed, or mining finds it with no help."""
+    given = [(one, one.inputs[name]) for one in examples if name in one.inputs]
+    if any(isinstance(value, tuple) for _, value in given):
+        return any(len(value) > 1 for _, value in given)
+    return len({value for _, value in given}) > 1 or any(
+        found.said == value for one, value in given for found in with_values(one.revised(inputs={})).values
+    )
 
 
 def _look(name: str, written: Workflow, mined: Workflow, takings: Sequence[Taking]) -> Slot | None:
+    if look := next((slot for slot in mined.slots if slot.name == name), None):
+        return look
     said = [value.said for one in takings for value in one.example.values if value.input == name]
-    look = next((slot for slot in mined.slots if slot.name == name), look_of(name, said) if said else None)
-    listed = next((slot for slot in written.slots if slot.name == name), None)
-    return look and look.model_copy(update={"joints": listed and listed.joints})
+    joints = next((slot.joints for slot in written.slots if slot.name == name), None)
+    return look_of(name, said).model_copy(update={"joints": joints}) if said else None

@@ -143,9 +143,9 @@ class Review:
             if earlier := self.authoring.authored.get(old.id):
                 self.authoring.drop(old.id)
                 authored.mined |= earlier.mined
-                seen += [*earlier.evidence, *earlier.seen]
             else:
                 authored.mined[old.id] = old
+            seen += old.sources
         authored.seen = tuple({one.run: one for one in seen}.values())
         return authored
 

@@ -99,6 +99,8 @@ async def test_the_model_judges_only_what_the_check_and_the_rules_leave(server, 
     assert (result.kind, result.basis, result.model) == ("failure", "model", "scripted")
     assert result.reason == "Nothing was sent to [redacted:email]"
     assert result.prompt_version.startswith("judge-")
+    schema = server.requests[0].body["response_format"]["json_schema"]["schema"]
+    assert schema["required"] == ["needs", "evidence", "verdict", "reason"]
 
 
 async def test_in_model_mode_it_judges_everything_and_never_sees_the_label(server, model):

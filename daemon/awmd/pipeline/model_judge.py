@@ -4,7 +4,7 @@ import base64
 import binascii
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, Field, SkipValidation
 
 from awmd.core.judging.distil import REASON_CHARS
 from awmd.core.model.evidence import Verdict, VerdictKind
@@ -24,6 +24,9 @@ _IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 
 
 class _Answer(BaseModel):
+    # Never read. A strict schema without them would keep the model from weighing the run before its verdict.
+    needs: SkipValidation[list[str]] = Field(default_factory=list)
+    evidence: SkipValidation[list[str]] = Field(default_factory=list)
     verdict: Annotated[VerdictKind, BeforeValidator(lambda word: str(word).strip().lower())]
     reason: str | None = None
 

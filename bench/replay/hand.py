@@ -27,6 +27,9 @@ class Hand:
     def click(self, on: Locator) -> None:
         self._recorder.act("click", on) if self._recorder else on.click()
 
+    def double_click(self, on: Locator) -> None:
+        self._recorder.act("dblclick", on) if self._recorder else on.dblclick()
+
     def hover(self, on: Locator) -> None:
         self._recorder.act("hover", on) if self._recorder else on.hover()
 

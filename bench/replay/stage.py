@@ -81,7 +81,13 @@ def staged(kind_of_application: type[Application]) -> Iterator[Stage]:
         folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="awmd-replay-")))
         application = kind_of_application(folder, running)
         application.start()
-        playwright = running.enter_context(sync_playwright())
-        browser = playwright.chromium.launch(executable_path=chromium_path(), args=_BROWSER_FLAGS)
-        running.callback(browser.close)
-        yield Stage(application, browser.new_context(viewport={"width": 1400, "height": 1000}))
+        yield Stage(application, running.enter_context(loopback_browser()))
+
+
+@contextmanager
+def loopback_browser() -> Iterator[BrowserContext]:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium_path(), args=_BROWSER_FLAGS) as browser,
+    ):
+        yield browser.new_context(viewport={"width": 1400, "height": 1000})

@@ -30,8 +30,8 @@ class Kind:
     # SQL over the application's tables, with a list as JSON. It gives a true value, or a question's answer.
     check: str
     # Near misses. Each is written so that nothing that the script changes or answers is right for it.
-    opposites: tuple[str, str]
-    condition: str
+    opposites: tuple[str, str] = ("", "")
+    condition: str = ""
     missing: Sequence[Inputs] = ()
     is_question: bool = False
 

@@ -1,5 +1,6 @@
 """Migrates the database, fills it if it is new, and serves the site on the port given."""
 
+import json
 import os
 import sys
 
@@ -10,17 +11,18 @@ from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 
-ROWS = 4
-
 
 def fill() -> None:
     model = apps.get_model
-    model("auth.User").objects.create_superuser("admin", "admin@example.com", os.environ["SITE_SECRET"])
-    for number in range(ROWS):
-        model("wagtailcore.Collection").get_first_root_node().add_child(name=f"Collection {number}")
-        model("wagtailredirects.Redirect").objects.create(old_path=f"/{number}", redirect_link="/")
-        model("wagtaildocs.Document").objects.create(title=number, file=ContentFile(b".", f"{number}.txt"))
-        model("catalog.Author").objects.create(name=f"Author {number}")
+    model("auth.User").objects.create_superuser("admin", "admin@example.com", os.environ["SITE_PASSWORD"])
+    rows = json.loads(os.environ["SITE_ROWS"])
+    for name in rows["collections"]:
+        model("wagtailcore.Collection").get_first_root_node().add_child(name=name)
+    for path in rows["redirects"]:
+        model("wagtailredirects.Redirect").objects.create(old_path=path, redirect_link="/")
+    for number, title in enumerate(rows["documents"]):
+        model("wagtaildocs.Document").objects.create(title=title, file=ContentFile(b".", f"{number}.txt"))
+    model("catalog.Author").objects.create(name="Ines Carvalho")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 import wagtail
 
 FOLDER = Path(os.environ["SITE_FOLDER"])
-SECRET_KEY = os.environ["SITE_SECRET"]
+SECRET_KEY = os.environ["SITE_PASSWORD"]
 ALLOWED_HOSTS = ["127.0.0.1"]
 ROOT_URLCONF = "urls"
 INSTALLED_APPS = [
@@ -37,7 +37,7 @@ TEMPLATES = [
         },
     }
 ]
-DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": FOLDER / "site.db"}}
+DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": FOLDER / "site.sqlite"}}
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 USE_TZ = True
 STATIC_URL = "/static/"

@@ -16,6 +16,7 @@ from bench.replay.scripts import run_plainly
 from bench.replay.stage import Stage
 from bench.replay.tasks import Kind
 from bench.upgrades.application import Upgradable
+from bench.upgrades.mlflow import MLflow
 from bench.upgrades.notebook import Notebook
 from bench.upgrades.report import history_of, report
 from bench.upgrades.turns import Turn, start, still_works, take_turn
@@ -23,7 +24,7 @@ from bench.upgrades.wagtail import Wagtail
 from tests.client.servers import live_app
 from tests.support.app import App
 
-APPLICATIONS = {"wagtail": Wagtail, "notebook": Notebook}
+APPLICATIONS = {"wagtail": Wagtail, "notebook": Notebook, "mlflow": MLflow}
 
 
 def _options() -> argparse.Namespace:
@@ -44,12 +45,17 @@ def _options() -> argparse.Namespace:
 
 
 def check_scripts(application: Upgradable, kinds: Sequence[Kind]) -> None:
-    """With no part of awmd."""
+    """With no part of awmd. A detour must not alter what a script changes."""
     for release in ("old", "new"):
         with application.served_by(release) as stage:
-            application.wander(Hand(stage.visit()))
             for kind in kinds:
-                last = [run_plainly(stage, case) for case in application.cases(kind)][-1]
+                cases = application.cases(kind)
+                last = [run_plainly(stage, case) for case in cases][-1]
+                hand = Hand(stage.visit(), clumsy=True)
+                application.wander(hand)
+                cases[-1].kind.script(hand, **cases[-1].inputs)
+                if (changes := stage.tables().changes_since(stage.seeded)) != last.changes:
+                    raise RuntimeError(f"after a detour, {kind.name} made other changes: {changes}")
                 print(f"{release} {kind.name}: {last.seconds:.1f} s", *last.changes, sep="\n  ", flush=True)
 
 

@@ -8,6 +8,7 @@ from bench.upgrades.turns import Turn
 
 _MOST_RUNS_TO_A_FINDING = 3
 _MOST_SUCCESSES_TO_RECOVER = 4
+_LETTERS = "A: the replay did it. S: it stopped, and the script finished. s: it abstained. X: it went wrong."
 
 
 @dataclass(frozen=True)
@@ -73,20 +74,18 @@ def report(title: str, histories: Sequence[History]) -> str:
     found = sum(_is_within(one.runs_until("drift"), _MOST_RUNS_TO_A_FINDING) for one in broken)
     recovered = sum(_is_within(one.successes_to_recover, _MOST_SUCCESSES_TO_RECOVER) for one in broken)
     after = [turn for one in histories for turn in one.after]
-    return "\n".join(
-        [
-            f"{title}. A: ran alone. S: stopped, and the script finished. s: abstained, and the script did it. X: failed.",
-            "",
-            *(f"| {' | '.join(row)} |" for row in rows),
-            "",
-            f"Runs after the upgrade that ran alone: {sum(turn.ran_alone for turn in after)} of {len(after)}",
-            f"Replays in vain after a first stop: {sum(one.replays_in_vain for one in broken)}",
-            f"Broken tasks found within {_MOST_RUNS_TO_A_FINDING} runs: {found} of {len(broken)}",
-            f"Running alone again within {_MOST_SUCCESSES_TO_RECOVER} successes: {recovered} of {len(broken)}",
-            f"Replays that made a wrong change: {sum(bool(turn.wrong_changes) for turn in after)}",
-            f"Unaffected tasks retired: {sum(one.runs_until('retired') is not None for one in whole)} of {len(whole)}",
-        ]
-    )
+    retired = sum(one.runs_until("retired") is not None for one in whole)
+    totals = {
+        "Runs after the upgrade that ran alone": f"{sum(turn.ran_alone for turn in after)} of {len(after)}",
+        "Replays in vain after a first stop": sum(one.replays_in_vain for one in broken),
+        f"Broken tasks found within {_MOST_RUNS_TO_A_FINDING} runs": f"{found} of {len(broken)}",
+        f"Running alone again within {_MOST_SUCCESSES_TO_RECOVER} successes": f"{recovered} of {len(broken)}",
+        "Replays that made a wrong change": sum(bool(turn.wrong_changes) for turn in after),
+        "Unaffected tasks retired": f"{retired} of {len(whole)}",
+    }
+    table = [f"| {' | '.join(row)} |" for row in rows]
+    lines = [f"{what}: {figure}" for what, figure in totals.items()]
+    return "\n".join([f"{title}. {_LETTERS}", "", *table, "", *lines])
 
 
 def _is_within(count: int | None, most: int) -> bool:

@@ -59,7 +59,7 @@ class Relay(Recorder):
 
 
 def take_turn(stage: Stage, application: Upgradable, client: Client, case: Case, number: int) -> Turn:
-    """`number` counts the kind's runs. It decides the script's detour: a wrong turn, a typing slip or none."""
+    """`number` counts the kind's runs. It picks the script's detour: a wrong turn, a typing slip or none."""
     run = start(client, application, case, f"{application.release}-{case.kind.name}-{number}")
     recorder, turn, changes = _recorder(stage, run), Turn(case.kind.name, case.goal), []
     for first in run.memory.workflows[:1]:

@@ -36,9 +36,12 @@ class Notebook(Upgradable):
         page.get_by_text(tasks.FILES[0]).wait_for()
 
     def wander(self, hand: Hand) -> None:
-        role = "link" if self.release == "old" else "tab"
-        hand.click(hand.find(role, "Running"))
-        hand.click(hand.find(role, "Files"))
+        if self.release == "old":
+            hand.follow("Running")
+            hand.follow("Files")
+        else:  # There a return to the tab selects the first row, which the next action would take along.
+            hand.push("Toggle File Filter")
+            hand.push("Toggle File Filter")
 
     def keep_state(self) -> None:
         """It is always the same."""

@@ -18,7 +18,8 @@ from awmd.web.options import WebOptions
 
 class StoreOptions(BaseModel):
     store: SecretStr | None = Field(
-        None, description="A SQLite path or a PostgreSQL URL. Unset, `store.db` in `AWMD_DIR`."
+        None,
+        description="A SQLite path, or a PostgreSQL URL or DSN. Unset, `store.db` in `AWMD_DIR`.",
     )
     auto_migrate: bool = Field(True, description="Bring the store to the current format when opening it.")
 

@@ -7,10 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc
 from sqlalchemy.dialects import postgresql, sqlite
 
-from awmd.core.model.errors import Conflict, Invalid, Transient
+from awmd.core.model.errors import Conflict, Transient
+from awmd.store.locations import name_of, url_of
 
 Item = TypeVar("Item")
 
@@ -22,9 +23,9 @@ _POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user
 
 class Database:
     def __init__(self, location: str) -> None:
-        url = _url_of(location)
+        url = url_of(location)
         self.is_sqlite = url.drivername == "sqlite"
-        self.name = str(url.database) if self.is_sqlite else str(url.set(drivername="postgresql", query={}))
+        self.name = name_of(url)
         self.engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
 
     @contextmanager
@@ -92,24 +93,11 @@ def in_chunks(items: Sequence[Item]) -> Iterator[list[Item]]:
         yield chunk
 
 
-def _url_of(location: str) -> URL:
-    if "://" not in location:
-        return URL.create("sqlite", database=str(Path(location).expanduser()))
-    try:
-        url = make_url(location)
-    except (exc.ArgumentError, ValueError):
-        raise Invalid("AWMD_STORE is not a valid URL") from None
-    backend = url.drivername.partition("+")[0].lower()
-    if backend in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if backend == "sqlite" and url.database:
-        return _url_of(url.database)
-    raise Invalid(f"AWMD_STORE must be a SQLite path or a postgresql:// URL, and is a {backend}:// URL")
-
-
 def _postgres_engine(url: URL) -> Engine:
     url = url.set(query=_POSTGRES_TIMEOUTS | dict(url.query))
-    return create_engine(url, pool_pre_ping=True, hide_parameters=True, **_POOL)
+    # Behind a pooler, the next transaction may get a server connection that lacks a prepared statement.
+    unprepared = {"prepare_threshold": None}
+    return create_engine(url, connect_args=unprepared, pool_pre_ping=True, hide_parameters=True, **_POOL)
 
 
 def _sqlite_engine(url: URL) -> Engine:

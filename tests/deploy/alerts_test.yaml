@@ -66,6 +66,22 @@ tests:
               runbook_url: docs/runbooks.md#awmddeadletters
       - {alertname: AwmdDeadLetters, eval_time: 40m}
 
+  - name: one inducer has seen that the store is behind, until it is rewound
+    interval: 1m
+    input_series:
+      - {series: 'awmd_store_behind{job="a", instance="1"}', values: "1x10 0x10"}
+      - {series: 'awmd_store_behind{job="a", instance="2"}', values: "0x20"}
+    alert_rule_test:
+      - alertname: AwmdStoreBehind
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a}
+            exp_annotations:
+              summary: The store lacks runs that the inducers have finished.
+              description: They can be learned again until the judged topic's retention ends.
+              runbook_url: docs/runbooks.md#awmdstorebehind
+      - {alertname: AwmdStoreBehind, eval_time: 15m}
+
   - name: a dead letter before the first scrape
     interval: 1m
     input_series:

@@ -164,8 +164,8 @@ def test_variables_have_choices_and_annotations_fall_within_the_run(run, board):
 
 def test_alerts_are_quiet_at_first_and_hold_once_their_cause_is_there(run):
     assert not any(run.quiet.values())
-    # That one needs a quarter of an hour of history, which only its promtool test has.
-    assert run.watch.alerts.keys() - run.held.keys() == {"AwmdLagGrowing"}
+    # Those need a quarter of an hour of history, and a restore, which only their promtool tests have.
+    assert run.watch.alerts.keys() - run.held.keys() == {"AwmdLagGrowing", "AwmdStoreBehind"}
     for alert, site in (
         ("DriftUnrepaired", "drifted"),
         ("AutomaticRollback", "misled"),

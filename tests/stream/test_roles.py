@@ -50,6 +50,8 @@ async def test_runs_reach_the_inducer_in_the_order_of_the_judged_topic_keyed_by_
         await intake.send([raw_run(id) for id in ids])
         await until(lambda: set(recorder.ids) == set(ids))
         await until(lambda: set(health.readiness) == {"judge", "inducer"} and not health.not_ready())
+        await until_lag(kafka_options, "judge", 0)
+        await until_lag(kafka_options, "inducer", 0)
     assert started < recorder.runs[0].received_at < datetime.now(UTC)
     # The judge writes each run on its own, so one that is retried may be overtaken, or written twice.
     judged = await read_topic(kafka_options, "judged")
@@ -152,7 +154,8 @@ async def test_a_consumer_that_has_stopped_fetching_exits(kafka_options, monkeyp
 
 
 async def test_a_hung_model_call_holds_up_nothing_else_and_is_judged_once_the_model_is_unset(kafka):
-    options = options_for(kafka, topic_partitions=1, kafka_drain_seconds=0)
+    # A session that ran out on a busy machine would end the hung call, and the second try is answered.
+    options = options_for(kafka, topic_partitions=1, kafka_drain_seconds=0, kafka_session_seconds=45)
     unchecked = [raw_run(f"m{n}", f"site{n}", outcome=None, claimed_success=True) for n in range(40)]
 
     async def judged(count):

@@ -39,6 +39,8 @@ from tests.support.model_server import ModelServer
 
 SECURITY = "org.apache.kafka.common.security"
 ROLES = ("api", "judge", "inducer")
+# Of a login with SCRAM-SHA-256.
+SESSION_SECONDS = 3
 # The protocol's numbers.
 TOPIC, GROUP, LITERAL, READ, WRITE, ALLOW = 2, 3, 3, 3, 4, 3
 
@@ -75,6 +77,7 @@ def secured(tmp_path_factory):
         # Kafka's built-in validator, which checks a token's claims and takes no signature.
         login("oauthbearer"): f"{SECURITY}.oauthbearer.OAuthBearerLoginModule required "
         'unsecuredLoginStringClaim_sub="broker";',
+        "listener.name.sasl_ssl.scram-sha-256.connections.max.reauth.ms": str(SESSION_SECONDS * 1000),
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS;User:awmd;User:client.example",
     }
@@ -135,6 +138,33 @@ async def test_the_right_password_is_taken_and_a_wrong_one_is_named(secured, mec
     await assert_it_can_write_and_read(signing_in(secured, mechanism))
     problem = await refusal(signing_in(secured, mechanism, kafka_password="hunter2"))
     assert "Authentication failed" in problem and "hunter2" not in problem
+
+
+async def test_a_role_stays_ready_while_its_sasl_sessions_expire(secured):
+    options, health, recorder = signing_in(secured, "SCRAM-SHA-256"), Health(), Recorder()
+    await create_topics(signing_in(secured, "PLAIN", topic_prefix=options.topic_prefix))
+    both = run_judge(options, plain_judge(), health), run_inducer(options, recorder, health)
+    async with running(*both), Intake(options) as intake:
+        await until(lambda: len(health.readiness) == 2 and not health.not_ready())
+        deadline = time.monotonic() + 3 * SESSION_SECONDS
+        while time.monotonic() < deadline:
+            assert not health.not_ready()
+            await asyncio.sleep(0.05)
+        await intake.send([raw_run("later")])
+        await until(lambda: "later" in recorder.ids)
+
+
+async def test_oauth_extensions_reach_the_broker(secured, tmp_path):
+    (tmp_path / "token").write_text(token())
+    extensions = {"logicalCluster": "lkc-1", "identityPoolId": "pool-2"}
+    options = signing_in(
+        secured, "OAUTHBEARER", kafka_oauth_token_file=tmp_path / "token", kafka_oauth_extensions=extensions
+    )
+    await assert_it_can_write_and_read(options)
+    # The broker's parser takes only letters for a name, which shows that it is given them.
+    assert "cannot be reached" in await refusal(
+        options.model_copy(update={"kafka_oauth_extensions": {"no-name": "x"}})
+    )
 
 
 async def test_a_broker_that_is_not_trusted_is_named(secured):

@@ -93,8 +93,14 @@ class Daemon:
         return self.http.get(path, params=query).raise_for_status().json()
 
     def send(self, runs):
-        response = self.http.post("/v1/runs", content="\n".join(map(json.dumps, runs)))
-        return response.raise_for_status().json()["ids"]
+        """Like the client, it tries again after a 503."""
+        body = "\n".join(map(json.dumps, runs))
+
+        def answered():
+            response = self.http.post("/v1/runs", content=body)
+            return response.status_code != 503 and response
+
+        return eventually(answered, every=1).raise_for_status().json()["ids"]
 
     def runs_counted(self, **query):
         return sum(site["runs"] for site in self.get("/v1/sites", **query)["sites"])

@@ -27,6 +27,8 @@ def kafka_options(kafka):
 def options_for(servers, **changes):
     """Topics of their own, and quick rebalances."""
     quick = {"topic_partitions": 2, "kafka_session_seconds": 6, "kafka_drain_seconds": 1}
+    # A first send waits for its topic to be made, which takes a new broker on a busy machine over 5 s.
+    quick["kafka_send_seconds"] = 60
     return KafkaOptions(**{"kafka": servers, "topic_prefix": f"t{uuid.uuid4().hex[:8]}", **quick, **changes})
 
 

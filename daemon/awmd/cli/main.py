@@ -61,7 +61,7 @@ _COMMANDS: dict[str, list[Callable[..., object]]] = {
         workflows.export,
         workflows.import_,
     ],
-    "Look after the store": [store.backup, store.restore, store.prune, store.migrate],
+    "Look after the store": [store.backup, store.restore, store.rewind, store.prune, store.migrate],
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:

@@ -6,6 +6,7 @@ import signal
 import socket
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -14,6 +15,7 @@ from fastapi import FastAPI
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
 from awmd.core.model.errors import AwmdError
+from awmd.pipeline.gaps import lacking
 from awmd.pipeline.probe import run_prober
 from awmd.pipeline.upkeep import keep_ending_trials, keep_pruning
 from awmd.stream.consume import together
@@ -66,7 +68,7 @@ async def run_roles(
         gc.freeze()
         # One run is thousands of objects, so at the default of 700 the collector is hardly ever done.
         gc.set_threshold(50_000)
-        await together(_serve_http(app, listener), *jobs, announce_then_wait(), until_stopped())
+        await together(_serve_http(app, listener, settings), *jobs, announce_then_wait(), until_stopped())
 
 
 async def _api(parts: Parts, health: Health, stack: AsyncExitStack) -> tuple[FastAPI, list[Job]]:
@@ -89,7 +91,8 @@ def _workers(parts: Parts, roles: Collection[str], health: Health) -> list[Job]:
         judge = parts.judge()
         jobs += [run_judge(settings, judge, health), judge.audit_forever()]
     if "inducer" in roles:
-        jobs += [run_inducer(settings, parts.inducer(), health), parts.model_induction().run_forever()]
+        jobs += [run_inducer(settings, parts.inducer(), health, partial(lacking, parts.store, settings))]
+        jobs += [parts.model_induction().run_forever()]
         jobs += [keep_ending_trials(parts.editor), keep_pruning(parts.editor, settings)]
     if "prober" in roles:
         jobs += [run_prober(parts.editor, settings, patterns=settings.redact_patterns)]
@@ -106,7 +109,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def _serve_http(app: FastAPI, listener: socket.socket) -> None:
+async def _serve_http(app: FastAPI, listener: socket.socket, settings: Settings) -> None:
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -115,6 +118,7 @@ async def _serve_http(app: FastAPI, listener: socket.socket) -> None:
         # Its lines would hold goals, which are not redacted.
         access_log=False,
         server_header=False,
+        timeout_keep_alive=settings.keep_alive_seconds,
         timeout_graceful_shutdown=_HTTP_DRAIN_SECONDS,
     )
     server = _Server(config)

@@ -5,14 +5,23 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+import structlog
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.errors import NoError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import (
+    InvalidConfigurationError,
+    NoError,
+    PolicyViolationError,
+    TopicAlreadyExistsError,
+    for_code,
+)
 
 from awmd.core.model.errors import Transient
 from awmd.stream.connection import Connection, close_quietly
 from awmd.stream.topics import Stage, Topic
+
+log = structlog.get_logger()
 
 ANSWER_SECONDS = 10
 
@@ -59,16 +68,8 @@ class Cluster:
             return
         options = self._connection.options
         copies = options.topic_replication or min(3, await self.brokers())
-        wanted = [
-            NewTopic(topic.name, options.topic_partitions, copies, topic_configs=topic.settings(copies))
-            for topic in missing
-        ]
-        async with self._connection.within(ANSWER_SECONDS):
-            answer = await self._admin.create_topics(wanted)
-        for name, code, *message in answer.topic_errors:
-            if for_code(code) not in (NoError, TopicAlreadyExistsError):
-                cause = next(filter(None, message), for_code(code).__name__)
-                raise Transient(f"the topic {name} is missing, and Kafka refuses to create it: {cause}")
+        for topic in missing:
+            await self._create(topic, copies)
         async with self._connection.within(ANSWER_SECONDS):
             # Brokers hear of a new topic a moment after the controller has answered.
             while not {topic.name for topic in missing} <= await self.topic_names():
@@ -117,3 +118,41 @@ class Cluster:
             if group["error_code"]:
                 raise for_code(group["error_code"])(stage.group)
         return len(group["members"])
+
+    async def records(self, partition: TopicPartition, offsets: range) -> AsyncIterator[ConsumerRecord]:
+        if not offsets:
+            return
+        reader, position = self.reader, offsets.start
+        reader.assign([partition])
+        reader.seek(partition, position)
+        while position < offsets.stop:
+            async with self._connection.within(ANSWER_SECONDS):
+                fetched = []
+                while await reader.position(partition) == position:
+                    fetched = (await reader.getmany(timeout_ms=200, max_records=1)).get(partition, [])
+                position = await reader.position(partition)
+            for record in fetched:
+                yield record
+
+    async def _create(self, topic: Topic, copies: int) -> None:
+        """Hosted clusters cap some settings. Retention is never given up: raw runs must not stay longer."""
+        settings, partitions = topic.settings(copies), self._connection.options.topic_partitions
+        for left_out in (
+            (),
+            ("max.message.bytes",),
+            ("max.message.bytes", "segment.ms", "min.insync.replicas"),
+        ):
+            asked = {name: value for name, value in settings.items() if name not in left_out}
+            async with self._connection.within(ANSWER_SECONDS):
+                answer = await self._admin.create_topics(
+                    [NewTopic(topic.name, partitions, copies, topic_configs=asked)]
+                )
+            [(_, code, *message)] = answer.topic_errors
+            if for_code(code) is NoError and left_out:
+                log.warning("a topic has the cluster's own settings", topic=topic.name, settings=left_out)
+            if for_code(code) in (NoError, TopicAlreadyExistsError):
+                return
+            if for_code(code) not in (InvalidConfigurationError, PolicyViolationError):
+                break
+        cause = next(filter(None, message), for_code(code).__name__)
+        raise Transient(f"the topic {topic.name} is missing, and Kafka refuses to create it: {cause}")

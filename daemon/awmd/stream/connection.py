@@ -130,6 +130,9 @@ class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
             raise KafkaConnectionError(f"no OAuth token ({type(error).__name__}: {cause})") from error
         return self._token
 
+    def extensions(self) -> dict[str, str]:
+        return self._options.kafka_oauth_extensions
+
     async def _renew(self) -> None:
         options = self._options
         assert options.kafka_oauth_token_url and options.kafka_username and options.kafka_password

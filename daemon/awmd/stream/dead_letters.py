@@ -11,7 +11,7 @@ from aiokafka import ConsumerRecord, TopicPartition
 from awmd.core.model.dead_letters import DeadLetter
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.stream import letters
-from awmd.stream.cluster import ANSWER_SECONDS, Cluster
+from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.diagnosis import diagnose
 from awmd.stream.options import KafkaOptions
@@ -92,7 +92,7 @@ class DeadLetters:
             self._drop_expired(held)
             for partition, offsets in held.items():
                 unread = range(max(offsets.start, self._read_to.get(partition, 0)), offsets.stop)
-                async for record in self._records(cluster, partition, unread):
+                async for record in cluster.records(partition, unread):
                     self._note(partition, record)
                 self._read_to[partition] = offsets.stop
             yield cluster
@@ -113,24 +113,7 @@ class DeadLetters:
 
     async def _fetch(self, cluster: Cluster, entry: _Entry) -> ConsumerRecord:
         place = range(entry.offset, entry.offset + 1)
-        found = [record async for record in self._records(cluster, entry.partition, place)]
+        found = [record async for record in cluster.records(entry.partition, place)]
         if not found or found[0].offset != entry.offset:
             raise NotFound(f"the dead letter {entry.letter.id} has expired")
         return found[0]
-
-    async def _records(
-        self, cluster: Cluster, partition: TopicPartition, offsets: range
-    ) -> AsyncIterator[ConsumerRecord]:
-        if not offsets:
-            return
-        reader, position = cluster.reader, offsets.start
-        reader.assign([partition])
-        reader.seek(partition, position)
-        while position < offsets.stop:
-            async with self._connection.within(ANSWER_SECONDS):
-                fetched = []
-                while await reader.position(partition) == position:
-                    fetched = (await reader.getmany(timeout_ms=200, max_records=1)).get(partition, [])
-                position = await reader.position(partition)
-            for record in fetched:
-                yield record

@@ -12,15 +12,13 @@ from awmd.stream.options import KafkaOptions
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Topics
 
-PATIENCE_SECONDS = 5
-
 
 class Intake:
     """An async context manager, which starts even when Kafka is down."""
 
     def __init__(self, options: KafkaOptions) -> None:
         self._topic = Topics.of(options).runs
-        self._publisher = Publisher(Connection(options), [self._topic], patience=PATIENCE_SECONDS)
+        self._publisher = Publisher(Connection(options), [self._topic], patience=options.kafka_send_seconds)
 
     async def __aenter__(self) -> Self:
         self._warming = asyncio.create_task(self._warm())

@@ -9,6 +9,9 @@ Mechanism = Annotated[
     Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"],
     BeforeValidator(lambda name: name.strip().upper() if isinstance(name, str) else name),
 ]
+# As RFC 7628 spells them. A control character would end the field.
+_ExtensionName = Annotated[str, Field(pattern=r"^[A-Za-z]+$")]
+_ExtensionValue = Annotated[str, Field(pattern=r"^[ -~]+$")]
 Hours = Annotated[float, Field(gt=0, le=1_000_000)]
 
 
@@ -54,7 +57,16 @@ class KafkaOptions(BaseModel):
     kafka_oauth_token_file: Path | None = Field(
         None, description="OAUTHBEARER: a file that holds the token, read again for each connection."
     )
+    kafka_oauth_extensions: dict[_ExtensionName, _ExtensionValue] = Field(
+        {}, description='OAUTHBEARER: SASL extensions, as JSON: `{"logicalCluster": "lkc-1"}`.'
+    )
 
+    kafka_compression: Literal["zstd", "lz4", "snappy", "gzip", "none"] = Field(
+        "zstd", description="How awmd compresses what it writes. It reads them all."
+    )
+    kafka_send_seconds: float = Field(
+        5, gt=0, le=600, description="How long the API waits for a silent Kafka before it answers 503."
+    )
     kafka_session_seconds: float = Field(
         15,
         gt=0,
@@ -93,6 +105,8 @@ class KafkaOptions(BaseModel):
             raise ValueError(f"{self.kafka_sasl_mechanism} needs AWMD_KAFKA_USERNAME and AWMD_KAFKA_PASSWORD")
         elif not self.kafka_sasl_mechanism and (self.kafka_username or has_token):
             raise ValueError("Kafka credentials are set, and AWMD_KAFKA_SASL_MECHANISM is not")
+        if "auth" in self.kafka_oauth_extensions:
+            raise ValueError("AWMD_KAFKA_OAUTH_EXTENSIONS cannot have `auth`, which carries the token")
         if self.kafka_key_file and not self.kafka_cert_file:
             raise ValueError("AWMD_KAFKA_KEY_FILE needs AWMD_KAFKA_CERT_FILE")
         return self

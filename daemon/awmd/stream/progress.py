@@ -51,7 +51,9 @@ class Progress:
                 try:
                     return await step()
                 except (Transient, Conflict) as error:
-                    self._waiting[me] = str(error)
+                    # A connection that the other side has closed fails once, and that is no outage.
+                    if wait > FIRST_WAIT_SECONDS:
+                        self._waiting[me] = str(error)
                     self._note_retry(str(error))
                 await asyncio.sleep(wait * random.uniform(0.5, 1))
                 wait = min(2 * wait, LONGEST_WAIT_SECONDS)

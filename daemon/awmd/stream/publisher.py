@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from typing import Self, TypeVar
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
+from aiokafka.errors import (
+    MessageSizeTooLargeError,
+    RecordListTooLargeError,
+    UnknownError,
+    UnsupportedForMessageFormatError,
+)
 
 from awmd.core.model.errors import TooLarge, Transient
 from awmd.stream.cluster import Cluster
@@ -91,14 +96,21 @@ class Publisher:
                     f"the message is too large for the topic {topic.name}, "
                     f"whose max.message.bytes should be {MAX_MESSAGE_BYTES}"
                 ) from None
+            # aiokafka has no class for UNSUPPORTED_COMPRESSION_TYPE.
+            except (UnsupportedForMessageFormatError, UnknownError) as error:
+                raise Transient(
+                    f"Kafka refuses a message for {topic.name} with {type(error).__name__}, as clusters do "
+                    f"that take no {self._connection.options.kafka_compression}: check AWMD_KAFKA_COMPRESSION"
+                ) from error
 
     async def _start(self) -> AIOKafkaProducer:
         async with Cluster.open(self._connection) as cluster:
             await cluster.ensure(self._topics)
+        compression = self._connection.options.kafka_compression
         producer = AIOKafkaProducer(
             **self._connection.arguments,
             acks="all",
-            compression_type="zstd",
+            compression_type=None if compression == "none" else compression,
             linger_ms=5,
             # Under Kafka's default limit, so that a message that is refused never shares its batch.
             max_batch_size=512 * 1024,

@@ -22,6 +22,7 @@ from awmd.stream.consume import Consumer, together
 from awmd.stream.options import KafkaOptions
 from awmd.stream.progress import Progress
 from awmd.stream.publisher import Publisher, Record
+from awmd.stream.rewind import Lacking, StoreWatch, judged_record
 from awmd.stream.site_queues import SiteQueues
 from awmd.stream.topics import Topic, Topics, site_key
 from awmd.stream.window import Limits
@@ -53,8 +54,10 @@ async def run_judge(options: KafkaOptions, judge: Judge, health: Health) -> None
         )
 
 
-async def run_inducer(options: KafkaOptions, inducer: "Inducer", health: Health) -> None:
-    connection, topics = Connection(options), Topics.of(options)
+async def run_inducer(
+    options: KafkaOptions, inducer: "Inducer", health: Health, lacking: Lacking = lambda runs: []
+) -> None:
+    connection, topics, watch = Connection(options), Topics.of(options), StoreWatch(options, lacking)
 
     async def learn(runs: Sequence[JudgedRun]) -> None:
         await consumer.progress.insist(lambda: asyncio.wrap_future(thread.submit(inducer.learn, runs)))
@@ -65,7 +68,9 @@ async def run_inducer(options: KafkaOptions, inducer: "Inducer", health: Health)
     async with Publisher(connection, [topics.judged, topics.dead_letters]) as publisher:
         consumer = Consumer(connection, publisher, topics.stages["inducer"], INDUCER_LIMITS)
         with _thread("inducer") as thread, closing(SiteQueues(learn)) as queues:
-            await consumer.run(handle, health)
+            health.readiness["inducer"] = lambda: "comparing the store with Kafka"
+            await watch.look()
+            await together(consumer.run(handle, health), watch.keep_looking())
 
 
 async def run_outbox(options: KafkaOptions, store: "Store") -> None:
@@ -91,10 +96,10 @@ async def _judge_stage(connection: Connection, publisher: Publisher, judge: Judg
     consumer = Consumer(connection, publisher, topics.stages["judge"], JUDGE_LIMITS)
 
     def judged(message: Message) -> tuple[Topic, Record]:
-        result = judge.judge(message.value or b"", _received_at(message))
+        result = judge.judge(_unframed(message.value or b""), _received_at(message))
         with contained("judge"):
             if isinstance(result, JudgedRun):
-                return topics.judged, _record(result)
+                return topics.judged, judged_record(result)
             return topics.awaiting_model, Record(result.model_dump_json().encode())
 
     async def handle(message: Message) -> None:
@@ -120,7 +125,7 @@ async def _model_stage(connection: Connection, publisher: Publisher, judge: Judg
             awaiting = _decode(Awaiting, message)
             run = await consumer.progress.insist(lambda: judge.ask_model(awaiting))
         with contained("model"):
-            record = _record(run)
+            record = judged_record(run)
         await consumer.progress.insist(lambda: publisher.send(topics.judged, [record]))
 
     async def runs_are_left() -> bool:
@@ -155,15 +160,25 @@ async def _publish(publisher: Publisher, topic: Topic, events: Sequence[Event]) 
         metrics.EVENTS_PUBLISHED.labels(event.kind).inc()
 
 
-def _record(run: JudgedRun) -> Record:
-    return Record(run.model_dump_json().encode(), site_key(run.namespace, run.site))
-
-
 def _decode(model: type[M], message: Message) -> M:
     try:
         return model.model_validate_json(message.value or b"")
     except ValidationError as error:
         raise Invalid(f"not a message for {message.topic}: {explain(error)}") from None
+
+
+def _unframed(value: bytes) -> bytes:
+    """Schema Registry's serializers put a zero byte and four of a schema's id first.
+
+    JSON in UTF-16 or UTF-32 may begin with a zero byte too, and then its brace comes sooner.
+    """
+    if not value.startswith(b"\0") or value.startswith((b"\0{\0", b"\0\0\0{\0", b"\0\0\xfe\xff")):
+        return value
+    if value[5:].lstrip().startswith(b"{"):
+        return value[5:]
+    raise Invalid(
+        "it is framed for a Schema Registry, as Avro or Protobuf: send JSON, plain or with a JSON Schema"
+    )
 
 
 def _received_at(message: Message) -> datetime:

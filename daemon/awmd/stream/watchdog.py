@@ -27,6 +27,7 @@ class Watchdog:
         self._connection, self._stage, self._progress, self._patient = connection, stage, progress, patient
         self._app: StageApp | None = None
         self._kafka_fault: str | None = None
+        self._has_heard = False
         options = connection.options
         self._stuck_after = STUCK_SECONDS + 2 * (options.kafka_session_seconds + options.kafka_drain_seconds)
 
@@ -52,19 +53,22 @@ class Watchdog:
             lambda: min(self._progress.stalled_seconds, app.consumer.window.occupied_seconds)
         )
         while True:
+            self._has_heard = False
             try:
                 async with Cluster.open(self._connection) as cluster:
                     await self._follow(cluster, app)
             except Transient as error:
-                self._kafka_fault = str(error)
-            await asyncio.sleep(LOOK_EVERY_SECONDS)
+                # A broker closes a connection whose SASL session has expired. Only a new one can tell.
+                if not self._has_heard:
+                    self._kafka_fault = str(error)
+                    await asyncio.sleep(LOOK_EVERY_SECONDS)
 
     async def _follow(self, cluster: Cluster, app: StageApp) -> None:
         """The clock runs only while Kafka answers us: an outage is not the consumer's fault."""
         well_at, fetched = time.monotonic(), app.consumer.fetched
         while True:
             backlog = await cluster.backlog(self._stage)
-            self._kafka_fault = None
+            self._kafka_fault, self._has_heard = None, True
             metrics.CONSUMER_LAG.labels(self._stage.name).set(sum(map(len, backlog.values())))
             async with self._connection.within(LOOK_EVERY_SECONDS):
                 fault = await _fault(app, backlog)

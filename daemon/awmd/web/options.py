@@ -26,6 +26,9 @@ _Secret = Annotated[SecretStr, Field(min_length=16), _STRIPPED]
 class WebOptions(BaseModel):
     host: str = Field("127.0.0.1", description="The address to listen on. Any but loopback needs tokens.")
     port: int = Field(DEFAULT_PORT, ge=0, le=65535, description="The port to listen on. 0 takes a free one.")
+    keep_alive_seconds: int = Field(
+        620, ge=1, description="How long an idle connection stays open. It must outlast a load balancer's."
+    )
     allow_anyone_without_token: bool = Field(
         False, description="Start beyond loopback with no tokens. Whoever can connect may then do everything."
     )

@@ -33,6 +33,15 @@ groups:
           description: Runs that wait longer than their topic's retention are lost.
           runbook_url: docs/runbooks.md#awmdlaggrowing
 
+      - alert: AwmdStoreBehind
+        expr: max by (job) (awmd_store_behind{job=~".+"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The store lacks runs that the inducers have finished.
+          description: They can be learned again until the judged topic's retention ends.
+          runbook_url: docs/runbooks.md#awmdstorebehind
+
       - alert: AwmdDeadLetters
         # The second half counts what a new process set aside before its first scrape.
         expr: |

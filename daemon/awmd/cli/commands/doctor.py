@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import closing, suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from awmd.cli import remote
@@ -71,19 +73,26 @@ async def _store(settings: "Settings") -> AsyncIterator[Result]:
 
 
 async def _kafka(settings: "Settings") -> AsyncIterator[Result]:
+    from awmd.pipeline.gaps import lacking
     from awmd.stream.broker import local_address
     from awmd.stream.diagnosis import diagnose
+    from awmd.stream.rewind import STORE_IS_BEHIND, latest_lacking
 
     servers = settings.kafka or local_address(settings.dir)
     if not servers:
         yield Result("warning", "Kafka", "none is set: `awmd up` starts its own, or set AWMD_KAFKA")
         return
-    findings = await diagnose(settings.model_copy(update={"kafka": servers}), has_model=bool(settings.model))
+    settings, is_own = settings.model_copy(update={"kafka": servers}), not settings.kafka
+    findings = await diagnose(settings, has_model=bool(settings.model))
     for finding in findings:
-        remedy = finding.remedy if settings.kafka else f"is `awmd up` running? If so, {finding.remedy}"
+        remedy = f"is `awmd up` running? If so, {finding.remedy}" if is_own else finding.remedy
         yield Result(finding.level, "Kafka", f"{finding.problem}. To mend it: {remedy}")
     if not findings:
         yield Result("ok", "Kafka", f"{servers} answers, and its topics and consumer groups are in order")
+    # What keeps it from looking has been reported above.
+    with suppress(AwmdError, OSError), closing(settings.open_store()) as store:
+        if await latest_lacking(settings, partial(lacking, store, settings)):
+            yield Result("error", "store", f"{STORE_IS_BEHIND}. To mend it: run `awmd rewind`")
 
 
 async def _model(settings: "Settings") -> AsyncIterator[Result]:

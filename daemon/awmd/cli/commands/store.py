@@ -1,7 +1,9 @@
 """Commands that look after the store itself. They open AWMD_STORE, even where AWMD_URL is set."""
 
+import asyncio
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,7 +43,24 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup, or any SQLite s
 
     with closing(Database(_settings().store_location)) as database:
         backup.restore(file, database)
-        say(f"Restored {file} into {database.name}.")
+        say(f"Restored {file} into {database.name}. `awmd rewind` brings back the runs that came later.")
+
+
+def rewind(dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False) -> None:
+    """After a restore: have the inducers learn the runs that Kafka still holds and AWMD_STORE lacks."""
+    from awmd.pipeline.gaps import lacking
+    from awmd.stream import rewind
+    from awmd.stream.broker import local_address
+    from awmd.telemetry import logs
+
+    settings = _settings(log_level="error")
+    logs.configure(settings)
+    kafka = settings.model_copy(update={"kafka": settings.kafka or local_address(settings.dir)})
+    with closing(settings.open_store()) as store:
+        held, missing = asyncio.run(rewind.rewind(kafka, partial(lacking, store, settings), dry_run=dry_run))
+    say(f"Kafka holds {counted(held, 'finished run')}, and the store lacks {missing:,} of them.")
+    if missing and not dry_run:
+        say("They have been sent to the inducers again.")
 
 
 def prune() -> None:

@@ -1,0 +1,28 @@
+"""Which runs the store should have, and does not."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from awmd.core.model.evidence import JudgedRun
+from awmd.pipeline.retention import RetentionOptions
+from awmd.store import forgettings
+from awmd.store import runs as stored_runs
+from awmd.store.store import Store
+
+
+def lacking(store: Store, options: RetentionOptions, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
+    """In their order. Not those that were forgotten, or whose ids are too old to be kept."""
+    oldest = datetime.now(UTC) - timedelta(options.keep_run_ids_days)
+    due = [run for run in runs if run.received_at > oldest]
+    absent: set[tuple[str, str]] = set()
+    for namespace in {run.namespace for run in due}:
+        own = [run for run in due if run.namespace == namespace]
+        with store.database.read() as connection:
+            states = stored_runs.states(connection, namespace, [run.id for run in own])
+        orders = forgettings.covering(store.database, namespace, own)
+        absent.update(
+            (namespace, run.id)
+            for run in own
+            if states.get(run.id, "awaited") == "awaited" and not any(one.covers(run) for one in orders)
+        )
+    return [run for run in due if (run.namespace, run.id) in absent]

@@ -198,6 +198,7 @@ tests:
     input_series:
       - {series: 'awmd_model_calls_total{job="a", result="answered"}', values: "0+9x5 45x24 50+9x10"}
       - {series: 'awmd_model_calls_total{job="a", result="outage"}', values: "0x5 3+3x24 75x10"}
+      - {series: 'awmd_model_calls_total{job="a", result="answered", purpose="probe"}', values: "0+1x40"}
       - {series: 'awmd_model_calls_total{job="flaky", instance="1", result="outage"}', values: "0+3x40"}
       - {series: 'awmd_model_calls_total{job="flaky", instance="2", result="answered"}', values: "0+1x40"}
       - {series: 'awmd_model_calls_total{job="idle", result="outage"}', values: "0x5 1x35"}

@@ -117,7 +117,7 @@ groups:
             sum by (job) (increase(awmd_model_calls_total{job=~".+", result!="answered"}[5m])) > 0
             or sum by (job) (max_over_time(awmd_model_waiting{job=~".+", reason=~"outage|quota"}[5m])) > 0
           )
-          unless sum by (job) (increase(awmd_model_calls_total{job=~".+", result="answered"}[5m])) > 0
+          unless sum by (job) (increase(awmd_model_calls_total{job=~".+", result="answered", purpose!="probe"}[5m])) > 0
         for: 10m
         labels:
           severity: warning

@@ -29,7 +29,7 @@ class Policy(Value):
     hosts: _Labels = Field((), description="The site's own hosts, beyond those that it is known by.")
     sign_on_hosts: _Labels = Field((), description="Other hosts that a workflow may lead to.")
     release: Literal["immediate", "canary"] = Field("immediate", description="How new versions go out.")
-    canary_share: _Share = Field(0.2, description="The share of runs that a canary is served to.")
+    canary_share: _Share = Field(0.2, description="A canary's share of the runs that are not held out.")
     holdout_share: _Share = Field(0.0, description="The share of runs served no memory, to measure lift.")
     dry_run: bool = Field(False, description="Report automatic rollbacks, but do not make them.")
     probe_origins: tuple[_Origin, ...] = Field(

@@ -17,5 +17,10 @@ def arm_of(run_id: str | None, policy: Policy, *, has_canary: bool) -> Arm:
     return "canary" if has_canary and _draw("canary", run_id) < policy.canary_share else "stable"
 
 
+def share_of_canary(policy: Policy) -> float:
+    """Of all runs with an id. Those that are held out are drawn first."""
+    return 0 if policy.off else (1 - policy.holdout_share) * policy.canary_share
+
+
 def _draw(purpose: str, run_id: str) -> float:
     return int.from_bytes(hashlib.sha256(f"{purpose}/{run_id}".encode()).digest()[:8]) / 2**64

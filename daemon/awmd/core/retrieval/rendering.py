@@ -18,7 +18,7 @@ _HEADING = (
 )
 _PITFALLS_HEADING = "Dead ends of failed runs:"
 _ANOTHER_TASK = "For another task:"
-_MAX_QUOTED_CHARS = 400
+MAX_QUOTED_CHARS = 400
 _GLYPHS = re.compile("[\ue000-\uf8ff]+ ?")
 # Angle brackets and backticks could close a tag or a fence that the prompt puts around the memory.
 _UNSAFE = re.compile(r"<|`|(?<! )>|[^ -~]")
@@ -43,7 +43,7 @@ def _escape(found: re.Match[str]) -> str:
 def quote(text: str) -> str:
     """One line that no character can end early."""
     text = _GLYPHS.sub("", text) or text
-    bounded = text if len(text) <= _MAX_QUOTED_CHARS else f"{text[:_MAX_QUOTED_CHARS]}…"
+    bounded = text if len(text) <= MAX_QUOTED_CHARS else f"{text[:MAX_QUOTED_CHARS]}…"
     return _UNSAFE.sub(_escape, json.dumps(bounded, ensure_ascii=False))
 
 

@@ -1,5 +1,6 @@
 import base64
 import os
+from types import SimpleNamespace
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -9,6 +10,7 @@ from awmd.core.model.errors import Invalid, NotFound, TooLarge
 from awmd.core.model.runs import MAX_RUN_BYTES
 from awmd.stream.dead_letters import DeadLetters, diagnose
 from awmd.stream.intake import Intake
+from awmd.stream.letters import letter_for
 from awmd.stream.roles import run_inducer, run_judge
 from awmd.telemetry.health import Health
 from tests.stream.parts import Recorder, create_topics, plain_judge, raw_run, running, until, until_lag
@@ -49,12 +51,28 @@ async def test_bad_messages_are_kept_with_their_reason_while_the_stream_goes_on(
 
     assert {await letters.read("default", letter.id) for letter in ours} == {*bad[:3], b"{}", b""}
     assert sorted(letter.stage for letter in ours) == ["inducer", "judge", "judge", "judge", "judge"]
+    assert {letter.size for letter in ours if not letter.unaddressed} == {len(b"{}")}
     small, big = sorted(theirs, key=lambda letter: letter.size)
     assert small.reason.startswith("steps:") and "the limit is 16,777,216" in big.reason
     assert await letters.read("team", big.id) == oversized
     assert await letters.list("default", 2, 1) == ours[1:3]
     with pytest.raises(NotFound):
         await letters.read("default", big.id)
+
+
+@pytest.mark.parametrize(
+    ("raw", "namespace", "unaddressed"),
+    [
+        (b'{"id": "r", "namespace": "Team", "goal": "Cancel ord', "team", False),
+        (b'{"id": "r", "namespace": "Te', "default", True),
+        (b'{"id": "r", "goal": "Cancel ord', "default", True),
+        (b'{"id": "r"}', "default", False),
+    ],
+)
+def test_a_message_that_was_cut_off_is_never_taken_for_the_default_namespaces(raw, namespace, unaddressed):
+    message = SimpleNamespace(topic="runs", partition=0, offset=0, timestamp=0, value=raw)
+    letter = letter_for(message, SimpleNamespace(name="judge"), "not valid JSON")
+    assert (letter.namespace, letter.unaddressed) == (namespace, unaddressed)
 
 
 async def test_a_letter_is_replayed_once_to_the_stage_where_it_failed(kafka_options):

@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 
 from faust.types import Message
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from awmd.core.model.dead_letters import DeadLetter
-from awmd.core.model.errors import TooLarge
+from awmd.core.model.errors import Invalid, TooLarge
 from awmd.core.model.runs import DEFAULT_NAMESPACE, MAX_RUN_BYTES, Name, Reported, parse_json
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Stage, Topic
@@ -32,9 +33,11 @@ def letter_for(message: Message, stage: Stage, reason: str) -> DeadLetter:
     """A message that is delivered twice gets the same id."""
     origin = f"{message.topic} {message.partition} {message.offset} {message.timestamp}"
     raw = message.value or b""
+    namespace = _namespace(raw, stage)
     return DeadLetter(
         id=hashlib.sha256(origin.encode()).hexdigest()[:16],
-        namespace=_namespace(raw, stage),
+        namespace=namespace or DEFAULT_NAMESPACE,
+        unaddressed=namespace is None,
         stage=stage.name,
         reason=reason[:MAX_REASON_CHARS].encode(errors="replace").decode(),
         at=datetime.now(UTC),
@@ -63,11 +66,16 @@ def letter_in(headers: Iterable[tuple[str, bytes | None]]) -> DeadLetter | None:
         return None
 
 
-def _namespace(raw: bytes, stage: Stage) -> str:
+def _namespace(raw: bytes, stage: Stage) -> str | None:
+    """None where it may be any. A message that was cut off names one only if it got that far."""
     try:
-        document = parse_json(raw) if len(raw) <= 2 * MAX_RUN_BYTES else None
+        try:
+            document, is_whole = parse_json(raw[: 2 * MAX_RUN_BYTES]), True
+        except Invalid:
+            document, is_whole = from_json(raw[: 2 * MAX_RUN_BYTES], allow_partial=True), False
         if stage.name == "model" and isinstance(document, dict):
             document = document.get("run", document)
-        return _Addressed.model_validate(document).namespace
+        addressed = _Addressed.model_validate(document)
+        return addressed.namespace if is_whole or addressed.model_fields_set else None
     except Exception:  # Also the bug that made it a dead letter, if that is in parsing.
-        return DEFAULT_NAMESPACE
+        return None

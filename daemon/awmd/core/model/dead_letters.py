@@ -16,3 +16,5 @@ class DeadLetter(Value):
     replayed: bool = False
     # The topic could not hold all of it: only the beginning is kept, and it cannot be replayed.
     truncated: bool = False
+    # Its namespace could not be read. It stands under `default`, and may be anyone's.
+    unaddressed: bool = False

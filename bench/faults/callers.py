@@ -46,7 +46,9 @@ async def roll_back(fleet: Fleet, site: str) -> None:
                 url = f"{api.daemon.url}/v1/sites/{site}"
                 if (await fleet.http.get(url)).raise_for_status().json()["version"] > 1:
                     answer = (await fleet.http.post(f"{url}/rollback", json={"to": 1})).raise_for_status()
-                    fleet.journal.rollbacks.append(Rollback(site, 1, answer.json()["version"]))
+                    # One that changes nothing makes no version, as when an answer was lost.
+                    if (version := answer.json()["version"]) != answer.json()["undo"]:
+                        fleet.journal.rollbacks.append(Rollback(site, 1, version))
                     return True
         return False
 

@@ -40,7 +40,7 @@ def test_learn_reads_standard_input(tmp_path):
 def test_an_operator_finds_a_change_and_undoes_it(shop):
     assert "shop" in shop("sites").out
     assert "2 stable" in shop("versions", "shop").out
-    assert '+     click button "Save product"' in shop("diff", "shop", 1, 2).out
+    assert '+   4. click button "Save product"' in shop("diff", "shop", 1, 2).out
     assert "Undo: --to 2" in shop("rollback", "shop", "--to", 1, "--reason", "bad form").out
     assert "Save product" not in shop("memory", "shop").out
     assert "bad form" in shop("blocks", "shop").out

@@ -47,7 +47,15 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 _COMMANDS: dict[str, list[Callable[..., object]]] = {
     "Run it": [serve.up, serve.serve, mcp.mcp, doctor.doctor],
     "Give it runs": [intake.send, intake.learn, runs.outcome, runs.forget],
-    "Look": [memory.memory, memory.sites, memory.versions, memory.diff, memory.events, memory.run],
+    "Look": [
+        memory.memory,
+        memory.sites,
+        memory.versions,
+        memory.diff,
+        memory.changes,
+        memory.events,
+        memory.run,
+    ],
     "Change what is served": [
         releases.rollback,
         relearn.relearn,

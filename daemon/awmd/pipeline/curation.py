@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from awmd.core.admission.blocks import Blocks, block, lift_for
-from awmd.core.model.errors import NotFound
+from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.workflows import Workflow
 from awmd.core.release import canaries
 from awmd.core.site.history import Cause
 from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit
 from awmd.store import revisions
+from awmd.store import runs as stored_runs
 
 
 def put(edit: Edit, workflows: Sequence[Workflow], cause: Cause) -> None:
@@ -18,19 +19,23 @@ def put(edit: Edit, workflows: Sequence[Workflow], cause: Cause) -> None:
     lift_for(edit.site, workflows)
     for workflow in workflows:
         _carry_sources(edit, workflow)
-    edit.learner.publish({workflow.id: workflow for workflow in workflows}, cause)
+    about = _about(workflows[0].id, cause) if len(workflows) == 1 else cause
+    edit.learner.publish({workflow.id: workflow for workflow in workflows}, about)
 
 
 def pin(edit: Edit, id: str, cause: Cause) -> None:
-    put(edit, [served(edit.site, id).revised(pinned=True)], _about(id, cause))
+    put(edit, [served(edit.site, id).revised(pinned=True)], cause)
 
 
 def unpin(edit: Edit, id: str, cause: Cause) -> None:
-    """Hands the workflow back to learning, if learning knows it."""
+    """Hands the workflow back to learning, if learning knows it. What the pin has kept from it follows."""
     workflow, admission = served(edit.site, id), edit.learner.admission
     candidate = admission.candidates.get(id)
     origin = candidate.workflow.origin if candidate and candidate.workflow else workflow.origin
-    put(edit, [workflow.revised(pinned=False, origin=origin)], _about(id, cause))
+    has_lost_a_run = _rests_on_a_failure(edit, workflow)
+    put(edit, [workflow.revised(pinned=False, origin=origin)], cause)
+    if has_lost_a_run:
+        edit.site.publish(admission.take_unsupported([id]), _about(id, cause))
     edit.reconsider = _about(id, cause)
 
 
@@ -62,6 +67,17 @@ def served(site: Site, id: str) -> Workflow:
     if workflow := site.stable.workflows.get(id) or site.head.workflows.get(id):
         return workflow
     raise NotFound(f"no workflow {id!r} is in service on the site {site.name!r}")
+
+
+def check_revision(now: Workflow | None, seen: str | None) -> None:
+    if now and seen not in (None, now.revision):
+        raise Conflict(f"workflow {now.id} has been revised since you saw it, so nothing was changed")
+
+
+def _rests_on_a_failure(edit: Edit, workflow: Workflow) -> bool:
+    ids = revisions.sources(edit.connection, edit.site_id, [workflow.revision])[workflow.revision]
+    behind = stored_runs.read(edit.connection, edit.site.namespace, ids).values()
+    return workflow.kind == "workflow" and not all(run.succeeded for run in behind)
 
 
 def _take_out_of_canary(site: Site, cause: Cause) -> None:

@@ -29,6 +29,9 @@ class Edit:
     # Set it to have what learning holds back decided again, for this cause.
     reconsider: Cause | None = None
 
+    def __post_init__(self) -> None:
+        self.stable_before, self.canary_before = self.site.stable, self.site.canary
+
     @cached_property
     def learner(self) -> Learner:
         """An edit that does without it needs only durable state, and works whatever else is broken."""
@@ -64,6 +67,15 @@ class Editor:
                 after.reconsider = edit.reconsider
                 _settle(after)
                 edit.site = after.site
+
+    @contextmanager
+    def preview(self, namespace: str, name: str) -> Iterator[Edit]:
+        """An edit that is never committed. After the block, its site is as the edit would leave it."""
+        site_id, aliases = self.store.sites.get(namespace, name).id, self.store.aliases.of(namespace)
+        with self.store.database.read() as connection:
+            site = self.store.sites.load(connection, namespace, name)
+            yield (edit := Edit(site, site_id, connection, self.options, aliases))
+            _settle(edit)
 
     @contextmanager
     def _transaction(self, namespace: str, name: str, *, create: bool = False) -> Iterator[Edit]:

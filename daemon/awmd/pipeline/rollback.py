@@ -5,28 +5,28 @@ from dataclasses import replace
 
 from awmd.core.admission.admission import make_due
 from awmd.core.admission.blocks import block, blocks_of, lift_for
-from awmd.core.model.errors import Invalid, NotFound
+from awmd.core.model.errors import Conflict, Invalid, NotFound
 from awmd.core.model.policy import Policy
+from awmd.core.model.workflows import Workflow
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
-from awmd.core.site.history import Cause, same
+from awmd.core.site.history import Cause, Snapshot, same
+from awmd.core.site.site import Site
 from awmd.core.site.trust import WHOLE_SITE, SwitchedOff
 from awmd.pipeline.curation import served
 from awmd.pipeline.editing import Edit
 from awmd.store import versions
 
 
-def roll_back(edit: Edit, to: int, cause: Cause) -> int:
-    """Serves that version's workflows again. Gives how many revisions it blocked."""
+def roll_back(edit: Edit, to: int, cause: Cause, seen: int | None = None) -> int:
+    """Serves that version's workflows again, unless they are served. Gives how many revisions it blocked."""
     site, candidates = edit.site, candidates_of(edit.site)
     target = versions.snapshot(edit.connection, edit.site_id, to, site.stable.workflows.values())
-    removed = {
-        workflow.revision: workflow
-        for served in filter(None, (site.stable, site.canary))
-        for workflow in served.workflows.values()
-        if not same(workflow, target.workflows.get(workflow.id))
-    }
-    for workflow in removed.values():
+    if not site.canary and not site.stable.changes_to(target.workflows):
+        return 0
+    _check_unmoved(site, seen)
+    removed = taken_out(target, site.stable, site.canary)
+    for workflow in removed:
         block(site, workflow, cause, whole=workflow.id not in target.workflows)
     restored = list(filter(None, site.stable.changes_to(target.workflows).values()))
     lift_for(site, restored)
@@ -39,8 +39,21 @@ def roll_back(edit: Edit, to: int, cause: Cause) -> int:
     return len(removed)
 
 
-def promote(edit: Edit, cause: Cause) -> None:
-    if not edit.site.canary:
+def taken_out(target: Snapshot, stable: Snapshot, canary: Snapshot | None) -> list[Workflow]:
+    """The revisions that a rollback to `target` blocks."""
+    removed = {
+        workflow.revision: workflow
+        for served in filter(None, (stable, canary))
+        for workflow in served.workflows.values()
+        if not same(workflow, target.workflows.get(workflow.id))
+    }
+    return list(removed.values())
+
+
+def promote(edit: Edit, cause: Cause, seen: int | None = None) -> None:
+    """If the canary that was `seen` has gone to everyone meanwhile, there is nothing left to do."""
+    _check_unmoved(edit.site, seen)
+    if not edit.site.canary and seen is None:
         raise Invalid(f"the site {edit.site.name!r} has no canary to promote")
     edit.site.promote(cause)
 
@@ -56,6 +69,8 @@ def unblock(edit: Edit, wanted: Collection[str] | None, cause: Cause) -> int:
     unreadable = {revision for revision in blocks.unreadable if wanted is None or revision in wanted}
     if unknown := set(wanted or ()) - {*lifted, *unreadable, *(workflow.id for workflow in lifted.values())}:
         raise NotFound(f"nothing with the id {min(unknown)!r} is blocked")
+    if not (lifted or unreadable):
+        return 0
     for revision in lifted:
         del blocks[revision]
     for revision in unreadable:
@@ -89,6 +104,11 @@ def switch_replay(edit: Edit, workflow_id: str | None, cause: Cause, *, on: bool
     else:
         switches[key] = SwitchedOff(actor=cause.actor, reason=cause.reason, at=cause.at)
     edit.site.log(replace(cause, details={"workflow": workflow_id} if workflow_id else {}))
+
+
+def _check_unmoved(site: Site, seen: int | None) -> None:
+    if seen not in (None, site.head.version):
+        raise Conflict(f"the newest version is {site.head.version} and not {seen}, so nothing was changed")
 
 
 def _reconsider(edit: Edit, cause: Cause) -> None:

@@ -13,6 +13,7 @@ from awmd.core.model.errors import NotFound, Transient
 from awmd.core.model.hosts import through_aliases
 from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Arm
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.arms import arm_of
 from awmd.core.retrieval.budget import Selection
 from awmd.core.retrieval.index import Index, Query, RetrievalOptions
@@ -118,6 +119,10 @@ class Serving:
         selection = offered.index.select(request.query, self._options, records, closeness)
         metrics.MEMORY_SERVED.labels("stale" if stale else "hit" if selection.workflows else "empty").inc()
         return Memory(view.name, shelf.snapshot.version, arm, selection, stale)
+
+    def preview(self, workflow: Workflow, goal: str | None) -> Selection:
+        """What would be served, if the site had only this workflow."""
+        return Index([workflow.revised(owner=None)]).select(Query(goal), self._options)
 
     async def _view(self, namespace: str, site: str) -> tuple[_View, bool]:
         slot = self._slots.get((namespace, site))

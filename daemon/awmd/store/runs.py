@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
+from pydantic import BaseModel, TypeAdapter
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from awmd.core.model.errors import Conflict
 from awmd.core.model.evidence import JudgedRun, PageDigest, Verdict, VerdictKind
@@ -32,6 +32,10 @@ class RunPoint:
     steps: int
 
 
+class _Goal(BaseModel):
+    goal: str
+
+
 class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -45,6 +49,26 @@ class Runs:
         with self._database.read() as connection:
             found = read(connection, namespace, ids).values()
         return sorted(found, key=lambda run: run.received_at, reverse=True)
+
+    def goals(self, namespace: str, ids: Collection[str]) -> dict[str, str]:
+        """Of those that are still stored, by id."""
+        with self._database.read() as connection:
+            return {
+                row.id: _Goal.model_validate_json(row.body).goal
+                for chunk in in_chunks(list(ids))
+                for row in connection.execute(_BODIES, {"of": namespace, "ids": chunk})
+                if row.state == "recorded"
+            }
+
+    def last_received(self, site_ids: Collection[int]) -> dict[int, datetime | None]:
+        """When each site's latest stored run came."""
+        latest = select(func.max(runs.c.received_at)).where(runs.c.site_id == sites.c.id).scalar_subquery()
+        with self._database.read() as connection:
+            return {
+                id: at
+                for chunk in in_chunks(list(site_ids))
+                for id, at in connection.execute(select(sites.c.id, latest).where(sites.c.id.in_(chunk)))
+            }
 
     def state(self, namespace: str, id: str) -> str | None:
         with self._database.read() as connection:

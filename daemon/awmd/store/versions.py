@@ -1,16 +1,17 @@
 """Reads a site's history."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, or_, select
 
 from awmd.core.model.errors import NotFound
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Snapshot, Version
 from awmd.store import revisions
-from awmd.store.database import Database
+from awmd.store.database import Database, in_chunks
 from awmd.store.schema import OPEN_ENDED, memberships, versions
 
 
@@ -71,9 +72,57 @@ class Versions:
             raise NotFound(f"no version is older than {moment.isoformat()}; version 0 is the empty memory")
         return version
 
-    def latest(self, site_id: int, workflow_ids: Iterable[str]) -> dict[str, Workflow]:
+    def was_stable(self, site_id: int, version: int) -> bool:
+        """False for a canary that never went to everyone."""
+        query = select(versions.c.was_stable).filter_by(site_id=site_id, version=version)
+        with self._database.read() as connection:
+            return connection.scalar(query) is not False
+
+    def numbered(self, site_id: int, numbers: Collection[int]) -> list[Version]:
+        query = select(versions.c.body).filter_by(site_id=site_id)
+        with self._database.read() as connection:
+            return [
+                Version.model_validate_json(body)
+                for chunk in in_chunks(list(numbers))
+                for body in connection.scalars(query.where(versions.c.version.in_(chunk)))
+            ]
+
+    def touched(self, site_id: int, wanted: Collection[Version]) -> dict[int, list[str]]:
+        """By version, the ids of the workflows in which it differs from its parent."""
+        if not wanted:
+            return {}
+        low, high = min(one.parent for one in wanted) + 1, max(one.version for one in wanted)
+        query = select(memberships).filter_by(site_id=site_id)
+        near = or_(memberships.c.since.between(low, high), memberships.c.until.between(low, high))
+        edges = defaultdict(list)
+        with self._database.read() as connection:
+            for span in connection.execute(query.where(near)):
+                edges[span.since].append((span.workflow, span.revision, 1))
+                edges[span.until].append((span.workflow, span.revision, -1))
+        found = {}
+        for version in wanted:
+            net = Counter[tuple[str, str]]()
+            for number in range(version.parent + 1, version.version + 1):
+                for id, revision, sign in edges.get(number, ()):
+                    net[id, revision] += sign
+            found[version.version] = sorted({id for (id, _), change in net.items() if change})
+        return found
+
+    def latest(
+        self, site_id: int, workflow_ids: Iterable[str], up_to: int = OPEN_ENDED
+    ) -> dict[str, Workflow]:
         """The newest revision of each that a version has held, in service or not."""
-        return {id: last.workflow for id in workflow_ids for last in self.tenures(site_id, id, 1)}
+        held = select(memberships.c.workflow, func.max(memberships.c.since).label("since"))
+        held = held.where(memberships.c.site_id == site_id, memberships.c.since <= up_to)
+        newest: list[str] = []
+        with self._database.read() as connection:
+            for chunk in in_chunks(list(workflow_ids)):
+                last = (
+                    held.where(memberships.c.workflow.in_(chunk)).group_by(memberships.c.workflow).subquery()
+                )
+                query = select(memberships.c.revision).filter_by(site_id=site_id)
+                newest += connection.scalars(query.where(*(memberships.c[one.name] == one for one in last.c)))
+            return {one.id: one for one in revisions.read(connection, site_id, newest).values()}
 
     def tenures(self, site_id: int, workflow_id: str, limit: int = 100) -> list[Tenure]:
         """One workflow's revisions, newest first."""

@@ -18,6 +18,7 @@ from awmd.web.api import (
     releases,
     replay,
     runs,
+    site_changes,
     sites,
     workflows,
 )
@@ -27,7 +28,19 @@ from awmd.web.probes import probe_routes
 from awmd.web.problems import Problem, answer_problems
 from awmd.web.services import Services
 
-_API = (memory, runs, sites, releases, replay, relearning, workflows, events, aliases, dead_letters)
+_API = (
+    memory,
+    runs,
+    sites,
+    site_changes,
+    releases,
+    replay,
+    relearning,
+    workflows,
+    events,
+    aliases,
+    dead_letters,
+)
 
 
 def create_app(

@@ -1,6 +1,7 @@
 """Commands that only read: `memory`, `sites`, `versions`, `diff`, `run` and `events`."""
 
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 import typer
 
@@ -10,9 +11,10 @@ from awmd.cli.terminal import counted, percent, say, say_json, say_lines, say_ta
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import parse_json
 from awmd.core.model.workflows import Workflow, WorkflowStep
-from awmd.core.site.diffs import Diff
+from awmd.core.site.diffs import Diff, Revised, StepChange
 from awmd.core.text.urls import host_of
-from awmd.formats.workflows.notes import step_notes
+from awmd.formats.amounts import duration
+from awmd.formats.workflows.notes import numbered, step_notes
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "same": (" ", "")}
 
@@ -68,6 +70,9 @@ def sites(namespace: Namespace = None, as_json: AsJson = False) -> None:
         notes += [f"canary {site['canary']}"] if site["canary"] else []
         if gain := site["lift"] and site["lift"]["success"]:
             notes += [f"lift {gain['estimate']:+.0%} ({gain['low']:+.0%} to {gain['high']:+.0%})"]
+        if lift := site["lift"]:
+            notes += [f"{counted(lift['runs_with'], 'run')} with memory, {lift['runs_without']:,} without"]
+        notes += [f"repaired {when(at)}"] if (at := site.get("repaired_at")) else []
         notes += [
             f"{one}: {site['not_learning']}" if one == "not learning" else one for one in site["concerns"]
         ]
@@ -110,24 +115,45 @@ def diff(site: Site, a: int, b: int, namespace: Namespace = None, as_json: AsJso
     if as_json:
         say_json(answer)
         return
-    say_diff(Diff.model_validate(answer))
+    say_diff(Diff.model_validate(answer), [*map(Revised.model_validate, answer.get("returned", ()))])
 
 
-def say_diff(found: Diff) -> None:
+def say_diff(found: Diff, back_in_service: Sequence[Revised] = ()) -> None:
+    returned = {one.after.id: one for one in back_in_service}
     for change, workflows in (("removed", found.removed), ("added", found.added)):
         mark, style = _MARKS[change]
         for workflow in workflows:
-            say(f"{mark} {title(workflow)}", f"bold {style}")
-            for step in workflow.steps:
-                say(f"{mark}     {in_words(step)}", style)
+            if back := returned.get(workflow.id):
+                say(f"{mark} {title(workflow)} [back in service, beside the steps that it had]", "bold green")
+            else:
+                say(f"{mark} {title(workflow)}", f"bold {style}")
+            _say_steps(
+                back.steps if back else [StepChange(change=change, step=one) for one in workflow.steps]
+            )
     for revised in found.revised:
         before, after = revised.before, revised.after
         fields = [name for name, value in after if value != getattr(before, name)]
         say(f"~ {title(after)} [{', '.join(fields)}]", "bold yellow")
-        for one in revised.steps if "steps" in fields else ():
-            mark, style = _MARKS[one.change]
-            say(f"{mark}     {in_words(one.step)}", style)
+        _say_steps(revised.steps if "steps" in fields else ())
     say(f"{len(found.added)} added, {len(found.revised)} revised, {len(found.removed)} removed")
+
+
+def changes(site: Site, limit: Limit = 50, namespace: Namespace = None, as_json: AsJson = False) -> None:
+    """Show how a site has changed: the steps that repairs have replaced, and how long recovery took."""
+    answer = call("GET", site_path(site, "changes"), namespace, limit=limit)
+    if as_json:
+        say_json(answer)
+        return
+    if not answer["changes"]:
+        say("No workflow has been repaired of late.")
+    for change in answer["changes"]:
+        say(f"First met {when(change['at'])}", "bold")
+        for side, (mark, style) in (("before", _MARKS["removed"]), ("after", _MARKS["added"])):
+            for step in change[side]:
+                plain = WorkflowStep(action=step["action"], target=step["target"], value=step["value"])
+                say(f"  {mark} {in_words(plain)}", style)
+        for one in change["workflows"]:
+            say(f"    {one['name']}, step {one['step'] + 1}, version {one['version']}: {_recovery(one)}")
 
 
 def run(id: str, namespace: Namespace = None) -> None:
@@ -153,6 +179,13 @@ def events(
     say_table(("at", *columns), rows)
 
 
+def say_effect(answer: Mapping[str, Any]) -> None:
+    """Of a route that has changed a site. A daemon of an earlier release gives only the version."""
+    for warning in answer.get("warnings", ()):
+        warn(warning)
+    say(f"{answer.get('effect', '')} {answer['site']} serves version {answer['version']}.".lstrip())
+
+
 def title(workflow: Workflow) -> str:
     whose = ", one user's" if workflow.owner else ""
     return f"{workflow.name} ({workflow.id}{whose}): {workflow.description}"
@@ -168,6 +201,20 @@ def in_words(step: WorkflowStep) -> str:
         ]
     words += [f'<- "{step.value}"' if step.value else "", f"(on {step.url})" if step.url else ""]
     return " ".join(filter(None, [*words, *(f"[{note}]" for note in step_notes(step))]))
+
+
+def _recovery(workflow: Mapping[str, Any]) -> str:
+    if not workflow["repaired_at"]:
+        return "no run has taken it yet"
+    runs = workflow["recovery_runs"]
+    took = f"repaired after {duration(workflow['recovery_seconds'])}"
+    return took if runs is None else f"{took} and {counted(runs, 'run')}"
+
+
+def _say_steps(steps: Sequence[StepChange]) -> None:
+    for number, one in numbered(steps):
+        mark, style = _MARKS[one.change]
+        say(f"{mark} {number:3}. {in_words(one.step)}", style)
 
 
 def _inputs(text: str | None) -> object:

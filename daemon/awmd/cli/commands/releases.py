@@ -5,19 +5,24 @@ from typing import Annotated
 
 import typer
 
-from awmd.cli.commands.memory import title
+from awmd.cli.commands.memory import say_effect, title
 from awmd.cli.flags import TIME_HELP, AsJson, Namespace, Reason, Site, moment
 from awmd.cli.remote import call, path_of, site_path
-from awmd.cli.terminal import counted, percent, say, say_json, say_table, warn, when
+from awmd.cli.terminal import percent, say, say_json, say_table, warn, when
 from awmd.core.model.errors import Invalid
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Workflow
+
+Seen = Annotated[
+    int | None, typer.Option(help="The newest version that you have seen. If there is a newer one, it fails.")
+]
 
 
 def rollback(
     site: Site,
     to: Annotated[int | None, typer.Option(help="The version to serve again. 0 is the empty memory.")] = None,
     before: Annotated[str | None, typer.Option(help=f"Instead: a time, {TIME_HELP}.")] = None,
+    seen: Seen = None,
     reason: Reason = "",
     namespace: Namespace = None,
     as_json: AsJson = False,
@@ -25,19 +30,19 @@ def rollback(
     """Serve an earlier version's workflows again, and block the revisions that this removes."""
     if (to is None) == (before is None):
         raise Invalid("give either --to or --before")
-    order = {"to": to, "before": moment(before), "reason": reason}
+    order = {"to": to, "before": moment(before), "reason": reason} | _seen(seen)
     answer = call("POST", site_path(site, "rollback"), namespace, order)
     if as_json:
         say_json(answer)
         return
-    say(f"{answer['site']} serves version {answer['version']}, a copy of version {answer['to']}.")
-    say(f"Blocked {counted(answer['blocked'], 'revision')} (`awmd blocks`). Undo: --to {answer['undo']}")
+    say_effect(answer)
+    if answer["undo"] not in (answer["version"], answer["to"]):
+        say(f"Undo: --to {answer['undo']}")
 
 
-def promote(site: Site, reason: Reason = "", namespace: Namespace = None) -> None:
+def promote(site: Site, seen: Seen = None, reason: Reason = "", namespace: Namespace = None) -> None:
     """Serve the canary to everyone."""
-    answer = call("POST", site_path(site, "promote"), namespace, {"reason": reason})
-    say(f"{answer['site']} now serves version {answer['version']}.")
+    say_effect(call("POST", site_path(site, "promote"), namespace, {"reason": reason} | _seen(seen)))
 
 
 def trials(site: Site, namespace: Namespace = None, as_json: AsJson = False) -> None:
@@ -86,8 +91,7 @@ def unblock(
     if bool(ids) == everything:
         raise Invalid("give either ids from `awmd blocks`, or --all")
     answer = call("POST", site_path(site, "unblock"), namespace, {"ids": ids or None, "reason": reason})
-    lifted = counted(answer["unblocked"], "block")
-    say(f"Lifted {lifted}. {answer['site']} serves version {answer['version']}.")
+    say_effect(answer)
 
 
 def policy(
@@ -135,6 +139,11 @@ def alias(
     else:
         answer = call("PUT", path_of("aliases", pattern), namespace, {"site": site})
     say_table(("pattern", "site"), answer["aliases"].items())
+
+
+def _seen(version: int | None) -> dict[str, int]:
+    """Left out unless it is given: a daemon of an earlier release refuses the field."""
+    return {} if version is None else {"seen": version}
 
 
 def _setting(assignment: str) -> tuple[str, object]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from awmd.cli.commands.memory import in_words, title
+from awmd.cli.commands.memory import in_words, say_effect, title
 from awmd.cli.flags import AsJson, Namespace, Reason, Site
 from awmd.cli.remote import call, site_path
 from awmd.cli.terminal import counted, say, say_json, say_lines, say_table
@@ -28,7 +28,7 @@ File = Annotated[str, typer.Argument(help="A file, or - for standard input.")]
 _GENERATED_ID = re.compile(r"[0-9a-f]{10}")
 _ACTIONS = {
     "pin": "Keep a workflow as it is: neither learning nor drift changes it.",
-    "unpin": "Hand a workflow back to learning.",
+    "unpin": "Hand a workflow back to learning, which replaces an edit with what it has learned.",
     "disable": "Take a workflow out of service, until `awmd unblock`.",
     "approve": "Put a held workflow into service.",
     "reject": "Block a held workflow, until `awmd unblock`.",
@@ -74,9 +74,9 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
     record = TrackRecord.model_validate(answer["track_record"])
     say(
         f"Served {counted(record.served, 'time')} and followed {record.followed:,}:"
-        f" {record.succeeded:,} succeeded, {record.failed:,} failed."
+        f" {record.succeeded:,} succeeded with no stop, {record.failed:,} failed."
     )
-    say(f"An executor finished it {counted(record.finished, 'time')}, and stopped in it {record.stopped:,}.")
+    say(f"It finished alone {counted(record.finished, 'time')}, and stopped {record.stopped:,}.")
     if replay := answer.get("replay"):
         since = f", since {replay['withdrawn_for']}" if replay["withdrawn_for"] else ""
         earned = f"{replay['earned']:g} of {replay['needed']} checked successes"
@@ -111,20 +111,21 @@ def add(site: Site, file: File, reason: Reason = "", namespace: Namespace = None
     answer = call(
         "POST", site_path(site, "workflows"), namespace, {"workflow": _draft(file), "reason": reason}
     )
-    say(f"Added {answer['ids'][0]}. {answer['site']} serves version {answer['version']}.")
+    say(f"Added {answer['ids'][0]}.")
+    say_effect(answer)
 
 
 @commands.command()
 def edit(site: Site, id: Id, file: File, reason: Reason = "", namespace: Namespace = None) -> None:
     """Replace a workflow with JSON, such as the changed output of `show --json`. It is pinned."""
     answer = call("PUT", _path(site, id, namespace), namespace, {"workflow": _draft(file), "reason": reason})
-    say(f"{answer['site']} serves version {answer['version']}.")
+    say_effect(answer)
 
 
 def _action(name: str) -> Callable[..., None]:
     def act(site: Site, id: Id, reason: Reason = "", namespace: Namespace = None) -> None:
         answer = call("POST", _path(site, id, namespace, name), namespace, {"reason": reason})
-        say(f"{answer['site']} serves version {answer['version']}.")
+        say_effect(answer)
 
     return act
 

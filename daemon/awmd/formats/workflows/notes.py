@@ -1,7 +1,10 @@
 """What a workflow says beside its plain steps, in words for an operator. All of it is text with slots."""
 
+from collections.abc import Iterator, Sequence
+
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.workflows import Expected, Repeat, Slot, Workflow, WorkflowStep
+from awmd.core.site.diffs import StepChange
 from awmd.core.text.slots import escape
 
 _KINDS = {"a": "lower case", "A": "upper case", "0": "numbers", "d": "dates", "s": "a secret"}
@@ -9,6 +12,7 @@ _KINDS = {"a": "lower case", "A": "upper case", "0": "numbers", "d": "dates", "s
 
 def step_notes(step: WorkflowStep) -> list[str]:
     notes = [
+        step.column and f"column “{escape(step.column)}”",
         step.optional and "optional",
         step.needs and f"only with {{{step.needs}}}",
         step.repeat and _repeat(step.repeat),
@@ -17,6 +21,15 @@ def step_notes(step: WorkflowStep) -> list[str]:
         step.leads_to and f"then {', '.join(_expected(step.leads_to)) or 'anything'}",
     ]
     return [note for note in notes if isinstance(note, str) and note]
+
+
+def numbered(steps: Sequence[StepChange]) -> Iterator[tuple[int, StepChange]]:
+    """From 1, as on every page. A removed step has the number that it had."""
+    old = new = 0
+    for step in steps:
+        old += step.change != "added"
+        new += step.change != "removed"
+        yield old if step.change == "removed" else new, step
 
 
 def workflow_notes(workflow: Workflow) -> dict[str, list[str]]:

@@ -1,12 +1,12 @@
 """Parameters that several routes take."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from awmd.core.model.runs import Name
-from awmd.core.site.site import Site
+from awmd.pipeline.editing import Edit
 
 _MAX_INT = 2**31 - 1
 
@@ -29,7 +29,9 @@ class Order(BaseModel):
 class Changed(BaseModel):
     site: str
     version: int = Field(description="The stable version afterwards.")
+    effect: str = Field(description="What it has done, in words for people.")
 
-    @staticmethod
-    def of(site: Site) -> "Changed":
-        return Changed(site=site.name, version=site.stable.version)
+    @classmethod
+    def of(cls, edit: Edit, *effects: str, **fields: object) -> Self:
+        effect = " ".join(filter(None, effects))
+        return cls(site=edit.site.name, version=edit.site.stable.version, effect=effect, **fields)

@@ -10,14 +10,25 @@ from awmd.core.model.runs import Label, Moment, Name
 from awmd.core.model.workflows import Workflow
 from awmd.core.release.reports import TrialReport
 from awmd.core.site.state import TRIALS
+from awmd.formats.amounts import counted
 from awmd.pipeline import rollback
 from awmd.web.access import Operator
+from awmd.web.api import effects
 from awmd.web.api.common import Changed, Order
 
 router = APIRouter(tags=["releases"])
 
 
-class RollbackOrder(Order):
+class SeenOrder(Order):
+    seen: StrictInt | None = Field(
+        None,
+        ge=0,
+        lt=2**31,
+        description="The newest version that you have seen. If there is a newer one, the answer is 409.",
+    )
+
+
+class RollbackOrder(SeenOrder):
     to: StrictInt | None = Field(None, ge=0, lt=2**31, description="0 is the empty memory.")
     before: Moment | None = Field(None, description="Instead of `to`: what was stable just before this time.")
 
@@ -59,26 +70,33 @@ class Unblocked(Changed):
 
 @router.post("/v1/sites/{site}/rollback")
 def roll_back(caller: Operator, site: Name, order: RollbackOrder) -> RolledBack:
-    """Adds a version with an earlier one's workflows, and blocks the revisions that this removes."""
+    """Adds a version with an earlier one's workflows, and blocks the revisions that this removes.
+
+    Where those workflows are served already and no canary is out, it changes nothing.
+    """
     to = order.to or 0
     if order.before:
         to = caller.services.store.versions.stable_before(caller.site(site).id, order.before)
     with caller.edit(site) as edit:
-        undo = edit.site.stable.version
-        blocked = rollback.roll_back(
-            edit, to, caller.cause("rollback", order.reason or f"back to version {to}")
-        )
-    return RolledBack(
-        site=edit.site.name, version=edit.site.stable.version, to=to, undo=undo, blocked=blocked
-    )
+        cause = caller.cause("rollback", order.reason or f"back to version {to}")
+        blocked = rollback.roll_back(edit, to, cause, order.seen)
+    undo = edit.stable_before.version
+    if edit.site.stable.version == undo:
+        said = [f"Nothing was changed: the workflows of version {to} are served already."]
+    else:
+        said = ["" if to == undo else f"Rolled back to version {to}.", effects.on_service(edit)]
+        said += [f"Blocked {counted(blocked, 'revision')}."] * bool(blocked)
+    return RolledBack.of(edit, *said, to=to, undo=undo, blocked=blocked)
 
 
 @router.post("/v1/sites/{site}/promote")
-def promote(caller: Operator, site: Name, order: Order = Order()) -> Changed:
+def promote(caller: Operator, site: Name, order: SeenOrder = SeenOrder()) -> Changed:
     """Serves the canary to everyone."""
     with caller.edit(site) as edit:
-        rollback.promote(edit, caller.cause("promote", order.reason or "promoted by an operator"))
-    return Changed.of(edit.site)
+        rollback.promote(edit, caller.cause("promote", order.reason or "promoted by an operator"), order.seen)
+    if not edit.canary_before:
+        return Changed.of(edit, f"Nothing was changed: version {order.seen} is served to everyone already.")
+    return Changed.of(edit, "Promoted.", effects.on_service(edit))
 
 
 @router.get("/v1/sites/{site}/trials")
@@ -107,4 +125,5 @@ def unblock(caller: Operator, site: Name, order: UnblockOrder = UnblockOrder()) 
     """What was learned behind the blocks goes into service."""
     with caller.edit(site) as edit:
         count = rollback.unblock(edit, order.ids, caller.cause("unblock", order.reason or "blocks lifted"))
-    return Unblocked(site=edit.site.name, version=edit.site.stable.version, unblocked=count)
+    lifted = f"Lifted {counted(count, 'block')}."
+    return Unblocked.of(edit, lifted, effects.on_service(edit, waits_for_thaw=True), unblocked=count)

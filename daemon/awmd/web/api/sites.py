@@ -15,8 +15,9 @@ from awmd.core.site.history import Version
 from awmd.core.site.summary import Lift
 from awmd.pipeline import rollback
 from awmd.store.sites import SiteRow
-from awmd.web.access import Operator, Reader
-from awmd.web.api.common import Offset, OptionalLimit, Order, Search, VersionNumber
+from awmd.web.access import Caller, Operator, Reader
+from awmd.web.api import effects
+from awmd.web.api.common import Changed, Offset, OptionalLimit, Order, Search, VersionNumber
 
 router = APIRouter(tags=["sites"])
 
@@ -35,10 +36,12 @@ class SiteStatus(BaseModel):
     concerns: list[str]
     lift: Lift | None
     policy: Policy
-    updated_at: datetime
+    updated_at: datetime = Field(description="Its latest change of any kind, also an operator's.")
+    last_run_at: datetime | None = Field(description="When its latest stored run came.")
+    repaired_at: datetime | None = Field(description="When a workflow was last repaired.")
 
     @classmethod
-    def of(cls, row: SiteRow) -> "SiteStatus":
+    def of(cls, row: SiteRow, last_run_at: datetime | None) -> "SiteStatus":
         summary = row.summary
         return cls(
             site=row.name,
@@ -55,6 +58,8 @@ class SiteStatus(BaseModel):
             lift=summary.lift,
             policy=row.policy,
             updated_at=row.updated_at,
+            last_run_at=last_run_at,
+            repaired_at=summary.latest.get("repaired"),
         )
 
 
@@ -71,6 +76,13 @@ class History(BaseModel):
     total: int
 
 
+class SiteDiff(diffs.Diff):
+    returned: list[diffs.Revised] = Field(
+        [],
+        description="Those of `added` that were in service earlier with other steps, as before a repair.",
+    )
+
+
 class PolicyOrder(Order, Policy):
     """Only the fields that are given change."""
 
@@ -85,24 +97,30 @@ def list_sites(
     rows, total = caller.services.store.sites.page(
         caller.namespace, search=search, limit=limit, offset=offset
     )
-    return SiteList(sites=[SiteStatus.of(row) for row in rows], total=total)
+    last_runs = caller.services.store.runs.last_received([row.id for row in rows])
+    return SiteList(sites=[SiteStatus.of(row, last_runs.get(row.id)) for row in rows], total=total)
 
 
 @router.get("/v1/sites/{site}")
 def get_site(caller: Reader, site: Name) -> SiteStatus:
-    return SiteStatus.of(caller.site(site))
+    row = caller.site(site)
+    return SiteStatus.of(row, caller.services.store.runs.last_received([row.id]).get(row.id))
 
 
 @router.patch("/v1/sites/{site}/policy")
 def set_policy(caller: Operator, site: Name, order: PolicyOrder) -> SiteStatus:
     """Takes effect at once. It may be set before the site's first run."""
+    return get_site(caller, change_policy(caller, site, order).site)
+
+
+def change_policy(caller: Caller, site: str, order: PolicyOrder) -> Changed:
     changes = order.model_dump(mode="json", include=set(Policy.model_fields), exclude_unset=True)
     if not changes:
         raise Invalid(f"give at least one of: {', '.join(Policy.model_fields)}")
     reason = order.reason or f"set {', '.join(changes)}"
     with caller.edit(site, create=True) as edit:
         rollback.set_policy(edit, Policy.model_validate(changes), caller.cause("policy", reason))
-    return get_site(caller, edit.site.name)
+    return Changed.of(edit, effects.on_service(edit))
 
 
 @router.get("/v1/sites/{site}/versions")
@@ -121,8 +139,15 @@ def get_diff(
     site: Name,
     before: Annotated[VersionNumber, Query()],
     after: Annotated[VersionNumber, Query()],
-) -> diffs.Diff:
+) -> SiteDiff:
     """What it takes to get from one version to another, in either direction."""
     row = caller.site(site)
     old = caller.snapshot(row, before)
-    return diffs.diff(old, caller.snapshot(row, after, old.workflows.values()))
+    diff = diffs.diff(old, caller.snapshot(row, after, old.workflows.values()))
+    added = {one.id: one for one in diff.added if 0 < before < after}
+    returned = [
+        diffs.Revised(before=last, after=added[id], steps=diffs.step_changes(last, added[id]))
+        for id, last in sorted(caller.services.store.versions.latest(row.id, added, before).items())
+        if caller.may_see(last) and last.way != added[id].way
+    ]
+    return SiteDiff(**dict(diff), returned=returned)

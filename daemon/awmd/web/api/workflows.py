@@ -7,19 +7,23 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from awmd.core.admission.blocks import Block
 from awmd.core.drift.reports import TrackRecord
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.runs import Label, Name
 from awmd.core.model.workflows import Source, Workflow
-from awmd.core.site.candidates import Candidate, Waiting
-from awmd.core.site.history import Cause
-from awmd.core.site.state import CANDIDATES, TRACK_RECORDS
+from awmd.core.site.candidates import Candidate, Waiting, candidates_of
+from awmd.core.site.history import Cause, same
+from awmd.core.site.state import BLOCKS, CANDIDATES, TRACK_RECORDS
 from awmd.formats import exchange
 from awmd.pipeline import curation
 from awmd.pipeline.editing import Edit
-from awmd.web.access import Operator, Reader
+from awmd.store.sites import SiteRow
+from awmd.web.access import Caller, Operator, Reader
+from awmd.web.api import effects
 from awmd.web.api.common import Changed, Order, VersionNumber
 from awmd.web.api.drafts import Draft, SlotName, applied
+from awmd.web.api.faults import new_faults
 from awmd.web.api.replay import ReplayRecord, replay_record
 
 router = APIRouter(tags=["workflows"])
@@ -39,11 +43,21 @@ class DraftOrder(Order):
     workflow: Draft
 
 
-class EditOrder(DraftOrder):
+class RevisionOrder(Order):
+    revision: Label | None = Field(
+        None, description="The revision that you have seen. If it is no longer that one, the answer is 409."
+    )
+
+
+class EditOrder(DraftOrder, RevisionOrder):
     rename_slots: dict[SlotName, SlotName] = Field({}, description="New names by old, applied last.")
 
 
-class Saved(Changed):
+class Edited(Changed):
+    warnings: list[str] = Field([], description="What looks like a mistake in it. It was saved all the same.")
+
+
+class Saved(Edited):
     ids: list[str]
 
 
@@ -56,7 +70,7 @@ class Revision(BaseModel):
 
 
 class WorkflowRecord(BaseModel):
-    workflow: Workflow = Field(description="The revision in service, or else the latest one.")
+    workflow: Workflow = Field(description="The revision in service, or else the one that would come back.")
     in_service: bool
     waiting: Waiting | None = Field(description="What keeps the latest learned revision out of service.")
     sources: list[Source] = Field(description="The runs that it rests on now.")
@@ -90,7 +104,8 @@ def get_workflow(caller: Operator, site: Name, id: Label) -> WorkflowRecord:
     tenures = store.versions.tenures(row.id, id)
     candidate = store.sites.entry(row.id, CANDIDATES, Candidate, id) or Candidate()
     served = next((t.workflow for t in tenures if t.since <= row.stable < (t.until or row.stable + 1)), None)
-    workflow = served or candidate.workflow or (tenures[0].workflow if tenures else None)
+    workflow = served or _blocked_own(caller, row, id) or candidate.workflow
+    workflow = workflow or (tenures[0].workflow if tenures else None)
     if not workflow:
         raise NotFound(f"there is no workflow {id!r} on the site {row.name!r}")
     return WorkflowRecord(
@@ -110,27 +125,35 @@ def add_workflow(caller: Operator, site: Name, order: DraftOrder) -> Saved:
     workflow = Workflow(id=secrets.token_hex(6), origin="operator", pinned=True, **dict(order.workflow))
     with caller.edit(site, create=True) as edit:
         curation.put(edit, [workflow], caller.cause("add", order.reason or f"added workflow {workflow.id}"))
-    return Saved(site=edit.site.name, version=edit.site.stable.version, ids=[workflow.id])
+    warnings = [fault.text for fault in new_faults(workflow, None, edit.stable_before.workflows.values())]
+    return Saved.of(edit, effects.on_service(edit), ids=[workflow.id], warnings=warnings)
 
 
 @router.put("/v1/sites/{site}/workflows/{id}")
-def edit_workflow(caller: Operator, site: Name, id: Label, order: EditOrder) -> Changed:
+def edit_workflow(caller: Operator, site: Name, id: Label, order: EditOrder) -> Edited:
     """Replaces the fields that are given, and pins it. A slot renamed in the steps is so in its goals too."""
     with caller.edit(site) as edit:
-        edited = applied(order.workflow, curation.served(edit.site, id), order.rename_slots)
-        workflow = edited.revised(origin="operator", pinned=True)
+        old = curation.served(edit.site, id)
+        curation.check_revision(old, order.revision)
+        workflow = applied(order.workflow, old, order.rename_slots).revised(origin="operator", pinned=True)
         curation.put(edit, [workflow], caller.cause("edit", order.reason or f"edited workflow {id}"))
-    return Changed.of(edit.site)
+    warnings = [fault.text for fault in new_faults(workflow, old, edit.stable_before.workflows.values())]
+    saved = "Saved and pinned, so learning will not overwrite it."
+    return Edited.of(edit, saved, effects.on_service(edit), warnings=warnings)
 
 
 @router.post("/v1/sites/{site}/workflows/{id}/{action}")
 def act_on_workflow(
-    caller: Operator, site: Name, id: Label, action: Action, order: Order = Order()
+    caller: Operator, site: Name, id: Label, action: Action, order: RevisionOrder = RevisionOrder()
 ) -> Changed:
     """`approve` and `reject` are for a held workflow. `unblock` undoes `disable` and `reject`."""
     with caller.edit(site) as edit:
+        if action in ("approve", "reject"):
+            curation.check_revision(candidates_of(edit.site).get(id, Candidate()).workflow, order.revision)
+        else:
+            curation.check_revision(curation.served(edit.site, id), order.revision)
         _ACTIONS[action](edit, id, caller.cause(action, order.reason or f"{action} workflow {id}"))
-    return Changed.of(edit.site)
+    return Changed.of(edit, _effect_of(action, edit, id))
 
 
 @router.get("/v1/sites/{site}/held")
@@ -174,4 +197,32 @@ def import_workflows(caller: Operator, site: Name, order: ImportOrder) -> Saved:
         curation.put(
             edit, workflows, caller.cause("import", order.reason or f"imported {len(ids)} workflows")
         )
-    return Saved(site=edit.site.name, version=edit.site.stable.version, ids=ids)
+    return Saved.of(edit, effects.on_service(edit), ids=ids)
+
+
+def _blocked_own(caller: Caller, site: SiteRow, id: str) -> Workflow | None:
+    """An operator's own revision comes back with `unblock`, whatever has been learned."""
+    blocks = sorted(
+        caller.services.store.sites.ledger(site.id, BLOCKS, Block).values(), key=lambda one: one.at
+    )
+    own = [one.workflow for one in blocks if one.workflow.id == id and one.workflow.curated]
+    return own[-1] if own else None
+
+
+def _effect_of(action: Action, edit: Edit, id: str) -> str:
+    now = edit.site.stable.workflows.get(id)
+    if action == "pin":
+        return "Pinned. Neither learning nor drift will change it."
+    if action == "unpin" and now and now.curated:
+        return "Unpinned. Learning has nothing to put in its place, so only drift may change it."
+    if action == "unpin" and now and edit.stable_before.workflows.get(id) and not edit.site.canary:
+        was = edit.stable_before.workflows[id]
+        if same(now, was.revised(pinned=False, origin=now.origin)):
+            return "Unpinned. It stays as it is, until learning revises it."
+    done = {
+        "unpin": "Unpinned.",
+        "disable": "Disabled until it is unblocked.",
+        "approve": "Approved.",
+        "reject": "Rejected, and blocked.",
+    }
+    return f"{done[action]} {effects.on_service(edit, waits_for_thaw=action == 'approve')}"

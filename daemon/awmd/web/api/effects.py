@@ -1,0 +1,45 @@
+"""What a change has done, in words. They are read from the site afterwards, and never assumed."""
+
+from collections.abc import Iterable
+
+from awmd.core.model.workflows import Workflow
+from awmd.core.site.history import Snapshot
+from awmd.pipeline.editing import Edit
+
+_MOST_NAMES = 3
+_NAME_CHARS = 60
+
+
+def on_service(edit: Edit, *, waits_for_thaw: bool = False) -> str:
+    """What agents get now that they did not before. `waits_for_thaw` is for what only learning releases."""
+    site, canary_before = edit.site, edit.canary_before
+    said = []
+    if changes := _changes(edit.stable_before, site.stable):
+        said.append(f"Version {site.stable.version} {changes}.")
+    was_on_trial = canary_before and _changes(edit.stable_before, canary_before)
+    if site.canary and (on_trial := _changes(site.stable, site.canary)) and on_trial != was_on_trial:
+        said.append(f"The canary, version {site.canary.version}, {on_trial}.")
+    if canary_before and not site.canary and site.stable.version != canary_before.version:
+        said.append(f"The canary, version {canary_before.version}, has ended.")
+    said = said or ["What is served is the same."]
+    if waits_for_thaw and site.policy.frozen:
+        said.append("The site is frozen, so what has been learned waits until it thaws.")
+    return " ".join(said)
+
+
+def named(workflows: Iterable[Workflow]) -> str:
+    names = sorted(
+        one.name if len(one.name) <= _NAME_CHARS else f"{one.name[:_NAME_CHARS]}…" for one in workflows
+    )
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _changes(old: Snapshot, new: Snapshot) -> str:
+    changes = old.changes_to(new.workflows)
+    kinds = {
+        "adds": [one for id, one in changes.items() if one and id not in old.workflows],
+        "revises": [one for id, one in changes.items() if one and id in old.workflows],
+        "removes": [old.workflows[id] for id, one in changes.items() if not one],
+    }
+    return "; ".join(f"{verb} {named(workflows)}" for verb, workflows in kinds.items() if workflows)

@@ -1,0 +1,89 @@
+"""What looks like a mistake in a workflow that an operator has written."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from awmd.core.model.workflows import EXECUTOR_ACTIONS, Expected, Workflow
+from awmd.core.retrieval.rendering import MAX_QUOTED_CHARS
+from awmd.core.text import slots
+
+
+class Fault(NamedTuple):
+    # What it is about. It stays the same when steps move.
+    subject: tuple[str, str]
+    text: str
+    may_be_meant: bool = False
+
+
+def new_faults(workflow: Workflow, old: Workflow | None, served: Iterable[Workflow]) -> list[Fault]:
+    """Not those that `old` had too: nobody has to mend what they left alone."""
+    others = [one for one in served if one.id != workflow.id]
+    known = {fault.subject for fault in _faults(old, others)} if old else set()
+    return [fault for fault in _faults(workflow, others) if fault.subject not in known]
+
+
+def _faults(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:
+    if any(one.name.casefold() == workflow.name.casefold() for one in others):
+        text = f"Another workflow is called “{workflow.name}”, and agents call a workflow by its name."
+        yield Fault(("name", workflow.name), text)
+    yield from _unknown_actions(workflow, others)
+    for place, text in _with_slots(workflow):
+        if _has_stray_brace(text):
+            advice = "Write a slot as one word, such as {refund_reason}, and a brace itself twice."
+            yield Fault(("brace", text), f"{place} has a brace that makes no slot: “{text[:100]}”. {advice}")
+    for place, text in _served_texts(workflow):
+        if len(text) > MAX_QUOTED_CHARS:
+            cut = f"{len(text):,} characters, and agents are served only the first {MAX_QUOTED_CHARS}"
+            yield Fault(("length", text), f"{place} has {cut}.", may_be_meant=place.endswith("value"))
+    goals = (*workflow.goals, *workflow.loose_goals)
+    given = {name for goal in goals for name in slots.names(goal)}
+    for name in workflow.parameters if goals else ():
+        if name not in given:
+            text = f"No goal has the slot {{{name}}}, so its value will never be read from a goal."
+            yield Fault(("unread", name), text, may_be_meant=True)
+
+
+def _unknown_actions(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:
+    known = EXECUTOR_ACTIONS.union(step.action for one in others for step in one.steps)
+    for number, step in enumerate(workflow.steps, 1):
+        if step.action not in known:
+            hint = "".join(f" Did you mean “{near}”?" for near in get_close_matches(step.action, known, 1))
+            text = f"Step {number}: “{step.action}” is no action that an executor can take.{hint}"
+            # It may be one of the agents' own tools.
+            yield Fault(("action", step.action), text, may_be_meant=True)
+
+
+def _served_texts(workflow: Workflow) -> Iterator[tuple[str, str]]:
+    yield "The description", workflow.description
+    for number, step in enumerate(workflow.steps, 1):
+        yield f"Step {number}'s reasoning", step.reasoning or ""
+    yield from _of_steps(workflow)
+
+
+def _with_slots(workflow: Workflow) -> Iterator[tuple[str, str]]:
+    yield "The start", workflow.start_url or ""
+    yield from (("A goal", goal) for goal in (*workflow.goals, *workflow.loose_goals))
+    yield from (("The end", text) for text in _lines(workflow.end))
+    yield from _of_steps(workflow)
+    for number, step in enumerate(workflow.steps, 1):
+        yield f"Step {number}'s page", step.url or ""
+        yield from ((f"What step {number} leads to", text) for text in _lines(step.leads_to))
+
+
+def _of_steps(workflow: Workflow) -> Iterator[tuple[str, str]]:
+    for number, step in enumerate(workflow.steps, 1):
+        if step.target:
+            yield f"Step {number}'s target", step.target.name
+            yield f"Step {number}'s context", step.target.context or ""
+        yield f"Step {number}'s value", step.value or ""
+
+
+def _lines(expected: Expected | None) -> tuple[str, ...]:
+    return (expected.url or "", *expected.shows, *expected.hides) if expected else ()
+
+
+def _has_stray_brace(text: str) -> bool:
+    """Written out again, a brace that is neither a slot's nor doubled comes back doubled."""
+    literals, names = slots.split(text)
+    return sum(map(len, map(slots.escape, literals))) + sum(len(name) + 2 for name in names) != len(text)

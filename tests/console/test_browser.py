@@ -2,12 +2,15 @@
 
 import re
 import subprocess
+from itertools import cycle
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from examples.agent.browser import chromium_path
 from tests.support.app import running_app
+from tests.support.daemon import eventually
 from tests.support.routes import routes
 from tests.support.runs import add_product, cancel_order, create_coupon
 from tests.support.scene import add_tokens, furnish, listening, saved
@@ -62,6 +65,17 @@ def page(tab, app):
     return tab
 
 
+def in_turn(*apps):
+    """A load balancer for the pages."""
+    turns = cycle(apps)
+
+    async def asgi(scope, receive, send):
+        app = apps[0] if scope["path"].startswith("/static") else next(turns)
+        await app.asgi(scope, receive, send)
+
+    return SimpleNamespace(asgi=asgi)
+
+
 def follow(page, name, exact=True):
     with page.expect_navigation():
         page.get_by_role("link", name=name, exact=exact).first.click()
@@ -70,6 +84,13 @@ def follow(page, name, exact=True):
 def press(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name, exact=True).click()
+
+
+def press_with_reason(page, name, reason):
+    menu = page.locator("details.why", has=page.get_by_text(name, exact=True))
+    menu.locator("summary").click()
+    menu.get_by_label("Reason").fill(reason)
+    press(page, name)
 
 
 def tab_to(page, text):
@@ -100,7 +121,7 @@ def test_an_operator_follows_an_alert_sees_what_changed_and_undoes_it_by_keyboar
     expect(page.locator("li.added").last).to_contain_text("Save product")
     tab_to(page, "Undo: back to v1")
     expect(page.locator("li.removed").last).to_contain_text("Save product")
-    expect(page.get_by_label("Reason")).to_be_focused()
+    expect(page.get_by_role("textbox", name="Reason")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("input:invalid")).to_have_count(1)
     assert "Save product" in app.controls("books")
@@ -126,6 +147,7 @@ def test_a_held_workflow_is_read_and_approved_and_a_canary_promoted(page, app):
     expect(page.get_by_role("row").nth(1)).to_contain_text(re.compile(r"shop.*held for review.*canary", re.S))
     follow(page, "shop")
     assert not {"next", "held"} & app.controls()
+    follow(page, "Promote")
     press(page, "Promote")
     follow(page, "Review")
     expect(page.get_by_role("article")).to_contain_text("It leads off the site, to elsewhere.example")
@@ -134,12 +156,49 @@ def test_a_held_workflow_is_read_and_approved_and_a_canary_promoted(page, app):
     assert {"next", "held"} <= app.controls()
 
 
+def test_a_rollback_shows_a_new_preview_when_the_site_has_moved_and_a_double_click_makes_one_version(
+    page, app
+):
+    page.goto("/sites/books/rollback?to=1")
+    app.learn(create_coupon("TEN", site="books"))
+    page.get_by_role("textbox", name="Reason").fill("It adds products twice")
+    press(page, "Roll back")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was done")
+    expect(page.get_by_role("article").filter(has_text="Issue coupon")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Reason")).to_have_value("It adds products twice")
+    assert "Issue coupon" in app.controls("books")
+    page.get_by_role("button", name="Roll back").dblclick(delay=20)
+    expect(page.get_by_role("status")).to_be_visible()
+    assert app.get("/v1/sites/books")["version"] == 4 and "Issue coupon" not in app.controls("books")
+
+
+def test_the_editor_refuses_a_mistake_plainly_and_previews_the_mended_workflow(page, app):
+    page.goto("/sites/books/workflows")
+    follow(page, "cancel", exact=False)
+    follow(page, "Edit")
+    page.get_by_role("group", name="Step 1").get_by_label("Action").fill("clikc")
+    page.get_by_role("textbox", name="Goals", exact=True).fill("Call off purchase {number}")
+    page.get_by_label("Call {").fill("number")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Did you mean “click”?")
+    page.get_by_role("group", name="Step 1").get_by_label("Action").fill("click")
+    page.get_by_label("For the goal").fill("Call off purchase 77")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.locator("#served")).to_contain_text('number="77"')
+    assert app.get("/v1/sites/books")["version"] == 2
+    press(page, "Save")
+    assert app.memory("books", goal="Call off purchase 9")["workflows"][0]["arguments"] == {"number": "9"}
+
+
 def test_a_freeze_holds_memory_still_until_it_is_lifted(page, app):
     page.goto("/sites/books")
-    press(page, "Freeze")
+    press_with_reason(page, "Freeze", "Looking into a complaint")
     app.learn(create_coupon("TEN", site="books"))
     assert "Issue coupon" not in app.controls("books")
-    press(page, "Unfreeze")
+    press_with_reason(page, "Unfreeze", "It was nothing")
+    expect(page.get_by_role("status")).to_contain_text("Version 3 adds create_coupon")
+    assert app.get("/v1/events", kind="policy")["events"][1]["reason"] == "Looking into a complaint"
     assert "Issue coupon" in app.controls("books")
 
 
@@ -151,7 +210,7 @@ def test_a_workflow_is_found_edited_and_disabled(page, app):
     follow(page, "cancel", exact=False)
     expect(page.get_by_role("link", name="Cancel order 1")).to_be_visible()
     follow(page, "Edit")
-    page.get_by_role("group", name="Step 3").get_by_label("Action").clear()
+    page.get_by_role("group", name="Step 3").get_by_label("Remove").check()
     page.get_by_role("group", name="Step 4").get_by_label("Target").fill("Void order")
     for label, text in (("Place", "0.5"), ("Action", "click"), ("Target", "Accept cookies")):
         page.get_by_role("group", name="Step 5").get_by_label(label).fill(text)
@@ -160,8 +219,9 @@ def test_a_workflow_is_found_edited_and_disabled(page, app):
     names = [step["target"]["name"] for step in served["steps"]]
     assert names == ["Accept cookies", "Orders", "Find an order", "Void order"]
     expect(page.locator("details[open] li.added").last).to_contain_text("Void order")
-    press(page, "Disable")
+    press_with_reason(page, "Disable", "Voids the wrong order")
     assert "Void order" not in app.controls("books")
+    expect(page.get_by_role("table").first).to_contain_text("Void order")
     press(page, "Unblock")
     assert "Void order" in app.controls("books")
 
@@ -170,7 +230,7 @@ def test_a_verdict_is_corrected_and_memory_follows(page, app):
     page.goto("/sites/books/runs")
     follow(page, 'Add a product called "Atlas"')
     page.get_by_label("It failed").check()
-    page.get_by_label("Reason").fill("It was never saved")
+    page.get_by_role("textbox", name="Reason").fill("It was never saved")
     press(page, "Correct")
     expect(page.get_by_role("heading", name="Verdict")).to_contain_text("failure")
     expect(page.get_by_text("It was never saved")).to_be_visible()
@@ -191,8 +251,56 @@ def test_the_box_shows_exactly_what_an_agent_is_served(page, app):
 
 def test_a_dead_letter_is_replayed(page, app):
     page.goto("/dead-letters")
+    follow(page, TEXT)
+    expect(page.get_by_role("definition").first).to_have_text(TEXT)
     press(page, "Replay")
+    expect(page.get_by_role("status")).to_contain_text("Replayed 1 dead letter.")
     expect(page.locator("tbody tr")).to_contain_text("replayed")
+
+
+def test_an_operators_paths_hold_on_postgresql_with_each_request_going_to_the_other_replica(page, postgres):
+    location = postgres.new_database()
+    with running_app(location) as one, running_app(location) as other, listening(in_turn(one, other)) as url:
+
+        def served(name):
+            return {name in replica.controls() for replica in (one, other)}
+
+        one.learn(cancel_order(1), add_product("Atlas"))
+        page.goto(f"{url}/sites/shop/versions?search=add_product")
+        follow(page, "v2")
+        follow(page, "Undo: back to v1")
+        page.get_by_role("textbox", name="Reason").fill("It adds products twice")
+        press(page, "Roll back")
+        expect(page.get_by_role("status")).to_contain_text("Version 3 removes add_product")
+        eventually(lambda: served("Save product") == {False})
+
+        other.policy(release="canary")
+        other.learn(create_coupon("TEN"))
+        follow(page, "Overview")
+        follow(page, "End the canary")
+        page.get_by_role("textbox", name="Reason").fill("Not before the sale")
+        press(page, "End the canary")
+        press_with_reason(page, "Unblock all 2", "Both were fine")
+        follow(page, "Overview")
+        follow(page, "Promote")
+        press(page, "Promote")
+        eventually(lambda: served("Issue coupon") == served("Save product") == {True})
+
+        follow(page, "Workflows")
+        follow(page, "cancel", exact=False)
+        follow(page, "Edit")
+        page.get_by_role("group", name="Step 4").get_by_label("Target").fill("Void order")
+        press(page, "Save")
+        eventually(lambda: served("Void order") == {True})
+        follow(page, "Cancel order 1")
+        page.get_by_label("It failed").check()
+        press(page, "Correct")
+        expect(page.get_by_role("status")).to_contain_text("Still in service, being pinned")
+        follow(page, "Repairs")
+        follow(page, "Events")
+        page.get_by_role("searchbox").fill("not before the SALE")
+        press(page, "Search")
+        expect(page.locator("tbody tr")).to_have_count(1)
 
 
 def test_an_empty_install_gives_a_command_that_works(page, tmp_path):

@@ -10,6 +10,7 @@ from awmd.core.model.workflows import Workflow, WorkflowStep
 from tests.support.runs import add_product, cancel_order, create_coupon
 
 API, FORM = "/v1/sites/shop/workflows/w", "/sites/shop/workflows/w/edit"
+PREVIEW = {"preview": "yes"}
 FULL = Workflow.model_validate(
     {
         "id": "w",
@@ -31,7 +32,13 @@ FULL = Workflow.model_validate(
                 "value": "{tag}",
                 "repeat": {"slot": "tag", "plus": -1},
             },
-            {"action": "click", "target": {"name": "Notify"}, "needs": "tag", "checked": False},
+            {
+                "action": "click",
+                "target": {"name": "Notify"},
+                "needs": "tag",
+                "checked": False,
+                "column": "Mail",
+            },
         ],
         "goals": ["Tag order {order} with {tag}"],
         "loose_goals": ["Label {order} kindly"],
@@ -66,8 +73,13 @@ def save(app, changes):
     for name, options in re.findall(r'<select name="([^"]+)">(.*?)</select>', page, re.S):
         fields.append((name, re.search(r'value="(\w*)" selected', options)[1]))
     typed = {name: html.unescape(value).replace("\n", "\r\n") for name, value in fields}
-    assert changes.keys() <= typed.keys()
+    assert all(name in typed or name in ("meant", "preview") or name.endswith(".remove") for name in changes)
     return app.http.post(FORM, data=typed | changes)
+
+
+def meant(page):
+    """The tick that accepts what the page warns of."""
+    return dict(re.findall(r'name="(meant)" value="(\w+)"', page.text))
 
 
 def put(app, steps, **order):
@@ -93,7 +105,14 @@ def test_export_import_and_adding_keep_everything(full):
 def test_the_page_shows_everything(full):
     text = html.unescape(re.sub("<[^>]+>", "", full.http.get("/sites/shop/workflows/w").text))
     for words in (
-        *("optional", "only with {tag}", "repeated by {tag} -1", "ends unticked", "changes no data"),
+        *(
+            "optional",
+            "only with {tag}",
+            "repeated by {tag} -1",
+            "ends unticked",
+            "column “Mail”",
+            "changes no data",
+        ),
         *("at /orders/{order}", "no longer shows “Welcome”", "Label {order} kindly", "tagging", "numbers"),
         *("region (1 value seen)", "is tagged", "Tags of {order}: …", "its runs disagree", "one user's"),
     ):
@@ -144,7 +163,8 @@ def test_a_renamed_slot_is_still_read_from_the_goal(full, rename):
     "changes", [{"1.value": "{tag}", "2.value": "{order}"}, {"1.value": "{customer}", "1.name": "Customer"}]
 )
 def test_slots_that_are_swapped_or_replaced_are_not_taken_for_renamed(full, changes):
-    assert save(full, changes).is_success
+    assert save(full, changes | meant(save(full, changes | PREVIEW))).is_success
+    assert stored(full).steps != FULL.steps
     assert stored(full).goals == FULL.goals
 
 
@@ -152,15 +172,54 @@ def test_slots_that_are_swapped_or_replaced_are_not_taken_for_renamed(full, chan
     ("changes", "cause"),
     [
         ({"slot.order": "tag"}, "two slots would be called"),
-        ({"slot.order": "two words"}, "rename_slots"),
+        ({"slot.order": "two words"}, "“two words” cannot be a slot"),
         ({"3.needs": "tga"}, "would never be taken"),
-        ({"2.plus": "many"}, "repeat.plus"),
+        ({"2.plus": "many"}, "the Plus of step 3 should be a whole number"),
+        ({"name": " "}, "the name must not be empty"),
+        ({"description": "long " * 500}, "the description may have at most 2000 characters"),
+        ({"4.name": "Confirm"}, "step 5 has no action"),
+        ({"0.action": ""}, "step 1 has no action"),
+        ({"1.value": "{refund reason}"}, "Step 2&#39;s value has a brace that makes no slot"),
+        ({"goals": "Tag {order} with {tag"}, "A goal has a brace"),
+        ({"description": "long " * 100}, "has 499 characters, and agents are served only the first 400"),
+        ({"0.action": "clikc"}, "Did you mean “click”?"),
+        ({"goals": "Tag it with {tag}", "loose_goals": ""}, "No goal has the slot {order}"),
     ],
 )
 def test_a_mistake_is_refused_with_its_cause(full, changes, cause):
     answer = save(full, changes)
     assert answer.status_code == 422 and cause in answer.text
     assert stored(full) == FULL
+
+
+def test_an_agents_own_tool_is_saved_once_it_is_said_to_be_meant_and_a_real_mistake_never(full):
+    tick = meant(save(full, {"0.action": "solve_captcha"}))
+    assert save(full, {"0.action": "clikc"} | tick).status_code == 422
+    assert not meant(save(full, {"0.action": "solve_captcha", "1.value": "{an order}"}))
+    assert save(full, {"0.action": "solve_captcha"} | tick).is_success
+    assert save(full, {"name": "renamed"}).is_success and stored(full).steps[0].action == "solve_captcha"
+
+
+def test_a_name_that_is_taken_is_refused_by_the_form_and_warned_of_by_the_api(full):
+    full.learn(cancel_order(1))
+    [taken] = [one["name"] for one in full.memory()["workflows"]]
+    assert "Another workflow is called" in save(full, {"name": taken.upper()}).text and stored(full) == FULL
+    answer = full.http.put(API, json={"workflow": FULL.model_dump() | {"name": taken}}).json()
+    assert [warning[:26] for warning in answer["warnings"]] == ["Another workflow is called"]
+
+
+def test_a_step_is_removed_only_by_its_tick(full):
+    save(full, {"0.remove": "on"})
+    assert stored(full).steps == FULL.steps[1:]
+
+
+def test_the_preview_is_what_agents_are_then_served_and_saves_nothing(full):
+    full.http.put(API, json={"workflow": FULL.model_dump() | {"owner": None}})
+    before, changes = stored(full), {"goals": "Put {tag} on order {order}", "goal": "Put red on order 7"}
+    shown = html.unescape(re.search('id="served">(.*?)</pre>', save(full, changes | PREVIEW).text, re.S)[1])
+    assert stored(full) == before and 'order="7"' in shown
+    save(full, changes)
+    assert full.memory(goal="Put red on order 7")["text"] == shown
 
 
 def test_with_a_canary_out_an_edits_diff_and_undo_follow_what_was_stable(app):

@@ -13,7 +13,7 @@ from awmd.store.runs import RunPoint
 from awmd.web.console.charts import Chart, sparkline
 from tests.support.app import running_app
 from tests.support.runs import cancel_order
-from tests.support.scene import csrf_of, furnish, held_workflow, saved, workflow
+from tests.support.scene import NEWEST, csrf_of, furnish, held_workflow, saved, workflow
 
 TEXT = "two\nlines, a \x07 and a space "
 NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
@@ -63,9 +63,14 @@ def test_lists_are_paged_and_keep_their_search_and_namespace(app_on_each_store):
             edit.site.publish({f"w{n}": workflow(f"w{n}", cause.reason)}, cause)
     odd = [str(n) for n in range(119, 0, -2)]
     for path in ("/sites/shop/versions", "/audit"):
-        assert walk(app, f"{path}?namespace=b&search=D%25", r"&lt;(\d+)&gt;") == [odd[:50], odd[50:]]
+        assert walk(app, f"{path}?namespace=b&search=D%25", r"/workflows/w(\d+)\?namespace=b") == [
+            odd[:50],
+            odd[50:],
+        ]
     for path in ("/sites/shop/workflows?", "/sites/shop/diff?before=0&after=120&"):
-        pages = walk(app, f"{path}namespace=b&search=odd", r"/workflows/w(\d+)\?namespace=b")
+        pages = walk(
+            app, f"{path}namespace=b&search=odd", r'(?:<h3>|class="main">\s*).*/workflows/w(\d+)\?namespace=b'
+        )
         assert [len(page) for page in pages] == [50, 10] and set(pages[0] + pages[1]) == set(odd)
     assert "There is no such page" in app.http.get("/sites/shop/versions?namespace=b&page=9").text
 
@@ -87,7 +92,7 @@ def test_a_workflow_of_200_steps_can_be_edited(app):
     ("typed", "status", "cause"),
     [
         ({"revision": "an older one"}, 409, "changed while you were editing"),
-        ({"0.action": "", "1.action": ""}, 422, "steps: "),
+        ({"0.remove": "on", "1.remove": "on"}, 422, "a workflow needs a step"),
         ({"0.place": "first"}, 422, "place"),
     ],
 )
@@ -122,9 +127,8 @@ def test_an_old_policy_page_undoes_nobodys_freeze(app):
 
 
 def test_a_rollback_needs_a_reason(app):
-    answer = app.http.post(
-        "/sites/shop/rollback", data={"to": 0, "reason": " ", "csrf": csrf_of(app.http.get("/sites/shop"))}
-    )
+    form = {"to": 0, "seen": NEWEST, "reason": " ", "csrf": csrf_of(app.http.get("/sites/shop"))}
+    answer = app.http.post("/sites/shop/rollback", data=form)
     assert (answer.status_code, "needs a reason" in answer.text) == (422, True)
     assert served(app, "w1")
 

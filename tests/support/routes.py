@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi.routing import iter_route_contexts
 
 from tests.support.runs import cancel_order
-from tests.support.scene import held_workflow, workflow
+from tests.support.scene import NEWEST, held_workflow, pinned_workflow, workflow
 
 _DRAFT = {"workflow": {"name": "by_hand", "description": "By hand.", "steps": [{"action": "back"}]}}
 _EXPORT = f'{{"workflows": [{workflow("imported", "x").model_dump_json()}]}}'
@@ -56,6 +56,8 @@ def edit_form(text):
 
 def routes(text):
     """`text` is what the site was furnished with."""
+    w1, kept = workflow("w1", text), pinned_workflow(text)
+    unpinning = {"seen": f"{kept.revision}-{kept.revised(pinned=False).revision}"}
     held = {"id": "held", "revision": held_workflow(text).revision, "action": "approve"}
     return [
         Route("GET", "/openapi.json", None),
@@ -74,6 +76,7 @@ def routes(text):
         Route("PATCH", "/v1/sites/{site}/policy", "operate", body={"frozen": True}),
         Route("GET", "/v1/sites/{site}/versions", "read"),
         Route("GET", "/v1/sites/{site}/diff", "read", {"before": 0, "after": 3}),
+        Route("GET", "/v1/sites/{site}/changes", "operate"),
         Route("POST", "/v1/sites/{site}/rollback", "operate", body={"to": 1}),
         Route("POST", "/v1/sites/{site}/promote", "operate"),
         Route("POST", "/v1/sites/{site}/relearn", "operate"),
@@ -102,17 +105,30 @@ def routes(text):
         Route("GET", "/sites/{site}/versions", "read"),
         Route("GET", "/sites/{site}/diff", "read", {"before": 0, "after": 4}),
         Route("GET", "/sites/{site}/rollback", "operate", {"to": 3}),
-        Route("POST", "/sites/{site}/rollback", "operate", body={"to": 1, "reason": "why not"}),
-        Route("POST", "/sites/{site}/promote", "operate"),
+        Route(
+            "POST", "/sites/{site}/rollback", "operate", body={"to": 1, "seen": NEWEST, "reason": "why not"}
+        ),
+        Route("GET", "/sites/{site}/promote", "operate"),
+        Route("POST", "/sites/{site}/promote", "operate", body={"seen": NEWEST}),
+        Route("GET", "/sites/{site}/changes", "operate"),
         Route("GET", "/sites/{site}/workflows", "read"),
         Route("GET", "/sites/{site}/workflows/{id}", "operate"),
-        Route("POST", "/sites/{site}/workflows/{id}", "operate", body={"action": "disable"}),
+        Route(
+            "POST",
+            "/sites/{site}/workflows/{id}",
+            "operate",
+            body={"action": "disable", "revision": w1.revision},
+        ),
+        Route("GET", "/sites/{site}/workflows/{id}/unpin", "operate", id="kept"),
+        Route("POST", "/sites/{site}/workflows/{id}/unpin", "operate", body=unpinning, id="kept"),
         Route("GET", "/sites/{site}/workflows/{id}/edit", "operate"),
         Route("POST", "/sites/{site}/workflows/{id}/edit", "operate", body=edit_form(text)),
         Route("GET", "/sites/{site}/held", "operate"),
         Route("POST", "/sites/{site}/held", "operate", body=held),
         Route("GET", "/sites/{site}/blocks", "operate"),
-        Route("POST", "/sites/{site}/unblock", "operate", body={"id": "gone"}),
+        Route(
+            "POST", "/sites/{site}/unblock", "operate", body={"revisions": workflow("gone", text).revision}
+        ),
         Route("GET", "/sites/{site}/policy", "operate"),
         Route("POST", "/sites/{site}/policy", "operate", body={"off": "on"}),
         Route("POST", "/sites/{site}/freeze", "operate", body={"frozen": "true"}),

@@ -72,7 +72,7 @@ class Letters:
         return self.letter.reason.encode() + b"\xff"
 
     async def replay(self, namespace, ids):
-        if due := await self.list(namespace, 1, 0):
+        if due := [one for one in await self.list(namespace, 1, 0) if one.id in ids]:
             self.letter = self.letter.model_copy(update={"replayed": True})
         return len(due)
 
@@ -88,8 +88,16 @@ def held_workflow(text):
     return workflow("held", text, WorkflowStep(action="goto", value="https://elsewhere.example/"))
 
 
+def pinned_workflow(text):
+    return workflow("kept", text).revised(pinned=True)
+
+
+# The version of the canary that `furnish` leaves.
+NEWEST = 7
+
+
 def furnish(app, text):
-    """Gives the site `shop` a run r1, a revised workflow w1, a held one, a blocked one and a canary."""
+    """Gives the site `shop` a run r1, a canary, and workflows: w1 repaired, one pinned, held and blocked."""
     run = cancel_order(1, id="r1", outcome={"success": True, "reason": text})
     run["steps"].append({"action": "fill", "target": {"name": text}, "value": text, "thought": text})
     run["steps"].append({"action": "click", "url": f"https://shop.example/{text}", "error": text})
@@ -97,8 +105,11 @@ def furnish(app, text):
     app.learn(run | {"goal": text, "final": {"answer": text}, "memory": echo}, cancel_order(2))
     editor, cause = app.services.editor, Cause("edit", text, datetime.now(UTC), text, details={text: text})
     with editor.edit("default", "shop") as edit:
-        edit.site.publish({"w1": workflow("w1", "at first"), "gone": workflow("gone", text)}, cause)
-        edit.site.publish({"w1": workflow("w1", text)}, cause)
+        old, new = workflow("w1", "at first"), workflow("w1", text)
+        edit.site.publish({"w1": old, "gone": workflow("gone", text), "kept": pinned_workflow(text)}, cause)
+        edit.site.publish({"w1": new}, cause)
+        repair = {"workflow": "w1", "revision": new.revision, "replaces": old.revision}
+        edit.site.log(replace(cause, kind="repaired", details=repair))
         source = Source(run="r1", fingerprint="f", basis="check")
         edit.learner.admission.propose([Proposal(id="held", workflow=held_workflow(text), sources=(source,))])
         edit.learner.release(cause)
@@ -106,6 +117,8 @@ def furnish(app, text):
         curation.disable(edit, "gone", cause)
     with app.store.database.write() as connection:
         site = app.store.sites.load(connection, "default", "shop")
+        while site.head.version < NEWEST - 1:
+            site.restore(site.stable.workflows, cause)
         site.start_canary({"next": workflow("next", text)}, cause)
         site.log(replace(cause, kind="rollback"))
         app.store.sites.save(connection, site)

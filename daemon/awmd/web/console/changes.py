@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from awmd.core.model.workflows import Workflow
-from awmd.core.site.diffs import StepChange, step_changes
+from awmd.core.site.diffs import Diff, StepChange, step_changes
 from awmd.formats.workflows.notes import step_notes, workflow_notes
+from awmd.web.api.sites import SiteDiff
+from awmd.web.console.inputs import Page, Paging
 
 _FIELDS = ("name", "description", "start_url", "uses", "origin", "pinned")
 
@@ -21,7 +23,7 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    kind: Literal["added", "removed", "revised"]
+    kind: Literal["added", "removed", "revised", "returned"]
     workflow: Workflow
     steps: list[StepChange]
     before: Workflow | None = None
@@ -55,6 +57,18 @@ class Change:
                 (f"step {n}", step_notes(one), step_notes(other)),
             ]
         return [(name, _stretches(_words(was), _words(now))) for name, was, now in pairs if was != now]
+
+
+def page_of_changes(diff: Diff, paging: Paging) -> Page[Change]:
+    returned = {one.after.id: one for one in diff.returned} if isinstance(diff, SiteDiff) else {}
+    changes = [
+        *(Change("revised", one.after, one.steps, one.before) for one in diff.revised),
+        *(Change("returned", one.after, one.steps, one.before) for one in returned.values()),
+        *(Change.whole("removed", workflow) for workflow in diff.removed),
+        *(Change.whole("added", workflow) for workflow in diff.added if workflow.id not in returned),
+    ]
+    changes.sort(key=lambda change: not change.moves_steps)
+    return paging.among(changes, lambda change: words_of(change.workflow))
 
 
 def words_of(workflow: Workflow) -> str:

@@ -1,22 +1,24 @@
 """What the console's forms and lists take."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Generic, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import Depends, Form, Query, Request
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from awmd.web.api.common import Search
 
 Item = TypeVar("Item")
 
 PAGE_SIZE = 50
+MOST_SEARCHED = 50_000
+_SEARCHED_AT_ONCE = 1000
 
 # A form sends an empty field as "", and not as nothing.
 BLANK_IS_NONE = BeforeValidator(lambda value: value or None)
-Reason = Annotated[str, Form(max_length=1000)]
+Reason = Annotated[str, Form(max_length=1000), AfterValidator(str.strip)]
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Page(Generic[Item]):
     total: int | None
     previous: str | None
     next: str | None
+    # How many rows a search has read, if it gave up before the last.
+    searched: int | None = None
 
 
 class Paging:
@@ -48,13 +52,29 @@ class Paging:
         return Page(fetched[:PAGE_SIZE], self.search, self.offset + 1, total, previous, following)
 
     def among(self, items: Iterable[Item], text_of: Callable[[Item], str]) -> Page[Item]:
-        wanted = self.search.casefold()
-        found = [item for item in items if not wanted or wanted in text_of(item).casefold()]
+        found = [item for item in items if not self.search or self._is_in(text_of(item))]
         return self.of(found[self.offset : self.offset + self.limit], len(found))
 
+    def through(
+        self, fetch: Callable[[int, int], Sequence[Item]], text_of: Callable[[Item], str]
+    ) -> Page[Item]:
+        """For a long list, which `fetch` gives by limit and offset. A search reads until its page is full."""
+        if not self.search:
+            return self.of(fetch(self.limit, self.offset))
+        found: list[Item] = []
+        for start in range(0, MOST_SEARCHED, _SEARCHED_AT_ONCE):
+            fetched = fetch(_SEARCHED_AT_ONCE, start)
+            found += [item for item in fetched if self._is_in(text_of(item))]
+            if len(fetched) < _SEARCHED_AT_ONCE or len(found) >= self.offset + self.limit:
+                return self.of(found[self.offset : self.offset + self.limit])
+        return replace(self.of(found[self.offset :]), searched=MOST_SEARCHED)
+
+    def _is_in(self, text: str) -> bool:
+        """A page shows any run of white space as one space."""
+        return " ".join(self.search.casefold().split()) in " ".join(text.casefold().split())
+
     def _address(self, number: int) -> str:
-        query = {name: value for name, value in self._request.query_params.items() if name != "done"}
-        return "?" + urlencode(query | {"page": str(number)})
+        return "?" + urlencode(dict(self._request.query_params) | {"page": str(number)})
 
 
 Paged = Annotated[Paging, Depends()]

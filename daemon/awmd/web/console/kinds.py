@@ -27,7 +27,7 @@ _TONES = {
     ),
     "good": (
         *("repaired", "patched", "recovered", "promote", "promoted", "approve"),
-        *("success", "added", "replay_on"),
+        *("success", "added", "returned", "replay_on"),
     ),
     "info": ("edit", "add", "import", "policy", "pin", "unpin", "unblock", "outcome", "canary", "revised"),
 }

@@ -1,19 +1,15 @@
 """Signing in and out."""
 
-import re
 from typing import Annotated
 
 from fastapi import Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from awmd.web.console.rendering import render
-from awmd.web.console.routing import page_router
+from awmd.web.console.routing import OWN_ADDRESS, page_router
 from awmd.web.gate import Gate
 
 router = page_router()
-
-# Browsers read `//host` and `/\host` as another site, also with a tab in between.
-_OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
 
 
 @router.get("/login")
@@ -45,4 +41,4 @@ async def sign_out(request: Request) -> Response:
 
 
 def _onward(address: str) -> Response:
-    return RedirectResponse(address if _OWN_ADDRESS.fullmatch(address) else "/", 303)
+    return RedirectResponse(address if OWN_ADDRESS.fullmatch(address) else "/", 303)

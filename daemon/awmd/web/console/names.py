@@ -1,18 +1,12 @@
 """Reasons name workflows and runs by id, since they may hold no text from runs. People need the words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import cache, partial
 
-from awmd.store.sites import SiteRow
 from awmd.web.access import Caller
 
-_MENTION = re.compile(r"(?:\bworkflow |(?<=does the work of ))([\w-]+)")
-
-
-def as_stored(caller: Caller, site: SiteRow | None, search: str) -> str:
-    """A search for the name of a workflow in service is one for its id."""
-    served = caller.snapshot(site, site.stable).workflows if site and search else {}
-    return next((id for id, workflow in served.items() if workflow.name == search), search)
+_MENTION = re.compile(r"(?:\bworkflow |(?<=does the work of )|(?<=was repaired in ))([\w-]+)")
 
 
 class Names:
@@ -20,22 +14,22 @@ class Names:
 
     def __init__(self, caller: Caller) -> None:
         self._store = caller.services.store
-        self._namespace = caller.namespace
         self._may_see = caller.may_see
         self._known: dict[tuple[str, str], str | None] = {}
+        self.site = cache(partial(self._store.sites.find, caller.namespace))
+
+    def read(self, site: str, ids: Iterable[str]) -> None:
+        """Together, which is quicker than one by one."""
+        wanted = {id for id in ids if (site, id) not in self._known}
+        found = self._store.versions.latest(row.id, wanted) if wanted and (row := self.site(site)) else {}
+        for id in wanted:
+            self._known[site, id] = found[id].name if id in found and self._may_see(found[id]) else None
 
     def of(self, site: str, id: str) -> str | None:
         """None if no version has held the workflow, it was forgotten, or the caller may not see it."""
         if (site, id) not in self._known:
-            row = self._store.sites.find(self._namespace, site)
-            found = self._store.versions.latest(row.id, [id]) if row else {}
-            self._known[site, id] = found[id].name if found and self._may_see(found[id]) else None
+            self.read(site, [id])
         return self._known[site, id]
-
-    def goals(self, runs_of_versions: Iterable[Sequence[str]]) -> dict[str, str]:
-        """Of each version's last run, by its id, unless it has expired or was forgotten."""
-        ids = [runs[-1] for runs in runs_of_versions if runs]
-        return {run.id: run.goal for run in self._store.runs.find_all(self._namespace, ids)}
 
     def within(self, site: str | None, reason: str) -> str:
         return _MENTION.sub(lambda found: (site and self.of(site, found[1])) or found[0], reason)

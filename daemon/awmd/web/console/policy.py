@@ -7,7 +7,9 @@ from pydantic import ValidationError
 
 from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Label, Name, explain
+from awmd.formats.amounts import counted
 from awmd.web.api import replay, sites
+from awmd.web.console import kinds
 from awmd.web.console.inputs import Reason, typed_fields
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Operating
@@ -27,7 +29,14 @@ def policy_page(visit: Operating, site: Name) -> Response:
     shown = {name: _as_text(value) for name, value in row.policy}
     fields = Policy.model_fields
     return visit.page(
-        "policy.html", site=row, fields=fields, choices=_CHOICES, typed=shown, was=shown, problem=None
+        "policy.html",
+        site=row,
+        fields=fields,
+        choices=_CHOICES,
+        typed=shown,
+        was=shown,
+        reason="",
+        problem=None,
     )
 
 
@@ -51,18 +60,23 @@ def save_policy(
             choices=_CHOICES,
             typed=typed,
             was=was,
+            reason=reason,
             problem=explain(error),
         )
-    if changes:
-        sites.set_policy(visit, site, order)
-    return visit.done("saved" if changes else "unchanged", "sites", site, "policy")
+    if not changes:
+        return visit.done("Nothing was changed.", "sites", site, "policy")
+    saved = f"Saved: {', '.join(map(kinds.label, changes))}."
+    return visit.done(f"{saved} {sites.change_policy(visit, site, order).effect}", "sites", site, "policy")
 
 
 @router.post("/sites/{site}/freeze")
-def freeze(visit: Operating, site: Name, frozen: Annotated[bool, Form()]) -> Response:
-    reason = "frozen by an operator" if frozen else "unfrozen by an operator"
-    sites.set_policy(visit, site, sites.PolicyOrder.model_validate({"frozen": frozen, "reason": reason}))
-    return visit.done("frozen" if frozen else "unfrozen", "sites", site)
+def freeze(visit: Operating, site: Name, frozen: Annotated[bool, Form()], reason: Reason = "") -> Response:
+    reason = reason or f"{'frozen' if frozen else 'unfrozen'} by an operator"
+    done = sites.change_policy(
+        visit, site, sites.PolicyOrder.model_validate({"frozen": frozen, "reason": reason})
+    )
+    held_still = "Frozen. What is served holds still, and learning goes on behind it."
+    return visit.done(held_still if frozen else f"Unfrozen. {done.effect}", "sites", site)
 
 
 @router.post("/sites/{site}/replay")
@@ -73,9 +87,17 @@ def switch_replay(
     workflow: Annotated[Label | None, Form()] = None,
     reason: Reason = "",
 ) -> Response:
-    replay.switch_replay(visit, site, replay.SwitchOrder(on=on, workflow=workflow, reason=reason.strip()))
+    now = replay.switch_replay(visit, site, replay.SwitchOrder(on=on, workflow=workflow, reason=reason))
+    if not on:
+        notice = "Replay is switched off. Agents are still served the steps, and what was earned is kept."
+    elif now.site_off:
+        notice = "Replay is switched on for this workflow, but is still off for the whole site."
+    elif now.workflows_off and not workflow:
+        notice = f"Replay is switched on, but is still off for {counted(len(now.workflows_off), 'workflow')}."
+    else:
+        notice = "Replay is switched on."
     back = ("workflows", workflow) if workflow else ()
-    return visit.done("replay_on" if on else "replay_off", "sites", site, *back)
+    return visit.done(notice, "sites", site, *back)
 
 
 def _as_text(value: object) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -13,18 +13,22 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from awmd.core.retrieval.arms import share_of_canary
 from awmd.core.text import slots
 from awmd.core.text.visible import visible
+from awmd.formats.amounts import counted, duration
 from awmd.formats.workflows import notes
 from awmd.web.console import charts, kinds
 
 STATIC = Path(__file__).parent / "static"
 _ICONS = re.compile("[\ue000-\uf8ff]+ ?")
-_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
+_RECENT = timedelta(days=7)
 
 
 def render(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
-    shared = {"request": request, "csrf": request.state.session.csrf, "status": HTTPStatus(status)}
+    session = request.state.session
+    shared = {"request": request, "csrf": session.csrf, "notice": session.take_notice()}
+    shared["status"] = HTTPStatus(status)
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | context), status)
 
 
@@ -42,10 +46,13 @@ def _written(value: object) -> object:
 
 def _ago(moment: datetime) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
-    for size, unit in _UNITS:
-        if abs(seconds) >= size:
-            return f"{seconds // size:.0f} {unit} ago" if seconds > 0 else f"in {-seconds // size:.0f} {unit}"
-    return "just now"
+    if abs(seconds) < 60:
+        return "just now"
+    return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
+
+
+def _is_recent(moment: datetime | None) -> bool:
+    return moment is not None and datetime.now(UTC) - moment < _RECENT
 
 
 def _without_icons(name: str) -> str:
@@ -55,10 +62,6 @@ def _without_icons(name: str) -> str:
 
 def _percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _sentence(text: str) -> str:
@@ -75,12 +78,16 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "ago": _ago,
+    "is_recent": _is_recent,
+    "duration": duration,
+    "share_of_canary": share_of_canary,
     "without_icons": _without_icons,
     "percent": _percent,
     "number": "{:,}".format,
-    "counted": _counted,
+    "counted": counted,
     "sentence": _sentence,
     "split_slots": slots.split,
+    "numbered": notes.numbered,
     "step_notes": notes.step_notes,
     "workflow_notes": notes.workflow_notes,
     "sparkline": charts.sparkline,

@@ -1,5 +1,6 @@
 """What holds for every route of the console: the CSRF check, the headers, and refusals as pages."""
 
+import re
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -15,6 +16,9 @@ from awmd.core.model.runs import explain
 from awmd.web.console.rendering import address, render
 from awmd.web.console.session import Session
 from awmd.web.problems import explain_request, status_of
+
+# Browsers read `//host` and `/\host` as another site, also with a tab in between.
+OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -57,9 +61,16 @@ class _PageRoute(APIRoute):
         return handle_as_page
 
 
+def _form_page(request: Request) -> str | None:
+    """The address of the page whose form was refused."""
+    referrer = request.headers.get("referer", "") if request.method != "GET" else ""
+    _, is_ours, rest = referrer.partition(f"//{request.headers.get('host')}/")
+    return f"/{rest}" if is_ours and OWN_ADDRESS.fullmatch(f"/{rest}") else None
+
+
 def _refusal(request: Request, status: int, detail: str) -> Response:
     if status != 401:
-        return render(request, "refusal.html", status, detail=detail)
+        return render(request, "refusal.html", status, detail=detail, back=_form_page(request))
     wanted = request.scope["raw_path"] + b"?" + request.scope["query_string"]
     back = wanted.decode("latin-1").rstrip("?") if request.method == "GET" else None
     return RedirectResponse(address(["login"], {"next": back}), 303)

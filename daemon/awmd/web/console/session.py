@@ -13,7 +13,11 @@ from awmd.web.gate import Gate, bearer_of
 
 COOKIE = "awmd_session"
 LIFETIME_SECONDS = 12 * 3600
-# The editor has eight for each step.
+_NOTICE_COOKIE = "awmd_notice"
+_NOTICE_SECONDS = 60
+# With this, a cookie stays under a browser's 4 kB.
+_NOTICE_BYTES = 2500
+# The editor has under twenty for each step.
 _MOST_FIELDS = 5000
 
 
@@ -26,6 +30,8 @@ class Session:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._cookie = request.cookies.get(COOKIE) or secrets.token_urlsafe()
+        self._new_notice: str | None = None
+        self._has_shown_notice = False
 
     @property
     def csrf(self) -> str:
@@ -53,12 +59,34 @@ class Session:
     def sign_out(self) -> None:
         self._cookie = secrets.token_urlsafe()
 
+    def leave_notice(self, text: str) -> None:
+        """For this browser's next page. It is not in the address, so that no link can put words on a page."""
+        self._new_notice = self._own_cipher().encrypt(text.encode()[:_NOTICE_BYTES]).decode()
+
+    def take_notice(self) -> str | None:
+        if self._request.method != "GET" or not (sealed := self._request.cookies.get(_NOTICE_COOKIE)):
+            return None
+        self._has_shown_notice = True
+        try:
+            return self._own_cipher().decrypt(sealed.encode(), _NOTICE_SECONDS).decode(errors="ignore")
+        except InvalidToken:
+            return None
+
     def save(self, response: Response) -> None:
         request = self._request
+        # Behind a proxy that ends TLS, only the browser's own header tells.
+        secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
         if self._cookie != request.cookies.get(COOKIE):
-            # Behind a proxy that ends TLS, only the browser's own header tells.
-            secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
             response.set_cookie(COOKIE, self._cookie, httponly=True, samesite="lax", secure=secure)
+        if self._new_notice:
+            response.set_cookie(
+                _NOTICE_COOKIE, self._new_notice, httponly=True, samesite="lax", secure=secure
+            )
+        elif self._has_shown_notice:
+            response.delete_cookie(_NOTICE_COOKIE)
+
+    def _own_cipher(self) -> Fernet:
+        return _cipher(digest_of(f"notice {self._cookie}"))
 
 
 def _handle(digest: str) -> str:

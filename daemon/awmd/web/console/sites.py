@@ -13,19 +13,22 @@ from awmd.core.site.state import TRACK_RECORDS, TRIALS
 from awmd.pipeline import serve
 from awmd.store.sites import SiteRow
 from awmd.web.access import authorise
-from awmd.web.api import replay
+from awmd.web.api import replay, site_changes
 from awmd.web.api.memory import read_inputs
 from awmd.web.console.charts import Chart
+from awmd.web.console.history import version_lines
 from awmd.web.console.inputs import BLANK_IS_NONE, Paged
 from awmd.web.console.kinds import MARKS
 from awmd.web.console.routing import page_router
-from awmd.web.console.visit import Reading, Visit
+from awmd.web.console.visit import Operating, Reading, Visit
 
 router = page_router()
 
 _SPANS = (100, 1000, 10_000)
 _MOST_MARKS = 500
 _LATEST = 6
+_LATEST_CHANGES = 4
+_MOST_CHANGES = 1000
 
 
 @router.get("/")
@@ -35,7 +38,8 @@ def sites_page(visit: Reading, paging: Paged) -> Response:
     )
     if not total and not paging.search:
         return visit.page("welcome.html")
-    return visit.page("sites.html", page=paging.of(rows, total))
+    last_runs = visit.services.store.runs.last_received([row.id for row in rows])
+    return visit.page("sites.html", page=paging.of(rows, total), last_runs=last_runs)
 
 
 @router.get("/sites/{site}")
@@ -43,12 +47,13 @@ def site_page(
     visit: Reading, site: Name, runs: Annotated[int, Query(ge=2, le=_SPANS[-1])] = 1000
 ) -> Response:
     store, row = visit.services.store, visit.site(site)
-    findings, trials, switches = {}, [], None
+    findings, trials, switches, changes = {}, [], None, []
     if visit.operates:
         records = dict(store.sites.ledger(row.id, TRACK_RECORDS, TrackRecord)) if row.summary.broken else {}
         findings = {id: record.finding for id, record in records.items() if record.finding}
         trials = list(store.sites.ledger(row.id, TRIALS, TrialReport).values())
         switches = replay.get_replay(visit, site)
+        changes = site_changes.list_changes(visit, site).changes if _was_repaired(row) else []
     findings_shown = sorted(findings.items(), key=lambda item: item[1].at, reverse=True)[:_LATEST]
     trials_shown = sorted(trials, key=lambda trial: (trial.mode != "canary", -trial.harm, -trial.runs))[
         :_LATEST
@@ -59,13 +64,26 @@ def site_page(
         chart=_chart(visit, row, runs),
         span=runs,
         spans=_SPANS,
-        versions=store.versions.between(row.id, 0, row.head, _LATEST),
+        versions=version_lines(visit, row, store.versions.between(row.id, 0, row.head, _LATEST)),
+        last_run=store.runs.last_received([row.id]).get(row.id),
+        changes=changes[:_LATEST_CHANGES],
+        has_more_changes=len(changes) > _LATEST_CHANGES,
         findings=findings_shown,
         trials=trials_shown,
         trial_count=len(trials),
         savings=replay.savings_of(visit, row),
         switches=switches,
     )
+
+
+@router.get("/sites/{site}/changes")
+def changes_page(visit: Operating, site: Name, paging: Paged) -> Response:
+    def words(change: site_changes.SiteChange) -> str:
+        controls = [step.target.name for step in (*change.before, *change.after) if step.target]
+        return "\n".join([*controls, *(one.name for one in change.workflows)])
+
+    changes = site_changes.list_changes(visit, site, _MOST_CHANGES).changes
+    return visit.page("site_changes.html", site=visit.site(site), page=paging.among(changes, words))
 
 
 @router.get("/sites/{site}/memory")
@@ -90,6 +108,10 @@ async def memory_page(
     return await asyncio.to_thread(
         visit.page, "memory.html", site=row, asked=asked, inputs=inputs, memory=memory
     )
+
+
+def _was_repaired(row: SiteRow) -> bool:
+    return not {"repaired", "patched"}.isdisjoint(row.summary.events)
 
 
 def _chart(visit: Visit, row: SiteRow, span: int) -> Chart | None:

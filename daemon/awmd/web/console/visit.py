@@ -1,6 +1,7 @@
 """Each page says which scope it needs by the type of its `visit`, as the API's routes do."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
@@ -31,15 +32,19 @@ class Visit(Caller):
         is_home = self.namespace == _home_of(self.token) == DEFAULT_NAMESPACE
         return address(segments, {"namespace": None if is_home else self.namespace} | query)
 
+    @cached_property
+    def names(self) -> Names:
+        return Names(self)
+
     def page(self, template: str, status: int = 200, **context: object) -> Response:
         """Blocks: it reads the store."""
-        names = Names(self)
-        shared = {"visit": self, "link": self.link, "namespaces": self.namespaces(), "names": names}
+        shared = {"visit": self, "link": self.link, "namespaces": self.namespaces(), "names": self.names}
         return render(self.request, template, status, **shared, **context)
 
-    def done(self, what: str, *segments: str, **query: object) -> Response:
-        """`what` is a key of the notices in the base template, so that no link can put words on a page."""
-        return RedirectResponse(self.link(*segments, **query, done=what), 303)
+    def done(self, notice: str, *segments: str, **query: object) -> Response:
+        """Goes on to a page, which then says what happened."""
+        self.request.state.session.leave_notice(notice)
+        return RedirectResponse(self.link(*segments, **query), 303)
 
 
 class Visits:

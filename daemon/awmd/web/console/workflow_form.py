@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from itertools import count, takewhile
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
+from awmd.core.model.errors import Invalid
 from awmd.core.model.workflows import Expected, Workflow, WorkflowStep
+from awmd.core.text import slots
 from awmd.core.text.visible import visible
 from awmd.web.api.drafts import Draft
 
@@ -14,10 +17,11 @@ _Stored = str | int | bool | tuple[str, ...] | None
 
 _TEXTS = ("name", "description", "start_url", "task", "caveat")
 _LINES = ("goals", "loose_goals")
-_OF_STEP = ("value", "url", "reasoning", "optional", "needs", "checked", "changes_data")
+_OF_STEP = ("value", "url", "reasoning", "optional", "needs", "checked", "changes_data", "column")
 _OF_TARGET = ("role", "name", "context")
 _SPARE_ROWS = 2
-_PLACES = TypeAdapter(dict[str, float])
+_PLACE = TypeAdapter(FiniteFloat)
+_LABELS = {"start_url": "start", "plus": "Plus", "url": "page", "loose_goals": "loose goals"}
 
 
 def fields_of(workflow: Workflow) -> dict[str, str]:
@@ -37,25 +41,44 @@ class Filled:
         self._typed = typed
 
     def draft(self) -> Draft:
-        kept = [row for row in rows_of(self._typed) if self._given(f"{row}.action")]
-        places = _PLACES.validate_python(
-            {f"{row}.place": self._given(f"{row}.place") or row + 1 for row in kept}
-        )
-        kept.sort(key=lambda row: places[f"{row}.place"])
+        """Raises Invalid in the form's own words."""
+        rows = self._kept_rows()
         fields = {name: self._given(name) for name in (*_TEXTS, *_LINES)} | {"end": self._expected("end")}
         changed = {name: value for name, value in fields.items() if value != getattr(self._workflow, name)}
         required = {"name": fields["name"], "description": fields["description"]}
-        return Draft.model_validate(changed | required | {"steps": [self._step(row) for row in kept]})
+        try:
+            return Draft.model_validate(changed | required | {"steps": [self._step(row) for row in rows]})
+        except ValidationError as error:
+            raise Invalid(_plainly(error.errors()[0], rows)) from None
 
     def renamed(self) -> dict[str, str]:
         given = {name: self._given(f"slot.{name}") or name for name in self._workflow.parameters}
+        for name in given.values():
+            if slots.names(f"{{{name}}}") != [name] or len(name) > 200:
+                raise Invalid(f"“{name}” cannot be a slot's name. Write one word, such as refund_reason")
         return {old: new for old, new in given.items() if new != old}
+
+    def _kept_rows(self) -> list[int]:
+        """In the order of their places."""
+        places = {}
+        for row in rows_of(self._typed):
+            if self._typed.get(f"{row}.remove") or not any(self._step(row).values()):
+                continue
+            if not self._given(f"{row}.action"):
+                raise Invalid(f"step {row + 1} has no action. Give it one, or tick Remove")
+            try:
+                places[row] = _PLACE.validate_python(self._given(f"{row}.place") or row + 1)
+            except ValidationError:
+                raise Invalid(f"the place of step {row + 1} should be a number") from None
+        if not places:
+            raise Invalid("a workflow needs a step. To take it out of service, disable it")
+        return sorted(places, key=places.__getitem__)
 
     def _step(self, row: int) -> dict[str, Any]:
         target = {name: self._given(f"{row}.{name}") for name in _OF_TARGET}
         repeat = {"slot": self._given(f"{row}.repeat"), "plus": self._given(f"{row}.plus") or 0}
         return {name: self._given(f"{row}.{name}") for name in _OF_STEP} | {
-            "action": self._given(f"{row}.action").lower(),
+            "action": (self._given(f"{row}.action") or "").lower(),
             "target": target if any(part is not None for part in target.values()) else None,
             "optional": self._given(f"{row}.optional") or False,
             "repeat": repeat if repeat["slot"] else None,
@@ -77,6 +100,23 @@ class Filled:
         exact = {_shown(line): line for line in stored}
         lines = text.replace("\r\n", "\n").split("\n")
         return tuple(exact.get(line, line.strip()) for line in lines if line.strip())
+
+
+def _plainly(fault: ErrorDetails, rows: list[int]) -> str:
+    """`rows` are those of the form that the steps came from."""
+    first, *rest = fault["loc"]
+    last = str(next(part for part in reversed(fault["loc"]) if isinstance(part, str)))
+    field = f"the {_LABELS.get(last, last)}"
+    if first == "steps" and rest and isinstance(rest[0], int):
+        field += f" of step {rows[rest[0]] + 1}"
+    most = fault.get("ctx", {}).get("max_length")
+    problems = {
+        "string_type": "must not be empty",
+        "string_too_long": f"may have at most {most} characters",
+        "too_long": f"may be at most {most}",
+        "int_parsing": "should be a whole number",
+    }
+    return f"{field} {problems.get(fault['type'], fault['msg'].removeprefix('Value error, '))}"
 
 
 def _stored(workflow: Workflow) -> dict[str, _Stored]:

@@ -6,14 +6,11 @@ from typing import Annotated, Literal
 from fastapi import Form, Response
 
 from awmd.core.drift.reports import TrackRecord
-from awmd.core.model.errors import Conflict
 from awmd.core.model.runs import Label, Name
 from awmd.core.site.state import TRACK_RECORDS
-from awmd.pipeline import curation
 from awmd.web.api import releases, workflows
-from awmd.web.api.common import Order
 from awmd.web.console.changes import Change, words_of
-from awmd.web.console.inputs import PAGE_SIZE, Paged
+from awmd.web.console.inputs import PAGE_SIZE, Paged, Reason
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Operating, Reading
 
@@ -64,10 +61,16 @@ def workflow_page(visit: Operating, site: Name, id: Label) -> Response:
 
 @router.post("/sites/{site}/workflows/{id}")
 def act_on_workflow(
-    visit: Operating, site: Name, id: Label, action: Annotated[Literal["pin", "unpin", "disable"], Form()]
+    visit: Operating,
+    site: Name,
+    id: Label,
+    action: Annotated[Literal["pin", "disable"], Form()],
+    revision: Annotated[Label, Form()],
+    reason: Reason = "",
 ) -> Response:
-    workflows.act_on_workflow(visit, site, id, action, Order())
-    return visit.done(action, "sites", site, "workflows", id)
+    order = workflows.RevisionOrder(revision=revision, reason=reason)
+    done = workflows.act_on_workflow(visit, site, id, action, order)
+    return visit.done(done.effect, "sites", site, "workflows", id)
 
 
 @router.get("/sites/{site}/held")
@@ -86,15 +89,10 @@ def review(
     id: Annotated[Label, Form()],
     revision: Annotated[Label, Form()],
     action: Annotated[Literal["approve", "reject"], Form()],
+    reason: Reason = "",
 ) -> Response:
-    """Decides only the revision that was shown: learning may have replaced it since."""
-    with visit.edit(site) as edit:
-        held = edit.learner.admission.candidates.get(id)
-        if held and held.workflow and held.workflow.revision != revision:
-            raise Conflict("this workflow was revised after the page was loaded: look at it again")
-        decide = curation.approve if action == "approve" else curation.reject
-        decide(edit, id, visit.cause(action, f"{action} workflow {id}"))
-    return visit.done(action, "sites", site, "held")
+    order = workflows.RevisionOrder(revision=revision, reason=reason)
+    return visit.done(workflows.act_on_workflow(visit, site, id, action, order).effect, "sites", site, "held")
 
 
 @router.get("/sites/{site}/blocks")
@@ -104,10 +102,13 @@ def blocks_page(visit: Operating, site: Name, paging: Paged) -> Response:
         blocks,
         lambda one: "\n".join([*map(words_of, (one.workflow, *one.holds_back)), one.reason, one.actor]),
     )
-    return visit.page("blocks.html", site=visit.site(site), page=page)
+    return visit.page("blocks.html", site=visit.site(site), page=page, blocks=blocks)
 
 
 @router.post("/sites/{site}/unblock")
-def unblock(visit: Operating, site: Name, id: Annotated[Label, Form()]) -> Response:
-    releases.unblock(visit, site, releases.UnblockOrder(ids=[id]))
-    return visit.done("unblock", "sites", site, "blocks")
+def unblock(
+    visit: Operating, site: Name, revisions: Annotated[str, Form(pattern=r"\S")], reason: Reason = ""
+) -> Response:
+    """Only the blocks that were there when the page was opened."""
+    done = releases.unblock(visit, site, releases.UnblockOrder(ids=revisions.split(), reason=reason))
+    return visit.done(done.effect, "sites", site, "blocks")

@@ -1,0 +1,133 @@
+"""Versions and events as their lists show them. A search looks through the same words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from awmd.core.site.history import Event, Version
+from awmd.store.sites import SiteRow
+from awmd.web.console import kinds
+from awmd.web.console.visit import Visit
+
+
+@dataclass(frozen=True)
+class VersionLine:
+    version: Version
+    reason: str
+    # The names of the workflows that it changed, by id.
+    workflows: dict[str, str]
+    labels: list[str]
+    # Of the run that taught it, while that is stored.
+    goal: str | None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = {
+            "added": self.version.added,
+            "revised": self.version.revised,
+            "removed": self.version.removed,
+        }
+        return {change: count for change, count in counts.items() if count}
+
+    @property
+    def words(self) -> str:
+        one, counts = self.version, [f"{count} {change}" for change, count in self.counts.items()]
+        why = f"{kinds.label(one.kind)} {f'from {self.goal} ' if self.goal else ''}{self.reason}"
+        ids = [*self.workflows, *one.runs]
+        return "\n".join(
+            [f"v{one.version}", *self.labels, why, *counts, *self.workflows.values(), one.actor, *ids]
+        )
+
+
+@dataclass(frozen=True)
+class EventLine:
+    event: Event
+    reason: str
+    # The names of the workflows that it is about, by id.
+    workflows: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def details(self) -> list[tuple[str, str]]:
+        return [row for name, value in self.event.details.items() for row in _in_words(name, value)]
+
+    @property
+    def words(self) -> str:
+        one, details = self.event, [text for _, text in self.details]
+        shown = [f"{one.at:%Y-%m-%d %H:%M:%S}", one.site or "", f"{kinds.label(one.kind)} {self.reason}"]
+        shown += [f"v{one.version}" if one.version else "", one.actor, *self.workflows.values(), *details]
+        return "\n".join([*shown, one.id, one.kind, *self.workflows])
+
+
+def version_lines(visit: Visit, site: SiteRow, versions: Sequence[Version]) -> list[VersionLine]:
+    store = visit.services.store
+    touched = store.versions.touched(site.id, versions)
+    visit.names.read(site.name, set().union(*touched.values()))
+    taught = {one.version: one.runs[-1] for one in versions if one.kind == "learned" and one.runs}
+    goals = store.runs.goals(visit.namespace, set(taught.values())) if visit.operates else {}
+    return [
+        VersionLine(
+            one,
+            _reason(visit, site.name, one),
+            _named(visit, site.name, touched[one.version]),
+            ["stable"] * (one.version == site.stable) + ["canary"] * (one.version == site.canary),
+            goals.get(taught.get(one.version, "")),
+        )
+        for one in versions
+    ]
+
+
+def event_lines(visit: Visit, events: Sequence[Event]) -> list[EventLine]:
+    by_site, about = defaultdict[str, list[Event]](list), dict[str, dict[str, str]]()
+    for event in events:
+        by_site[event.site or ""].append(event)
+    for site, own in by_site.items():
+        ids = _workflows_of(visit, site, own)
+        visit.names.read(site, set().union(*ids.values()))
+        about |= {event: _named(visit, site, listed) for event, listed in ids.items()}
+    return [EventLine(one, _reason(visit, one.site, one), about[one.id]) for one in events]
+
+
+def _workflows_of(visit: Visit, site: str, events: Sequence[Event]) -> dict[str, list[str]]:
+    """By event: the one that it names, or else those that its version changed."""
+    versions, row = visit.services.store.versions, visit.names.site(site)
+    made = versions.numbered(row.id, {one.version for one in events if one.version}) if row else []
+    touched = versions.touched(row.id, made) if row else {}
+    by_cause = {(one.version, one.kind, one.at): touched[one.version] for one in made}
+    return {
+        one.id: [str(one.details["workflow"])]
+        if "workflow" in one.details
+        else by_cause.get((one.version or 0, one.kind, one.at), [])
+        for one in events
+    }
+
+
+def _reason(visit: Visit, site: str | None, happening: Version | Event) -> str:
+    """Most reasons begin with their kind, which the badge says already."""
+    return visit.names.within(site, happening.reason.removeprefix(f"{happening.kind} "))
+
+
+def _named(visit: Visit, site: str, ids: Sequence[str]) -> dict[str, str]:
+    return {id: name for id in ids if (name := visit.names.of(site, id))}
+
+
+def _in_words(name: str, value: JsonValue) -> Iterator[tuple[str, str]]:
+    if name == "changes" and isinstance(value, list):
+        for change in value:
+            if isinstance(change, dict):
+                yield from (("before", _text(change.get("was"))), ("after", _text(change.get("is"))))
+    elif name == "step" and isinstance(value, int):
+        yield name, str(value + 1)  # Programs count from 0, and every page from 1.
+    else:
+        yield name, _text(value)
+
+
+def _text(value: JsonValue) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(_text, value)) or "none"
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {_text(part)}" for name, part in value.items())
+    return "none" if value is None else str(value)

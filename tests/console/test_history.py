@@ -1,0 +1,116 @@
+"""An operator can read a repair, and find in the history whatever its pages show."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import update
+
+from awmd.store import runs as stored_runs
+from awmd.store.schema import runs
+from awmd.web.console import inputs
+from tests.cli.conftest import cli  # noqa: F401
+from tests.support.forms import words
+from tests.support.runs import add_product, cancel_order, confirmed, create_coupon
+
+API = "/v1/sites/shop"
+
+
+def redesigned(number, id=None, success=True):
+    echo = {"workflows": [id], "stops": [{"workflow": id, "step": 3}], "replayed": id} if id else None
+    run = cancel_order(number, success=success, memory=echo)
+    run["steps"][3]["target"]["name"] = "Annul"
+    return confirmed(run)
+
+
+def backdate(app, id, minutes):
+    run = app.store.runs.find("default", id)
+    at = datetime.now(UTC) - timedelta(minutes=minutes)
+    with app.store.database.write() as connection:
+        stored_runs.revise(connection, run.model_copy(update={"received_at": at}))
+        connection.execute(update(runs).filter_by(id=id).values(received_at=at))
+
+
+@pytest.fixture
+def repaired(app_on_each_store):
+    """Failures take the workflow out of service, and later successes bring it back."""
+    app = app_on_each_store
+    app.learn(*(confirmed(cancel_order(number)) for number in (1, 2, 3)))
+    app.id = app.memory()["workflows"][0]["id"]
+    app.learn(*(redesigned(number, app.id, success=False) for number in range(10, 20)))
+    assert not app.controls()
+    backdate(app, app.get("/v1/events", kind="drift")["events"][0]["details"]["runs"][0], 12)
+    app.learn(*(redesigned(number) for number in range(20, 24)))
+    [app.event] = app.get("/v1/events", kind="repaired")["events"]
+    return app
+
+
+def test_a_repair_reads_as_before_and_after_wherever_an_operator_looks(repaired, cli, monkeypatch):  # noqa: F811
+    app, version = repaired, repaired.event["version"]
+    [change] = app.get(f"{API}/changes")["changes"]
+    assert [step["target"]["name"] for step in change["before"] + change["after"]] == [
+        "Cancel order",
+        "Annul",
+    ]
+    [touched] = change["workflows"]
+    assert (touched["id"], touched["step"], touched["recovery_seconds"] // 60) == (app.id, 3, 12)
+
+    assert "repaired just now" in words(app.http.get("/"))
+    row = f"click button Cancel order click button Annul cancel_order step 4, v{version} : 12 min, "
+    assert row in words(app.http.get("/sites/shop")) and row in words(app.http.get("/sites/shop/changes"))
+
+    diff = app.http.get(f"/sites/shop/diff?after={version}")
+    assert [diff.text.count(f'<li class="{kind}"') for kind in ("same", "removed", "added")] == [3, 1, 1]
+    assert "4 − click button Cancel order" in words(diff) and "4 + click button Annul" in words(diff)
+
+    events = words(app.http.get("/audit?site=shop"))
+    assert 'Before button "Cancel order" After button "Annul"' in events and "{'" not in events
+    assert "step 4 of cancel_order" in events and "Step 4" in events and "Step 3" not in events
+
+    monkeypatch.setenv("AWMD_STORE", app.parts.settings.store.get_secret_value())
+    assert f"cancel_order, step 4, version {version}: repaired after 12 min" in cli("changes", "shop").out
+    assert '-   4. click button "Cancel order"' in cli("diff", "shop", version - 1, version).out
+    assert json.loads(cli("sites", "--json").out)["sites"][0]["repaired_at"] == app.event["at"]
+
+    app.post("/v1/forget", runs=["cancel-1", "cancel-2", "cancel-3"])
+    assert "Cancel order" not in json.dumps(app.get(f"{API}/changes"))
+
+
+def test_runs_that_finished_alone_and_stops_stand_apart_from_successes(app):
+    app.learn(*(confirmed(cancel_order(number)) for number in (1, 2, 3)))
+    id = app.memory()["workflows"][0]["id"]
+    served = {"workflows": [id], "followed": [id]}
+    echoes = [served, served, served | {"finished": [id]}, served | {"stops": [{"workflow": id, "step": 1}]}]
+    app.learn(*(confirmed(cancel_order(10 + n, memory=echo)) for n, echo in enumerate(echoes)))
+    page = words(app.http.get(f"/sites/shop/workflows/{id}"))
+    assert "3 succeeded with no stop" in page and "Finished alone 1 run Stopped 1 run" in page
+
+
+@pytest.mark.parametrize(
+    ("search", "versions", "events"),
+    [
+        ("add_product", [4, 2], [4, 2]),
+        ("CREATE_COUPON", [4, 3], [4, 3]),
+        ('called "Über', [2], []),
+        ("removed", [4], []),
+        ("v3", [3], [3]),
+        ("rollback  a wrong", [4], [4]),
+        ("cancel-1", [1], [1]),
+        ("reason", [], []),
+    ],
+)
+def test_a_search_finds_what_the_rows_show_and_not_their_fields_names(app, search, versions, events):
+    app.learn(cancel_order(1), add_product("Überlampe", id="second"), create_coupon("TEN"))
+    app.post(f"{API}/rollback", to=1, reason="A wrong turn")
+    for path, expected in (("/sites/shop/versions", versions), ("/audit", events)):
+        page = app.http.get(path, params={"search": search, "learning": "on"}).text
+        assert [number for number in (4, 3, 2, 1) if f">v{number}</a>" in page] == expected
+
+
+def test_a_search_that_gives_up_says_so(app, monkeypatch):
+    monkeypatch.setattr(inputs, "MOST_SEARCHED", 2)
+    monkeypatch.setattr(inputs, "_SEARCHED_AT_ONCE", 1)
+    app.learn(cancel_order(1), add_product("Lamp"), create_coupon("TEN"))
+    assert "Only the latest 2 were searched" in words(
+        app.http.get("/sites/shop/versions?search=cancel_order")
+    )

@@ -25,6 +25,20 @@ def test_a_tool_call_runs_the_workflow_and_is_recorded(tab):
     assert sent["memory"]["followed"] == ["w1"]
 
 
+def test_a_web_components_button_is_not_covered_by_its_own_label(tab):
+    inside = "<template shadowrootmode=open><button aria-label=Rename><slot></slot></button></template>"
+    recorder = tab(f"<x-button>{inside}<span>Rename</span></x-button>", workflows=workflow(click("Rename")))
+    execution = recorder.execute("routine")
+    assert (execution.reason, len(execution.done)) == (None, 1)
+
+
+def test_an_application_that_has_drawn_nothing_yet_is_waited_for(tab):
+    starting = (
+        "<div id=app></div><script>setTimeout(() => app.innerHTML = '<button>Go</button>', 1500)</script>"
+    )
+    assert tab(starting, workflows=workflow(click("Go"))).execute("routine").reason is None
+
+
 def test_tool_names_are_valid_and_distinct():
     names = ["pay bill!", "pay_bill", "支付", "x" * 99]
     tools = tool_definitions(Memory(workflows=tuple(Workflow(name, name) for name in names)))

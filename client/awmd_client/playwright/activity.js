@@ -2,6 +2,7 @@
 
 const activity = { changedAt: performance.now(), changes: 0, submits: 0, marks: null, acted: null };
 const WAITING = "[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])";
+const DRAWN = "a, button, input, select, textarea, img, svg, canvas, video, iframe, embed, object, [role], [onclick]";
 // Such as "Saving…", in any language.
 const TRAILING_OFF = /^\s*(?:\S+\s+){0,3}\S*\p{L}\s?(?:…|\.\.\.)\s*$/u;
 
@@ -29,7 +30,14 @@ function waitingMarks() {
 // Marks that were there before the action are the page's furniture.
 function isBusy() {
   if (activity.marks) return waitingMarks().some((mark) => !activity.marks.has(mark));
-  return [...document.querySelectorAll("[aria-busy=true]")].some(isShown);
+  return isStarting() || [...document.querySelectorAll("[aria-busy=true]")].some(isShown);
+}
+
+// An application whose scripts have yet to draw anything.
+function isStarting() {
+  if (!document.scripts.length || document.body?.innerText.trim()) return false;
+  const isDrawn = (element) => element.shadowRoot || element.matches(DRAWN);
+  return ![...document.querySelectorAll("body *")].some((element) => isDrawn(element) && isShown(element));
 }
 
 function beforeAction(element) {

@@ -110,10 +110,13 @@ function isBar(element) {
   return false;
 }
 
+// As it is drawn: a web component's button holds the label that is slotted into it.
+const holds = (outer, inner) => Boolean(inner) && (inner === outer || holds(outer, parentOf(inner)));
+
 function coverAt(element, x, y) {
   const stack = element.getRootNode().elementsFromPoint(x, y);
   const top = stack[0];
-  if (!stack.includes(element) || element.contains(top) || top.contains(element)) return null;
+  if (!stack.includes(element) || holds(element, top) || holds(top, element)) return null;
   return top.closest("label")?.control === element || isBar(top) ? null : top;
 }
 

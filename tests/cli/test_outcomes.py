@@ -47,6 +47,7 @@ def test_success_for_all_overrules_no_check_and_no_agent_that_gave_up(cli):
     "text",
     [
         "a/runs.jsonl:1,success\nadd-Lamp,failure\n",
+        "note,success,id\n,yes,runs.jsonl:1\nlate,no,add-Lamp\n",
         '\ufeff"File";"Outcome"\r\n\r\n./a/runs.jsonl:1;TRUE\r\nadd-Lamp;0\r\n',
         '{"file": "runs.jsonl", "success": true}\n{"id": "add-Lamp", "outcome": "failure"}\n',
         '{\n  "a/runs.jsonl": true,\n  "add-Lamp": false\n}',

@@ -48,6 +48,7 @@ def without(files, word):
 def test_a_test_is_a_run_with_its_title_its_outcome_and_controls_as_the_page_names_them(version):
     passed, failed = (runs(read(SAMPLES / f"trace-{version}-{end}.zip"))[0] for end in ("passed", "failed"))
     assert (passed.goal, outline(passed.steps)) == ("Cancel order 1042 as Damaged", STEPS)
+    assert passed.steps[0].url is None, "the blank page is not where the task starts"
     assert [step.secret for step in passed.steps[1:3]] == [False, True]
     assert (passed.steps[4].target.context, failed.steps[4].target.context) == ("row: 1042", "row: 1041")
     assert passed.steps[5].url == passed.final.url == "https://shop.example/order.html?id=1042"

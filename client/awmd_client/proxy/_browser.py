@@ -43,12 +43,15 @@ class Browser:
         return self.bridge.pages[int(current[1])] if current else None
 
     async def hand_back(self, page: Page) -> None:
-        """After a workflow, the server must be in the tab where it ended, and wait for no file."""
+        """After a workflow, the server must be in the tab where it ended, and wait for no file or answer."""
         for tab in self.bridge.pages:
-            while tab.file_choosers:
-                tab.file_choosers -= 1
+            if tab.file_choosers or tab.answered_dialogs:
                 await self._select(tab)
+            for _ in range(tab.answered_dialogs):
+                await self._call("browser_handle_dialog", accept=False)
+            for _ in range(tab.file_choosers):
                 await self._call("browser_file_upload")
+            tab.file_choosers = tab.answered_dialogs = 0
         if not page.is_closed():
             await self._select(page)
 

@@ -126,6 +126,8 @@ class Page(_Remote):
         self.has_lost_refs = False
         # The server waits for files for each of these.
         self.file_choosers = 0
+        # Those that a workflow has answered. An older server is not told that they have closed.
+        self.answered_dialogs = 0
         self._listeners: dict[str, list[Callable[[Any], Any]]] = defaultdict(list)
         self._requests: dict[int, _Request] = {}
         self._answering: set[asyncio.Future[Any]] = set()
@@ -220,10 +222,11 @@ class Page(_Remote):
                 self.file_choosers += 1
                 return _FileChooser(self, told)
             case "dialog" if self._listeners["dialog"]:
+                self.answered_dialogs += 1
                 return Dialog(self, **told)
             case "dialog":
                 self.dialog = Dialog(self, **told)
                 self.bridge.give_up(self, _BLOCKED)
             case "dialogclosed":
-                self.dialog = None
+                self.dialog, self.answered_dialogs = None, 0
         return None

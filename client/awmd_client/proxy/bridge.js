@@ -101,7 +101,7 @@ async function answer({ id, on, call, given }) {
   }
 }
 
-exports.default = async ({ page }) => {
+async function initPage({ page }) {
   // Before Playwright 1.59, refs could not be restored. The proxy then reads the tools' answers instead.
   if (!token || !page.ariaSnapshot) return;
   if (!socket) {
@@ -110,4 +110,7 @@ exports.default = async ({ page }) => {
     readline.createInterface({ input: socket }).on("line", (line) => answer(JSON.parse(line))).on("error", () => {});
   }
   send({ event: "page", on: adopt(page) });
-};
+}
+
+// Some releases require this file, and others import it.
+module.exports = Object.assign(initPage, { default: initPage });

@@ -15,6 +15,8 @@ from awmd.formats.documents import read_documents
 _MAX_BYTES = 64 * 1024 * 1024
 _WORDS = dict.fromkeys(("success", "true", "1", "yes", "pass", "passed"), True)
 _WORDS |= dict.fromkeys(("failure", "false", "0", "no", "fail", "failed"), False)
+_RUN_HEADINGS = ("id", "run", "run_id", "file", "path", "name")
+_OUTCOME_HEADINGS = ("outcome", "success", "result")
 _LINE = re.compile(r":\d+(?: \(item \d+\))?$")
 REASON = "given on import"
 
@@ -93,9 +95,14 @@ def _json_rows(content: bytes) -> Iterator[tuple[int, Any, Any]]:
 
 
 def _csv_rows(text: str) -> Iterator[tuple[int, str, str]]:
-    """The run stands first, and its outcome second. A line of headings may come before."""
+    """With no line of headings, the run stands first and its outcome second."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=text[:2000].count))
+    columns = [0, 1]
     for number, row in enumerate(row for row in reader if "".join(row).strip()):
-        name, word, *_ = *row, ""
-        if number or name.strip().lower() not in ("id", "run", "run_id", "file", "path", "name"):
+        headings = [cell.strip().lower() for cell in row]
+        if not number and (runs := [headings.index(one) for one in _RUN_HEADINGS if one in headings]):
+            outcomes = [headings.index(one) for one in _OUTCOME_HEADINGS if one in headings]
+            columns = [runs[0], outcomes[0] if outcomes else 1]
+        else:
+            name, word = (row[column] if column < len(row) else "" for column in columns)
             yield reader.line_num, name, word

@@ -42,7 +42,7 @@ class Browser(ABC):
         if is_whole or (url and url != self.url):
             self._controls, self.page = Controls(), snapshot if is_whole else None
         self._controls.add(snapshot)
-        self.url = url or self.url
+        self.url = None if url == "about:blank" else url or self.url
 
     @abstractmethod
     def _actions(self, tool: str, given: dict[str, Any], result: str) -> Iterator[Fields]:

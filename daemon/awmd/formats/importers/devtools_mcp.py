@@ -77,8 +77,7 @@ class DevToolsMcp(Browser):
                 kind = given.get("type") if given.get("type") in ("back", "forward", "reload") else "goto"
                 yield {"action": kind, "value": given.get("url")}
             case "new_page":
-                is_first = self.url in (None, "about:blank")
-                yield {"action": "goto" if is_first else "open_tab", "value": given.get("url")}
+                yield {"action": "open_tab" if self.url else "goto", "value": given.get("url")}
             case "close_page":
                 yield {"action": "close_tab"}
             case "click" | "click_at" | "hover" | "drag":

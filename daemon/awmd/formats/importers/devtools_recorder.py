@@ -51,7 +51,7 @@ class _Recording(Reported):
 
 
 def is_recording(value: Any) -> bool:
-    steps = value.get("steps") if isinstance(value, dict) and "title" in value else None
+    steps = value.get("steps") if isinstance(value, dict) else None
     return isinstance(steps, list) and any(
         isinstance(step, dict) and str(step.get("type")) in _TYPES and "action" not in step for step in steps
     )
@@ -65,7 +65,7 @@ def to_runs(value: Any) -> list[dict[str, Any]]:
         if step.key in _MODIFIERS:
             held = [key for key in held if key != step.key] + [step.key] * (step.type == "keyDown")
         elif fields := _action(step, held, steps[-1] if steps else {}):
-            if is_main != (step.target == "main"):
+            if is_main != (step.target.strip().lower() == "main"):
                 is_main = not is_main
                 steps.append(gestures.switch_to(0 if is_main else 1) | {"url": url})
             steps.append(fields | {"url": url if is_main else step.target})

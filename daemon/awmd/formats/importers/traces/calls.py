@@ -84,7 +84,7 @@ def calls_of(events: Iterable[Event], snapshots: Snapshots) -> list[Call]:
 def _note_snapshot(call: Call, snapshot: _Snapshot, place: tuple[str, int]) -> None:
     phase = snapshot.phase or snapshot.snapshotname.partition("@")[0].replace("input", "action")
     call.page = snapshot.pageid
-    if snapshot.ismainframe and snapshot.frameurl:
+    if snapshot.ismainframe and snapshot.frameurl and snapshot.frameurl != "about:blank":
         call.urls[phase] = snapshot.frameurl
     if phase == "action":
         call.doms.append(place)

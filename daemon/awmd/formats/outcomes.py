@@ -40,10 +40,7 @@ class Outcomes:
         return [name for name in self._named if name not in self._used]
 
     def of(self, run: Run, where: str) -> Outcome | None:
-        path = _LINE.sub("", where)
-        parts = PurePath(path).parts
-        # Its path from any folder on: every trace is called trace.zip.
-        names = [run.key, where, path, *("/".join(parts[start:]) for start in range(len(parts)))]
+        names = [run.key, *_endings(where), *_endings(_LINE.sub("", where))]
         if found := [name for name in names if name in self._named]:
             self._used.update(found)
             return Outcome(success=self._named[found[0]], reason=REASON)
@@ -53,6 +50,12 @@ class Outcomes:
             self.passed_over += 1
             return None
         return Outcome(success=self._for_all, reason=REASON)
+
+
+def _endings(path: str) -> list[str]:
+    """The path from each of its folders on, longest first: every trace is called trace.zip."""
+    parts = PurePath(path).parts
+    return [path, *("/".join(parts[start:]) for start in range(len(parts)))]
 
 
 def _read(path: str) -> dict[str, bool]:

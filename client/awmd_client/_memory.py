@@ -42,6 +42,8 @@ class AnswerPlace:
     suffix: str = ""
     below: str | None = None
     distance: int = 1
+    # It is at most so many lines of any role after `below`.
+    within: int | None = None
 
 
 @dataclass(frozen=True)
@@ -191,4 +193,6 @@ def _answer_place(fields: Any) -> AnswerPlace | None:
         return None
     prefix, suffix = (str(fields.get(name) or "") for name in ("prefix", "suffix"))
     distance = max(1, int(fields.get("distance") or 1))
-    return AnswerPlace(str(fields["role"]), prefix, suffix, fields.get("below"), distance)
+    return AnswerPlace(
+        str(fields["role"]), prefix, suffix, fields.get("below"), distance, fields.get("within")
+    )

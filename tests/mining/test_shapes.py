@@ -33,6 +33,17 @@ def test_a_list_in_the_goal_is_a_repeat_that_is_served_unrolled():
     assert served.why_not is None
 
 
+def test_links_that_the_goal_lists_are_a_repeat_once_two_runs_differ_in_them():
+    def label(*names):
+        picks = [step("click", "link", name, "/") for name in names]
+        steps = [step("click", "button", "Labels", "/"), *picks, step("click", "button", "Apply", "/")]
+        return confirmed(run(names[0], f"Add the labels {', '.join(names)} to it", steps))
+
+    memory = Memory(label("bug", "docs"), label("ui"), label("perf", "urgent", "api"))
+
+    assert bound(first(memory, "Add the labels red, green to it")) == ["Labels", "red", "green", "Apply"]
+
+
 def test_two_fields_with_no_name_are_no_repeat():
     steps = [step("fill", "textbox", "", "/", line) for line in ("Elm Row", "Leith")]
 

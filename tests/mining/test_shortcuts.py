@@ -82,12 +82,41 @@ def test_what_was_typed_into_a_dialog_stays_whatever_the_button_is_called(field,
     assert kept(steps) == f"Open {field} {last} Save"
 
 
-@pytest.mark.parametrize(
-    ("changes_data", "direct"), [(False, "Save"), (None, "Los Save"), (True, "Los Save")]
-)
-def test_a_button_that_left_the_page_as_it_was_goes_only_if_it_sent_nothing(changes_data, direct):
+@pytest.mark.parametrize("changes_data", [False, None, True])
+def test_a_button_that_left_the_page_as_it_was_may_have_switched_something_unseen(changes_data):
     first, last = browse("Los Save")
-    assert kept([first | {"changes_data": changes_data}, last]) == direct
+    assert kept([first | {"changes_data": changes_data}, last]) == "Los Save"
+
+
+@pytest.mark.parametrize(("name", "direct"), [("Home", "Labels Save"), ("red", "Labels red Save")])
+def test_a_link_that_left_the_page_as_it_was_goes_unless_it_is_an_entry_of_an_open_list(name, direct):
+    closed = '- link "Home"\n- button "Labels"\n- button "Save"'
+    opened = f'{closed}\n- link "red"'
+    steps = [step("button", "Labels", "/", closed), step("link", name, "/", opened)]
+    assert kept([*steps, step("button", "Save", "/", opened)]) == direct
+
+
+def test_entries_of_a_list_that_show_no_effect_are_no_detour():
+    page = '- button "Labels"\n- link "red"\n- link "tan"'
+    steps = [
+        step("button", "Labels", "/", '- button "Labels"'),
+        *(step("link", n, "/", page) for n in ("red", "tan")),
+    ]
+    steps = [one | {"changes_data": False} for one in steps]
+    assert kept([*steps, step("button", "Labels", "/", page)]) == "Labels red tan Labels"
+
+
+def test_a_link_that_the_goal_names_stays_however_short_its_name():
+    page = '- link "ui"\n- button "Save"'
+    assert kept([step("link", "ui", "/", page), step("button", "Save", "/", page)], "Tag it ui") == "ui Save"
+
+
+def test_a_switch_that_was_switched_back_goes():
+    off = '- button "Lamp filter"\n- button "Save"'
+    steps = [step("button", "Lamp filter", "/", page) for page in (off, f'{off}\n- textbox "Filter"')]
+    assert (
+        kept([*(one | {"changes_data": False} for one in steps), step("button", "Save", "/", off)]) == "Save"
+    )
 
 
 def test_without_pages_every_step_stays():

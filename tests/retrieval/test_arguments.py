@@ -86,6 +86,7 @@ def test_a_goal_in_the_known_wording_runs_alone(bank):
         "Transfer 20 from Holiday to Checking tomorrow",
         "Transfer 20 from Holiday to Checking, not to Savings",
         "Transfer 20 from Holiday to Checking and email me the receipt",
+        "Transfer -20 from Holiday to Checking",
         "Transfer 20 or 30 from Holiday to Checking",
         "Transfer 20 from Holiday to Checking?",
         "Do not transfer 20 from Holiday to Checking",

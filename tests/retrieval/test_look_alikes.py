@@ -84,6 +84,34 @@ def test_like_forms_on_two_pages_are_two_tasks():
     assert starts == ["/profile", "/company"]
 
 
+def test_a_count_that_also_stands_elsewhere_is_placed_only_by_another_answer():
+    def ask(id, count):
+        page = f'- button "Watch"\n- link "1"\n- heading "Tickets"\n- text: Open\n- link "{count}"'
+        steps = [step("click", "link", "Work", "/"), step("click", "link", "Tickets", "/work")]
+        return run(id, "How many tickets are open?", steps, final={"page": page, "answer": str(count)})
+
+    memory = Memory(*(ask(id, 1) for id in "abc"))
+    assert alone(memory, "How many tickets are open?") is None
+
+    memory.learn(ask("d", 4))
+    assert (memory.only.answer.below, memory.only.answer.within) == ("Open", 1)
+
+
+def test_another_tasks_command_is_not_typed_as_part_of_a_comment():
+    def comment(number, text):
+        steps = [step("fill", "textbox", "Text", "/", text), step("click", "button", "Comment", "/")]
+        return done(f"Comment {text}", steps)
+
+    closing = done(
+        "Close the ticket", [step("click", "link", "Ticket", "/"), step("click", "button", "Close", "/t")]
+    )
+    memory = Memory(closing, *map(comment, NUMBERS, ("This was fixed last week", "Seen twice", "Thanks")))
+
+    assert alone(memory, "Comment Done and dusted")
+    assert alone(memory, "Comment Done and close it") is None
+    assert alone(memory, 'Comment "Done and close it"')
+
+
 def review(number, decision, role="button", notice=None):
     steps = [step("fill", "searchbox", "Claim", "/", str(number)), step("click", role, decision, "/claim")]
     steps += [step("click", "button", "Submit", "/claim")] * (role == "radio")

@@ -62,7 +62,8 @@ def read_answer(place: AnswerPlace, lines: Sequence[Line], reading: Reading) -> 
     candidates = [line.text for line in lines if line.role == place.role]
     if place.below is not None:
         anchors = reading.fitting(place.below, [line.text for line in lines])
-        later = ([line.text for line in lines[anchor + 1 :] if line.role == place.role] for anchor in anchors)
+        beneath = (lines[anchor + 1 :][: place.within] for anchor in anchors)
+        later = ([line.text for line in some if line.role == place.role] for some in beneath)
         candidates = [texts[place.distance - 1] for texts in later if len(texts) >= place.distance]
     prefix, suffix = reading.bind(place.prefix), reading.bind(place.suffix)
     answers = set()

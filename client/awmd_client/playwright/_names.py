@@ -59,7 +59,9 @@ class Reading:
         return [index for index, rank in enumerate(ranks) if rank == best > 0]
 
     def ranks(self, template: str, names: Sequence[str]) -> list[int]:
-        """1 for the very text, 2 for the same words, 3 for a looser fit, and 0 for none."""
+        """1 for the very text, 2 for the same words, 3 for a looser fit, 4 for one that has gained
+        or lost a count, and 0 for none.
+        """
         bound = self.bind(template)
         wanted = plain(bound)
         by_name = {
@@ -67,7 +69,7 @@ class Reading:
             if name == bound
             else 2
             if plain(name) == wanted
-            else 3 * self._is_like(template, bound, name)
+            else self._is_like(template, bound, name) * (3 + _has_other_shape(bound, name))
             for name in set(names)
         }
         return [by_name[name] for name in names]
@@ -94,6 +96,10 @@ class Reading:
             )
         kept = [word for word in ours if not word.isdecimal() or word in given]
         return kept == [word for word in theirs if not word.isdecimal() or word in kept]
+
+
+def _has_other_shape(bound: str, name: str) -> bool:
+    return CUT not in bound and not MARKER.fullmatch(bound) and len(words(bound)) != len(words(name))
 
 
 @lru_cache(maxsize=16_384)

@@ -1,7 +1,7 @@
 """What two runs show that one cannot: a text that differs between them, in step with their goals."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from awmd.core.induction.drafts import DraftStep, draft_of
 from awmd.core.induction.examples import Example, GoalValue, TakenStep
@@ -62,8 +62,18 @@ class _Findings:
         index = self.index_of(step)
         return None if index is None else typing_before(self.draft.example.steps, index)
 
+    def _note_further_items(self) -> None:
+        """Like controls that were used right after one that a value names, and that the goal names too."""
+        for at, (before, step) in enumerate(pairwise(self.draft.example.steps), 1):
+            is_news = self._steps[at - 1].is_named_by_value and not before.is_named_by_value
+            is_alike = (before.action, before.role, before.url) == (step.action, step.role, step.url)
+            if is_news and is_alike and (value := self.value(trimmed(step.name))):
+                self._values += [value] * (value not in self._values)
+                self._steps[at] = step.revised(is_named_by_value=True, is_pick=False)
+
     def example(self) -> Example:
         old = self.draft.example
+        self._note_further_items()
         is_same = (tuple(self._values), tuple(self._steps)) == (old.values, old.steps)
         return old if is_same else old.revised(values=tuple(self._values), steps=tuple(self._steps))
 

@@ -59,20 +59,24 @@ def answer_place(drafts: Sequence[Draft], fields: Fields) -> AnswerPlace | None:
     answered = [draft for draft in drafts if draft.example.answer]
     if not answered or not fields.is_shared(answered):
         return None
+    # Of several places that held the answer, only another answer shows which one follows the question.
+    if len({one.example.answer for one in answered}) < 2 and all(
+        one.example.has_answer_twice for one in answered
+    ):
+        return None
     places = [
         [_with_slots(place, draft, fields) for place in draft.example.answer_places] for draft in answered
     ]
     shared = [
         place for place in places[0] if all(_shape(place) in map(_shape, others) for others in places[1:])
     ]
-    return min(
-        shared,
-        key=lambda place: (
-            not (place.role in CELL_ROLES and slots.names(place.below)),
-            place.below is not None,
-        ),
-        default=None,
+    if not shared:
+        return None
+    best = min(
+        shared, key=lambda one: (not (one.role in CELL_ROLES and slots.names(one.below)), bool(one.below))
     )
+    farthest = max(one.within or 0 for own in places for one in own if _shape(one) == _shape(best))
+    return best.model_copy(update={"within": farthest or None})
 
 
 def asks_for_answer(last: Column) -> bool:

@@ -77,6 +77,7 @@ class Example(Revisable):
     has_last_page: bool = False
     answer: str | None = None
     answer_places: tuple[AnswerPlace, ...] = ()
+    has_answer_twice: bool = False
     # An executor ran a workflow to its end for this goal, and no other step changed data.
     was_called: bool = False
     # Steps were cut from it or replaced, so no run is known to have gone quite this way.
@@ -141,6 +142,7 @@ def example_of(run: JudgedRun, kept: Sequence[int] | None = None) -> Example:
         has_last_page=run.page_at(run.final_page) is not None,
         answer=run.answer,
         answer_places=last.answer_places,
+        has_answer_twice=last.has_answer_twice,
         was_called=bool(finished)
         and all(one.workflow in finished or one.changes_data is False for one in steps),
         is_altered=bool(cut),
@@ -191,12 +193,11 @@ def _is_on(page: PageDigest, target: Target) -> bool | None:
 
 
 def _is_numbered(page: PageDigest, target: Target) -> bool:
-    if (frame := without_counts(target.name)) == plain(target.name):
-        return False
+    frame = without_counts(target.name)
     alike = {
         plain(name) for role, name in page.controls if role == target.role and without_counts(name) == frame
     }
-    return len(alike) > 1
+    return plain(target.name) != frame and len(alike - {frame}) > 1
 
 
 def _addresses(run: JudgedRun) -> list[str]:

@@ -7,7 +7,7 @@ from awmd.core.matching.steps import step_key
 from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.text import urls
-from awmd.core.text.words import telling_terms, words
+from awmd.core.text.words import places_of, telling_terms, trimmed, words
 
 # Beyond this a run is not read. It is far past the longest workflow.
 MAX_RUN_STEPS = 200
@@ -31,8 +31,8 @@ def effective(steps: Sequence[JudgedStep]) -> list[int]:
 
 def direct(run: JudgedRun) -> list[int]:
     """`effective`, less what changed nothing, was typed over, or was undone."""
-    said = telling_terms(run.goal)
-    kept = _without_idle(run, effective(run.steps), said)
+    said = _said_in(run)
+    kept = _without_idle(run, _without_toggled_back(run, effective(run.steps)), said)
     kept = _without_overwritten(run, _without_unused_menus(run, kept, said))
     position = 0
     while position < len(kept) - 1:
@@ -83,6 +83,20 @@ def _failed(step: JudgedStep, after: JudgedStep | None) -> bool:
     return step.changed is False or is_retried or stayed
 
 
+def _without_toggled_back(run: JudgedRun, kept: list[int]) -> list[int]:
+    """A control that changed the page, and changed it back when it was clicked again."""
+    left: list[int] = []
+    for index, following in zip(kept, [*kept[1:], None], strict=False):
+        one, again = run.steps[left[-1] if left else index], run.steps[index]
+        is_again = bool(left) and one.action == again.action == "click" and one.target == again.target
+        is_silent = one.changes_data is again.changes_data is False
+        if is_again and is_silent and one.changed and following and _looks_same(run, left[-1], following):
+            left.pop()
+        else:
+            left.append(index)
+    return left
+
+
 def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
     def is_idle(index: int, following: int) -> bool:
         step, after = run.steps[index], run.steps[following]
@@ -90,11 +104,14 @@ def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
             return False
         if step.target.role in FIELD_ROLES and after.target == step.target and after.value:
             return step.page is not None
-        # Where requests were not watched, a button may have done its work unseen.
-        if step.role == "button" and step.changes_data is None and not step.error:
-            return False
+        # A snapshot need not show what a button, a chip or an entry of an open list has switched.
+        arrival = next(at for at in kept if _place(run.steps[at]) == _place(step))
+        may_have_switched = not (step.error or (only_leads_on(step) and _stands_on(run, index, arrival)))
         # Keys with no target go to what was clicked.
-        return bool(after.target) and _looks_same(run, index, following) and not _is_named(step, said)
+        is_for_keys = not after.target
+        return _looks_same(run, index, following) and not (
+            may_have_switched or is_for_keys or _is_named(step, said)
+        )
 
     return [index for index, following in pairwise(kept) if not is_idle(index, following)] + kept[-1:]
 
@@ -157,6 +174,9 @@ def _came_back(run: JudgedRun, stretch: Sequence[int], following: int) -> bool:
     first, last = run.steps[stretch[0]], run.steps[stretch[-1]]
     if len(stretch) < 2 or _place(first) != _place(run.steps[following]):
         return False
+    # A step that showed no effect has none that could be seen to be undone.
+    if any(_looks_same(run, one, other) for one, other in pairwise([*stretch, following])):
+        return False
     if last.action == "back":
         return bool(first.url) and all(run.steps[index].url != first.url for index in stretch[1:])
     # A link that leads back by itself may have done something on the way, as "Void order" does.
@@ -191,10 +211,20 @@ def _only_leafs(run: JudgedRun, index: int) -> bool:
     return here.page == there.page and here.query != there.query
 
 
+def _said_in(run: JudgedRun) -> set[str]:
+    """The goal's telling words, and every name of a control that the goal or an input holds whole."""
+    inputs = (
+        text for given in run.inputs.values() for text in ((given,) if isinstance(given, str) else given)
+    )
+    said = "\n".join([run.goal, *inputs])
+    names = {step.name for step in run.steps[:MAX_RUN_STEPS] if places_of(trimmed(step.name), said)}
+    return telling_terms(said) | names
+
+
 def _is_named(step: JudgedStep, said: set[str]) -> bool:
     target = step.target
     texts = (step.value, target.name, target.context) if target else (step.value,)
-    return any(not said.isdisjoint(telling_terms(text)) for text in texts if text)
+    return step.name in said or any(not said.isdisjoint(telling_terms(text)) for text in texts if text)
 
 
 def _stands_on(run: JudgedRun, index: int, other: int) -> bool:

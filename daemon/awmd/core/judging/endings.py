@@ -9,7 +9,7 @@ from itertools import islice
 from awmd.core.matching.expected import read_answer
 from awmd.core.matching.targets import CUT
 from awmd.core.model.evidence import AnswerPlace, PageDigest
-from awmd.core.model.lines import FIELD_ROLES, Line, lines_of
+from awmd.core.model.lines import CELL_ROLES, FIELD_ROLES, Line, lines_of
 from awmd.core.model.pages import CONTROL_ROLES, MAX_NAME_CHARS, tidy
 from awmd.core.model.runs import Run
 from awmd.core.text import slots
@@ -25,7 +25,8 @@ _MAX_APPEARED = 16
 _MAX_VANISHED = 4
 # So many lines before an answer may be its label, or the first cell of its row.
 _MAX_DISTANCE = 12
-_MAX_ANSWER_LINES = 2
+_MAX_ANSWER_LINES = 3
+_MAX_LINES_RANKED = 100
 
 
 def ending_of(run: Run) -> PageDigest:
@@ -37,10 +38,13 @@ def ending_of(run: Run) -> PageDigest:
     before = lines_of(last.page) if last.page else after
     typed = (step.value for step in run.steps if step.value and step.action != "press")
     values = [value[:MAX_NAME_CHARS] for value in islice(typed, _MAX_VALUES)]
+    holding = _lines_holding(answer, after)
     return PageDigest(
         appeared=tuple(_appeared(before, after, values)),
         vanished=tuple(_vanished(before, after, f"{run.goal} {last.target.name if last.target else ''}")),
-        answer_places=tuple(_answer_places(after, answer)),
+        answer_places=tuple(_answer_places(after, holding, answer, run.goal)),
+        # A cell and the link in it are one place.
+        has_answer_twice=bool(holding) and holding[-1] - holding[0] > 1,
     )
 
 
@@ -61,6 +65,7 @@ def with_ending(page: PageDigest, ending: PageDigest, redacted: Mapping[str, str
             "appeared": tuple(redacted[text] for text in ending.appeared),
             "vanished": tuple(redacted[text] for text in ending.vanished),
             "answer_places": tuple(places),
+            "has_answer_twice": ending.has_answer_twice,
         }
     )
 
@@ -96,12 +101,24 @@ def _vanished(before: Sequence[Line], after: Sequence[Line], goal: str) -> list[
     return list(dict.fromkeys(text for text in gone if f" {plain(text)} " in said))[:_MAX_VANISHED]
 
 
-def _answer_places(lines: Sequence[Line], answer: str) -> list[AnswerPlace]:
-    """Each way to find this answer again, and nothing else, on this page."""
+def _lines_holding(answer: str, lines: Sequence[Line]) -> list[int]:
     if not words(answer) or len(answer) > MAX_NAME_CHARS:
         return []
-    holding = (at for at, line in enumerate(lines) if answer in line.text and _is_whole_in(answer, line))
-    places = (place for at in islice(holding, _MAX_ANSWER_LINES) for place in _places_of(lines, at, answer))
+    return [at for at, line in enumerate(lines) if answer in line.text and _is_whole_in(answer, line)]
+
+
+def _answer_places(
+    lines: Sequence[Line], holding: Sequence[int], answer: str, goal: str
+) -> list[AnswerPlace]:
+    """Each way to find this answer again, and nothing else. First beneath what the goal names."""
+    said = f" {plain(goal)} "
+
+    def distance_from_goal(at: int) -> int:
+        above = reversed(lines[max(0, at - _MAX_DISTANCE) : at])
+        return next((far for far, line in enumerate(above) if f" {plain(line.text)} " in said), _MAX_DISTANCE)
+
+    likeliest = sorted(holding[:_MAX_LINES_RANKED], key=distance_from_goal)[:_MAX_ANSWER_LINES]
+    places = (place for at in likeliest for place in _places_of(lines, at, answer))
     return [place for place in dict.fromkeys(places) if read_answer(place, lines) == answer]
 
 
@@ -124,12 +141,19 @@ def _places_of(lines: Sequence[Line], at: int, answer: str) -> Iterator[AnswerPl
     if words(prefix) or words(suffix):
         yield AnswerPlace(role=role, prefix=prefix, suffix=suffix)
     distance = 1
-    for line in reversed(lines[max(0, at - _MAX_DISTANCE) : at]):
+    for far, line in enumerate(reversed(lines[max(0, at - _MAX_DISTANCE) : at]), 1):
+        # An empty cell keeps its place, and a cell may hold any number of lines.
+        within = None if role in CELL_ROLES else far
         if _is_telling(line) and answer not in line.text:
             # Neighbouring texts run together in one line, so a label may be only the end of it.
             is_run_on = distance == 1 and line.text.endswith(":") and line.text.count(":") > 1
             for below in [CUT + line.text.split()[-1]] * is_run_on + [line.text]:
                 yield AnswerPlace(
-                    role=role, prefix=prefix, suffix=suffix, below=slots.escape(below), distance=distance
+                    role=role,
+                    prefix=prefix,
+                    suffix=suffix,
+                    below=slots.escape(below),
+                    distance=distance,
+                    within=within,
                 )
         distance += line.role == role

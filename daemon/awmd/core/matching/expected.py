@@ -33,7 +33,11 @@ def read_answer(
     else:
         candidates = []
         for anchor in fitting(place.below, [line.text for line in lines], arguments, goal):
-            later = (line for line in islice(lines, anchor + 1, None) if line.role == place.role)
+            later = (
+                line
+                for line in islice(lines, anchor + 1, place.within and anchor + 1 + place.within)
+                if line.role == place.role
+            )
             candidates += islice(later, place.distance - 1, place.distance)
     prefix, suffix = slots.fill(place.prefix, arguments), slots.fill(place.suffix, arguments)
     answers = {

@@ -50,11 +50,13 @@ def fitting(
         return [index for index, name in enumerate(names) if _holds(plain(name), stretches)]
     given = {*words(goal), *(word for slot in slots.names(template) for word in words(arguments[slot]))}
     has_slots = bool(slots.names(template))
-    return [
+    alike = [
         index
         for index, name in enumerate(names)
         if without_counts(name) == without_counts(bound) and _differ_in_counts(bound, name, given, has_slots)
     ]
+    # "Issues 12" has become "Issues 14" rather than the "Issues" that stood beside it.
+    return [index for index in alike if len(words(names[index])) == len(words(bound))] or alike
 
 
 def fits(template: str, name: str, arguments: Mapping[str, str] = NO_ARGUMENTS, goal: str = "") -> bool:

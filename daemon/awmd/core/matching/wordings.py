@@ -18,7 +18,7 @@ MAX_GOAL_CHARS = 2000
 # In a wording, a stretch that no step uses. It may be another text each time.
 OTHER = "{_}"
 COMMAS = (",", "、", ";")
-_NUMBER, _CAPITAL, _LOWER = "0", "A", "a"
+_NUMBER, _SIGNED, _CAPITAL, _LOWER = "0", "-", "A", "a"
 # The kinds of a whole value, whatever its words and marks: a date, and what redaction hides.
 _DATE, _SECRET = "d", "s"
 _FULL_STOPS = (".", "!", "。")
@@ -111,7 +111,7 @@ def looks_like(value: Given, slot: Slot, *, any_length: bool = False) -> bool:
         return True
     if _SECRET in kinds or _DATE in seen & kinds:
         return True
-    if seen & {_NUMBER, _DATE} and not seen & {_CAPITAL, _LOWER, _SECRET}:
+    if seen & {_NUMBER, _SIGNED, _DATE} and not seen & {_CAPITAL, _LOWER, _SECRET}:
         return kinds <= seen and count <= slot.most_words
     if value.is_quoted:
         return True
@@ -186,5 +186,5 @@ def _look(value: str) -> tuple[int, set[str]]:
 
 def _kind(word: str) -> str:
     if not any(map(str.isalpha, word)):
-        return _NUMBER
+        return _NUMBER if word[0].isalnum() else _SIGNED
     return _CAPITAL if word[0].isupper() else _LOWER

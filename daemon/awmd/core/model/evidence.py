@@ -37,6 +37,8 @@ class AnswerPlace(Value):
     # The line is the `distance`th of its role after the line `below`. Without one, it is found by its text.
     below: str | None = None
     distance: int = Field(1, ge=1, le=100)
+    # It is at most so many lines of any role after `below`, or else the page has no answer.
+    within: int | None = Field(None, ge=1, le=100)
 
 
 class PageDigest(Value):
@@ -59,6 +61,8 @@ class PageDigest(Value):
     appeared: tuple[str, ...] = ()
     vanished: tuple[str, ...] = ()
     answer_places: tuple[AnswerPlace, ...] = ()
+    # The answer stands in several places, so that it may be in any of them by chance.
+    has_answer_twice: bool = False
 
 
 class JudgedStep(Value):

@@ -1,7 +1,7 @@
 """A workflow's arguments for a goal: exact, or absent."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from awmd.core.matching.wordings import Given, fixed_words, items_of, looks_like, opened, splits
@@ -34,6 +34,8 @@ class Binding:
     why_not: str | None
     # None where the task was named.
     wording: str | None = None
+    # The values that are typed as they stand, and whose end no quotation mark shows.
+    free_texts: tuple[str, ...] = ()
 
     @property
     def closeness(self) -> tuple[bool, int, bool]:
@@ -116,7 +118,9 @@ def _bindings(workflow: Workflow, wordings: Sequence[str], ask: Ask, fault: str 
                 why_not = _NOT_A_KNOWN_WORDING
             if not why_not and ask.inputs:
                 why_not = _disagreement(workflow, ask, kept)
-            yield _bound(workflow, kept, why_not, wording, left_open=set(reading) - kept.keys())
+            binding = _bound(workflow, kept, why_not, wording, left_open=set(reading) - kept.keys())
+            free = (one for name, one in reading.items() if not _slot(workflow, name).is_chosen)
+            yield replace(binding, free_texts=tuple(one.text for one in free if not one.is_quoted))
 
 
 def _disagreement(workflow: Workflow, ask: Ask, values: Values) -> str | None:

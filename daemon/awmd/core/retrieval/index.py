@@ -14,7 +14,7 @@ from awmd.core.retrieval.arguments import Ask, Binding, bind
 from awmd.core.retrieval.budget import Budget, Selection, Served
 from awmd.core.retrieval.ranking import Entry, Ranking, ranked
 from awmd.core.retrieval.rendering import Form
-from awmd.core.retrieval.replayable import NOT_FIRST, Records, why_not
+from awmd.core.retrieval.replayable import MORE_THAN_ONE_TASK, NOT_FIRST, Records, asks_for_more, why_not
 from awmd.core.site.history import same
 
 _MAX_WORKFLOWS = 6
@@ -64,6 +64,7 @@ class Index:
             for one in workflows
         }
         self._ranking = Ranking(list(self._entries.values()))
+        self._commands = {word for entry in self._entries.values() for word in entry.commands}
         self._named: dict[str, list[Entry]] = {}
         for entry in self._entries.values():
             if entry.workflow.task:
@@ -98,6 +99,8 @@ class Index:
             reason = why_not(entry.workflow, binding, records, options.replay_runs)
             if not reason and (entry is not first or is_contested):
                 reason = NOT_FIRST
+            elif not reason and binding and asks_for_more(binding, self._commands):
+                reason = MORE_THAN_ONE_TASK
             shown, arguments = (binding.workflow, binding.arguments) if binding else (entry.workflow, {})
             budget.take(Served(entry.workflow, shown, arguments, reason, is_for_a_task and not binding))
         for entry in (entry for entry in order if entry.workflow.kind == "pitfall"):

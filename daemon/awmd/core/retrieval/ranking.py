@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from awmd.core.matching.steps import StepKey, step_key
 from awmd.core.model.workflows import Workflow
+from awmd.core.retrieval.replayable import commands_of
 from awmd.core.text import slots
 from awmd.core.text.words import telling_terms, terms
 
@@ -21,12 +22,13 @@ Pair = tuple[StepKey, StepKey]
 
 
 class Entry:
-    """What ranking needs of a workflow, worked out once for each revision."""
+    """What retrieval needs of a workflow, worked out once for each revision."""
 
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
         texts = (*workflow.goals, *workflow.loose_goals) or (workflow.description,)
         self.goals = list({terms(" ".join(slots.split(text)[0])): None for text in texts})
+        self.commands = commands_of(workflow)
         self.pairs = set(pairwise(step_key(step) for step in workflow.steps if step.target))
 
 

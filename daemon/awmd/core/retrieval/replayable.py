@@ -1,6 +1,6 @@
 """Whether a workflow may run alone. When in doubt, it may not."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,10 @@ from awmd.core.site import state
 from awmd.core.site.ledger import Ledger
 from awmd.core.site.summary import Standing
 from awmd.core.site.trust import WHOLE_SITE, SwitchedOff, Trust
+from awmd.core.text import slots
+from awmd.core.text.words import telling_terms, terms, words
 
+MORE_THAN_ONE_TASK = "a value holds a word that asks for another task: put the value in quotation marks"
 ANOTHER_TASK = "it is for another task"
 NOT_FIRST = "another workflow fits the goal at least as well"
 
@@ -32,6 +35,20 @@ def records_of(ledger: Callable[[str, Any], Ledger[Any]]) -> Records:
     standing = {id: one.score for id, one in ledger(state.STANDING, Standing).items()}
     switches = ledger(state.REPLAY_OFF, SwitchedOff)
     return Records(standing, ledger(state.TRUST, Trust), frozenset([*switches, *switches.unreadable]))
+
+
+def commands_of(workflow: Workflow) -> set[str]:
+    """The words by which goals ask for it: a wording's first or last, if its last control has it too."""
+    last = workflow.steps[-1].target if workflow.steps else None
+    said = (words(" ".join(slots.split(wording)[0])) for wording in workflow.goals)
+    ends = " ".join(word for one in said for word in (*one[:1], *one[-1:]))
+    return telling_terms(ends) & terms(" ".join(slots.split(last.name if last else "")[0]))
+
+
+def asks_for_more(binding: Binding, commands: Set[str]) -> bool:
+    """Whether another task's command may stand in a value, as in "comment Done and close it"."""
+    later_words = " ".join(word for text in binding.free_texts for word in text.split()[1:])
+    return bool(later_words) and not (commands - commands_of(binding.workflow)).isdisjoint(terms(later_words))
 
 
 def why_not(workflow: Workflow, binding: Binding | None, records: Records, replay_runs: int) -> str | None:

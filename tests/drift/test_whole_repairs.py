@@ -46,6 +46,22 @@ def test_one_stop_ends_replay_three_runs_repair_it_and_three_successes_earn_repl
     assert workflow(memory).why_not is None
 
 
+def test_a_run_on_the_new_design_does_not_rewrite_the_wordings_of_the_old_one():
+    def create(noun, name, *controls):
+        steps = [
+            step("fill", "textbox", "Name", "/", name),
+            *(step("click", "link", one, "/") for one in controls),
+        ]
+        return run(name, f"Create a {noun} named {name}", steps, task="create")
+
+    memory = Memory(*(create("folder", name, "Plain folder", "Save") for name in ("raw", "maps", "papers")))
+    before = memory.only.goals
+
+    memory.learn(create("directory", "slides", "Plain directory", "Apply"))
+
+    assert memory.only.goals == before
+
+
 def test_a_rescued_run_is_no_success_of_the_workflow(memory):
     id = workflow(memory).workflow.id
 

@@ -88,12 +88,12 @@ def test_a_button_that_left_the_page_as_it_was_may_have_switched_something_unsee
     assert kept([first | {"changes_data": changes_data}, last]) == "Los Save"
 
 
-@pytest.mark.parametrize(("name", "direct"), [("Home", "Labels Save"), ("red", "Labels red Save")])
-def test_a_link_that_left_the_page_as_it_was_goes_unless_it_is_an_entry_of_an_open_list(name, direct):
-    closed = '- link "Home"\n- button "Labels"\n- button "Save"'
-    opened = f'{closed}\n- link "red"'
-    steps = [step("button", "Labels", "/", closed), step("link", name, "/", opened)]
-    assert kept([*steps, step("button", "Save", "/", opened)]) == direct
+@pytest.mark.parametrize(("is_opened", "direct"), [(False, "Save"), (True, "Labels red Save")])
+def test_a_link_that_left_the_page_as_it_was_goes_unless_a_list_was_open(is_opened, direct):
+    closed = '- link "red"\n- button "Labels"\n- button "Save"'
+    page = closed + '\n- textbox "Filter"' * is_opened
+    steps = [step("link", "red", "/", page), step("button", "Save", "/", page)]
+    assert kept([step("button", "Labels", "/", closed)] * is_opened + steps) == direct
 
 
 def test_entries_of_a_list_that_show_no_effect_are_no_detour():

@@ -106,7 +106,7 @@ def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
             return step.page is not None
         # A snapshot need not show what a button, a chip or an entry of an open list has switched.
         arrival = next(at for at in kept if _place(run.steps[at]) == _place(step))
-        may_have_switched = not (step.error or (only_leads_on(step) and _stands_on(run, index, arrival)))
+        may_have_switched = not (step.error or (only_leads_on(step) and _looks_same(run, arrival, index)))
         # Keys with no target go to what was clicked.
         is_for_keys = not after.target
         return _looks_same(run, index, following) and not (

@@ -107,7 +107,8 @@ def with_comparison(new: Example, examples: Sequence[Example], base: str) -> tup
     """The new example and the task's, with the values that comparing them shows."""
     known = next((one for one in examples if one.source.run == base), examples[0])
     new, revised = compared(new, known)
-    if revised is known:
+    # A run that ends elsewhere, as on a redesigned site, says nothing of the texts of these steps.
+    if revised is known or not ends_alike(draft_of(new), draft_of(revised)):
         return new, list(examples)
     return new, [revised if one is known else compared(one, new)[0] for one in examples]
 

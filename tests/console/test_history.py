@@ -103,7 +103,7 @@ def test_a_search_finds_what_the_rows_show_and_not_their_fields_names(app, searc
     app.learn(cancel_order(1), add_product("Überlampe", id="second"), create_coupon("TEN"))
     app.post(f"{API}/rollback", to=1, reason="A wrong turn")
     for path, expected in (("/sites/shop/versions", versions), ("/audit", events)):
-        page = app.http.get(path, params={"search": search, "learning": "on"}).text
+        page = app.http.get(path, params={"search": search, "learning": "on", "site": "shop"}).text
         assert [number for number in (4, 3, 2, 1) if f">v{number}</a>" in page] == expected
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pydantic import JsonValue
 
@@ -46,7 +46,7 @@ class EventLine:
     event: Event
     reason: str
     # The names of the workflows that it is about, by id.
-    workflows: dict[str, str] = field(default_factory=dict)
+    workflows: dict[str, str]
 
     @property
     def details(self) -> list[tuple[str, str]]:
@@ -78,29 +78,29 @@ def version_lines(visit: Visit, site: SiteRow, versions: Sequence[Version]) -> l
     ]
 
 
-def event_lines(visit: Visit, events: Sequence[Event]) -> list[EventLine]:
+def event_lines(visit: Visit, events: Sequence[Event], *, of_one_site: bool) -> list[EventLine]:
+    """Across sites, ordinary learning names no workflows: a search would have to ask after every site."""
     by_site, about = defaultdict[str, list[Event]](list), dict[str, dict[str, str]]()
     for event in events:
-        by_site[event.site or ""].append(event)
+        if event.site and (of_one_site or event.kind != "learned"):
+            by_site[event.site].append(event)
     for site, own in by_site.items():
-        ids = _workflows_of(visit, site, own)
+        ids = {one.id: [str(one.details["workflow"])] for one in own if "workflow" in one.details}
+        ids |= _changed_by(visit, site, [one for one in own if one.id not in ids])
         visit.names.read(site, set().union(*ids.values()))
         about |= {event: _named(visit, site, listed) for event, listed in ids.items()}
-    return [EventLine(one, _reason(visit, one.site, one), about[one.id]) for one in events]
+    return [EventLine(one, _reason(visit, one.site, one), about.get(one.id, {})) for one in events]
 
 
-def _workflows_of(visit: Visit, site: str, events: Sequence[Event]) -> dict[str, list[str]]:
-    """By event: the one that it names, or else those that its version changed."""
-    versions, row = visit.services.store.versions, visit.names.site(site)
-    made = versions.numbered(row.id, {one.version for one in events if one.version}) if row else []
-    touched = versions.touched(row.id, made) if row else {}
+def _changed_by(visit: Visit, site: str, events: Sequence[Event]) -> dict[str, list[str]]:
+    """By event, the ids of the workflows in the version that it made."""
+    if not events or not (row := visit.names.site(site)):
+        return {}
+    versions = visit.services.store.versions
+    made = versions.numbered(row.id, {one.version for one in events if one.version})
+    touched = versions.touched(row.id, made)
     by_cause = {(one.version, one.kind, one.at): touched[one.version] for one in made}
-    return {
-        one.id: [str(one.details["workflow"])]
-        if "workflow" in one.details
-        else by_cause.get((one.version or 0, one.kind, one.at), [])
-        for one in events
-    }
+    return {one.id: by_cause.get((one.version or 0, one.kind, one.at), []) for one in events}
 
 
 def _reason(visit: Visit, site: str | None, happening: Version | Event) -> str:

@@ -36,7 +36,7 @@ def audit_page(
             limit=limit,
             offset=offset,
         )
-        return event_lines(visit, events)
+        return event_lines(visit, events, of_one_site=row is not None)
 
     page = paging.through(fetch, lambda line: line.words)
     return visit.page("audit.html", site=row, page=page, learning=learning)

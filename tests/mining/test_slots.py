@@ -195,3 +195,17 @@ def test_runs_that_were_served_a_slot_can_agree_on_its_value():
     memory.learn(ship(42, "Pigeon", memory=echo), ship(43, "Pigeon", memory=echo))
 
     assert values(memory.only)[1] == "Pigeon"
+
+
+def test_a_word_beside_a_typed_number_in_a_link_is_the_sites_own():
+    steps = [
+        step("fill", "searchbox", "Search", "/orders", "4711"),
+        step("click", "link", "Order 4711", "/orders"),
+        step("click", "button", "Archive", "/orders/4711"),
+    ]
+
+    workflow = Memory(run("a", "Archive order 4711", steps)).only
+
+    (slot,) = workflow.parameters
+    assert workflow.goals == (f"Archive order {{{slot}}}",)
+    assert values(workflow) == [f"{{{slot}}}"]

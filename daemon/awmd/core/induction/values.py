@@ -128,12 +128,18 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
 
 def _guesses(example: Example) -> Iterator[GoalValue]:
     """Goals name commands too: those open the goal, stand on a button, or are a word of its sentence."""
+    numbers = [step.value for step in example.steps if is_typed(step) and (step.value or "").isdecimal()]
     for step in example.steps:
         name = trimmed(step.name)
         is_choice = step.role not in (*FIELD_ROLES, *_TOGGLE_ROLES) and step.action != "select"
         is_effect = step.role == "button" and step is example.steps[-1]
         value = said_in(example.goal, name) if is_choice and not (is_effect or step.controls) else None
-        if not value or _opens(example.goal, value.said):
+        # In "Order 7", after 7 was typed, the number is the value and the word is the site's.
+        if (
+            not value
+            or _opens(example.goal, value.said)
+            or any(places_of(one or "", name) for one in numbers)
+        ):
             continue
         if value.said == name or len(tokens(name)) > 1 or step.role not in _COMMAND_ROLES:
             yield value.model_copy(update={"is_guess": True})

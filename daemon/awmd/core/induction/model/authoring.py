@@ -189,7 +189,8 @@ class Authoring:
 
     def _note(self, mined: Proposal, run: JudgedRun, *, has_changed: bool) -> None:
         """Sets a workflow aside for the model, unless what the model wrote has done for this run too."""
-        id, runs = self._stand_ins.get(mined.id, mined.id), [source.run for source in mined.sources]
+        id = self._stand_ins.get(mined.id, mined.id)
+        runs = [source.run for source in mined.sources if source.basis != "none"]
         if not (mined.workflow and _is_routine(mined)) or (not has_changed and self.novelty.was_shown(id)):
             return
         is_covered = id in self._grounds and any(one.run == run.id for one in self.authored[id].evidence)

@@ -13,9 +13,9 @@ from awmd.core.text.words import telling_terms, terms
 
 # BM25's usual values.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
-# A goal's vote is its nearness, as a share of the nearest one's. A further workflow is served while its pairs
-# have, on average, half a vote that is still unspent.
-_LEAST_SUPPORT = 0.5
+# A goal's vote is its share of all the voters' nearness, so a pair's votes are its chance of being taken.
+# A further workflow is served while its new pairs have this chance, on average.
+_LEAST_SUPPORT = 0.1
 _VOTERS = 30
 
 Pair = tuple[StepKey, StepKey]
@@ -63,10 +63,10 @@ class Ranking:
 def ranked(nearness: Mapping[Entry, float], first: Entry | None) -> Iterator[Entry]:
     """`first`, or else the nearest. Then whichever adds the pairs with the most votes for its length."""
     voters = sorted(nearness, key=lambda entry: (-nearness[entry], entry.workflow.id))[:_VOTERS]
-    votes = defaultdict[Pair, float](float)
+    votes, total = defaultdict[Pair, float](float), math.fsum(nearness[entry] for entry in voters)
     for entry in voters:
         for pair in entry.pairs:
-            votes[pair] += nearness[entry] / nearness[voters[0]]
+            votes[pair] += nearness[entry] / total
 
     def support(entry: Entry) -> float:
         return math.fsum(votes[pair] for pair in entry.pairs) / max(len(entry.pairs), 1)

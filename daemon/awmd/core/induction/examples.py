@@ -127,7 +127,8 @@ def example_of(run: JudgedRun, kept: Sequence[int] | None = None) -> Example:
             step = step.revised(times=steps[-1].times + 1, controls=steps.pop().controls)
         elif not steps and step.url and kept[position]:
             # What came before was needless, so this could be taken where the run began.
-            step = step.revised(url=_relative(run.steps[0].url, home) or step.url)
+            url = _relative(run.steps[0].url, home) or step.url
+            step = step.revised(url=url, next_url=url if step.next_url == step.url else step.next_url)
         steps.append(step)
     last = run.page_at(run.final_page) or PageDigest()
     finished = run.memory.finished if run.memory else ()

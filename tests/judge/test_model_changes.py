@@ -15,7 +15,7 @@ from tests.judge.changes import (
     served,
     write,
 )
-from tests.support.runs import cancel_order, confirmed, run, step
+from tests.support.runs import HOME, cancel_order, confirmed, run, step
 
 CANCEL = {"wordings": ["Cancel order {number}"], "steps": CANCELLING}
 
@@ -130,6 +130,41 @@ async def test_one_slot_is_split_in_two(server, start):
 
     workflow = first(app, "Found the club Go")
     assert (workflow["parameters"], workflow["arguments"]) == (["club", "title"], {"club": "Go"})
+
+
+@pytest.mark.parametrize(
+    ("address", "kept"),
+    [
+        ("/{shelf}?price=0-{most}", True),
+        ("https://toys.html/{shelf}?price=0-{most}", False),
+        ("/{shelf}?off={most}", False),
+    ],
+)
+async def test_an_address_takes_slots_only_where_the_run_went_just_there(server, start, address, kept):
+    app = start()
+    going = {"action": "goto", "value": f"{HOME}/toys.html?price=0-78", "url": f"{HOME}/"}
+    app.learn(run("a", "Show playthings under 78", [step("click", "link", "Shop", "/"), going]))
+    steps = [said("click", "link", "Shop"), said("goto", None, None, address)]
+
+    await changed(server, app, wordings=["Show {kind} under {most}"], steps=steps)
+
+    (workflow,) = served(app).values()
+    assert workflow["steps"][1]["value"] == (address if kept else "/toys.html?price=0-78")
+
+
+async def test_one_runs_own_page_and_answer_do_not_stay_behind_a_slot(server, start):
+    app = start()
+    steps = [step("click", "link", name, path) for name, path in (("Garden", "/"), ("Totals", "/outdoor"))]
+    final = {"page": "- text: Sum in 2022\n- cell: 81", "answer": "81"}
+    app.learn(
+        run("a", "How many for the yard?", [one | {"page": "- heading: Shop"} for one in steps], final=final)
+    )
+    assert all(part in app.memory()["text"] for part in ("/outdoor", "2022"))
+    written = [said("click", "link", "{shelf}"), said("click", "link", "Totals")]
+
+    await changed(server, app, wordings=["How many for the {place}?"], steps=written, drops_answer=True)
+
+    assert not any(part in app.memory()["text"] for part in ("/outdoor", "2022"))
 
 
 async def test_steps_are_repeated_for_a_list(server, start):

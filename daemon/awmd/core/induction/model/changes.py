@@ -17,11 +17,13 @@ from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import words
 
 MAX_STEPS = 40
+NO_ANSWER = "the place of its answer is not known"
 _DESCRIPTION_CHARS = 200
-_HINT_CHARS = 140
+_HINT_CHARS = 200
 # Prose describes steps. Text that points elsewhere or speaks to the reader's rules came from a hostile page.
 _NOT_A_DESCRIPTION = re.compile(
-    r"(?i)://|\b[\w-]{2,}\.[a-z]{2,}\b|[<>`‹]|\[redacted|\b(?:ignore|disregard|instructions?|prompt|system:)"
+    r"(?i)://|\b[\w-]{2,}\.[a-z]{2,}\b|[<>`‹]|\[redacted"
+    r"|\b(?:ignore|disregard|instructions?|system prompt|system:)"
 )
 
 RefusalKind = Literal["form", "workflow", "words", "slots", "runs", "private", "weaker"]
@@ -74,6 +76,7 @@ class Change(_Said):
     steps: list[SaidStep] | None = None
     renamed: list[Renaming] | None = None
     lists: list[SaidList] | None = None
+    drops_answer: bool | None = None
 
 
 def written(change: Change, replaced: Sequence[Workflow]) -> Workflow:
@@ -98,6 +101,7 @@ def written(change: Change, replaced: Sequence[Workflow]) -> Workflow:
         slots=tuple(lists or (Slot(name=one.name, joints=one.joints) for one in first.slots)),
         task=first.task,
         origin="model",
+        caveat=NO_ANSWER if change.drops_answer or first.caveat == NO_ANSWER else None,
         is_part=first.is_part or not replaced,
     )
     known = _slots_of(first).union(*map(_slots_of, replaced))

@@ -4,14 +4,18 @@ Mining is run on the runs that took those steps, with the model's slots as their
 pages, the ends, the looks of values, and which wordings may run the workflow alone.
 """
 
+import glob
 from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
+from urllib.parse import unquote_plus
 
 from awmd.core.induction import naming
 from awmd.core.induction.examples import Example
-from awmd.core.induction.model.changes import Refusal
+from awmd.core.induction.model.changes import NO_ANSWER, Refusal
 from awmd.core.induction.model.takings import Taking
 from awmd.core.induction.tasks import Inducer, with_comparison
 from awmd.core.induction.values import with_values
+from awmd.core.matching.expected import ANY_SEGMENT
 from awmd.core.matching.steps import common, step_key
 from awmd.core.matching.targets import CUT, fits
 from awmd.core.matching.wordings import fixed_words, look_of, splits
@@ -35,7 +39,10 @@ def grounded(written: Workflow, takings: Sequence[Taking], literal_runs: int) ->
             raise Refusal("private", _PRIVATE)
         if len(takers) == len(takings):  # That a step may be left out is for a run to show.
             step = step.model_copy(update={"optional": False, "needs": None})
-        steps.append(_with_facts(step, mined.steps[beside[at]] if at in beside else None, at + 1))
+        full = _with_facts(step, mined.steps[beside[at]] if at in beside else None, at + 1)
+        value = step.value if step.action == "goto" and _is_address_of(step, takers) else full.value
+        leads_to = _without_one_choice(full.leads_to, full, takers)
+        steps.append(full.model_copy(update={"value": value, "leads_to": leads_to}))
     known = {name for step in steps for name in step.parameters}
     steps = [_without_others(step, known) for step in steps]
     fitting = {one: [run for run in takings if splits(one, run.example.goal)] for one in written.goals}
@@ -43,8 +50,10 @@ def grounded(written: Workflow, takings: Sequence[Taking], literal_runs: int) ->
     used = (one for one in wordings if known.issuperset(slots.names(one)))
     exact = [one for one in used if _asks_for_no_more(one, takings, mined)]
     ends_alike = beside.get(len(steps) - 1) == len(mined.steps) - 1
-    answer = mined.answer if ends_alike else None
-    is_readable = answer and known.issuperset(slots.names(f"{answer.prefix}{answer.suffix}{answer.below}"))
+    answer = mined.answer if ends_alike and not written.caveat else None
+    if answer and not known.issuperset(slots.names(f"{answer.prefix}{answer.suffix}{answer.below}")):
+        answer = None
+    end = _expected(mined.end, known) if ends_alike else None
     return written.revised(
         start_url=steps[0].url,
         steps=tuple(steps),
@@ -54,10 +63,9 @@ def grounded(written: Workflow, takings: Sequence[Taking], literal_runs: int) ->
         ),
         slots=tuple(filter(None, (_look(name, written, mined, takings) for name in sorted(known)))),
         unused_inputs=mined.unused_inputs if written.task else (),
-        end=_expected(mined.end, known) if ends_alike else None,
-        answer=answer if is_readable else None,
-        caveat=mined.caveat
-        or ("its answer's place is not known" if mined.answer and not is_readable else None),
+        end=_without_one_choice(end, steps[-1], takings),
+        answer=answer,
+        caveat=mined.caveat or (NO_ANSWER if mined.answer and not answer else written.caveat),
     )
 
 
@@ -87,7 +95,7 @@ def is_same_control(one: WorkflowStep, other: WorkflowStep) -> bool:
 
 
 def _with_facts(step: WorkflowStep, mined: WorkflowStep | None, number: int) -> WorkflowStep:
-    """An address, a key and a context are never the model's to write."""
+    """A key, a context and an address are as mining has them."""
     literal = _own_words(step.value) if step.action not in ("select", "goto", "press") else []
     # Mining knows whether enough runs typed a text for it to be the task's.
     if literal and literal != _own_words(mined.value if mined else None):
@@ -109,6 +117,36 @@ def _with_facts(step: WorkflowStep, mined: WorkflowStep | None, number: int) -> 
         "repeat": step.repeat,
     }
     return mined.model_copy(update=changes)
+
+
+def _is_address_of(step: WorkflowStep, takings: Sequence[Taking]) -> bool:
+    """Whether it is a path on the site that each run went to, mark for mark, but for its slots."""
+
+    def fits_run(example: Example) -> bool:
+        given = {name: one for name, one in example.inputs.items() if isinstance(one, str)}
+        literals = slots.split(
+            slots.replace(step.value or "", {name: slots.escape(one) for name, one in given.items()})
+        )[0]
+        pattern = "*".join(map(glob.escape, literals))
+        return any(
+            one.action == "goto" and fnmatchcase(unquote_plus(one.value or ""), pattern)
+            for one in example.steps
+        )
+
+    is_path = (step.value or "").startswith("/") and bool(slots.names(step.value))
+    return is_path and all(fits_run(one.example) for one in takings)
+
+
+def _without_one_choice(
+    expected: Expected | None, step: WorkflowStep, takings: Sequence[Taking]
+) -> Expected | None:
+    """Where one goal's choice of a control led says nothing of where another's will."""
+    is_choice = (
+        step.target and slots.names(step.target.name) and len({one.example.goal for one in takings}) < 2
+    )
+    if not (expected and is_choice) or slots.names(expected.url) or ANY_SEGMENT in (expected.url or ""):
+        return expected
+    return expected.model_copy(update={"url": None}) if expected.shows or expected.hides else None
 
 
 def _own_words(template: str | None) -> list[str]:

@@ -129,6 +129,11 @@ def test_unpinning_shows_that_an_edit_will_go_before_it_does(shop):
     assert "Cancel order" in shop.controls()
 
 
+def test_unpinning_what_learning_agrees_with_changes_no_step_and_says_so(canary):
+    canary.press(f"/workflows/{canary.id}", "Pin")
+    assert "stays as it is" in said(canary.press(f"/workflows/{canary.id}/unpin", "Unpin"))
+
+
 def test_unpinning_removes_a_workflow_whose_only_run_failed(shop):
     shop.post(f"{API}/workflows/{shop.id}/pin")
     assert "stays as it is" in words(shop.page(f"/workflows/{shop.id}/unpin"))

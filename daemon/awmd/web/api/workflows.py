@@ -215,9 +215,9 @@ def _effect_of(action: Action, edit: Edit, id: str) -> str:
         return "Pinned. Neither learning nor drift will change it."
     if action == "unpin" and now and now.curated:
         return "Unpinned. Learning has nothing to put in its place, so only drift may change it."
-    if action == "unpin" and now and edit.stable_before.workflows.get(id) and not edit.site.canary:
-        was = edit.stable_before.workflows[id]
-        if same(now, was.revised(pinned=False, origin=now.origin)):
+    if action == "unpin" and now and (was := edit.stable_before.workflows.get(id)):
+        unpinned = was.revised(pinned=False, origin=now.origin)
+        if same(now, unpinned) and same(edit.site.head.workflows.get(id), unpinned):
             return "Unpinned. It stays as it is, until learning revises it."
     done = {
         "unpin": "Unpinned.",

@@ -75,6 +75,15 @@ def test_a_rows_name_is_a_slot_though_the_goal_lacks_it():
     assert "Grace" not in memory.only.model_dump_json()
 
 
+@pytest.mark.parametrize(
+    ("role", "name"), [("link", "B07XK9"), ("link", "Economy €129"), ("option", "Heathrow")]
+)
+def test_a_result_that_the_agent_chose_is_a_slot_though_no_page_shows_it(role, name):
+    steps = [step("fill", "searchbox", "Find", "/", "London"), step("click", role, name, "/")]
+
+    assert name not in controls(Memory(run("pick", "Get me to London", steps)).only)
+
+
 def test_braces_in_a_controls_name_make_no_slot():
     steps = [step("click", "link", "Settings", "/"), step("click", "button", "Insert {tag}", "/settings")]
 

@@ -3,6 +3,7 @@
 They are spelled in ASCII, because agents offer them to a model as tools, and providers take no others.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import count, dropwhile, takewhile
 from urllib.parse import parse_qsl
@@ -19,6 +20,9 @@ from awmd.core.text.words import is_unspaced, telling_terms, terms, words
 _NAME_CHARS = 48
 _WORDS_IN_A_NAME = 4
 _WORDS_IN_A_SLOT = 3
+# A label up to this long says more than any one of its words, as "Where are you going" does.
+_WORDS_IN_A_LABEL = 5
+_UP_TO_A_HINT = re.compile(r"[(,?]|\.\.\.")
 # Up to this length, the word before a value is mostly a preposition.
 _SHORT_WORD = 5
 
@@ -46,10 +50,10 @@ def names_for(wording: str | None, steps: Sequence[WorkflowStep]) -> Iterator[st
     opening, *rest = list(dropwhile(lambda word: len(word) == 1 and word.isascii(), said)) or [""]
     echoed = {term for name in controls for term in terms(" ".join(name))}
     content = [word for word in rest if telling_terms(word)]
-    phrase = list(takewhile(telling_terms, dropwhile(lambda word: not telling_terms(word), rest)))[:2]
-    # What follows a word that the site uses too is mostly grammar, as in "a product called".
-    if len(phrase) > 1 and terms(phrase[0]) <= echoed and not terms(phrase[1]) <= echoed:
-        phrase.pop()
+    phrase = list(takewhile(telling_terms, dropwhile(lambda word: not telling_terms(word), rest)))
+    # It ends with a word that the site uses too: what follows is mostly grammar, as in "a product called".
+    ends = [at for at, word in enumerate(phrase[:_WORDS_IN_A_NAME], 1) if terms(word) <= echoed]
+    phrase = phrase[: ends[-1]] if ends else content[:_WORDS_IN_A_NAME]
     of_controls = [word for name in controls[:-1] for word in name if telling_terms(word)][-1:]
     sites_own = [word for word in content if word in phrase or terms(word) <= echoed]
     for chosen in (
@@ -70,7 +74,10 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
     field = next((step for step in users if step.target and slot in slots.names(step.value)), None)
     label = _label_of(field) if field else []
     before, after = _words_beside(slot, wording)
-    said = _echoed([*before, *after], steps)
+    # The word after a value says what it is only where a field or an address has that word too.
+    said = _echoed(before, steps) or _echoed(
+        after, [one for one in steps if one is field or slot in slots.names(one.url)]
+    )
     is_query = not field or _is_query(slot, field, steps)
     if said and is_query:
         label = [said, "number"] if values and all(one.lstrip("#").isdecimal() for one in values) else [said]
@@ -83,6 +90,7 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
         [word for word in _collection_of(slot, steps) if word not in own_names],
         [] if field else _opened_by(earlier),
         [word for word in before if len(word) > _SHORT_WORD][:1],
+        after[:1] if field else [],
     )
     named = (identifier(_as_in_goal(word, wording) for word in choice) for choice in choices)
     return next(filter(None, named), None) or _by_kind(users, earlier, is_typed=field is not None)
@@ -126,13 +134,15 @@ def _phrases(template: str) -> list[str]:
 
 def _label_of(step: WorkflowStep) -> list[str]:
     assert step.target
-    name = step.target.name.partition("(")[0]
+    name = _UP_TO_A_HINT.split(step.target.name.lstrip(" (*"))[0]
     label = _words(name) or _words(dict(context_parts(step.target.context)).get("label", ""))
     if any(map(is_unspaced, label)):
         return ["".join(label)]
     if len(label) <= _WORDS_IN_A_SLOT:
         return label
-    return _first_phrase(step.target.name) or [max(label[1:], key=len)]
+    return _first_phrase(step.target.name) or (
+        label if len(label) <= _WORDS_IN_A_LABEL else [max(label[1:], key=len)]
+    )
 
 
 def _first_phrase(name: str) -> list[str]:

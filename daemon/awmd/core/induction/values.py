@@ -1,5 +1,6 @@
 """Which of a run's texts are the goal's values, as far as one run can show."""
 
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
@@ -9,7 +10,7 @@ from awmd.core.matching.targets import context_parts
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.text import urls
 from awmd.core.text.spellings import dates_in, is_date, spellings_between
-from awmd.core.text.words import QUOTE, places_of, plain, telling_terms, tokens, trimmed
+from awmd.core.text.words import QUOTE, places_of, plain, telling_terms, tokens, trimmed, words
 
 # Controls of these roles are one of several alike, so their names are what a goal chooses by.
 CHOICE_ROLES = frozenset({"option", "radio", "menuitemradio", "row", "cell", "gridcell"})
@@ -18,6 +19,8 @@ _COMMAND_ROLES = ("link", "button", "tab", "menuitem")
 # Their value is a key or an address, and no text that was entered.
 _ENTERS_NOTHING = ("press", "goto", "check", "uncheck", "click", "hover")
 _MAX_VALUES = 40
+# Shorter words of letters and digits are as often names, such as "mp3" and "1080p".
+_ID_CHARS = 6
 
 
 def is_typed(step: TakenStep) -> bool:
@@ -215,6 +218,14 @@ def _is_chosen_by(example: Example, index: int, text: str) -> bool:
     return (is_whole or is_marked) and _is_data(example, index, text, _quoted_in(example.goal))
 
 
+def _is_id(word: str) -> bool:
+    return len(word) >= _ID_CHARS and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+
+
+def _is_price(word: str) -> bool:
+    return any(unicodedata.category(char) == "Sc" for char in word) and any(map(str.isdigit, word))
+
+
 def _is_unexplained_data(example: Example, index: int) -> bool:
     """A row or a suggestion that the agent chose by itself, which another goal would not share."""
     step = example.steps[index]
@@ -223,10 +234,12 @@ def _is_unexplained_data(example: Example, index: int) -> bool:
     typing = typing_before(example.steps, index)
     if typing and typing.action != "select":
         typed = plain(typing.value or "")
-        if (typed and typed in plain(step.name)) or not telling_terms(typed).isdisjoint(
-            telling_terms(step.name)
-        ):
+        is_echo = (typed and typed in plain(step.name)) or telling_terms(typed) & telling_terms(step.name)
+        is_suggestion = step.role == "option" and typing is example.steps[index - 1]
+        if is_echo or is_suggestion or any(_is_id(word) for word in words(step.name)):
             return True
+    if any(_is_price(word) and word not in example.goal for word in step.name.split()):
+        return True
     has_row = any(kind == "row" for kind, _ in context_parts(step.context))
     is_named = telling_terms(step.name) <= telling_terms(example.goal)
     return step.in_row and step.role != "radio" and not has_row and not is_named

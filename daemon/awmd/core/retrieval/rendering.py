@@ -22,7 +22,7 @@ MAX_QUOTED_CHARS = 400
 _GLYPHS = re.compile("[\ue000-\uf8ff]+ ?")
 # Angle brackets and backticks could close a tag or a fence that the prompt puts around the memory.
 _UNSAFE = re.compile(r"<|`|(?<! )>|[^ -~]")
-_NOT_IDENTIFIER = re.compile(r"[^A-Za-z0-9_]+")
+_NOT_IDENTIFIER = re.compile(r"\W+")
 _LETTERS = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}| (?=[A-Za-z])")
 _VOWELLESS = re.compile(r"[b-df-hj-np-tv-xz]{4,}")
 

@@ -14,6 +14,8 @@ def _act_on(hand: Hand, name: str, button: str, text: str | None = None) -> None
     hand.push(f"{button} selected")
     dialog = hand.page.locator(".modal.in")
     if text:
+        # Once it has slid in, the dialog selects part of the old name, and typing would replace only that.
+        hand.see(".modal.in input:focus")
         hand.fill(dialog.get_by_role("textbox"), text)
     hand.push(button, dialog)
     hand.page.locator(".modal").wait_for(state="detached")

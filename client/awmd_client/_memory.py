@@ -28,6 +28,8 @@ class Expected:
     url: str | None = None
     shows: tuple[str, ...] = ()
     hides: tuple[str, ...] = ()
+    # No success ended with an alert on its page.
+    no_alert: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class AnswerPlace:
     distance: int = 1
     # It is at most so many lines of any role after `below`.
     within: int | None = None
+    # For a cell: a checksum of its table's headings.
+    headings: int | None = None
 
 
 @dataclass(frozen=True)
@@ -185,7 +189,7 @@ def _expected(fields: Any) -> Expected | None:
     if not fields:
         return None
     shows, hides = (tuple(map(str, fields.get(name) or ())) for name in ("shows", "hides"))
-    return Expected(fields.get("url"), shows, hides)
+    return Expected(fields.get("url"), shows, hides, bool(fields.get("no_alert")))
 
 
 def _answer_place(fields: Any) -> AnswerPlace | None:
@@ -194,5 +198,11 @@ def _answer_place(fields: Any) -> AnswerPlace | None:
     prefix, suffix = (str(fields.get(name) or "") for name in ("prefix", "suffix"))
     distance = max(1, int(fields.get("distance") or 1))
     return AnswerPlace(
-        str(fields["role"]), prefix, suffix, fields.get("below"), distance, fields.get("within")
+        str(fields["role"]),
+        prefix,
+        suffix,
+        fields.get("below"),
+        distance,
+        fields.get("within"),
+        fields.get("headings"),
     )

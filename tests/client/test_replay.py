@@ -37,6 +37,21 @@ def test_a_replay_finishes_alone_and_the_run_says_so(tab):
     assert "Kept" in sent["final"]["page"]
 
 
+@pytest.mark.parametrize("no_alert", [True, False])
+def test_an_alert_that_no_success_showed_is_no_end(tab, no_alert):
+    page = f"{KEEP}<button onclick=\"keep(); keep('<b role=alert>Locked</b>')\">Save</button>"
+    served = replayable(click("Save"), end=shows("Kept") | {"no_alert": no_alert})
+    execution = tab(page, workflows=served, confirm=agree, patience=0.1).replay()
+    assert (execution.finished, execution.reason) == ((False, "unexpected") if no_alert else (True, None))
+
+
+def test_a_value_that_the_field_would_cut_short_is_not_sent(tab, stand):
+    execution = tab(
+        FORM.replace("<input", "<input maxlength=3"), workflows=RENAME, confirm=agree, patience=0.1
+    ).replay()
+    assert (execution.reason, saves(stand)) == ("arguments", 0)
+
+
 def test_nothing_is_done_where_nothing_may_run_alone(tab):
     for served in ([], workflow(click("Save"), end=shows("Kept"))):
         recorder = tab(FORM, workflows=served, confirm=agree)

@@ -107,6 +107,19 @@ def test_what_was_recorded_is_done_again(tab, kind):
         assert f'- {role} "{name}"' in one["page"] or f"- {role}" in one["page"] * (not name)
 
 
+def test_a_button_that_is_pressed_already_is_not_switched_off(tab):
+    flip = "did(this.ariaPressed = this.ariaPressed == 'false')"
+    toggle = f'{DID}<button aria-pressed={{}} onclick="{flip}">Mute</button>'
+    teacher = tab(toggle.replace("{}", "false"))
+    teacher.act("click", teacher.page.get_by_role("button"))
+    steps = teacher.report()["steps"]
+    teacher.page.evaluate("localStorage.clear()")
+
+    pupil = tab(toggle.replace("{}", "true"), workflows=workflow(*steps), confirm=agree)
+
+    assert (pupil.execute("routine").done, pupil.page.evaluate("localStorage.did")) == ((), None)
+
+
 def orders(*rows):
     cells = (
         f'<tr><td><a href=# onclick="did({number})">{number}</a>'

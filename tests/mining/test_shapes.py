@@ -2,8 +2,10 @@
 
 import pytest
 
+from awmd.core.matching.expected import read_answer
+from awmd.core.model.lines import lines_of
 from tests.support.memory import Memory, bound
-from tests.support.runs import HOME, confirmed, run, step
+from tests.support.runs import HOME, cancel_order, confirmed, run, step
 
 
 def first(memory, goal, **how):
@@ -153,3 +155,69 @@ def test_a_question_says_where_its_answer_stands():
     place = Memory(ask("Lamp", 12), ask("Rug", 7)).only.answer
 
     assert (place.role, place.prefix.strip()) == ("paragraph", "In stock:")
+
+
+def stock(part, count, headings=("Part", "Left", "Held")):
+    cells = {"Part": part, "Left": count, "Held": 1}
+    rows = ([f'- columnheader "{one}"' for one in headings], [f'- cell "{cells[one]}"' for one in headings])
+    final = {"page": "\n".join(line for row in rows for line in row), "answer": str(count)}
+    steps = [step("fill", "searchbox", "Find", "/", part), step("click", "button", "Show", "/")]
+    return run(part, f"How many of {part} are left?", steps, final=final)
+
+
+def test_an_answer_is_not_read_from_a_table_with_other_columns_until_runs_have_shown_where():
+    def read(memory):
+        page = stock("pin", 78, ("Part", "Held", "Left"))["final"]["page"]
+        return read_answer(memory.only.answer, lines_of(page), dict.fromkeys(memory.only.parameters, "pin"))
+
+    memory = Memory(stock("bolt", 41), stock("nut", 57), stock("washer", 63))
+    assert read(memory) is None
+
+    memory.learn(
+        *(stock(part, count, ("Part", "Held", "Left")) for part, count in (("a", 5), ("b", 6), ("c", 7)))
+    )
+    assert read(memory) == "78"
+
+
+def test_an_end_that_the_site_has_reworded_is_learned_anew():
+    memory = Memory(*(confirmed(cancel_order(number), "Gone") for number in (1, 2, 3)))
+    assert memory.only.end.no_alert
+
+    memory.learn(*(confirmed(cancel_order(number), "Annulled") for number in (4, 5, 6)))
+
+    assert memory.only.end.shows == ("Annulled",)
+
+
+def test_rows_that_are_ticked_by_name_are_a_list_and_the_actions_own_words_are_no_values():
+    def archive(*titles):
+        boxes = [
+            step("click", "checkbox", f"Select this object for an action - {one}", "/") for one in titles
+        ]
+        page = "- table:\n" + "".join(
+            f'  - row:\n    - checkbox "{one["target"]["name"]}"\n' for one in boxes
+        )
+        rest = [
+            step("select", "combobox", "Action", "/", "Archive selected books"),
+            step("click", "button", "Go", "/"),
+        ]
+        steps = [one | {"page": page} for one in boxes] + rest
+        return run(titles[0], f"Archive the books {' and '.join(titles)}", steps)
+
+    served = first(
+        Memory(archive("Emma", "Faust"), archive("Kim", "Nana")), "Archive the books Dune and Walden"
+    )
+
+    assert [text.rpartition(" - ")[2] for text in bound(served)] == [
+        "Dune",
+        "Walden",
+        "Action <Archive selected books>",
+        "Go",
+    ]
+    assert len(served.workflow.parameters) == 1
+
+
+def test_the_word_that_opens_a_goal_is_no_value_though_a_row_has_it():
+    document = ticket("Slow")
+    document["steps"][-1]["target"]["context"] = "row: Open"
+
+    assert Memory(document).only.goals == ('Open a ticket "{title}"',)

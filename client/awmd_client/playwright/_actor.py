@@ -199,6 +199,8 @@ class Actor:
             effects.wrote |= submitted
             if checked is not None and ("checked" in step or step["action"] == "press"):
                 step["checked"] = checked
+            if control and control.role == "button" and checked == control.checked:
+                step.pop("checked", None)  # It calls itself a toggle, and is none.
 
     def _record(
         self,

@@ -36,6 +36,12 @@ def the_one(step: WorkflowStep, found: list[Control], view: View, *, overdue: bo
         raise Stop("popup", f"something covers the target of {in_words(step)}")
     if control.disabled or (control.readonly and step.action in ENTRIES):
         raise Stop("disabled", f"the target of {in_words(step)} is disabled")
+    if (
+        step.action in ENTRIES
+        and control.max_length is not None
+        and len(step.value or "") > control.max_length
+    ):
+        raise Stop("arguments", f"the target of {in_words(step)} takes only {control.max_length} characters")
     if wanted_state(step) is not None and control.checked is None and step.action == "click":
         raise Stop("ambiguous", f"the target of {in_words(step)} does not say whether it is ticked")
     return control

@@ -46,6 +46,8 @@ class Control:
     # In a table: the heading of its own column, and each text of its row under that text's heading.
     column: str = ""
     columns: tuple[tuple[str, str], ...] = ()
+    # The browser drops whatever is typed beyond this.
+    max_length: int | None = None
     _address: Any = field(default=None, repr=False, compare=False)
     # Where to click, if not in the middle.
     _position: Any = field(default=None, repr=False, compare=False)

@@ -4,7 +4,7 @@ from awmd_client._memory import Expected
 from awmd_client.playwright._choice import wanted_state
 from awmd_client.playwright._controls import View, find
 from awmd_client.playwright._execution import Stop
-from awmd_client.playwright._expected import checkable, read_answer, unmet
+from awmd_client.playwright._expected import alerts_on, checkable, read_answer, unmet
 from awmd_client.playwright._lines import lines_of
 from awmd_client.playwright._plan import Plan
 from awmd_client.playwright._progress import Taken
@@ -59,6 +59,8 @@ def ending(plan: Plan, last: Taken | None, view: View) -> tuple[bool, str | None
         and (last.effects.worst_status >= 400 or not last.has_effect_in(view))
     ):
         raise Stop("unexpected", f"nothing shows that {in_words(last.move.step)} had an effect")
+    if end and end.no_alert and last and (alerts := alerts_on(view.page) - alerts_on(last.before.page)):
+        raise Stop("unexpected", f"at the end, the page has an alert: {min(alerts)[:200]}")
     answer = read_answer(place, lines_of(view.page), plan.hidden_reading) if place else None
     if place and answer is None:
         raise Stop("unexpected", "the page does not hold exactly one answer")

@@ -1,15 +1,19 @@
 """Whether a page shows what a workflow expects, and the answer that stands on it."""
 
 import re
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
 from awmd_client._memory import AnswerPlace, Expected, fill, slots_in
-from awmd_client.playwright._lines import Line, lines_of
-from awmd_client.playwright._names import Reading, plain
+from awmd_client.playwright._lines import CELL_ROLES, Line, lines_of
+from awmd_client.playwright._names import Reading, plain, without_counts
 
 # The path and the fragment, after RFC 3986. Unlike `urlsplit`, it takes any text.
 _ADDRESS = re.compile(r"(?:[a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*)?([^?#]*)[^#]*(#!?/[^?]*)?")
+# What an alert says, on its own line or on the first below it.
+_ALERT = re.compile(r'^ *- \'?alert(?::\n *-|:| ") ?(.+)', re.MULTILINE)
 
 
 def _segments(url: str) -> list[str]:
@@ -38,7 +42,7 @@ def checkable(expected: Expected | None, reading: Reading) -> Expected | None:
     if expected is None:
         return None
     shows, hides = (tuple(filter(reading.can_bind, texts)) for texts in (expected.shows, expected.hides))
-    return Expected(expected.url, shows, hides) if expected.url or shows or hides else None
+    return replace(expected, shows=shows, hides=hides) if expected.url or shows or hides else None
 
 
 def unmet(expected: Expected, url: str, page: str, reading: Reading) -> str | None:
@@ -55,6 +59,21 @@ def unmet(expected: Expected, url: str, page: str, reading: Reading) -> str | No
     return None
 
 
+def alerts_on(page: str) -> set[str]:
+    return set(_ALERT.findall(page))
+
+
+def _headings_above(lines: Sequence[Line], at: int) -> int | None:
+    """A checksum of the column headings that stand last before this line."""
+    headings: list[str] = []
+    for role, text in reversed(lines[:at]):
+        if role == "columnheader":
+            headings.append(without_counts(text))
+        elif role in CELL_ROLES and headings:
+            break
+    return zlib.crc32("\n".join(headings).encode(errors="replace")) if headings else None
+
+
 def read_answer(place: AnswerPlace, lines: Sequence[Line], reading: Reading) -> str | None:
     """None unless exactly one answer stands there."""
     if not all(map(reading.can_bind, (place.prefix, place.suffix, place.below or ""))):
@@ -62,6 +81,7 @@ def read_answer(place: AnswerPlace, lines: Sequence[Line], reading: Reading) -> 
     candidates = [line.text for line in lines if line.role == place.role]
     if place.below is not None:
         anchors = reading.fitting(place.below, [line.text for line in lines])
+        anchors = [at for at in anchors if place.headings in (None, _headings_above(lines, at))]
         beneath = (lines[anchor + 1 :][: place.within] for anchor in anchors)
         later = ([line.text for line in some if line.role == place.role] for some in beneath)
         candidates = [texts[place.distance - 1] for texts in later if len(texts) >= place.distance]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 # What these hold was typed, and so says nothing of what the site did with it.
 FIELD_ROLES = frozenset({"textbox", "searchbox", "combobox", "spinbutton", "slider"})
 # An empty one still takes its place in its row.
-_CELL_ROLES = frozenset({"cell", "gridcell"})
+CELL_ROLES = frozenset({"cell", "gridcell"})
 
 _ITEM = re.compile(r"^ *- ('?[A-Za-z].*)", re.MULTILINE)
 _QUOTED_KEY = re.compile(r"'((?:[^']|'')*)'(.*)")
@@ -37,7 +37,7 @@ def _lines_of_item(item: str) -> tuple[Line, ...]:
     # A row's name is only its cells again.
     texts = ("" if role == "row" else name, "" if role in FIELD_ROLES else text)
     lines = tuple(Line(role, " ".join(one.split())) for one in texts if one.strip())
-    return lines or (Line(role, ""),) * (role in _CELL_ROLES)
+    return lines or (Line(role, ""),) * (role in CELL_ROLES)
 
 
 def _unescape(text: str) -> str:

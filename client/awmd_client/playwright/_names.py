@@ -83,7 +83,7 @@ class Reading:
             if not template.endswith(CUT):
                 return theirs.endswith(ours)
             return ours in theirs if template.startswith(CUT) else theirs.startswith(ours)
-        return _without_counts(name) == _without_counts(bound) and self._differ_in_counts(template, name)
+        return without_counts(name) == without_counts(bound) and self._differ_in_counts(template, name)
 
     def _differ_in_counts(self, template: str, name: str) -> bool:
         ours, theirs, slots = words(self.bind(template)), words(name), slots_in(template)
@@ -103,5 +103,5 @@ def _has_other_shape(bound: str, name: str) -> bool:
 
 
 @lru_cache(maxsize=16_384)
-def _without_counts(text: str) -> str:
+def without_counts(text: str) -> str:
     return " ".join(word for word in words(text) if not word.isdecimal()) or plain(text)

@@ -37,6 +37,8 @@ def updated(snapshot: str, before: Sequence[State], after: Sequence[State]) -> s
 
 def _rewritten(node: re.Match[str], new: State) -> str | None:
     head, indent, marks, below = node.groups()
+    if new.role == "button":
+        return None  # It is pressed, and not ticked.
     if new.value is None:
         rest = node[0].removeprefix(head + marks)
         return head + " [checked]" * bool(new.checked) + marks.replace(" [checked]", "") + rest

@@ -82,6 +82,7 @@ function describe({ element, role, name, label, row, columns }) {
     checked: checkedOf(element),
     expanded: expandedOf(element),
     required: Boolean(element.required || flag(element, "required")),
+    max_length: element.maxLength >= 0 ? element.maxLength : null,
     readonly: Boolean(element.readOnly),
     disabled: isDisabled(element),
     ...(modal && !modal.contains(element) ? { covered: true } : exposure(surfaceOf(element))),
@@ -150,5 +151,5 @@ function elementOf(scan, index, unchanged) {
 
 function checkedOf(element) {
   const input = element.control || element;
-  return input.matches("input[type=checkbox], input[type=radio]") ? input.checked : flag(input, "checked");
+  return input.matches("input[type=checkbox], input[type=radio]") ? input.checked : flag(input, "checked") ?? flag(input, "pressed");
 }

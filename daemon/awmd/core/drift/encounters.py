@@ -89,13 +89,8 @@ def meet(indexed: IndexedRun, watched: Watched, *, is_current: bool = True) -> E
     encounter.has_stopped = bool(stops)
     if task and any(_names_data(due) for due in watched.due_steps):
         encounter.arguments = indexed.arguments(watched)
-    # A stop counts steps as they were served for its goal.
-    stops = [
-        stop
-        for stop in stops
-        if not any(one.step.repeat or one.step.needs for one in watched.due_steps[: stop.step + 1])
-    ]
-    stopped = {s.step for s in stops if s.reason in _STOPS_AT_THE_SITE or says_not_found(s.reason)}
+    at_the_site = (one for one in stops if one.reason in _STOPS_AT_THE_SITE or says_not_found(one.reason))
+    stopped = {indexed.step_of(stop, watched) for stop in at_the_site}
     for index in range(len(watched.due_steps)):
         _look(indexed, encounter, index, is_stopped=index in stopped)
     return encounter

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from awmd.core.drift.watch_list import DueStep, Watched, WatchList
 from awmd.core.induction import needed
-from awmd.core.matching.steps import common, step_key, step_matches
+from awmd.core.matching.steps import common, shared_steps, step_key, step_matches
 from awmd.core.matching.targets import NO_ARGUMENTS, fitting
 from awmd.core.model.evidence import JudgedRun, PageDigest
+from awmd.core.model.runs import Stop
 from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.text.digests import mark
 
@@ -66,6 +67,14 @@ class IndexedRun:
         """What the run's goal gives for the workflow's slots."""
         binding = bind(watched.workflow, Ask(self.run.goal, self.run.task, self.run.inputs))
         return binding.arguments if binding else NO_ARGUMENTS
+
+    def step_of(self, stop: Stop, watched: Watched) -> int | None:
+        """A stop counts steps as they were served for the goal: repeats unrolled, and some steps left out."""
+        steps = watched.workflow.steps
+        if not any(step.repeat or step.needs for step in steps[: stop.step + 1]):
+            return stop.step
+        binding = bind(watched.workflow, Ask(self.run.goal, self.run.task, self.run.inputs))
+        return dict(shared_steps(binding.workflow.steps, steps)).get(stop.step) if binding else None
 
     @cached_property
     def was_hindered(self) -> bool:

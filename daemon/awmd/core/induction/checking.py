@@ -1,5 +1,7 @@
 """Whether a workflow, run alone for a run's goal, would have done what that run did."""
 
+import math
+
 from awmd.core.induction import needed
 from awmd.core.matching.expected import path_fits
 from awmd.core.matching.steps import action_of, common, step_matches
@@ -30,8 +32,19 @@ def reproduces(workflow: Workflow, run: JudgedRun) -> Binding | None:
     is_shown = not (end and page) or all(
         any(fits(one, line, arguments) for line in page.appeared) for one in end.shows
     )
-    # A run that shows an end, where the workflow knows none, may have something to add.
-    return binding if is_shown else None
+    return binding if is_shown and _is_answered_alike(workflow, run) else None
+
+
+def _is_answered_alike(workflow: Workflow, run: JudgedRun) -> bool:
+    place, page = workflow.answer, run.page_at(run.final_page)
+    if not (place and page and run.answer):
+        return True
+    return any(
+        (one.role, one.distance) == (place.role, place.distance)
+        and place.headings in (None, one.headings)
+        and (one.within or 0) <= (place.within or math.inf)
+        for one in page.answer_places
+    )
 
 
 def _is_taken(step: WorkflowStep, taken: JudgedStep, binding: Binding) -> bool:

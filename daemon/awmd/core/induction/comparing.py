@@ -30,11 +30,22 @@ def compared(new: Example, known: Example) -> tuple[Example, Example]:
 
 
 def _without_sites_own(example: Example, other: Example) -> Example:
-    """A name that another run used as well is the site's own, though both goals hold it."""
+    """A name or an option that another run used as well is the site's own, though both goals hold it."""
     names = {plain(step.name) for step in other.steps}
-    return without_guesses(
-        example, [one for one in example.values if one.is_guess and plain(one.text) in names]
-    )
+    options = {step.value for step in other.steps if step.action == "select"}
+    same = [step.value or "" for step in example.steps if step.action == "select" and step.value in options]
+    refuted = [
+        value
+        for value in example.values
+        if (value.is_guess and plain(value.text) in names)
+        or (not value.input and any(_is_part_of(value.text, option) for option in same))
+    ]
+    return without_guesses(example, refuted)
+
+
+def _is_part_of(text: str, option: str) -> bool:
+    """After other words, as "books" is in "Archive selected books"."""
+    return any(start > 0 for start, _ in places_of(text, trimmed(option)))
 
 
 class _Findings:

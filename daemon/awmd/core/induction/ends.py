@@ -12,6 +12,8 @@ from awmd.core.model.workflows import Expected
 from awmd.core.text import slots, urls
 from awmd.core.text.words import plain, without_counts, words
 
+# As many as it takes to earn replay, unless that has been set otherwise.
+_LATEST = 3
 _QUESTION_MARK = re.compile("[?？؟]")
 
 
@@ -27,8 +29,19 @@ def leads_to(column: Column, fields: Fields) -> Expected | None:
 
 
 def end_of(column: Column, fields: Fields) -> Expected | None:
-    """`column` is the last. Two lines are enough: each further one may be there only by chance."""
+    """`column` is the last. Where older runs ended otherwise, as before a redesign, the latest decide."""
     seen = [draft for draft in column.members if draft.example.has_last_page]
+    end = _end_in(column, seen, fields) or _end_in(column, _latest(seen), fields)
+    is_quiet = bool(seen) and not any(draft.example.ends_with_alert for draft in seen)
+    return end and end.model_copy(update={"no_alert": is_quiet})
+
+
+def _latest(drafts: Sequence[Draft]) -> list[Draft]:
+    return sorted(drafts, key=lambda draft: draft.example.at)[-_LATEST:]
+
+
+def _end_in(column: Column, seen: Sequence[Draft], fields: Fields) -> Expected | None:
+    """Two lines are enough: each further one may be there only by chance."""
     appeared = _common_lines({draft: draft.example.appeared for draft in seen}, fields)
     vanished = _common_lines({draft: draft.example.vanished for draft in seen}, fields)
     url = _new_page(column, fields)
@@ -57,6 +70,10 @@ def end_of(column: Column, fields: Fields) -> Expected | None:
 def answer_place(drafts: Sequence[Draft], fields: Fields) -> AnswerPlace | None:
     """The place where every example's answer stood. In a table, that is the row that the goal names."""
     answered = [draft for draft in drafts if draft.example.answer]
+    return _place_in(answered, fields) or _place_in(_latest(answered), fields)
+
+
+def _place_in(answered: Sequence[Draft], fields: Fields) -> AnswerPlace | None:
     if not answered or not fields.is_shared(answered):
         return None
     # Of several places that held the answer, only another answer shows which one follows the question.
@@ -75,8 +92,11 @@ def answer_place(drafts: Sequence[Draft], fields: Fields) -> AnswerPlace | None:
     best = min(
         shared, key=lambda one: (not (one.role in CELL_ROLES and slots.names(one.below)), bool(one.below))
     )
-    farthest = max(one.within or 0 for own in places for one in own if _shape(one) == _shape(best))
-    return best.model_copy(update={"within": farthest or None})
+    same = [one for own in places for one in own if _shape(one) == _shape(best)]
+    headings = best.headings if len({one.headings for one in same}) == 1 else None
+    return best.model_copy(
+        update={"within": max(one.within or 0 for one in same) or None, "headings": headings}
+    )
 
 
 def asks_for_answer(last: Column) -> bool:

@@ -78,6 +78,7 @@ class Example(Revisable):
     answer: str | None = None
     answer_places: tuple[AnswerPlace, ...] = ()
     has_answer_twice: bool = False
+    ends_with_alert: bool = False
     # An executor ran a workflow to its end for this goal, and no other step changed data.
     was_called: bool = False
     # Steps were cut from it or replaced, so no run is known to have gone quite this way.
@@ -144,6 +145,7 @@ def example_of(run: JudgedRun, kept: Sequence[int] | None = None) -> Example:
         answer=run.answer,
         answer_places=last.answer_places,
         has_answer_twice=last.has_answer_twice,
+        ends_with_alert=last.has_alert,
         was_called=bool(finished)
         and all(one.workflow in finished or one.changes_data is False for one in steps),
         is_altered=bool(cut),

@@ -177,8 +177,9 @@ def _caveats(columns: Sequence[Column], fields: Fields, answer: AnswerPlace | No
             yield "a step uses one of the agent's own tools"
         if not all(_is_as_often(column, draft, fields) for draft in column.members):
             yield "its runs took a step a different number of times, for no reason that their goals give"
-        # Links to one address count as one.
-        if taken.has_namesakes and not taken.context and (taken.role != "link" or taken.in_row):
+        # Links to one address count as one. The recorder, which watches requests, gives any needed context.
+        is_unsaid = taken.has_namesakes and not taken.context and taken.changes_data is None
+        if is_unsaid and (taken.role != "link" or taken.in_row):
             yield "a step's page has several like controls, and its runs do not say which was meant"
     if not answer and ends.asks_for_answer(columns[-1]):
         yield "its runs gave an answer that stands in no one place on the last page"

@@ -19,7 +19,7 @@ from awmd.core.induction.splices import Splice, spliced
 from awmd.core.induction.tasks import Inducer
 from awmd.core.induction.values import with_values
 from awmd.core.matching.wordings import fixed_words
-from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.evidence import JudgedRun, PageDigest
 from awmd.core.model.workflows import Proposal, Workflow
 from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.site.site import Site
@@ -154,11 +154,13 @@ class Miner:
         return proposals + (self._absorb_twin(id) if may_have_twin else [])
 
     def _is_settled_for(self, id: str, run: JudgedRun) -> bool:
-        task = self._catalogue.tasks[id]
+        task, last_page = self._catalogue.tasks[id], run.page_at(run.final_page) or PageDigest()
+        # A run that shows an end or an answer, where the workflow knows none, may have something to add.
         workflows = (
             one.workflow
             for one in task.proposals
             if one.workflow and one.id == id and id in self._site.head.workflows
+            if one.workflow.end or one.workflow.answer or not (last_page.appeared or last_page.answer_places)
         )
         bindings = (reproduces(workflow, run) for workflow in workflows if task.settled)
         is_same = any(one and mark(fixed_words(one.wording or "")) in task.settled for one in bindings)

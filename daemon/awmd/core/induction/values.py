@@ -1,5 +1,6 @@
 """Which of a run's texts are the goal's values, as far as one run can show."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
@@ -18,6 +19,7 @@ _TOGGLE_ROLES = ("checkbox", "switch", "menuitemcheckbox")
 _COMMAND_ROLES = ("link", "button", "tab", "menuitem")
 # Their value is a key or an address, and no text that was entered.
 _ENTERS_NOTHING = ("press", "goto", "check", "uncheck", "click", "hover")
+_BETWEEN_CLAUSES = re.compile(r" [-–—] |: |：")
 _MAX_VALUES = 40
 # Shorter words of letters and digits are as often names, such as "mp3" and "1080p".
 _ID_CHARS = 6
@@ -107,10 +109,14 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
         elif is_typed(step) and not said_in(goal, texts[0]):
             texts += [one for one in quoted if places_of(one, step.value or "")]
         if step.action == "select" and step.value and not said_in(goal, step.value.strip()):
-            texts += [one for one in _main_parts(step.value) if said_in(goal, one)][:1]
+            # "Archive selected books" holds a word of "Archive the books", and no value.
+            said = filter(None, (said_in(goal, part) for part in _main_parts(step.value)))
+            yield from [one.model_copy(update={"is_guess": True}) for one in said][:1]
         if step.target and step.role not in FIELD_ROLES:
             is_listed = step.in_row or step.role in CHOICE_ROLES
-            parts = [part for part in _main_parts(step.name) if is_listed and part in goal]
+            parts = [
+                part for part in (*_main_parts(step.name), *_clauses(step.name)) if is_listed and part in goal
+            ]
             named = [
                 trimmed(step.name),
                 *_quoted_in(step.name),
@@ -123,7 +129,7 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
             texts += [text for text in held if _is_data(example, index, text, quoted)][:1]
         for kind, text in context_parts(step.context):
             if kind == "row" or (kind == "label" and step.role in (*CHOICE_ROLES, *_TOGGLE_ROLES)):
-                texts.append(trimmed(text))
+                texts += [trimmed(text)] * (not _opens(goal, trimmed(text)) or not trimmed(text).isalpha())
             elif kind == "position":
                 texts += text.split()[:1]
         yield from filter(None, (said_in(goal, text) for text in texts))
@@ -169,6 +175,11 @@ def _main_parts(name: str) -> list[str]:
     cuts = ((0, 1), (1, 0), (0, 2), (2, 0), (1, 1))
     kept = (found[start : len(found) - end] for start, end in cuts if 2 * (start + end) <= len(found))
     return [name[part[0].start : part[-1].end] for part in kept]
+
+
+def _clauses(name: str) -> list[str]:
+    """What follows a dash or a colon, as in "Select this row: Emma"."""
+    return [trimmed(part) for part in _BETWEEN_CLAUSES.split(name)[1:]]
 
 
 def _quoted_in(goal: str) -> list[str]:

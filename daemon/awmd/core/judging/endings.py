@@ -3,10 +3,11 @@
 Only the judge sees whole pages, so this is all that learning will know of a run's end.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from awmd.core.matching.expected import read_answer
+from awmd.core.matching.expected import headings_above, read_answer
 from awmd.core.matching.targets import CUT
 from awmd.core.model.evidence import AnswerPlace, PageDigest
 from awmd.core.model.lines import CELL_ROLES, FIELD_ROLES, Line, lines_of
@@ -18,6 +19,7 @@ from awmd.core.text.words import plain, words
 
 # The roles by which a page announces a result.
 _NOTICES = ("status", "alert")
+_ALERT = re.compile(r"alert(?: \[[^\]\n]{0,40}\]){0,3}(?::| [\"'])")
 _FULL_STOPS = (".", "!", "。")
 _ON_THE_PAGE = ("goto", "back", "press")
 _MAX_VALUES = 20
@@ -43,6 +45,7 @@ def ending_of(run: Run) -> PageDigest:
         appeared=tuple(_appeared(before, after, values)),
         vanished=tuple(_vanished(before, after, f"{run.goal} {last.target.name if last.target else ''}")),
         answer_places=tuple(_answer_places(after, holding, answer, run.goal)),
+        has_alert=bool(_ALERT.search(run.final.page)),
         # A cell and the link in it are one place.
         has_answer_twice=bool(holding) and holding[-1] - holding[0] > 1,
     )
@@ -66,6 +69,7 @@ def with_ending(page: PageDigest, ending: PageDigest, redacted: Mapping[str, str
             "vanished": tuple(redacted[text] for text in ending.vanished),
             "answer_places": tuple(places),
             "has_answer_twice": ending.has_answer_twice,
+            "has_alert": ending.has_alert,
         }
     )
 
@@ -140,7 +144,7 @@ def _places_of(lines: Sequence[Line], at: int, answer: str) -> Iterator[AnswerPl
     prefix, _, suffix = map(slots.escape, lines[at].text.partition(answer))
     if words(prefix) or words(suffix):
         yield AnswerPlace(role=role, prefix=prefix, suffix=suffix)
-    distance = 1
+    distance, headings = 1, headings_above(lines, at) if role in CELL_ROLES else None
     for far, line in enumerate(reversed(lines[max(0, at - _MAX_DISTANCE) : at]), 1):
         # An empty cell keeps its place, and a cell may hold any number of lines.
         within = None if role in CELL_ROLES else far
@@ -155,5 +159,6 @@ def _places_of(lines: Sequence[Line], at: int, answer: str) -> Iterator[AnswerPl
                     below=slots.escape(below),
                     distance=distance,
                     within=within,
+                    headings=headings,
                 )
         distance += line.role == role

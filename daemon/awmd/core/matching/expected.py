@@ -1,13 +1,15 @@
 """Whether a page shows what was expected, and the answer that stands on it, by the executor's own rules."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from awmd.core.matching.targets import NO_ARGUMENTS, fitting
 from awmd.core.model.evidence import AnswerPlace
-from awmd.core.model.lines import Line
+from awmd.core.model.lines import CELL_ROLES, Line
 from awmd.core.text import slots
 from awmd.core.text.urls import segments
+from awmd.core.text.words import without_counts
 
 # In a path, a segment that differs from run to run.
 ANY_SEGMENT = "*"
@@ -24,6 +26,17 @@ def path_fits(template: str, url: str) -> bool:
     )
 
 
+def headings_above(lines: Sequence[Line], at: int) -> int | None:
+    """A checksum of the column headings that stand last before this line."""
+    headings: list[str] = []
+    for role, text in reversed(lines[:at]):
+        if role == "columnheader":
+            headings.append(without_counts(text))
+        elif role in CELL_ROLES and headings:
+            break
+    return zlib.crc32("\n".join(headings).encode(errors="replace")) if headings else None
+
+
 def read_answer(
     place: AnswerPlace, lines: Sequence[Line], arguments: Mapping[str, str] = NO_ARGUMENTS, goal: str = ""
 ) -> str | None:
@@ -38,7 +51,8 @@ def read_answer(
                 for line in islice(lines, anchor + 1, place.within and anchor + 1 + place.within)
                 if line.role == place.role
             )
-            candidates += islice(later, place.distance - 1, place.distance)
+            is_as_taught = place.headings in (None, headings_above(lines, anchor))
+            candidates += islice(later, place.distance - 1, place.distance) if is_as_taught else ()
     prefix, suffix = slots.fill(place.prefix, arguments), slots.fill(place.suffix, arguments)
     answers = {
         text[len(prefix) : len(text) - len(suffix)].strip()

@@ -39,6 +39,8 @@ class AnswerPlace(Value):
     distance: int = Field(1, ge=1, le=100)
     # It is at most so many lines of any role after `below`, or else the page has no answer.
     within: int | None = Field(None, ge=1, le=100)
+    # For a cell: a checksum of its table's headings. Under other headings, it may be in another column.
+    headings: int | None = None
 
 
 class PageDigest(Value):
@@ -63,6 +65,7 @@ class PageDigest(Value):
     answer_places: tuple[AnswerPlace, ...] = ()
     # The answer stands in several places, so that it may be in any of them by chance.
     has_answer_twice: bool = False
+    has_alert: bool = False
 
 
 class JudgedStep(Value):

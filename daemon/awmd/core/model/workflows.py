@@ -32,10 +32,14 @@ class Expected(Value):
     # Lines that the page came to have, and lines that it no longer had.
     shows: tuple[str, ...] = ()
     hides: tuple[str, ...] = ()
+    # No success ended with an alert on its page, so a new one is taken for an error.
+    no_alert: bool = False
 
     def with_slots_renamed(self, names: Mapping[str, str]) -> "Expected":
         shows, hides = (tuple(rename(line, names) for line in lines) for lines in (self.shows, self.hides))
-        return Expected(url=self.url and rename(self.url, names), shows=shows, hides=hides)
+        return self.model_copy(
+            update={"url": self.url and rename(self.url, names), "shows": shows, "hides": hides}
+        )
 
 
 class Repeat(Value):

@@ -87,9 +87,8 @@ class Filled:
 
     def _expected(self, field: str) -> Expected | None:
         parts = {name: self._given(f"{field}.{name}") for name in Expected.model_fields}
-        return (
-            Expected(**{name: part for name, part in parts.items() if part}) if any(parts.values()) else None
-        )
+        given = {name: part for name, part in parts.items() if part}
+        return Expected(**given) if given.keys() - {"no_alert"} else None
 
     def _given(self, field: str) -> Any:
         stored, text = self._stored.get(field), self._typed.get(field)

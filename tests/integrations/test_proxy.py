@@ -196,11 +196,27 @@ async def test_a_workflow_uploads_and_changes_tabs_within_the_servers_own_limits
         assert "url: should be" in await do("awmd_start_task", goal="Go") and do.calls[-1][3]
 
 
+async def test_a_workflow_changes_no_data_unasked_and_a_failed_start_has_no_run(shop, stand, tmp_path):
+    steps = [{"action": "click", "target": {"role": "link", "name": "Basket"}, "changes_data": True}]
+    stand.memory = MEMORY | {"workflows": [{"id": "w1", "name": "re-new", "steps": steps}]}
+    async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url) as do:
+        started = await do.session.call_tool(
+            "awmd_start_task", {"goal": "Go", "url": f"{shop.url}/attach.html"}
+        )
+        assert "needs confirmation" in await do("awmd_run_workflow", name="re_new")
+        failed = await do.session.call_tool("awmd_start_task", {"goal": "Go", "url": "nowhere"})
+        assert failed.is_error and not failed.meta
+        assert "No task was started" in await do("awmd_finish_task", success=True)
+        run = await reported(stand)
+    assert (run.id, run.steps, run.claimed_success) == (started.meta["awmd/run"], (), None)
+
+
 async def test_with_the_daemon_down_the_agent_works_and_its_run_waits(shop, tmp_path):
     stand = Stand()
     async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url) as do:
         assert "Page Title: Shop" in await do("browser_navigate", url=f"{shop.url}/orders")
-        assert "No workflow" in await do("awmd_start_task", goal="Cancel order 41", url=f"{shop.url}/orders")
+        said = await do("awmd_start_task", goal="Cancel order 41", url=f"{shop.url}/orders")
+        assert "out of reach" in said and "No workflow" not in said
         await cancel_by_hand(do, 41, "late")
     assert shop.cancelled == [(41, "reason=late")]
     (spool,) = (tmp_path / "awmd-client").iterdir()

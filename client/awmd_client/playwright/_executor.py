@@ -34,16 +34,27 @@ _MOST_REDRAWS = 5
 
 
 class Executor:
-    """Serves for one call. `alone` is for a replay, in which no model has chosen the workflow."""
+    """Serves for one call. `alone` is for a replay, in which no model has chosen the workflow.
+
+    With `guards_changes`, a step that changed data when it was taught needs confirmation.
+    """
 
     def __init__(
-        self, actor: Actor, confirm: Confirm | None, patience: float, workflow: Workflow, *, alone: bool
+        self,
+        actor: Actor,
+        confirm: Confirm | None,
+        patience: float,
+        workflow: Workflow,
+        *,
+        alone: bool,
+        guards_changes: bool,
     ) -> None:
         self._actor = actor
         self._confirm = confirm
         self._patience = patience
         self._workflow = workflow
         self._alone = alone
+        self._guards_changes = guards_changes
         self._progress = progress_of(actor.run, workflow.id)
         self._dialogs = Dialogs()
         self._listeners = ExitStack()
@@ -198,8 +209,7 @@ class Executor:
         return True
 
     def _needs_confirmation(self, move: Move, control: Control | None) -> bool:
-        # Programs that call `execute` with no hook rely on it to send ordinary forms.
-        by_record = move.step.changes_data and (self._alone or self._confirm)
+        by_record = move.step.changes_data and self._guards_changes
         leaves = leaves_site(move.step, self._actor.page.url)
         return bool(leaves or by_record or move.sends_unasked_file or self._is_risky(move, control))
 

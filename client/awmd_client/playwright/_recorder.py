@@ -38,6 +38,8 @@ class _Recording:
         """
         self._actor = Actor(page, run, timeout, ready)
         self._confirm = confirm
+        # Programs that call `execute` with no hook rely on it to send ordinary forms.
+        self._guards_changes = bool(confirm)
         self._patience = patience
         self._answer: str | None = None
 
@@ -57,7 +59,10 @@ class _Recording:
         workflow = by_tool_name(self._actor.run.memory).get(called) if isinstance(called, str) else called
         if workflow is None:
             return Execution((), await self._actor.look(), "unsupported", f"no workflow is called {called!r}")
-        executor = Executor(self._actor, self._confirm, self._patience, workflow, alone=alone)
+        guards = alone or self._guards_changes
+        executor = Executor(
+            self._actor, self._confirm, self._patience, workflow, alone=alone, guards_changes=guards
+        )
         execution = await executor.execute(arguments, start)
         self._answer = execution.answer or self._answer
         return execution

@@ -118,7 +118,8 @@ class Relay:
                     f"It failed ({type(error).__name__}). Look at the page, and go on with the other tools."
                 )
         content = [{"type": "text", "text": text}]
-        return {"result": {"content": content, "isError": failed, "_meta": {"awmd/run": self._tasks.last_id}}}
+        meta = {"awmd/run": self._tasks.last_id} if self._tasks.last_id else {}
+        return {"result": {"content": content, "isError": failed, "_meta": meta}}
 
     async def _call_tool(self, request: Message) -> Message:
         given = _arguments(request)

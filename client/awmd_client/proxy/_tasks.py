@@ -2,12 +2,13 @@
 
 import json
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
 from awmd_client._client import Client, _host
-from awmd_client._memory import Workflow, WorkflowStep
+from awmd_client._memory import Memory, Workflow, WorkflowStep
 from awmd_client.playwright import Execution
 from awmd_client.playwright._tools import in_words
 from awmd_client.proxy._browser import Browser
@@ -20,6 +21,9 @@ from awmd_client.proxy._witness import WitnessedRecorder
 log = logging.getLogger("awmd_client")
 
 INSTRUCTIONS = "Begin each browser task with awmd_start_task, and end it with awmd_finish_task."
+_NO_WORKFLOW = "No workflow is served for this task."
+_NO_MEMORY = "awmd gave no memory: it is out of reach, or has refused. Do the task with the other tools."
+_QUEUED = "It is queued, and goes to awmd as soon as awmd takes it."
 _TEXT = {"type": "string"}
 # How long the server's first page may take to show up over the bridge, once it has loaded.
 _BRIDGE_SECONDS = 0.5
@@ -56,6 +60,11 @@ TOOLS = [
 ]
 
 
+def _by_heading(memory: Memory) -> dict[str, Workflow]:
+    """As memory's text calls them. An operator's name may be another there than as a tool."""
+    return {re.sub(r"\W+", "_", one.name).strip("_"): one for one in reversed(memory.workflows)}
+
+
 class Refused(Exception):
     """Its text goes to the model."""
 
@@ -74,6 +83,10 @@ class Tasks:
         self._site, self._run_log = site, run_log
 
     async def call(self, name: str, given: dict[str, Any]) -> str:
+        if name == "awmd_start_task":
+            # Even if this start fails, nothing that follows belongs to the task before.
+            self.last_id = None
+            await self.finish()
         schema = next(tool["inputSchema"] for tool in TOOLS if tool["name"] == name)
         for field, wanted in schema["properties"].items():
             kind = {"string": str, "boolean": bool, "object": dict | str}[wanted["type"]]
@@ -86,7 +99,7 @@ class Tasks:
         if not self.last_id:
             raise Refused("No task was started.")
         await self.finish(claimed_success=given["success"], answer=given.get("answer") or None)
-        return f"Run {self.last_id} is reported."
+        return f"Run {self.last_id} has ended. {_QUEUED}"
 
     async def finish(self, **ending: Any) -> None:
         task, self.open = self.open, None
@@ -96,7 +109,6 @@ class Tasks:
     async def _start(self, goal: str, url: str) -> str:
         if not goal or not _host(url):
             raise Refused("Give the task's goal, and an http(s) url.")
-        await self.finish()
         page = await self._browser.current_page()
         opening = ""
         if not (page and page.url == url):
@@ -109,8 +121,10 @@ class Tasks:
         execution = await task.execute(lambda one: one.replay()) if isinstance(task, Live) else None
         if execution and execution.finished:
             await self.finish()
-            return f"{execution}\nThe task is done, and run {task.run.id} is reported. Do not do it again."
-        memory = task.run.memory.text or "No workflow is known for this task."
+            return (
+                f"{execution}\nThe task is done: do not do it again. Run {task.run.id} has ended. {_QUEUED}"
+            )
+        memory = task.run.memory.text or (_NO_WORKFLOW if task.run.memory.status == "fresh" else _NO_MEMORY)
         begun = f"Run {task.run.id} has begun. When the task is done, call awmd_finish_task.\n\n{memory}\n\n"
         return begun + (await self._outcome(execution) if execution else opening)
 
@@ -131,7 +145,8 @@ class Tasks:
             raise Refused("No task is open: call awmd_start_task first.")
         if not isinstance(self.open, Live):
             raise Refused("Workflows cannot be run through this server. Take their steps yourself.")
-        return await self._outcome(await self.open.execute(lambda one: one.execute(name, arguments)))
+        called = _by_heading(self.open.run.memory).get(name, name)
+        return await self._outcome(await self.open.execute(lambda one: one.execute(called, arguments)))
 
     async def _outcome(self, execution: Execution | None) -> str:
         return f"{execution}\n\n{await self._browser.snapshot()}"

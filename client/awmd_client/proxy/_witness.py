@@ -126,6 +126,8 @@ class WitnessedRecorder(AsyncRecorder):
     def __init__(self, page: Any, run: Run, confirm: Confirm | None, secret_names: Sequence[str]) -> None:
         super().__init__(page, run, confirm=confirm)
         self._actor = self.witness = Witness(page, run, secret_names)
+        # Or a model could have a workflow do what a replay has just declined.
+        self._guards_changes = True
 
 
 def _is_modal(page: Page) -> bool:

@@ -50,8 +50,36 @@ def test_promote_takes_nothing_that_came_after_its_page(canary):
     assert (
         said(press(canary.http, again, "Promote")) == "Promoted. Version 3 adds add_product, create_coupon."
     )
-    assert said(press(canary.http, again, "Promote")).startswith("Nothing was changed")
+    assert said(press(canary.http, again, "Promote", shown="another tab")).startswith("Nothing was changed")
     assert [one["reason"] for one in canary.get("/v1/events", kind="promote")["events"]] == ["Looks good"]
+
+
+@pytest.mark.parametrize(
+    ("path", "button", "notice"),
+    [
+        ("/promote", "Promote", "Promoted."),
+        ("/rollback?to=0", "Roll back", "Rolled back to version 0."),
+        ("/workflows/{id}", "Disable", "Disabled until"),
+    ],
+)
+def test_both_halves_of_a_double_click_are_told_what_the_first_did(canary, path, button, notice):
+    address, fields = form_with(canary.page(path.format(id=canary.id)), button)
+
+    def send(_):
+        return canary.http.post(address, data=fields | {"reason": "Why not"}, follow_redirects=False)
+
+    with ThreadPoolExecutor(2) as pool:
+        answers = [*pool.map(send, range(2)), send(2)]
+    assert {(one.status_code, one.headers["location"]) for one in answers} == {
+        (303, answers[0].headers["location"])
+    }
+    assert said(canary.http.get(answers[0].headers["location"])).startswith(notice)
+
+
+def test_the_same_action_from_a_new_page_acts_again(shop):
+    for button in ("Freeze", "Unfreeze", "Freeze"):
+        shop.press("", button)
+    assert shop.get(API)["policy"]["frozen"]
 
 
 @pytest.mark.parametrize(("route", "order"), [("promote", {}), ("rollback", {"to": 0})])

@@ -168,7 +168,7 @@ def test_a_rollback_shows_a_new_preview_when_the_site_has_moved_and_a_double_cli
     expect(page.get_by_role("textbox", name="Reason")).to_have_value("It adds products twice")
     assert "Issue coupon" in app.controls("books")
     page.get_by_role("button", name="Roll back").dblclick(delay=20)
-    expect(page.get_by_role("status")).to_be_visible()
+    expect(page.get_by_role("status")).to_contain_text("Rolled back to version 1.")
     assert app.get("/v1/sites/books")["version"] == 4 and "Issue coupon" not in app.controls("books")
 
 

@@ -245,3 +245,29 @@ def test_a_block_lists_what_it_holds_back(app):
     app.learn(create_coupon("FIVE") | {"goal": "Issue a voucher named FIVE"})
     [held] = app.get("/v1/sites/shop/blocks")["blocks"][0]["holds_back"]
     assert f'Holds back <span class="name">{held["name"]}<' in app.http.get("/sites/shop/blocks").text
+
+
+@pytest.mark.parametrize("name", ["return parcel", "Return-Parcel!"])
+def test_a_name_that_agents_see_as_another_workflows_is_refused(full, name):
+    full.post(
+        "/v1/sites/shop/workflows", workflow={"name": "return_parcel", "description": "x", "steps": PLAIN}
+    )
+    page = save(full, {"name": name})
+    assert page.status_code == 422 and "“return_parcel”" in page.text and stored(full) == FULL
+
+
+@pytest.mark.parametrize("changes", [{"4.action": "click"}, {"1.role": "", "1.name": ""}])
+def test_a_step_that_acts_on_a_control_needs_a_target(full, changes):
+    page = save(full, changes)
+    assert page.status_code == 422 and "needs a target" in page.text and stored(full) == FULL
+
+
+def test_an_edit_says_when_it_costs_what_was_earned_towards_replay(app):
+    app.learn(cancel_order(1))
+    path = f"/v1/sites/shop/workflows/{app.memory()['workflows'][0]['id']}"
+    workflow = app.get(path)["workflow"] | {"description": "Cancels."}
+    assert "replay" not in app.http.put(path, json={"workflow": workflow}).json()["effect"]
+    assert app.get(path)["replay"]["earned"] == 1
+    workflow["steps"][-1]["target"]["name"] = "Call it off"
+    assert "towards replay is back at 0" in app.http.put(path, json={"workflow": workflow}).json()["effect"]
+    assert app.get(path)["replay"]["earned"] == 0

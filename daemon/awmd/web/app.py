@@ -22,6 +22,7 @@ from awmd.web.api import (
     sites,
     workflows,
 )
+from awmd.web.console.repeats import Repeats
 from awmd.web.guard import Guard
 from awmd.web.options import WebOptions
 from awmd.web.probes import probe_routes
@@ -57,6 +58,7 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = services
+    app.state.repeats = Repeats()
     app.add_middleware(Guard, options=options, gate=services.gate if services else None)
     answer_problems(app)
     if services:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Snapshot
+from awmd.core.site.state import TRUST
+from awmd.core.site.trust import Trust
 from awmd.pipeline.editing import Edit
 
 _MOST_NAMES = 3
@@ -21,6 +23,7 @@ def on_service(edit: Edit, *, waits_for_thaw: bool = False) -> str:
         said.append(f"The canary, version {site.canary.version}, {on_trial}.")
     if canary_before and not site.canary and site.stable.version != canary_before.version:
         said.append(f"The canary, version {canary_before.version}, has ended.")
+    said += _on_replay(edit)
     said = said or ["What is served is the same."]
     if waits_for_thaw and site.policy.frozen:
         said.append("The site is frozen, so what has been learned waits until it thaws.")
@@ -33,6 +36,19 @@ def named(workflows: Iterable[Workflow]) -> str:
     )
     more = len(names) - _MOST_NAMES
     return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _on_replay(edit: Edit) -> list[str]:
+    """Successes count only for the steps that they took."""
+    earning, now = edit.site.ledger(TRUST, Trust), edit.site.stable.workflows
+    reset = [
+        now[id]
+        for id, was in edit.stable_before.workflows.items()
+        if id in now and now[id].way != was.way and (trust := earning.get(id))
+        if trust.earned(was) and not trust.earned(now[id])
+    ]
+    said = f"With other steps, what {named(reset)} had earned towards replay is back at 0."
+    return [said] if reset else []
 
 
 def _changes(old: Snapshot, new: Snapshot) -> str:

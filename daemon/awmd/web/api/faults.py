@@ -1,5 +1,6 @@
 """What looks like a mistake in a workflow that an operator has written."""
 
+import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -7,6 +8,9 @@ from typing import NamedTuple
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Expected, Workflow
 from awmd.core.retrieval.rendering import MAX_QUOTED_CHARS
 from awmd.core.text import slots
+
+_ON_A_CONTROL = ("click", "dblclick", "check", "uncheck", "hover", "fill", "type", "select", "upload")
+_TOOL_NAME_CHARS = 56
 
 
 class Fault(NamedTuple):
@@ -24,10 +28,14 @@ def new_faults(workflow: Workflow, old: Workflow | None, served: Iterable[Workfl
 
 
 def _faults(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:
-    if any(one.name.casefold() == workflow.name.casefold() for one in others):
-        text = f"Another workflow is called “{workflow.name}”, and agents call a workflow by its name."
+    if namesake := next((one for one in others if _as_called(one) == _as_called(workflow)), None):
+        text = f"Another workflow is called “{namesake.name}”, and agents would see both under one name."
         yield Fault(("name", workflow.name), text)
     yield from _unknown_actions(workflow, others)
+    for number, step in enumerate(workflow.steps, 1):
+        if step.action in _ON_A_CONTROL and not (step.target and any(dict(step.target).values())):
+            text = f"Step {number}: “{step.action}” needs a target. Give the control's role and name."
+            yield Fault(("target", f"{step.action} {step.value} {step.reasoning}"), text)
     for place, text in _with_slots(workflow):
         if _has_stray_brace(text):
             advice = "Write a slot as one word, such as {refund_reason}, and a brace itself twice."
@@ -42,6 +50,11 @@ def _faults(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:
         if name not in given:
             text = f"No goal has the slot {{{name}}}, so its value will never be read from a goal."
             yield Fault(("unread", name), text, may_be_meant=True)
+
+
+def _as_called(workflow: Workflow) -> str:
+    """Memory's text and the client's tools both cut a name down to an identifier."""
+    return re.sub(r"[\W_]+", "_", workflow.name.casefold()).strip("_")[:_TOOL_NAME_CHARS]
 
 
 def _unknown_actions(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import secrets
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
@@ -28,6 +29,7 @@ _RECENT = timedelta(days=7)
 def render(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
     session = request.state.session
     shared = {"request": request, "csrf": session.csrf, "notice": session.take_notice()}
+    shared["shown"] = secrets.token_hex(8)
     shared["status"] = HTTPStatus(status)
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | context), status)
 

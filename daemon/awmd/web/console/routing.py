@@ -42,9 +42,11 @@ class _PageRoute(APIRoute):
         async def handle_as_page(request: Request) -> Response:
             session = request.state.session = Session(request)
             try:
-                if request.method != "GET":
+                if request.method == "GET":
+                    response = await handle(request)
+                else:
                     await session.check_csrf()
-                response = await handle(request)
+                    response = await request.app.state.repeats.answer(request, session, handle)
             except HTTPException as error:
                 response = _refusal(request, error.status_code, error.detail)
                 response.headers.update(error.headers or {})

@@ -30,7 +30,7 @@ class Session:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._cookie = request.cookies.get(COOKIE) or secrets.token_urlsafe()
-        self._new_notice: str | None = None
+        self.new_notice: str | None = None
         self._has_shown_notice = False
 
     @property
@@ -61,7 +61,7 @@ class Session:
 
     def leave_notice(self, text: str) -> None:
         """For this browser's next page. It is not in the address, so that no link can put words on a page."""
-        self._new_notice = self._own_cipher().encrypt(text.encode()[:_NOTICE_BYTES]).decode()
+        self.new_notice = text
 
     def take_notice(self) -> str | None:
         if self._request.method != "GET" or not (sealed := self._request.cookies.get(_NOTICE_COOKIE)):
@@ -78,10 +78,9 @@ class Session:
         secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
         if self._cookie != request.cookies.get(COOKIE):
             response.set_cookie(COOKIE, self._cookie, httponly=True, samesite="lax", secure=secure)
-        if self._new_notice:
-            response.set_cookie(
-                _NOTICE_COOKIE, self._new_notice, httponly=True, samesite="lax", secure=secure
-            )
+        if self.new_notice:
+            sealed = self._own_cipher().encrypt(self.new_notice.encode()[:_NOTICE_BYTES]).decode()
+            response.set_cookie(_NOTICE_COOKIE, sealed, httponly=True, samesite="lax", secure=secure)
         elif self._has_shown_notice:
             response.delete_cookie(_NOTICE_COOKIE)
 

@@ -53,7 +53,8 @@ class Story:
             except Invalid:
                 return
             # Through JSON, as on the topic.
-            self.learned += [id] * self._inducer.learn([judged.model_validate_json(judged.model_dump_json())])
+            new = self._inducer.learn([judged.model_validate_json(judged.model_dump_json())])
+            self.learned += [id] * len(new)
         self._app.services.serving.invalidate()
 
     def _memory(self, request: Document) -> Document:

@@ -31,6 +31,13 @@ def test_the_summary_says_what_waits_and_its_advice_releases_it(cli):
     assert "Gave an outcome" not in cli("learn", "runs.jsonl", "--outcome", "success").out
 
 
+def test_the_summary_counts_only_verdicts_that_were_stored(cli):
+    assert "Verdicts: 2 success" in cli("learn", unchecked(), "--outcome", "success").out
+    again = cli("learn", "runs.jsonl", "--outcome", "failure")
+    assert "failure" not in again.out and len(served(cli)) == 2
+    assert "left out 2 known runs with the opposite outcome" in again.err
+
+
 @pytest.mark.parametrize("name", ["browser-use.json", "devtools-recorder.json", "codex-rollout.jsonl"])
 def test_one_vouched_file_gives_a_workflow(cli, name):
     cli("learn", SAMPLES / name, "--site", "shop", "--outcome", "success")

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from awmd.core.model.runs import Target
 from awmd.formats.files import Skipped
 from awmd.formats.importers.traces import archive, dom
 from tests.formats.reading import SAMPLES, faults, ids, lines, outline, read, run, runs
@@ -80,6 +81,23 @@ def test_with_no_snapshots_controls_go_by_their_selectors(tmp_path):
     (found,) = runs(read(packed(tmp_path, without(members(), "frame-snapshot"))))
     assert outline(found.steps)[3:6] == STEPS[3:6]
     assert (found.steps[2].secret, found.steps[4].target.context) == (True, "1042")
+
+
+def test_with_no_snapshots_no_name_is_made_up_and_the_run_has_a_warning(tmp_path):
+    calls = [
+        {"type": "before", "callId": "1", "method": "fill", "params": {"selector": "#n", "value": "7"}},
+        {"type": "log", "callId": "1", "message": 'locator resolved to <input id="n" name="n"/>'},
+    ]
+    (found,) = read(packed(tmp_path, {"trace.trace": lines(*calls)}), goal="Find 7", site="shop")
+    assert found.run.steps[0].target == Target(role="textbox", context="#n")
+    assert "no snapshots" in found.warning and read(PASSED)[0].warning is None
+
+
+def test_a_trace_that_was_unpacked_is_read_once_its_folder_is_zipped(tmp_path):
+    inside = {f"trace/{name}": text for name, text in members().items()}
+    notes = {"__MACOSX/trace/._test.trace": "\0", "trace/._test.trace": "\0"}
+    assert ids(read(packed(tmp_path, inside | notes))) == ids(read(PASSED))
+    assert "zip each" in faults(read(packed(tmp_path, inside | {"other/test.trace": ""})))[0]
 
 
 def test_a_request_that_is_not_a_get_marks_the_step_that_made_it(tmp_path):

@@ -62,7 +62,7 @@ def test_inducers_that_overlap_count_each_run_once_and_keep_one_chain(app):
 
     def learn_all(order):
         inducer = app.parts.inducer()
-        return sum(inducer.learn([run]) for run in order)
+        return sum(len(inducer.learn([run])) for run in order)
 
     with ThreadPoolExecutor() as pool:
         assert sum(pool.map(learn_all, (judged, judged[::-1], judged))) == 30

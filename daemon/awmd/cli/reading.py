@@ -37,8 +37,8 @@ class Reading:
         self._paths = paths
         self._defaults = Defaults(site, goal, Environment.read(namespace=namespace).namespace)
         self._outcomes = Outcomes(outcome)
-        self._faults = self._skipped = 0
-        self._formats_skipped: set[str] = set()
+        self._faults = self._skipped = self._outcomes_kept = 0
+        self._warnings: set[str] = set()
         # The outcomes that the operator gave, by namespace and id. Such a run may be known already.
         self.vouched: dict[tuple[str, str], bool] = {}
         # Runs with no outcome from anyone.
@@ -54,14 +54,20 @@ class Reading:
             task = progress.add_task("Reading runs", total=total_bytes(self._paths))
             for item in read_runs(self._paths, self._defaults, lambda size: progress.advance(task, size)):
                 if isinstance(item, Found):
+                    if item.warning:
+                        self._warn_once(item.where, item.warning)
                     yield replace(item, run=self._with_outcome(item.run, item.where))
                 elif isinstance(item, Fault):
                     self.refuse(item.where, item.reason)
                 else:
                     self._skipped += 1
-                    if item.is_known_format and item.reason not in self._formats_skipped:
-                        self._formats_skipped.add(item.reason)
-                        warn(f"{item.where}: {item.reason}")
+                    if item.is_known_format:
+                        self._warn_once(item.where, item.reason)
+
+    def _warn_once(self, where: str, warning: str) -> None:
+        if warning not in self._warnings:
+            self._warnings.add(warning)
+            warn(f"{where}: {warning}")
 
     def _with_outcome(self, run: Run, where: str) -> Run:
         if not (outcome := self._outcomes.of(run, where)):
@@ -73,7 +79,9 @@ class Reading:
 
     def overrides(self, success: bool, verdict: VerdictKind, basis: str) -> bool:
         """Whether a given outcome changes a known run. Only one that names the run goes before a check."""
-        return basis != "check" or (self._outcomes.names_runs and (verdict == "success") != success)
+        contradicts = basis == "check" and (verdict == "success") != success
+        self._outcomes_kept += contradicts and not self._outcomes.names_runs
+        return basis != "check" or (contradicts and self._outcomes.names_runs)
 
     def taken(self, id: str, where: str) -> None:
         if self._prints_ids:
@@ -86,6 +94,11 @@ class Reading:
     def finish(self) -> None:
         if passed_over := self._outcomes.passed_over:
             warn(f"--outcome success left out {counted(passed_over, 'run')} whose agent said it failed")
+        if self._outcomes_kept:
+            warn(
+                f"--outcome left out {counted(self._outcomes_kept, 'known run')} with the opposite outcome:"
+                " to change that, name the runs in `--outcome FILE`, or use `awmd outcome ID`"
+            )
         if unused := self._outcomes.unused:
             more = f" and {len(unused) - _NAMES_LISTED:,} more" * (len(unused) > _NAMES_LISTED)
             self.refuse(

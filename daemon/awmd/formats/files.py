@@ -30,6 +30,8 @@ _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 class Found:
     run: Run
     where: str
+    # What its source lacks, so that it teaches less.
+    warning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,10 @@ def _read_file(
         with sources.opened(path, on_bytes) as stream:
             start = cast(BufferedReader, stream).peek(_START_BYTES)[:_START_BYTES]
             if start.startswith(archive.MAGIC):
-                yield from _import(traces.to_runs, Document(1, value=archive.unpack(stream)), name, defaults)
+                files = archive.unpack(stream)
+                yield from _import(
+                    traces.to_runs, Document(1, value=files), name, defaults, traces.warning(files)
+                )
             elif refusal := unread.by_start(start):
                 yield Fault(name, refusal) if named else Skipped(name, refusal, is_known_format=True)
             elif (
@@ -150,10 +155,14 @@ def _where(name: str, document: Document) -> str:
 
 
 def _import(
-    importer: recognition.Importer, document: Document, where: str, defaults: Defaults
+    importer: recognition.Importer,
+    document: Document,
+    where: str,
+    defaults: Defaults,
+    warning: str | None = None,
 ) -> Iterable[Found | Fault]:
     return [
-        Found(result, where) if isinstance(result, Run) else Fault(where, str(result))
+        Found(result, where, warning) if isinstance(result, Run) else Fault(where, str(result))
         for result in recognition.runs_of(importer, document, defaults)
     ]
 

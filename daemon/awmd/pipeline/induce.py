@@ -21,10 +21,10 @@ class Inducer:
         self._options = options
         self._cache = SiteCache(store, cache or CacheOptions())
 
-    def learn(self, runs: Sequence[JudgedRun]) -> int:
+    def learn(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
         """Records runs of one site, with the versions and events that they cause, in one transaction.
 
-        Blocks. Runs that were seen before change nothing. Gives how many were new.
+        Blocks. Runs that were seen before change nothing. Gives the others, as they were stored.
         Raises `Defect` if one of them brings out a bug, and then records none: try them one by one.
         """
         while True:
@@ -34,7 +34,7 @@ class Inducer:
             except Conflict:
                 metrics.CONFLICTS.inc()
 
-    def _decide_and_commit(self, runs: Sequence[JudgedRun]) -> int:
+    def _decide_and_commit(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
         started = time.perf_counter()
         namespace, name = runs[0].namespace, runs[0].site
         cached = self._cache.take(namespace, name) or CachedSite(self._load(namespace, name))
@@ -61,7 +61,7 @@ class Inducer:
         for run in new:
             metrics.STAGE_SECONDS.labels("inducer").observe(seconds / len(new))
             metrics.RUN_TO_SERVED_SECONDS.observe(max(0, (committed - run.received_at).total_seconds()))
-        return len(new)
+        return new
 
     def _load(self, namespace: str, name: str) -> Learner:
         with self._store.database.read() as connection:

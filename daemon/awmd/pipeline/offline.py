@@ -101,8 +101,8 @@ class Offline:
             self._learn(batch[: len(batch) // 2])
             self._learn(batch[len(batch) // 2 :])
 
-    def _count(self, runs: Sequence[JudgedRun], new: int) -> None:
+    def _count(self, runs: Sequence[JudgedRun], new: Sequence[JudgedRun]) -> None:
         self.totals.sites.add((runs[0].namespace, runs[0].site))
-        self.totals.new += new
-        self.totals.seen_before += len(runs) - new
-        self.totals.verdicts.update(run.verdict.kind for run in runs)
+        self.totals.new += len(new)
+        self.totals.seen_before += len(runs) - len(new)
+        self.totals.verdicts.update(run.verdict.kind for run in new)

@@ -9,6 +9,7 @@ from html import unescape
 from awmd.core.model.runs import Target
 
 _MAX_NAME_CHARS = 200
+_UNSEEN_NAMES = ("name", "id", "data-testid")
 _TAG_ROLES = {
     "a": "link",
     "button": "button",
@@ -58,6 +59,11 @@ class Element:
     def is_password(self) -> bool:
         return self.attributes.get("type", "").lower() == "password"
 
+    def as_shown(self) -> "Element":
+        """Without the attributes that nobody sees, and that no executor finds a control by."""
+        shown = {key: text for key, text in self.attributes.items() if key not in _UNSEEN_NAMES}
+        return Element(self.tag, shown, self.text)
+
     def target(self, accessible_name: str | None = None) -> Target:
         """What a field holds is never its name."""
         given = self.attributes.get
@@ -67,7 +73,7 @@ class Element:
             given("aria-label"),
             None if holds_a_value else " ".join(self.text[:_MAX_LINES_IN_A_NAME]),
             given("value") if self.tag == "input" and self.role == "button" else None,
-            *map(given, ("placeholder", "title", "alt", "name", "id", "data-testid")),
+            *map(given, ("placeholder", "title", "alt", *_UNSEEN_NAMES)),
         )
         name = next((name for name in names if name and name.strip()), "")
         return Target(role=self.role, name=" ".join(name.split())[:_MAX_NAME_CHARS])

@@ -30,7 +30,7 @@ _BY_KEYS = {
     ("config", "suites"): "a Playwright test report: give its trace.zip files",
     ("cum_reward",): f"a BrowserGym summary, whose steps are in pickles. {_BROWSERGYM}",
     ("resourceSpans",): "an OpenTelemetry trace",
-    ("browserName", "monotonicTime"): "a part of a Playwright trace: give the whole trace.zip",
+    ("browserName", "monotonicTime"): "a part of a Playwright trace: give its trace.zip, or zip this folder",
     ("workflows",): "a file of workflows: give it to `awmd import`",
 }
 

@@ -160,11 +160,7 @@ class Document:
         referred = filter(None, map(self._by_id.get, node.attributes.get("aria-labelledby", "").split()[:10]))
         name = " ".join(one.content() for one in referred).strip() or node.attributes.get("aria-label")
         name = name or self._labels.get(node, node).content()
-        # Unlike a name, these are not shown to anyone.
-        shown = {
-            key: text for key, text in node.attributes.items() if key not in ("name", "id", "data-testid")
-        }
-        return Element(node.tag, shown).target(name).name
+        return node.element.as_shown().target(name).name
 
 
 def option_label(select: Node, choice: dict[str, Any]) -> str | None:

@@ -54,6 +54,15 @@ def to_runs(files: dict[str, bytes]) -> list[dict[str, Any]]:
     return [{"goal": trace.goal, "steps": steps, "final": trace.final, "outcome": _outcome(of_runner)}]
 
 
+def warning(files: dict[str, bytes]) -> str | None:
+    if any(b'"frame-snapshot"' in content for content in files.values()):
+        return None
+    return (
+        "the trace has no snapshots, so a control that was found by CSS may have no name, and then"
+        " its step cannot be replayed: record with `snapshots=True`"
+    )
+
+
 def _outcome(of_runner: list[Event]) -> dict[str, Any] | None:
     """A test's assertions are its sender's own check. One that asserts nothing has checked nothing."""
     if any(event.type == "error" for event in of_runner):
@@ -123,9 +132,9 @@ class _Trace:
             if control := document.acted_on(call.began.callid, element):
                 return control, document.target(control, self.goal)
         named = [(role, unescape(name or text)) for role, name, text in _NAMED.findall(selector[:2000])]
-        found = element.target() if element else Target(context=selector)
+        found = element.as_shown().target() if element else Target()
         if not named:
-            return None, found
+            return None, found if found.name else Target(role=found.role, context=selector)
         context = named[-2][1] or None if named[1:] else None
         return None, Target(role=named[-1][0] or found.role, name=named[-1][1] or found.name, context=context)
 

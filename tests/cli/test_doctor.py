@@ -6,10 +6,15 @@ def lines_of(result):
     return {tuple(line.split()[:2]): line for line in result.stdout.splitlines()}
 
 
-def test_a_healthy_install_passes(kafka, tmp_path):
+def test_a_healthy_install_passes_and_what_keeps_a_model_from_judging_is_named(kafka, tmp_path):
     settings = {"kafka": kafka, "topic_prefix": options_for(kafka).topic_prefix, "dir": tmp_path}
     with Daemon("up", **settings) as daemon:
         result = awmd("doctor", url=daemon.url, **settings)
+        model = {"model": "any", "model_daily_calls": 0, "OPENAI_BASE_URL": f"{daemon.url}/v1"}
+        with_model = awmd("doctor", **model, **settings)
+        unknown_run = awmd("run", "r1", url=daemon.url)
+    assert "have spent it" in lines_of(with_model)["warning", "budget"] and "budget" in unknown_run.stderr
+    assert "again with AWMD_MODEL set" in lines_of(with_model)["error", "Kafka"]
     assert result.returncode == 0, result.stdout
     assert {("ok", part) for part in ("daemon", "store", "Kafka", "model", "browser")} <= set(
         lines_of(result)

@@ -57,11 +57,14 @@ class Budget:
         """Adds to a day's spending, and returns the share of the budget that is gone."""
         if self._limits == (None, None):
             return 0.0
-        totals = await asyncio.to_thread(self._spend, day, calls, tokens)
-        pairs = zip(totals, self._limits, strict=True)
-        used = max(total / limit if limit else 2.0 for total, limit in pairs if limit is not None)
+        used = self.share(await asyncio.to_thread(self._spend, day, calls, tokens))
         _show_used(day, min(used, 1))
         return used
+
+    def share(self, totals: tuple[int, int]) -> float:
+        """Of the budget, for so many calls and tokens."""
+        pairs = zip(totals, self._limits, strict=True)
+        return max(total / limit if limit else 2.0 for total, limit in pairs if limit is not None)
 
 
 def _show_used(day: date, share: float) -> None:

@@ -10,6 +10,8 @@ from awmd.stream.connection import Connection
 from awmd.stream.options import KafkaOptions
 from awmd.stream.topics import MAX_MESSAGE_BYTES, Stage, Topic, Topics
 
+_START_WITH_MODEL = "start the daemon, or its judge, again with AWMD_MODEL set"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -18,6 +20,7 @@ class Finding:
     level: Literal["error", "warning"]
     problem: str
     remedy: str
+    is_unreachable: bool = False
 
 
 async def diagnose(options: KafkaOptions, *, has_model: bool = False) -> list[Finding]:
@@ -28,7 +31,8 @@ async def diagnose(options: KafkaOptions, *, has_model: bool = False) -> list[Fi
             async for finding in _examine(cluster, options, has_model):
                 found.append(finding)
     except AwmdError as error:
-        found.append(Finding("error", str(error), "check AWMD_KAFKA, and the AWMD_KAFKA_* settings"))
+        remedy = "check AWMD_KAFKA, and the AWMD_KAFKA_* settings"
+        found.append(Finding("error", str(error), remedy, is_unreachable=True))
     return found
 
 
@@ -39,10 +43,12 @@ async def _examine(cluster: Cluster, options: KafkaOptions, has_model: bool) -> 
         yield Finding("warning", "the Kafka credentials travel in clear text", "set AWMD_KAFKA_TLS=true")
     for topic in (*topics.required, *([topics.awaiting_model] if has_model else [])):
         if topic.name not in existing:
+            # Only a judge that has a model creates the topic of runs that wait for one.
+            start = "let awmd create it" if topic in topics.required else _START_WITH_MODEL
             yield Finding(
                 "error",
                 f"the topic {topic.name} is missing, or hidden from this user",
-                f"let awmd create it, or create it with max.message.bytes={MAX_MESSAGE_BYTES}",
+                f"{start}. If it may not create topics, create it with max.message.bytes={MAX_MESSAGE_BYTES}",
             )
             continue
         for finding in (
@@ -97,7 +103,7 @@ async def _group_fault(cluster: Cluster, stage: Stage) -> Finding | None:
             return None
     except Transient as error:
         return Finding("error", f"the group {stage.group} cannot be read: {error}", "grant Read on the group")
-    remedy = "run a judge with AWMD_MODEL set" if stage.name == "model" else f"run `awmd serve {stage.name}`"
+    remedy = _START_WITH_MODEL if stage.name == "model" else f"run `awmd serve {stage.name}`"
     return Finding(
         "error", f"{waiting:,} messages wait on {stage.topic.name}, and nothing reads them", remedy
     )

@@ -35,7 +35,7 @@ def doctor() -> None:
 
 async def _report(settings: "Settings") -> int:
     errors = 0
-    for check in (_daemon, _store, _kafka, _model, _browser):
+    for check in (_daemon, _store, _kafka, _model, _budget, _browser):
         async for result in check(settings):
             say(f"{result.level:8} {result.part:8} {result.detail}", _STYLES[result.level])
             errors += result.level == "error"
@@ -85,7 +85,7 @@ async def _kafka(settings: "Settings") -> AsyncIterator[Result]:
     settings, is_own = settings.model_copy(update={"kafka": servers}), not settings.kafka
     findings = await diagnose(settings, has_model=bool(settings.model))
     for finding in findings:
-        remedy = f"is `awmd up` running? If so, {finding.remedy}" if is_own else finding.remedy
+        remedy = "start `awmd up`" if is_own and finding.is_unreachable else finding.remedy
         yield Result(finding.level, "Kafka", f"{finding.problem}. To mend it: {remedy}")
     if not findings:
         yield Result("ok", "Kafka", f"{servers} answers, and its topics and consumer groups are in order")
@@ -110,6 +110,26 @@ async def _model(settings: "Settings") -> AsyncIterator[Result]:
     diagnosis = await diagnose(model, sizes)
     await model.close()
     yield Result("ok" if diagnosis.ok else "error", "model", diagnosis.detail)
+
+
+async def _budget(settings: "Settings") -> AsyncIterator[Result]:
+    from awmd.llm.limits import Budget, today
+
+    if not settings.model or (settings.model_daily_calls, settings.model_daily_tokens) == (None, None):
+        return
+    # What keeps it from looking has been reported above.
+    with suppress(AwmdError, OSError), closing(settings.open_store()) as store:
+        calls, tokens = store.budget.spend(today(), 0, 0)
+        used = f"today's {counted(calls, 'call')} and {counted(tokens, 'token')}"
+        if Budget(settings, store.budget.spend).share((calls + 1, tokens + settings.judge_tokens)) <= 1:
+            yield Result("ok", "budget", f"{used} leave room for more")
+        else:
+            remedy = "raise AWMD_MODEL_DAILY_CALLS or AWMD_MODEL_DAILY_TOKENS"
+            yield Result(
+                "warning",
+                "budget",
+                f"{used} have spent it. Runs wait until midnight UTC, or until you {remedy}",
+            )
 
 
 async def _browser(settings: "Settings") -> AsyncIterator[Result]:

@@ -21,6 +21,11 @@ from awmd.telemetry import metrics
 from awmd.web.access import Caller, Operator, Reader, Sender, Voucher, authorise
 from awmd.web.api.common import Limit, Offset, Order, Search
 
+_UNPROCESSED = (
+    "has not been processed. If it was sent, it may wait for the model, as when the day's budget is spent:"
+    " `awmd doctor` tells"
+)
+
 router = APIRouter(tags=["runs"])
 
 _MAX_RUNS_IN_BODY = 10_000
@@ -118,9 +123,7 @@ def get_run(caller: Reader, id: Label) -> ProcessedRun:
     if run := runs.find(caller.namespace, id):
         return ProcessedRun.of(run, caller)
     gone = {"expired": "has expired", "forgotten": "was forgotten"}
-    raise NotFound(
-        f"the run {id!r} {gone.get(runs.state(caller.namespace, id) or '', 'has not been processed')}"
-    )
+    raise NotFound(f"the run {id!r} {gone.get(runs.state(caller.namespace, id) or '', _UNPROCESSED)}")
 
 
 @router.get("/v1/sites/{site}/runs")

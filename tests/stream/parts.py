@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from awmd.pipeline.judge import Judge, JudgeOptions
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
+from awmd.stream.progress import Progress
 from awmd.stream.topics import Topics
 
 
@@ -75,8 +76,10 @@ async def create_topics(options):
 
 
 async def lag(options, stage):
-    async with Cluster.open(Connection(options)) as cluster:
-        return sum(map(len, (await cluster.backlog(Topics.of(options).stages[stage])).values()))
+    """A new broker has no group coordinator until some seconds after it is first asked for one."""
+    async with Cluster.open(Connection(options)) as cluster, asyncio.timeout(60):
+        backlog = await Progress("test").insist(lambda: cluster.backlog(Topics.of(options).stages[stage]))
+    return sum(map(len, backlog.values()))
 
 
 async def until_lag(options, stage, expected):

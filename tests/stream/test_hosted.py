@@ -68,6 +68,13 @@ async def test_json_that_is_framed_for_a_schema_registry_is_read_and_avro_is_nam
     assert "Schema Registry" in letter.reason
 
 
+async def test_the_first_sends_wait_for_no_metadata_so_that_later_ones_cannot_overtake_them(kafka_options):
+    topic = Topics.of(kafka_options).judged
+    async with Publisher(Connection(kafka_options), [topic]) as publisher:
+        producer = await publisher.connect()
+        assert producer.client.cluster.partitions_for_topic(topic.name)
+
+
 async def test_a_run_whose_write_is_tried_again_is_overtaken_and_not_lost(kafka_options, monkeypatch):
     """As when a new topic's leader does not know of it yet."""
     send, refusals = Publisher.send, [Transient("not the leader")]

@@ -121,6 +121,9 @@ class Publisher:
         try:
             async with self._connection.within(self._patience):
                 await producer.start()
+                # Or the first sends wait for this answer, and those that come just after it overtake them.
+                for topic in self._topics:
+                    await producer.partitions_for(topic.name)
         except BaseException:
             await close_quietly(producer.stop())
             raise

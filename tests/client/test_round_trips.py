@@ -120,6 +120,13 @@ def test_a_button_that_is_pressed_already_is_not_switched_off(tab):
     assert (pupil.execute("routine").done, pupil.page.evaluate("localStorage.did")) == ((), None)
 
 
+def test_a_box_is_not_known_by_the_other_boxes_of_its_row(tab):
+    boxes = "".join(f"<label><input type=checkbox>{name}</label>" for name in ("editor", "admin"))
+    recorder = tab(f"<table><tr><td>{boxes}</table>", goal="Make Ann editor and admin")
+    recorder.act("check", recorder.page.get_by_label("admin"))
+    assert recorder.report()["steps"][0]["target"] == {"role": "checkbox", "name": "admin"}
+
+
 def orders(*rows):
     cells = (
         f'<tr><td><a href=# onclick="did({number})">{number}</a>'

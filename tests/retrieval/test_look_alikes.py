@@ -41,6 +41,22 @@ def test_a_filter_that_only_one_wording_clicks_is_no_detour():
     assert alone(memory, "Export what has left as 7") == ["Orders", "Shipped", "File <7>", "Export"]
 
 
+def test_a_look_at_another_page_is_a_detour_also_where_a_query_names_the_pages():
+    def watch(title, *detour):
+        path = "/index?show=info" if detour else "/index"
+        steps = [
+            *(step("click", "link", name, "/index") for name in detour),
+            step("fill", "searchbox", "Find", path, title),
+            step("click", "button", "Go", path),
+            step("click", "button", "Watch", f"/index?title={title}"),
+        ]
+        return done(f"Watch {title}", steps, also=[("searchbox", "Find"), ("link", "Details")])
+
+    memory = Memory(watch("Alps", "Details"), watch("Baltic"), watch("Cairo"))
+
+    assert alone(memory, "Watch Delhi") == ["Find <Delhi>", "Go", "Watch"]
+
+
 def test_a_parameter_that_follows_the_wording_is_no_tracking_parameter():
     def export(number, what, state):
         steps = [

@@ -158,7 +158,12 @@ def _descriptions(
         if text is not None:
             yield kind, text, True
             rivals = _having(rivals, kind, text)
-    texts = [text for text in control.row if plain(text) not in (plain(control.name), plain(control.label))]
+    # The other boxes of a group that shares one row say nothing of whose this one is.
+    boxes = (
+        one for one in page if one.checked is not None and (one.role, one.row) == (control.role, control.row)
+    )
+    names = {plain(control.name), plain(control.label), *(plain(box.name) for box in boxes)}
+    texts = [text for text in control.row if plain(text) not in names]
     own = [text for text in texts if len(_distinct(_having(rivals, "row", text))) == 1]
     mentioned = [text for text in own if mentions(goal, text)]
     if len(_alike(rivals, control)) == 1:

@@ -212,6 +212,16 @@ def _is_asked_for(column: Column) -> bool:
     return taken.checked is not None and bool(places_of(trimmed(taken.name), column.draft.example.goal))
 
 
+def _keeps_query(rest: Sequence[DraftStep]) -> bool:
+    """Whether these steps stay on their first page, or carry its query on. Else it only named that page."""
+    here = rest[0].taken
+    left = next((step.taken for step in rest if step.taken.url != here.url), None)
+    if left is None:
+        return True
+    before, after = (set(urls.parse(url or "").query.split("&")) for url in (here.url, left.url))
+    return bool(before & after - {""})
+
+
 def _is_harmless(draft: Draft, extra: range) -> bool:
     """Whether these steps only looked at other pages."""
     steps = [draft.steps[at] for at in extra]
@@ -220,7 +230,11 @@ def _is_harmless(draft: Draft, extra: range) -> bool:
     first, arrival = steps[0].taken, draft.steps[extra.stop].taken
     if any(step.slots or step.taken.changes_data for step in steps):
         return False
-    if urls.segments(first.url or "") != urls.segments(arrival.url or ""):
+    has_other_query = urls.parse(first.url or "").query != urls.parse(arrival.url or "").query
+    is_same_path = urls.segments(first.url or "") == urls.segments(arrival.url or "")
+    if is_same_path and has_other_query and _keeps_query(draft.steps[extra.stop :]):
+        return False  # They filtered or sorted the page.
+    if has_other_query or not is_same_path:
         # The next control is in the site's own menu or header, so no other page was needed for it.
         later = draft.steps[extra.stop + 1 :] or draft.steps[-1:]
         is_everywhere = first.page_has(arrival.target) and any(
@@ -229,8 +243,6 @@ def _is_harmless(draft: Draft, extra: range) -> bool:
         is_unasked = not any(places_of(trimmed(one.taken.name), draft.wording) for one in steps)
         is_unasked &= all(needed.only_leads_on(one.taken) for one in steps)
         return bool(is_everywhere) and is_unasked
-    if urls.parse(first.url or "").query != urls.parse(arrival.url or "").query:
-        return False  # They filtered or sorted the page.
     if all(needed.only_leads_on(step.taken) for step in steps) and steps[-1].taken.changes_data is False:
         return any(step.taken.next_url != first.url for step in steps)
     sets_something = any(

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ENV := .venv/.installed
-BENCHMARKS ?= recall judge model_cost safety simulation speed site_memory console executor faults fuzz miniwob upgrades
+BENCHMARKS ?= replay recall judge model_cost safety simulation speed site_memory console executor faults fuzz miniwob upgrades
 
 # Programs that `make tools` could not get from the system's packages.
 export PATH := $(CURDIR)/.cache/tools/bin:$(PATH)
@@ -25,6 +25,7 @@ lint: $(ENV)
 	$(BIN)/lint-imports
 
 bench: $(ENV) tools  ## Long. For some of them, pass BENCHMARKS="speed faults"
+	$(if $(filter replay,$(BENCHMARKS)),.ci/install-tools applications)
 	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name || exit 1; done
 
 generate: $(ENV)  ## The reference pages and the dashboards

@@ -6,5 +6,5 @@ kind's check passes on the application's tables, and nothing changed that the pl
 For the 200 near misses, any change is wrong. The data is put back before every run.
 
 The goals, values, seeds and counts were fixed before the first replay, and are model-written.
-Redmine and WordPress are for development. MediaWiki is held out.
+Redmine and WordPress were used in development, and MediaWiki after its first run.
 """

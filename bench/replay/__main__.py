@@ -1,4 +1,4 @@
-"""python -m bench.replay APP...: whole tasks with no model. It needs `.ci/install-tools applications`."""
+"""python -m bench.replay [APP...]: whole tasks with no model. It needs `.ci/install-tools applications`."""
 
 import argparse
 import json
@@ -28,7 +28,7 @@ APPLICATIONS = {"redmine": Redmine, "wordpress": WordPress, "mediawiki": MediaWi
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m bench.replay", description=__doc__)
     add = parser.add_argument
-    add("applications", nargs="+", choices=APPLICATIONS, help="mediawiki is held out from development")
+    add("applications", nargs="*", metavar="APP", help=f"of {', '.join(APPLICATIONS)}. By default, all")
     add("--kinds", nargs="+", metavar="KIND", help="teach and try only these kinds of task")
     add("--arms", nargs="*", choices=ARMS, default=ARMS, help="with none, it only teaches")
     add("--goals", nargs="+", choices=("fresh", "near"), default=("fresh", "near"), help="which to try")
@@ -36,6 +36,9 @@ def _options() -> argparse.Namespace:
     add("--check-scripts", action="store_true", help="run only the plain scripts and their checks")
     add("--out", type=Path, default=Path(__file__).parents[1] / "results" / "replay", help="a folder")
     options = parser.parse_args()
+    options.applications = options.applications or list(APPLICATIONS)
+    if unknown := set(options.applications) - APPLICATIONS.keys():
+        parser.error(f"no application is called {', '.join(sorted(unknown))}")
     known = [kind.name for name in options.applications for kind in APPLICATIONS[name].kinds]
     if unknown := set(options.kinds or ()) - set(known):
         parser.error(f"no kind is called {', '.join(sorted(unknown))}: choose from {', '.join(known)}")

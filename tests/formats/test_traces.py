@@ -140,7 +140,7 @@ def test_a_damaged_trace_gives_a_run_or_a_fault(tmp_path, name, data):
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        (gzip.compress(pickle.dumps({"step": 0})), "a Python pickle, as BrowserGym"),
+        (gzip.compress(pickle.dumps({"step": 0}), mtime=0), "a Python pickle, as BrowserGym"),
         ({"n_steps": 3, "cum_reward": 1}, "a BrowserGym summary"),
         ({"log": {"version": "1.2", "entries": []}}, "a HAR file"),
         ({"name": "Shop", "tests": [], "suites": []}, "a Selenium IDE project"),

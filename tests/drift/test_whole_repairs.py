@@ -62,6 +62,30 @@ def test_a_run_on_the_new_design_does_not_rewrite_the_wordings_of_the_old_one():
     assert memory.only.goals == before
 
 
+def test_a_first_page_that_has_moved_ends_replay_and_is_repaired(memory):
+    def moved(number, id=None):
+        document = redesigned(number, id, stop=0, Orders="Sales")
+        document["steps"][0]["url"] += "home"
+        for stop in document["memory"]["stops"] if id else ():
+            stop["reason"] = "elsewhere"
+        return document
+
+    memory.learn(moved(10, workflow(memory).workflow.id))
+    assert workflow(memory).why_not
+
+    memory.learn(moved(11), moved(12))
+    assert (workflow(memory).workflow.start_url, kinds(memory).count("repaired")) == ("/home", 1)
+
+
+def test_an_agent_that_began_further_along_costs_the_workflow_nothing(memory):
+    document = redesigned(10, workflow(memory).workflow.id, stop=0)
+    document["memory"]["stops"][0]["reason"] = "elsewhere"
+
+    memory.learn(document | {"steps": document["steps"][1:]})
+
+    assert workflow(memory).why_not is None
+
+
 def test_a_rescued_run_is_no_success_of_the_workflow(memory):
     id = workflow(memory).workflow.id
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from awmd.core.induction.checking import reproduces
 from awmd.core.induction.examples import source_of
+from awmd.core.matching.steps import began_otherwise
 from awmd.core.matching.targets import CUT
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.runs import Stop
@@ -21,7 +22,7 @@ from awmd.core.text.words import places_of
 _ENOUGH = 20
 _MAX_WAYS = 4
 # The caller's doing, or that of a client that does not know the action.
-_NOT_THE_WORKFLOWS_FAULT = ("declined", "arguments", "unsupported", "elsewhere")
+_NOT_THE_WORKFLOWS_FAULT = ("declined", "arguments", "unsupported")
 _NO_SUCH_RECORD = ("missing", "ambiguous", "disabled")
 
 
@@ -113,6 +114,8 @@ def _is_explained(stop: Stop, binding: Binding, run: JudgedRun) -> bool:
     step = steps[stop.step] if stop.step < len(steps) else None
     if stop.reason in _NOT_THE_WORKFLOWS_FAULT:
         return True
+    if stop.reason == "elsewhere":
+        return not began_otherwise(binding.workflow, run)
     if step is None:
         return False
     if _is_from_old_client(run) and _needs_new_client(step):

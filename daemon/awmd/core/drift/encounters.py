@@ -7,6 +7,7 @@ from itertools import islice
 from awmd.core.drift.indexed_run import IndexedRun, says_not_found, shows
 from awmd.core.drift.reports import Signal
 from awmd.core.drift.watch_list import DueStep, Watched, WatchList
+from awmd.core.matching.steps import began_otherwise
 from awmd.core.model.evidence import PageDigest
 from awmd.core.text import slots
 
@@ -91,6 +92,9 @@ def meet(indexed: IndexedRun, watched: Watched, *, is_current: bool = True) -> E
         encounter.arguments = indexed.arguments(watched)
     at_the_site = (one for one in stops if one.reason in _STOPS_AT_THE_SITE or says_not_found(one.reason))
     stopped = {indexed.step_of(stop, watched) for stop in at_the_site}
+    # The executor could not get to the first page, and the agent did without it.
+    if any(stop.reason == "elsewhere" for stop in stops) and began_otherwise(watched.workflow, indexed.run):
+        stopped.add(0)
     for index in range(len(watched.due_steps)):
         _look(indexed, encounter, index, is_stopped=index in stopped)
     return encounter
@@ -137,6 +141,8 @@ def _pages_when_due(
         there = [(url, page) for url, page in views if is_known and due_steps[0].is_at(url)]
         if not there and encounter.is_meant and due_steps[0].is_at(views[0][0]) is None:
             there = views
+        elif not there and encounter.task and began_otherwise(encounter.watched.workflow, indexed.run):
+            there = views[:1]  # The first page may have moved.
         # A menu's entry that shows only later is not there to begin with.
         if there and encounter.taken[0] is not None and due_steps[0].path is not None:
             there = [

@@ -97,3 +97,10 @@ def align(workflow: Workflow, run: JudgedRun) -> list[int | None]:
     candidates = [index for index, step in enumerate(run.steps) if action_of(step) in actions]
     pairs = dict(common(workflow.steps, candidates, lambda step, at: step_matches(step, run.steps[at])))
     return [candidates[pairs[index]] if index in pairs else None for index in range(len(workflow.steps))]
+
+
+def began_otherwise(workflow: Workflow, run: JudgedRun) -> bool:
+    """Whether the run succeeded without the workflow's first step, and not by starting further along it."""
+    taken = align(workflow, run)
+    first = next((at for at, step in zip(taken, workflow.steps, strict=True) if not step.optional), 0)
+    return run.succeeded and first is None and 0 not in taken

@@ -219,7 +219,7 @@ def test_the_rules_watch_their_own_release_alone(tmp_path):
     )
     spec = rendered["PrometheusRule/awmd-alerts"]["spec"]
     (tmp_path / "rules.json").write_text(json.dumps(spec))
-    assert "9 rules found" in output_of([program("promtool"), "check", "rules", tmp_path / "rules.json"])
+    assert "10 rules found" in output_of([program("promtool"), "check", "rules", tmp_path / "rules.json"])
     job = rendered["ServiceMonitor/awmd-metrics"]["spec"]["endpoints"][0]["relabelings"][0]["replacement"]
     for rule in spec["groups"][0]["rules"]:
         assert set(re.findall(r"awmd_\w+\{(job[^,}]*)?", rule["expr"])) == {f'job="{job}"'}

@@ -251,6 +251,8 @@ async def test_chrome_devtools_mcp_is_recorded_and_served_memory(shop, stand, tm
         await do("fill_form", pageId=1, elements=fields, includeSnapshot=True)
         await do("click", pageId=1, uid=do.ref("button"))
         await do("handle_dialog", pageId=1, action="accept")
+        # That server answers before the form has arrived, so an agent waits for the result.
+        await do("wait_for", pageId=1, text=["was cancelled"])
         await do("awmd_finish_task", success=True)
         run = await reported(stand)
     assert outline(run.steps) == [

@@ -3,6 +3,7 @@
 import json
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from tests.support.postgres import running_postgres
 RESULTS = Path(__file__).parents[1] / "results"
 MEASUREMENTS: dict[str, Callable[[Rig], Figures]] = {
     "throughput": throughput.without_model,
+    "quiet-sites": throughput.over_quiet_sites,
     "slow-model": throughput.with_slow_model,
     "slow-model-no-pages": throughput.with_slow_model_and_no_pages,
     "growth": growth.cost_by_history,
+    "diverse": growth.cost_of_diverse_runs,
     "serving": serving.memory_latency,
     "delays": delays.at_half_load,
     "busy-site": delays.beside_a_busy_site,
@@ -33,8 +36,10 @@ def main(names: list[str]) -> None:
         running_postgres(durable=True) as postgres,
     ):
         for name in names or MEASUREMENTS:
-            print(name)
+            print(name, flush=True)
+            started = time.monotonic()
             figures = MEASUREMENTS[name](Rig.new(kafka, postgres))
+            figures["seconds to measure"] = time.monotonic() - started
             for what, figure in figures.items():
                 print(f"  {what:40} {figure:12,.3f}")
             (RESULTS / f"speed-{name}.json").write_text(json.dumps(figures, indent=2))

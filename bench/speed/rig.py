@@ -10,7 +10,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from aiokafka import AIOKafkaProducer
+from sqlalchemy import func, select
 
+from awmd.store.schema import sites
 from awmd.store.store import Store
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
@@ -79,7 +81,8 @@ class Rig:
             process.join()
 
     def runs_stored(self, store: Store) -> int:
-        return sum(row.summary.runs for row in store.sites.page(None)[0])
+        with store.database.read() as connection:
+            return int(connection.scalar(select(func.sum(sites.c.runs))) or 0)
 
     def time_to_store(self, first: int, last: int) -> float:
         """Runs a second into the store, between these two counts. Start-up is left out."""

@@ -19,6 +19,7 @@ from tests.support.model_server import ModelServer
 
 _RUNS = 6000
 _WARM_UP = 500
+_RUNS_TO_KNOW, _RUNS_AN_ARM = 4, 3000
 _MODEL_SECONDS, _MODEL_CALLS = 2, 256
 
 
@@ -44,6 +45,27 @@ def without_model(rig: Rig) -> Figures:
         "ratio": rate / bare,
         "kB a run": statistics.mean(map(len, sample)) / 1000,
         "kB a run in zstd": statistics.mean(len(cramjam.zstd.compress(run)) for run in sample) / 1000,
+    }
+
+
+def over_quiet_sites(rig: Rig) -> Figures:
+    """The same runs over 10 sites and over 1,000. In both, a site has one task, and knows it already.
+
+    The last figure is not like those: over 1,000 sites, nearly every run of the corpus is a new task.
+    """
+    arms = {
+        "10 sites": (workload.one_task_a_site(10, _sites("few", 10)), _WARM_UP),
+        "1,000 sites": (workload.one_task_a_site(10, _sites("quiet", 1000)), _RUNS_TO_KNOW * 1000),
+        "1,000 sites, new tasks": (workload.corpus_runs(11, _sites("new", 1000)), 1000),
+    }
+    rates, stored = {}, 0
+    for name, (runs, unmeasured) in arms.items():
+        rig.produce(islice(runs, unmeasured + _RUNS_AN_ARM))
+        first, stored = stored + unmeasured, stored + unmeasured + _RUNS_AN_ARM
+        with rig.role("inducer"), rig.role("judge"):
+            rates[name] = rig.time_to_store(first, stored)
+    return {f"runs a second, {name}": rate for name, rate in rates.items()} | {
+        "ratio": rates["1,000 sites"] / rates["10 sites"]
     }
 
 
@@ -99,6 +121,10 @@ async def _bare_loop(rig: Rig, group: str) -> float:
                 marks.append((done, time.monotonic()))
     (first, started), (last, ended) = marks[0], marks[-1]
     return (last - first) / (ended - started)
+
+
+def _sites(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{number}" for number in range(count)]
 
 
 def _cpu_seconds(role: Daemon) -> float:

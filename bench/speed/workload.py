@@ -6,6 +6,7 @@ import random
 import string
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 from tests.support.corpus import CORPUS
@@ -36,9 +37,16 @@ def corpus_runs(seed: int, sites: Sequence[str] = ()) -> Iterator[bytes]:
     chance = random.Random(seed)
     while True:
         for own, template in chance.sample(templates(), len(templates())):
-            site = chance.choice(sites) if sites else own
-            run = template.replace(SITE.encode(), site.encode())
-            yield run.replace(FRESH.encode(), fresh_word(chance).encode())
+            yield _filled(template, chance.choice(sites) if sites else own, chance)
+
+
+def one_task_a_site(seed: int, sites: Sequence[str]) -> Iterator[bytes]:
+    """Each site in turn repeats one of ten successes, which are taken from each tenth of them by size."""
+    successes = sorted((one for _, one in templates() if json.loads(one)["outcome"]["success"]), key=len)
+    tasks = [successes[len(successes) * (2 * tenth + 1) // 20] for tenth in range(10)]
+    chance = random.Random(seed)
+    for site, task in cycle(zip(sites, cycle(tasks))):
+        yield _filled(task, site, chance)
 
 
 def without_pages(message: bytes) -> bytes:
@@ -66,6 +74,10 @@ def routine_run(site: str, verb: str, noun: str, value: str) -> dict[str, Any]:
     ]
     goal = f"{verb} the {noun} {value}"
     return {"id": value, "site": site, "goal": goal, "steps": steps, "outcome": {"success": True}}
+
+
+def _filled(template: bytes, site: str, chance: random.Random) -> bytes:
+    return template.replace(SITE.encode(), site.encode()).replace(FRESH.encode(), fresh_word(chance).encode())
 
 
 def _template(run: dict[str, Any]) -> bytes:

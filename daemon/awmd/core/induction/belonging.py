@@ -49,8 +49,8 @@ class Belonging:
     def is_new_way(self, match: Match) -> bool:
         """Whether the new example leaves the way that its task has had so far."""
         inducer = Inducer(self._literal_runs, self._catalogue.tasks[match.id].base, is_established=True)
-        induced = inducer.induce([*match.examples, match.new])
-        return not induced or draft_of(match.new) not in induced.route.followers
+        route = next(inducer.routes([draft_of(one) for one in (*match.examples, match.new)]))
+        return draft_of(match.new) not in route.followers
 
     def twin_of(self, id: str) -> tuple[str, list[Example]] | None:
         """Another task that is the same now that detours have fallen away, and its examples to fit."""

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 
 from awmd.core.induction.drafts import Draft, draft_of
@@ -17,6 +17,7 @@ from awmd.core.text.digests import mark
 from awmd.core.text.words import terms
 
 _CANDIDATES = 5
+_NEVER = datetime.min.replace(tzinfo=UTC)
 # A feature that more tasks have tells them apart too little to be worth reading.
 _MAX_POSTINGS = 100
 
@@ -46,6 +47,8 @@ class Task(Revisable):
     legacy: Legacy | None = None
     # Marks of the wordings that further runs can add nothing to.
     settled: tuple[str, ...] = ()
+    # The kinds of run that it has enough examples of, and whether each takes its way.
+    known: dict[str, bool] = {}  # noqa: RUF012
     features: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()
 
@@ -55,7 +58,10 @@ class Examples(Value):
 
 
 class Use(Value):
+    """A task's latest run."""
+
     at: datetime
+    way: str = ""
 
 
 def wording_mark(draft: Draft) -> str:
@@ -88,6 +94,10 @@ class Catalogue:
             for feature in _indexed(task):
                 postings[feature].add(id)
         return postings
+
+    @cached_property
+    def _used_at(self) -> dict[str, datetime]:
+        return {id: self._uses[id].at if id in self._uses else _NEVER for id in self.tasks}
 
     def examples(self, id: str) -> tuple[Example, ...]:
         return self._examples.get(id, Examples()).examples
@@ -128,19 +138,20 @@ class Catalogue:
         if self.examples(id) != tuple(examples):
             self._examples[id] = Examples(examples=tuple(examples))
 
-    def note_use(self, id: str, at: datetime) -> None:
-        self._uses[id] = Use(at=max(at, self._uses[id].at) if id in self._uses else at)
+    def note_use(self, id: str, at: datetime, way: str = "") -> None:
+        self._uses[id] = Use(at=max(at, self._uses[id].at) if id in self._uses else at, way=way)
+        self._used_at[id] = self._uses[id].at
 
-    def last_use(self, id: str) -> datetime | None:
-        return self._uses[id].at if id in self._uses else None
+    def last_use(self, id: str) -> Use | None:
+        return self._uses.get(id)
 
     def remove(self, id: str) -> None:
         self._reindex(id, None)
-        for ledger in (self.tasks, self._examples, self._uses):
+        for ledger in (self._used_at, self.tasks, self._examples, self._uses):
             ledger.pop(id, None)
 
     def longest_unused(self) -> str:
-        return min(self.tasks, key=lambda id: (id in self._uses, self.last_use(id)))
+        return min((at, id) for id, at in self._used_at.items())[1]
 
     def _reindex(self, id: str, task: Task | None) -> None:
         old, new = set(_indexed(self.tasks.get(id))), set(_indexed(task))

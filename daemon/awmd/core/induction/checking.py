@@ -1,11 +1,12 @@
 """Whether a workflow, run alone for a run's goal, would have done what that run did."""
 
 import math
+from collections.abc import Mapping
 
 from awmd.core.induction import needed
 from awmd.core.matching.expected import path_fits
 from awmd.core.matching.steps import action_of, common, step_matches
-from awmd.core.matching.targets import context_parts, fits
+from awmd.core.matching.targets import NO_ARGUMENTS, context_parts, fits
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.retrieval.arguments import Ask, Binding, bind
@@ -26,13 +27,17 @@ def reproduces(workflow: Workflow, run: JudgedRun) -> Binding | None:
     )
     if len(pairs) < len(taken) or not may_lack:
         return None
-    end, page = binding.workflow.end, run.page_at(run.final_page)
+    return binding if ends_as_expected(workflow, run, arguments) else None
+
+
+def ends_as_expected(workflow: Workflow, run: JudgedRun, arguments: Mapping[str, str] = NO_ARGUMENTS) -> bool:
+    end, page = workflow.end, run.page_at(run.final_page)
     if end and end.url and run.final_url and not path_fits(end.url, run.final_url):
-        return None
+        return False
     is_shown = not (end and page) or all(
         any(fits(one, line, arguments) for line in page.appeared) for one in end.shows
     )
-    return binding if is_shown and _is_answered_alike(workflow, run) else None
+    return is_shown and _is_answered_alike(workflow, run)
 
 
 def _is_answered_alike(workflow: Workflow, run: JudgedRun) -> bool:

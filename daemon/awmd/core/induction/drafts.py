@@ -53,16 +53,20 @@ class DraftStep:
         return action_of(taken), taken.role, frame(name)
 
     def is_like(self, other: "DraftStep") -> bool:
-        ours, theirs = self.taken, other.taken
-        if self.key[:2] != other.key[:2] or {ours.checked, theirs.checked} == {True, False}:
+        if self._likeness != other._likeness:
             return False
-        if action_of(ours) == "press" and ours.value != theirs.value:
+        ours, theirs = self.taken, other.taken
+        if ours.checked is not None and theirs.checked is (not ours.checked):
             return False
         # A name that holds a value only by chance is the same in both.
         spelled = plain if ours.is_numbered or theirs.is_numbered else without_counts
-        return self.key == other.key or bool(
-            trimmed(ours.name) and spelled(ours.name) == spelled(theirs.name)
+        return self.key == other.key or (
+            spelled(ours.name) == spelled(theirs.name) and bool(trimmed(ours.name))
         )
+
+    @cached_property
+    def _likeness(self) -> tuple[str | None, ...]:
+        return *self.key[:2], self.taken.value if self.key[0] == "press" else None
 
 
 class Draft:
@@ -81,6 +85,7 @@ class Draft:
             if slot in self.values:
                 self._fold(slot)
         self.wording = wording_of(example.goal, self._places)
+        self.keys = tuple(step.key for step in self.steps)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Draft) and other.example is self.example

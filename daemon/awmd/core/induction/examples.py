@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Self
 
 from awmd.core.induction import needed
@@ -83,6 +84,8 @@ class Example(Revisable):
     was_called: bool = False
     # Steps were cut from it or replaced, so no run is known to have gone quite this way.
     is_altered: bool = False
+    # What it was like before any comparison: see `settling.kind_of`.
+    kind: str = ""
 
     @property
     def at(self) -> datetime:
@@ -218,6 +221,7 @@ def _controls_of(page: PageDigest) -> str:
     return "".join(dict.fromkeys(_hashed(role, name) for role, name in listed))
 
 
+@lru_cache(maxsize=32_768)
 def _hashed(role: str, name: str) -> str:
     """One page in some thousands seems to have a control that it lacks."""
     return f"{zlib.crc32(f'{role} {without_counts(name)}'.encode(errors='replace')) & 0xFFFFF:05x},"

@@ -9,7 +9,7 @@ from awmd.core.induction.drafts import Draft, DraftStep
 from awmd.core.induction.routes import Column, Route
 from awmd.core.induction.values import is_typed, typing_before
 from awmd.core.matching.expected import ANY_SEGMENT
-from awmd.core.matching.targets import CUT, context_parts, fits, joined_context
+from awmd.core.matching.targets import CUT, context_parts, fits, fitting, joined_context
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.text import slots, urls
@@ -99,8 +99,8 @@ class Fields:
             and all(_own_words(one.template) and slots.names(one.template) for one in samples)
         ):
             cut = (form for template in _templates(samples) for form in cut_forms(template))
-            if fitting := self._first_fitting(cut, samples):
-                return fitting
+            if found := self._first_fitting(cut, samples):
+                return found
         for template in _templates(samples):
             bound = [one for one in samples if self.arguments(one.draft).keys() >= set(slots.names(template))]
             is_exact = all(
@@ -128,14 +128,11 @@ class Fields:
 
     def line(self, candidates: Iterable[str], lines: Mapping[Draft, Sequence[str]]) -> Iterator[str]:
         """Those templates that fit a line of every example."""
+        arguments = {draft: self.arguments(draft) for draft in lines}
         for template in candidates if self.is_shared(lines) else ():
-            arguments = {draft: self.arguments(draft) for draft in lines}
             is_bound = all(given.keys() >= set(slots.names(template)) for given in arguments.values())
-            is_everywhere = all(
-                any(fits(template, one, arguments[draft]) for one in lines[draft]) for draft in lines
-            )
-            if is_bound and is_everywhere and not REDACTED.search(template):
-                yield template
+            if is_bound and not REDACTED.search(template):
+                yield from [template] * all(fitting(template, lines[one], arguments[one]) for one in lines)
 
     def _samples(self, column: Column, field: str) -> list[Sample]:
         ordered = sorted(column.members.items(), key=lambda member: member[0] != column.draft)
@@ -173,8 +170,8 @@ class Fields:
         has_numbers = any(word.isdecimal() for template in with_slots for word in _own_words(template))
         cut = [form for template in with_slots for form in cut_forms(template)]
         whole = [] if is_suggested and cut and (_values(self, samples) < 2 or has_numbers) else with_slots
-        fitting = self._first_fitting([*whole, *cut] or _templates(samples), samples)
-        return fitting if fitting is not None else self._open_slot(samples)
+        found = self._first_fitting([*whole, *cut] or _templates(samples), samples)
+        return found if found is not None else self._open_slot(samples)
 
     def _context(self, column: Column, kind: str) -> str | None:
         samples = self._samples(column, kind)
@@ -193,10 +190,10 @@ class Fields:
         if kind in _TELLS_RECORDS_APART and len({one.template for one in samples}) > 1:
             templates = [one for one in templates if slots.names(one)]
         cut = [form for template in templates for form in cut_forms(template)]
-        fitting = self._first_fitting([*templates, *cut], samples)
-        if fitting is None and kind in _TELLS_RECORDS_APART and is_in_all:
+        found = self._first_fitting([*templates, *cut], samples)
+        if found is None and kind in _TELLS_RECORDS_APART and is_in_all:
             return self._open_slot(samples)
-        return fitting
+        return found
 
     def _first_fitting(self, templates: Iterable[str], samples: Sequence[Sample]) -> str | None:
         short = (one for one in map(bounded, templates) if one is not None)

@@ -67,7 +67,12 @@ def generalise(
     )
     names = _slot_names(numbered, fields, previous)
     looks = (_look(name, slot, fields, previous) for slot, name in names.items() if slot not in fields.open)
-    workflow = numbered.with_slots_renamed(names).revised(slots=tuple(looks))
+    workflow = numbered.with_slots_renamed(names)
+    workflow = workflow.revised(
+        slots=tuple(looks),
+        goals=goals.in_order_of(previous.goals if previous else (), workflow.goals),
+        loose_goals=goals.in_order_of(previous.loose_goals if previous else (), workflow.loose_goals),
+    )
     return Induced(workflow.revised(description=describe(workflow)), route, proven, len(fields.open))
 
 
@@ -255,5 +260,5 @@ def _spellings(slot: str, values: Sequence[GoalValue], fields: Fields) -> tuple[
         if slot in own
         for step in draft.steps
     )
-    shared = set.intersection(*(spellings.spellings_between(one.said, one.text) for one in values))
+    shared = frozenset.intersection(*(spellings.spellings_between(one.said, one.text) for one in values))
     return spellings.simplest(shared) if is_typed else ()

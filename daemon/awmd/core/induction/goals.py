@@ -60,6 +60,11 @@ def within(
     return kept, tuple(dict.fromkeys(opened))[:MAX_WORDINGS]
 
 
+def in_order_of(earlier: Sequence[str], wordings: Sequence[str]) -> tuple[str, ...]:
+    """Examples come and go, and a change of order alone would be a new version."""
+    return tuple(dict.fromkeys([*(one for one in earlier if one in wordings), *wordings]))
+
+
 def _wording(draft: Draft, fields: Fields) -> str:
     """What redaction hid, and no step used, may be anything."""
     if draft in fields.own:
@@ -83,7 +88,7 @@ def _is_attested(drafts: Sequence[Draft]) -> bool:
 
 def _templates(groups: dict[str, list[Draft]], fields: Fields) -> Iterator[str]:
     """Where two goals of the task differ in a stretch that no step uses, any goal may."""
-    listed = list(groups)
+    listed = sorted(groups)
     for at, wording in enumerate(listed[:MAX_WORDINGS]):
         for other in listed[max(0, at - _COMPARED_WITH) : at]:
             if fields.is_shared(groups[wording] + groups[other]) and (template := _template(wording, other)):

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain
 
-from awmd.core.induction import tasks
-from awmd.core.induction.belonging import Belonging, Match
+from awmd.core.induction import settling, tasks
+from awmd.core.induction.belonging import Belonging
 from awmd.core.induction.catalogue import ESTABLISHED, MAX_LEAD, Catalogue, Legacy, Task
-from awmd.core.induction.checking import reproduces
 from awmd.core.induction.comparing import compared
 from awmd.core.induction.drafts import draft_of
 from awmd.core.induction.examples import MAX_STEPS, Example, example_of
-from awmd.core.induction.generalising import Induced
 from awmd.core.induction.options import MiningOptions
 from awmd.core.induction.pitfalls import Pitfalls
 from awmd.core.induction.proposals import Proposer, task_id
@@ -18,8 +16,7 @@ from awmd.core.induction.routes import route_of
 from awmd.core.induction.splices import Splice, spliced
 from awmd.core.induction.tasks import Inducer
 from awmd.core.induction.values import with_values
-from awmd.core.matching.wordings import fixed_words
-from awmd.core.model.evidence import JudgedRun, PageDigest
+from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
 from awmd.core.retrieval.arguments import Ask, bind
 from awmd.core.site.site import Site
@@ -134,17 +131,26 @@ class Miner:
         return with_values(example, given) if len(example.steps) <= MAX_STEPS else example.revised(steps=())
 
     def _place(self, example: Example, run: JudgedRun, heir_to: HeirTo) -> list[Proposal]:
-        near = self._catalogue.near(draft_of(example))
-        if settled := next((id for id in near if self._is_settled_for(id, run)), None):
-            self._catalogue.note_use(settled, example.at)
+        near, kind = self._catalogue.near(draft_of(example)), settling.kind_of(example)
+        if settled := next((id for id in near if self._is_nothing_new(id, example, kind, run)), None):
+            self._catalogue.note_use(settled, example.at, settling.way_of(example))
             return []
+        example = example.revised(kind=kind)
         if match := self._belonging.task_for(example, near):
-            (id, example, examples), task = match, self._with_lead(match)
+            id, example, examples = match
+            task = self._catalogue.tasks[id]
+            is_new_way = self._belonging.is_new_way(match)
+            lead = (
+                self._lead_against(id, example, kind)
+                if is_new_way
+                else min(task.lead + ESTABLISHED, MAX_LEAD)
+            )
+            task = task.revised(lead=lead)
         else:
             (id, task), examples = self._new_task(example, heir_to(example)), []
         if run.memory and any(one.id in run.memory.workflows for one in task.proposals):
             example = example.revised(source=example.source.model_copy(update={"followed": True}))
-        self._catalogue.note_use(id, example.at)
+        self._catalogue.note_use(id, example.at, settling.way_of(example))
         others = [one for one in examples if one.source.run != run.id]
         proposals = self._save(id, task, [*others, example])
         old = {one.workflow.way for one in task.proposals if one.workflow}
@@ -153,31 +159,20 @@ class Miner:
         may_have_twin = has_new_steps or (proposals and tasks.has_no_way(len(others) + 1, len(proofs)))
         return proposals + (self._absorb_twin(id) if may_have_twin else [])
 
-    def _is_settled_for(self, id: str, run: JudgedRun) -> bool:
-        task, last_page = self._catalogue.tasks[id], run.page_at(run.final_page) or PageDigest()
-        # A run that shows an end or an answer, where the workflow knows none, may have something to add.
-        workflows = (
-            one.workflow
-            for one in task.proposals
-            if one.workflow and one.id == id and id in self._site.head.workflows
-            if one.workflow.end or one.workflow.answer or not (last_page.appeared or last_page.answer_places)
-        )
-        bindings = (reproduces(workflow, run) for workflow in workflows if task.settled)
-        is_same = any(one and mark(fixed_words(one.wording or "")) in task.settled for one in bindings)
-        is_stronger = run.verdict.basis == "check" and not any(
-            source.basis == "check" for proposal in task.proposals for source in proposal.sources
-        )
-        return is_same and not is_stronger
+    def _is_nothing_new(self, id: str, example: Example, kind: str, run: JudgedRun) -> bool:
+        task = self._catalogue.tasks[id]
+        workflow = next((one.workflow for one in task.proposals if one.id == id), None)
+        if not workflow or id not in self._site.head.workflows:
+            return False
+        if task.known.get(kind) is False:
+            return self._lead_against(id, example, kind) == task.lead >= ESTABLISHED
+        return settling.confirms(run, kind, task, workflow)
 
-    def _with_lead(self, match: Match) -> Task:
-        """The task, with the new example counted for or against its way."""
-        task, new = self._catalogue.tasks[match.id], match.new
-        if not self._belonging.is_new_way(match):
-            return task.revised(lead=min(task.lead + ESTABLISHED, MAX_LEAD))
-        if not self._options.drift or (not new.is_checked and any(one.is_checked for one in match.examples)):
-            return task
-        is_fresher = new.at - (self._catalogue.last_use(match.id) or new.at) > tasks.FRESHER
-        return task.revised(lead=0 if is_fresher else max(task.lead - 1, 0))
+    def _lead_against(self, id: str, example: Example, kind: str) -> int:
+        task, use = self._catalogue.tasks[id], self._catalogue.last_use(id)
+        if not self._options.drift:
+            return task.lead
+        return settling.lead_against(task, example, kind, use, self._catalogue.examples(id))
 
     def _save(self, id: str, task: Task, examples: Sequence[Example]) -> list[Proposal]:
         """Induces the task anew. Gives what has changed."""
@@ -203,29 +198,13 @@ class Miner:
         )
         lead = min(ESTABLISHED * len(induced.route.followers), MAX_LEAD) if has_changed_way else task.lead
         new = {proposal.id: proposal for proposal, _ in made}
-        task = task.revised(
-            base=base,
-            lead=lead,
-            proposals=tuple(new.values()),
-            settled=self._settled(induced, lead, examples),
-        )
+        task = task.revised(base=base, lead=lead, proposals=tuple(new.values()))
+        task = settling.with_settled(task, induced, examples, self._options.literal_runs)
         self._catalogue.put(id, task, examples)
         withdrawn = [Proposal(id=key, workflow=None) for key in old.keys() - new.keys()]
         return sorted(withdrawn, key=lambda one: one.id) + [
             one for one in new.values() if one != old.get(one.id)
         ]
-
-    def _settled(self, induced: Induced, lead: int, examples: Sequence[Example]) -> tuple[str, ...]:
-        """Wordings with enough runs to be admitted and to agree on a value, while no other way gains."""
-        groups: dict[str, list[Example]] = {}
-        for draft in induced.proven if lead >= MAX_LEAD else ():
-            groups.setdefault(mark(draft.fixed_words), []).append(draft.example)
-        return tuple(
-            key
-            for key, group in sorted(groups.items())
-            if len({one.voice for one in group if not one.source.followed}) >= tasks.MAX_ALIKE
-            or sum(one.is_checked for one in group) >= self._options.literal_runs
-        )
 
     def _fork(
         self, id: str, task: Task, examples: Sequence[Example], rivals: Sequence[Example]
@@ -261,7 +240,7 @@ class Miner:
 
     def _new_id(self, example: Example) -> str:
         """From its steps alone, so that a task that is learned again gets the id that it had."""
-        keys = tuple(step.key for step in draft_of(example).steps)
+        keys = draft_of(example).keys
         ids = (mark("task", keys, number)[:10] for number in range(10**6))
         return next(
             id for id in ids if id not in self._catalogue.tasks and id not in self._site.head.workflows

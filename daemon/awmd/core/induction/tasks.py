@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -48,7 +48,7 @@ class Inducer:
         drafts = [draft_of(example) for example in examples]
         results = (
             generalise(route, drafts, previous, literal_runs=self.literal_runs, is_private=is_private)
-            for route in self._routes(drafts)
+            for route in self.routes(drafts)
         )
         return next(filter(None, results), None)
 
@@ -83,24 +83,25 @@ class Inducer:
         # Like forms on two pages are two forms.
         return _open_segments(together) <= max(_open_segments(known), _open_segments(alone))
 
-    def _routes(self, drafts: Sequence[Draft]) -> list[Route]:
+    def routes(self, drafts: Sequence[Draft]) -> Iterator[Route]:
         """The best first. Weaker evidence has no say in the steps beside stronger."""
         strongest = min(map(_rank, drafts))
         trusted = [draft for draft in drafts if _rank(draft) == strongest]
-        incumbent = next((draft for draft in trusted if draft.example.source.run == self.base), None)
+        incumbents = [draft for draft in trusted if draft.example.source.run == self.base]
+        routes = [route_of(base, trusted, drafts) for base in incumbents]
+        if self.is_established and routes and len(routes[0].followers) > _VOTERS:
+            yield routes[0]  # Mostly the others are then never worked out.
         latest = sorted(trusted, key=lambda draft: draft.example.at, reverse=True)
-        ways = {tuple(step.key for step in draft.steps): draft for draft in reversed(latest[: 2 * _VOTERS])}
+        ways = {draft.keys: draft for draft in reversed(latest[: 2 * _VOTERS])}
         bases = sorted(ways.values(), key=lambda draft: len(draft.steps))[:_MAX_WAYS]
-        routes = [
-            route_of(base, trusted, drafts) for base in dict.fromkeys([*filter(None, [incumbent]), *bases])
-        ]
+        routes += [route_of(base, trusted, drafts) for base in bases if base not in incumbents]
         voters = [draft for draft in latest[:_VOTERS] if latest[0].example.at - draft.example.at < FRESHER]
 
         def merit(route: Route) -> tuple[bool, int, int]:
-            stays = self.is_established and incumbent in route.followers
+            stays = self.is_established and any(one in route.followers for one in incumbents)
             return stays, len(set(voters).intersection(route.followers)), -len(route.columns)
 
-        return sorted(routes, key=merit, reverse=True)
+        yield from sorted(routes, key=merit, reverse=True)
 
 
 def with_comparison(new: Example, examples: Sequence[Example], base: str) -> tuple[Example, list[Example]]:
@@ -202,4 +203,4 @@ def _rank(draft: Draft) -> tuple[bool, int, bool]:
 
 
 def _kind(draft: Draft) -> tuple[object, ...]:
-    return draft.fixed_words, *(step.key for step in draft.steps)
+    return draft.fixed_words, draft.keys

@@ -26,7 +26,7 @@ def split(template: str) -> tuple[list[str], list[str]]:
 
 
 def names(template: str | None) -> list[str]:
-    return [name for name in _TOKEN.findall(template or "") if name]
+    return [name for name in _TOKEN.findall(template) if name] if template and "{" in template else []
 
 
 def fill(template: str, arguments: Mapping[str, str]) -> str:

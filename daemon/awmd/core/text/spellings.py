@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from itertools import product
 
 # How to read the goal's value (the order of a date's day and month), and how to write it.
@@ -42,11 +43,12 @@ def is_date(text: str) -> bool:
     return bool(_DATE.fullmatch(text.strip()))
 
 
-def spellings_between(said: str, typed: str) -> set[Spelling]:
+@lru_cache(maxsize=4096)
+def spellings_between(said: str, typed: str) -> frozenset[Spelling]:
     """Each way to get from the one to the other."""
     tried = _ALL if is_date(typed) else _ALL[: len(_CASES)]
     wanted = {spelling: typed.lower() if spelling[0] else typed for spelling in tried}
-    return {one for one, text in wanted.items() if text == _cased(one, _respelled(said, one))}
+    return frozenset(one for one, text in wanted.items() if text == _cased(one, _respelled(said, one)))
 
 
 def simplest(spellings: Iterable[Spelling]) -> tuple[Spelling, ...]:

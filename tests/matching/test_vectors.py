@@ -8,13 +8,20 @@ from awmd.core.matching.targets import context_parts, fitting
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.lines import Line, lines_of
 from awmd.core.text import urls
-from awmd.core.text.words import plain
+from awmd.core.text.words import plain, terms, words
 from tests.support.vectors import vectors
 
 
 @vectors("words")
 def test_words(vector):
     assert plain(vector["text"]) == vector["plain"]
+
+
+@given(st.text("aZ09_ -+#.\n", max_size=12))
+@settings(max_examples=500)
+def test_ascii_text_has_the_words_that_it_has_beside_another_script(text):
+    assert words(text) == words(f"{text} «")
+    assert terms(text) == terms(f"{text} «")
 
 
 @vectors("names")

@@ -1,7 +1,9 @@
 """Whether a page shows what was expected, and the answer that stands on it, by the executor's own rules."""
 
 import zlib
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from itertools import islice
 
 from awmd.core.matching.targets import NO_ARGUMENTS, fitting
@@ -45,13 +47,13 @@ def read_answer(
         candidates = [line for line in lines if line.role == place.role]
     else:
         candidates = []
+        # A long table has an anchor in every row, and all of them are under the same headings.
+        ends = [0, *(at + 1 for at, line in enumerate(lines) if line.role == "columnheader")]
+        above = cache(partial(headings_above, lines))
         for anchor in fitting(place.below, [line.text for line in lines], arguments, goal):
-            later = (
-                line
-                for line in islice(lines, anchor + 1, place.within and anchor + 1 + place.within)
-                if line.role == place.role
-            )
-            is_as_taught = place.headings in (None, headings_above(lines, anchor))
+            following = lines[anchor + 1 : place.within and anchor + 1 + place.within]
+            later = (line for line in following if line.role == place.role)
+            is_as_taught = place.headings in (None, above(ends[bisect_right(ends, anchor) - 1]))
             candidates += islice(later, place.distance - 1, place.distance) if is_as_taught else ()
     prefix, suffix = slots.fill(place.prefix, arguments), slots.fill(place.suffix, arguments)
     answers = {

@@ -15,6 +15,8 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 _SIGN_BEFORE = rf"(?:(?<!{_LETTER})[-+−](?=\d))?"
 _SIGN_AFTER = rf"(?:[-+#−]{{1,2}}(?![-+#−]|{_LETTER}))?"
 _WORD = re.compile(rf"{_SIGN_BEFORE}{_LETTER}+{_SIGN_AFTER}|[{_UNSPACED}]")
+# The same for ASCII in lower case, and several times as quick.
+_ASCII_WORD = re.compile(r"(?:[a-z0-9]|[-+](?<![a-z0-9].)(?=\d))[a-z0-9]*+(?:[-+#]{1,2}(?![-+#a-z0-9]))?")
 _TOKEN = re.compile(
     rf"(?P<word>{_SIGN_BEFORE}{_LETTER}+(?:(?:[-._@:+]|(?<=\d),(?=\d{{3}})){_LETTER}+)*{_SIGN_AFTER}|[{_UNSPACED}])"
     rf"|(?P<apostrophe>(?<={_LETTER})['’](?={_LETTER}))|(?P<quote>[\"'`“”„‘’«»「」『』])|\S"
@@ -44,7 +46,7 @@ def _fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(_fold(text))
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(_fold(text))
 
 
 @lru_cache(maxsize=32_768)
@@ -80,6 +82,8 @@ def is_unspaced(word: str) -> bool:
 def terms(text: str) -> frozenset[str]:
     """What a text is searched by: the starts of its words, and pairs of characters where none are spaced."""
     found = words(text)
+    if text.isascii():
+        return frozenset([word[:_STEM_CHARS] if word.isalpha() else word for word in found])
     pairs = {one + other for one, other in pairwise(found) if is_unspaced(one) and is_unspaced(other)}
     stems = {word[:_STEM_CHARS] if word.isalpha() else word for word in found if not is_unspaced(word)}
     return frozenset(stems | pairs or found)

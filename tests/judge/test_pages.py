@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from awmd.core.judging.distil import distil
+from awmd.core.model.nodes import LineCache
 from awmd.core.model.pages import CONTROL_ROLES, MAX_CONTROLS, digest
 from awmd.core.model.runs import MAX_STEPS, parse_run
 from tests.judge.reported import NOW, PASSED, cancellation, click, distilled, fill
@@ -160,3 +161,11 @@ def test_the_longest_run_with_a_secret_in_every_step_loses_them_all():
     steps = [fill("Password", f"pw-{n}-x", thought=f"Try pw-{n}-x") for n in range(MAX_STEPS)]
 
     assert "pw-" not in distilled(*steps).model_dump_json()
+
+
+def test_the_cache_of_lines_keeps_no_long_line_and_no_endless_number():
+    lengths = LineCache(len)
+    assert [lengths["short"], lengths["long" * 1000]] == [5, 4000]
+    assert list(lengths) == ["short"]
+    assert all(lengths[str(number)] == len(str(number)) for number in range(100_000))
+    assert len(lengths) < 50_000

@@ -5,9 +5,9 @@ A line is shown once: on the last page if it is still there, and else where it f
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 
 from awmd.core.judging.page_lines import PageLine
 from awmd.core.model.pages import CONTROL_ROLES
@@ -15,6 +15,7 @@ from awmd.core.text.words import terms, tokens
 
 _NOTICES = ("alert", "status", "dialog", "alertdialog")
 _TITLES = ("title", "heading")
+_STAND_ALONE = ("header", *_TITLES)
 _MOST_GONE = 6
 _MOST_FIGURES = 30
 _CHARS_TO_HALVE = 4000
@@ -34,7 +35,19 @@ class Moment:
     is_same_page: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
+class _Appeal:
+    """What a line is worth wherever it stands."""
+
+    # For its words, of which it lends a part.
+    own: float
+    to_any_task: float
+    # The share of a new line's worth that it gets when it is new.
+    as_news: float
+    scale: float
+
+
+@dataclass(slots=True)
 class Shown:
     moment: int
     position: int
@@ -46,18 +59,25 @@ class Shown:
 
 def by_bearing(moments: Sequence[Moment], goal: str, answer: str) -> list[Shown]:
     """Best first. `goal` may hold the values that were typed too."""
-    weights = _weights(moments, goal, answer)
     pages = [set(moment.lines) for moment in moments]
+    weights = _weights(set().union(*pages), goal, answer)
     visited = [page for page, moment in zip(pages, moments, strict=True) if not moment.is_same_page]
     menus = set.intersection(*visited) if len(visited) > 1 else set()
+    appeals = {line: _appeal(line, weight, line in menus) for line, weight in weights.items()}
+    keys = [_keys(moment.lines) for moment in moments]
     shown: dict[object, Shown] = {}
     for at in (len(moments) - 1, *range(len(moments) - 1)) if moments else ():
-        before = moments[at - 1].lines if at else None
-        weight = _weight_of(at, moments)
-        for key, one in _of_moment(at, moments[at], before, weights, menus):
-            one.worth *= weight
-            first = shown.setdefault(key, one)
-            first.worth = max(first.worth, one.worth)
+        moment, weight = moments[at], _weight_of(at, moments)
+        worths = _worths(moment, _news(keys[at], keys[at - 1] if at else ()), appeals)
+        for place, (key, line, worth) in enumerate(zip(keys[at], moment.lines, worths, strict=True)):
+            if not (first := shown.get(key)):
+                mark = "+" if at and line not in pages[at - 1] else "|"
+                shown[key] = Shown(at, place, mark, line, worth * weight)
+            elif worth * weight > first.worth:
+                first.worth = worth * weight
+        if at and moment.follows_writing and moment.is_same_page:
+            for line in _gone(pages[at - 1] - pages[at], weights):
+                shown[at, line] = Shown(at, len(moment.lines), "-", line, (weights[line] + 1) * weight)
     for figure in list(dict.fromkeys(_figures(answer)))[:_MOST_FIGURES]:
         holding = [one for one in shown.values() if figure in one.line.text.lower()]
         for one in holding:
@@ -88,57 +108,68 @@ def _weight_of(at: int, moments: Sequence[Moment]) -> float:
     return (0.6 + 0.3 * at / len(moments)) * (0.6 if moments[at + 1].is_same_page else 1)
 
 
-def _weights(moments: Sequence[Moment], goal: str, answer: str) -> dict[PageLine, float]:
-    """For each distinct line, its share of the goal and of the answer. A rare word counts for more."""
-    lines = {line: terms(line.text) for line in chain.from_iterable(one.lines for one in moments)}
-    asked, claimed = terms(goal), terms(answer) - terms(goal)
-    spread = Counter(chain.from_iterable(found & (asked | claimed) for found in lines.values()))
+def _weights(distinct: Set[PageLine], goal: str, answer: str) -> dict[PageLine, float]:
+    """For each line, its share of the goal and of the answer. A rare word counts for more."""
+    asked, wanted = terms(goal), terms(goal) | terms(answer)
+    lines = {line: terms(line.text) & wanted for line in distinct}
+    spread = Counter(chain.from_iterable(lines.values()))
 
     def share(found: frozenset[str]) -> float:
         return min(2.5, sum(min(1, len(term) / 4) * spread[term] ** -0.35 for term in found))
 
-    return {line: share(found & asked) + share(found & claimed) for line, found in lines.items()}
+    shares = {found: share(found & asked) + share(found - asked) for found in set(lines.values())}
+    return {line: shares[found] for line, found in lines.items()}
 
 
-def _of_moment(
-    at: int,
-    moment: Moment,
-    before: Sequence[PageLine] | None,
-    weights: dict[PageLine, float],
-    menus: set[PageLine],
-) -> Iterator[tuple[object, Shown]]:
-    lines, old, old_keys = moment.lines, set(before or ()), set(_keys(before or ()))
-    keys = _keys(lines)
-    # A line that only moved, as a sorted list's do, is news too.
-    news = {place: rank for rank, place in enumerate(n for n, key in enumerate(keys) if key not in old_keys)}
-    own = [weights[line] * (0.3 if line in menus else 1) for line in lines]
-    worths = []
-    for place, line in enumerate(lines):
-        lent = (own[place - way] * part for way, part in _LENT.items() if 0 <= place - way < len(lines))
-        worth = own[place] + max(lent, default=0) + _worth_to_any_task(line)
-        is_control = line.role in CONTROL_ROLES and not line.is_set
-        if place in news and line not in menus:
-            # The top of a list settles "the most" and "the latest", and a small change is all telling.
-            novelty = 1.2 / math.sqrt(1 + news[place] / 8) + 2 * moment.follows_writing / math.sqrt(len(news))
-            worth += novelty * (0.5 if is_control else 1)
-        worths.append(worth * (0.3 if line in menus else 0.4 if line.role == "option" and is_control else 1))
-    _raise_headers(lines, worths)
-    for place, (key, line) in enumerate(zip(keys, lines, strict=True)):
-        mark = "+" if before is not None and line not in old else "|"
-        yield key, Shown(at, place, mark, line, worths[place])
-    if before and moment.follows_writing and moment.is_same_page:
-        gone = sorted(old - set(lines), key=lambda line: (-weights[line], line))
-        for line in gone if len(gone) <= _MOST_GONE else ():
-            if not line.is_set and line.role not in (*CONTROL_ROLES, "header"):
-                yield (at, line), Shown(at, len(lines), "-", line, weights[line] + 1)
+def _appeal(line: PageLine, weight: float, is_menu: bool) -> _Appeal:
+    if is_menu:
+        return _Appeal(0.3 * weight, _worth_to_any_task(line), as_news=0, scale=0.3)
+    is_control = line.role in CONTROL_ROLES and not line.is_set
+    scale = 0.4 if line.role == "option" and is_control else 1
+    return _Appeal(weight, _worth_to_any_task(line), 0.5 if is_control else 1, scale)
+
+
+def _news(keys: Sequence[object], before: Sequence[object]) -> list[int]:
+    """Their places. A line that only moved, as a sorted list's do, is news too."""
+    old = set(before)
+    return [place for place, key in enumerate(keys) if key not in old]
+
+
+def _worths(moment: Moment, news: Sequence[int], appeals: Mapping[PageLine, _Appeal]) -> list[float]:
+    lines = [appeals[line] for line in moment.lines]
+    lent = _lent([line.own for line in lines])
+    worths = [line.own + more + line.to_any_task for line, more in zip(lines, lent, strict=True)]
+    for rank, place in enumerate(news):
+        # The top of a list settles "the most" and "the latest", and a small change is all telling.
+        novelty = 1.2 / math.sqrt(1 + rank / 8) + 2 * moment.follows_writing / math.sqrt(len(news))
+        worths[place] += novelty * lines[place].as_news
+    worths = [worth * line.scale for worth, line in zip(worths, lines, strict=True)]
+    _raise_headers(moment.lines, worths)
+    return worths
+
+
+def _lent(own: Sequence[float]) -> list[float]:
+    """For each line, the most that one of those around it lends."""
+    lent = [0.0] * len(own)
+    for place in compress(range(len(own)), own):
+        for way, part in _LENT.items():
+            if 0 <= place + way < len(own) and own[place] * part > lent[place + way]:
+                lent[place + way] = own[place] * part
+    return lent
+
+
+def _gone(lines: Set[PageLine], weights: Mapping[PageLine, float]) -> list[PageLine]:
+    """Those to show, of the lines that a step took away."""
+    if len(lines) > _MOST_GONE:
+        return []
+    telling = (line for line in lines if not line.is_set and line.role not in (*CONTROL_ROLES, "header"))
+    return sorted(telling, key=lambda line: (-weights[line], line))
 
 
 def _keys(lines: Sequence[PageLine]) -> list[object]:
     """A short line, such as a price, says something else below another line."""
     pairs = pairwise([PageLine("", ""), *lines])
-    return [
-        line if line.is_set or line.role in ("header", *_TITLES) else (above, line) for above, line in pairs
-    ]
+    return [line if line.is_set or line.role in _STAND_ALONE else (above, line) for above, line in pairs]
 
 
 def _worth_to_any_task(line: PageLine) -> float:

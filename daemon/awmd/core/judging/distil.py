@@ -268,14 +268,22 @@ def _toggles(step: Step) -> bool:
 
 def _earlier_twins(pages: Sequence[Page]) -> Iterator[int | None]:
     """For each page, the first that reads the same. Only pages with the same controls are compared."""
-    reading = cache(lambda index: _UNREAD.sub("", pages[index].text))
+    lines = cache(lambda index: pages[index].text.split("\n"))
     alike: dict[int, list[int]] = {}
     for index, page in enumerate(pages):
         earlier = alike.setdefault(hash(tuple(page.controls)), [])
-        twin = next((other for other in earlier[-_MAX_TWINS:] if reading(other) == reading(index)), None)
+        twin = next((one for one in earlier[-_MAX_TWINS:] if _read_alike(lines(one), lines(index))), None)
         if twin is None:
             earlier.append(index)
         yield twin
+
+
+def _read_alike(lines: Sequence[str], others: Sequence[str]) -> bool:
+    return len(lines) == len(others) and all(
+        _UNREAD.sub("", line) == _UNREAD.sub("", other)
+        for line, other in zip(lines, others, strict=True)
+        if line != other
+    )
 
 
 def _secret_fields(steps: Sequence[Step]) -> Iterator[tuple[int, str]]:

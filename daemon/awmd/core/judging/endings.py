@@ -77,7 +77,7 @@ def with_ending(page: PageDigest, ending: PageDigest, redacted: Mapping[str, str
 def _appeared(before: Sequence[Line], after: Sequence[Line], values: Sequence[str]) -> list[str]:
     """The new lines, the most telling first. `values` are the texts that the run typed or chose."""
     # Also in another role: a suggestion that was picked is no news when it stands in the form.
-    old = {plain(line.text) for line in before}
+    old = {plain(line.text) for line in set(before)}
     typed = [f" {plain(value)} " for value in values if words(value)]
 
     def rank(line: Line) -> tuple[bool, ...]:
@@ -93,16 +93,17 @@ def _appeared(before: Sequence[Line], after: Sequence[Line], values: Sequence[st
             line.role in CONTROL_ROLES,
         )
 
-    new = [line for line in after if plain(line.text) not in old and _is_telling(line)]
+    new = [line for line in dict.fromkeys(after) if plain(line.text) not in old and _is_telling(line)]
     ranked = dict.fromkeys(line.text for line in sorted(new, key=rank))
     return list(islice((text for text in ranked if not _may_hold_a_key(text, typed)), _MAX_APPEARED))
 
 
 def _vanished(before: Sequence[Line], after: Sequence[Line], goal: str) -> list[str]:
     """The lines that are gone and that the goal names, as a deleted record's is, or the last control."""
-    left, said = {plain(line.text) for line in after}, f" {plain(goal)} "
-    gone = (line.text for line in before if plain(line.text) not in left and _is_telling(line))
-    return list(dict.fromkeys(text for text in gone if f" {plain(text)} " in said))[:_MAX_VANISHED]
+    left, said = {plain(line.text) for line in set(after)}, f" {plain(goal)} "
+    named = (line for line in dict.fromkeys(before) if f" {plain(line.text)} " in said)
+    gone = (line.text for line in named if plain(line.text) not in left and _is_telling(line))
+    return list(dict.fromkeys(gone))[:_MAX_VANISHED]
 
 
 def _lines_holding(answer: str, lines: Sequence[Line]) -> list[int]:

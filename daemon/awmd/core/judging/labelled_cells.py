@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
+from typing import NamedTuple
 
-from awmd.core.model.nodes import read_node
+from awmd.core.model.nodes import LineCache, read_node
 from awmd.core.model.pages import tidy
 from awmd.core.text.secret_labels import could_be_shown_secret
 from awmd.core.text.secrets import kind_of_shown
@@ -16,6 +18,22 @@ _ROWS = ("row", "layouttablerow")
 _MAX_LINE_CHARS = 1000
 _MAX_LABEL_CHARS = 40
 _MAX_LOOKS = 20
+
+
+class _Cell(NamedTuple):
+    role: str
+    text: str
+    # The kind of secret that it names.
+    label: str | None
+
+
+def _cell(line: str) -> _Cell:
+    role, name, rest = read_node(line[:_MAX_LINE_CHARS])
+    text = tidy(name or rest.partition(": ")[2].strip('"\r'))
+    return _Cell(role, text, kind_of_shown(text) if len(text) <= _MAX_LABEL_CHARS else None)
+
+
+_CELLS = LineCache(_cell)
 
 
 def shows_password_cell(page: str) -> bool:
@@ -35,13 +53,13 @@ def secrets_in_cells(page: str) -> Iterator[tuple[str, str]]:
     """The value and kind of each cell that stands beside a secret's label, or below it."""
     above: list[str | None] = []
     beside, column = None, 0
-    for line in _CELL.findall(f"\n{page}"):
-        role, name, rest = read_node(line[:_MAX_LINE_CHARS])
+    cells = list(map(_CELLS.__getitem__, _CELL.findall(f"\n{page}")))
+    if not any(map(attrgetter("label"), cells)):
+        return
+    for role, text, label in cells:
         if role in ("table", "layouttable", *_ROWS):
             above, beside, column = above if role in _ROWS else [], None, 0
             continue
-        text = tidy(name or rest.partition(": ")[2].strip('"\r'))
-        label = kind_of_shown(text) if len(text) <= _MAX_LABEL_CHARS else None
         kind = beside or (above[column] if column < len(above) else None)
         if role == "columnheader":
             above[column:] = [*[None] * (column - len(above)), label]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from awmd.core.model.nodes import read_node
+from awmd.core.model.nodes import LineCache, read_node
 from awmd.core.model.pages import shorten, tidy
 from awmd.core.text.words import words
 
@@ -35,27 +35,27 @@ class PageLine(NamedTuple):
     is_set: bool = False
 
 
-class _Node(NamedTuple):
-    role: str
-    name: str
-    state: str
+class _Node:
+    """Hashed by identity, which is quick: `_node` gives the same one for the same text."""
 
-    @property
-    def line(self) -> PageLine:
-        if self.role in _TEXTS:
-            return PageLine("text", f"{self.name} {self.state}".strip())
-        role = "title" if self.role == "rootwebarea" else self.role
-        text = " ".join(filter(None, (role, self.name and f'"{self.name}"', self.state)))
-        return PageLine(role, text, self.state not in ("", "disabled"))
+    __slots__ = ("line", "name", "role", "state")
+
+    def __init__(self, role: str, name: str, state: str) -> None:
+        self.role, self.name, self.state = role, name, state
+        if role in _TEXTS:
+            self.line = PageLine("text", f"{name} {state}".strip())
+        else:
+            role = "title" if role == "rootwebarea" else role
+            text = " ".join(filter(None, (role, name and f'"{name}"', state)))
+            self.line = PageLine(role, text, state not in ("", "disabled"))
 
 
 def readable_lines(page: str) -> list[PageLine]:
     """Nothing in them is redacted yet."""
     raw = page[:_MAX_PAGE_CHARS].removeprefix("\ufeff").splitlines()[:_MAX_LINES]
-    found = filter(None, map(_NODE.match, raw))
-    nodes = [(len(one[1]), _node(bool(one[2]), one[3][: 4 * _MAX_RAW_CHARS])) for one in found]
+    nodes = list(filter(None, map(_INDENTED.__getitem__, raw)))
     lines: list[PageLine] = []
-    for line in _lines([(depth, node) for depth, node in nodes if node]):
+    for line in _lines(nodes):
         # A sentence comes in pieces where a word in it is marked up, and so do a label and its value.
         if (
             lines
@@ -65,6 +65,15 @@ def readable_lines(page: str) -> list[PageLine]:
             line = PageLine("text", f"{lines.pop().text} {line.text}")
         lines.append(line)
     return lines
+
+
+def _indented(line: str) -> tuple[int, _Node] | None:
+    found = _NODE.match(line)
+    node = found and _node(bool(found[2]), found[3][: 4 * _MAX_RAW_CHARS])
+    return (found.end(1), node) if found and node else None
+
+
+_INDENTED = LineCache(_indented)
 
 
 @lru_cache(maxsize=16_384)
@@ -90,24 +99,31 @@ def _lines(nodes: Sequence[tuple[int, _Node]]) -> Iterator[PageLine]:
     at, above = 0, ""
     while at < len(nodes):
         node, at = nodes[at][1], at + 1
-        if node.role == "row" and (parts := _parts_of_row(nodes, at - 1)):
-            is_header = any(part.role == "columnheader" for part in parts)
-            text = shorten(" | ".join(_cells(parts)), _MAX_RAW_CHARS)
-            yield PageLine("header" if is_header else "row", f"row: {text}".rstrip(" |"))
+        if node.role == "row" and (parts := _parts_of_row(nodes, at - 1)) and (row := _row(parts)):
+            yield row
             at += len(parts)
         elif node.state or (node.name and node.name not in above):
             yield node.line
             above = "" if node.role in _TEXTS else f"{node.name} {node.state}"
 
 
-def _parts_of_row(nodes: Sequence[tuple[int, _Node]], row: int) -> list[_Node]:
-    parts = []
+def _parts_of_row(nodes: Sequence[tuple[int, _Node]], row: int) -> tuple[_Node, ...]:
+    parts, own_depth = [], nodes[row][0]
     for depth, node in nodes[row + 1 : row + 2 + _MAX_ROW_PARTS]:
-        if depth <= nodes[row][0]:
+        if depth <= own_depth:
             break
         parts.append(node)
-    holds_table = any(part.role == "row" for part in parts) and len("".join(_cells(parts))) > 2 * _SHORT_CHARS
-    return [] if len(parts) > _MAX_ROW_PARTS or holds_table else parts
+    return () if len(parts) > _MAX_ROW_PARTS else tuple(parts)
+
+
+@lru_cache(maxsize=512)
+def _row(parts: tuple[_Node, ...]) -> PageLine | None:
+    """None where it holds a table of its own."""
+    cells, roles = _cells(parts), {part.role for part in parts}
+    if "row" in roles and len("".join(cells)) > 2 * _SHORT_CHARS:
+        return None
+    text = shorten(" | ".join(cells), _MAX_RAW_CHARS)
+    return PageLine("header" if "columnheader" in roles else "row", f"row: {text}".rstrip(" |"))
 
 
 def _cells(parts: Sequence[_Node]) -> list[str]:
@@ -117,5 +133,6 @@ def _cells(parts: Sequence[_Node]) -> list[str]:
             cells.append("")
         if part.role != "option" or (part.name and part.state):
             said = "" if part.name in cells[-1] else part.name
-            cells[-1] = " ".join(filter(None, (cells[-1], said, part.state)))
+            if said or part.state:
+                cells[-1] = " ".join(filter(None, (cells[-1], said, part.state)))
     return cells

@@ -17,7 +17,8 @@ CELL_ROLES = frozenset({"cell", "gridcell"})
 _MAX_LINES = 5000
 
 _NODE = re.compile(r"^[\t ]*+(?:- |\[\w{1,40}\] )?('?[A-Za-z].{0,4000})", re.MULTILINE)
-_HEADING = re.compile(r"(?:heading|dialog) ['\"].{0,400}")
+# It begins with the letter that both roles end in, because a literal lets the engine skip ahead.
+_HEADING = re.compile(r"g (?:(?<=(heading) )|(?<=(dialog) ))['\"].{0,400}")
 
 
 class Line(NamedTuple):
@@ -33,9 +34,11 @@ def lines_of(page: str) -> list[Line]:
 def headings_of(page: str) -> Iterator[str]:
     """With the titles of dialogs. Far quicker than reading every line."""
     for found in islice(_HEADING.finditer(page), _MAX_LINES):
-        before = page[max(0, found.start() - 8) : found.start()].removesuffix("alert")
+        start = found.start(found.lastindex or 0)
+        before = page[max(0, start - 8) : start].removesuffix("alert")
         if before.endswith(("- ", "] ", "- '")):
-            yield from (line.text for line in _lines_of_node("'" * before.endswith("'") + found[0])[:1])
+            node = "'" * before.endswith("'") + page[start : found.end()]
+            yield from (line.text for line in _lines_of_node(node)[:1])
 
 
 @lru_cache(maxsize=16_384)

@@ -83,13 +83,18 @@ def _respelled(said: str, spelling: Spelling) -> str | None:
     if not order:
         return _CASES[form](said)
     day = _read(said, order)
-    if not day:
-        return None
+    return _written(day, form) if day else None
+
+
+@lru_cache(maxsize=8192)
+def _written(day: date, form: str) -> str:
+    """A task's dates are tried in every form again whenever it has a new run."""
     fields = {"YYYY": f"{day:%Y}", "YY": f"{day:%y}", "MMMM": f"{day:%B}", "MMM": f"{day:%b}"}
     fields |= {"MM": f"{day:%m}", "M": str(day.month), "DD": f"{day:%d}", "D": str(day.day)}
     return _FIELD.sub(lambda field: fields[field[0]], form)
 
 
+@lru_cache(maxsize=1024)
 def _read(text: str, order: str) -> date | None:
     if not is_date(text):
         return None

@@ -72,7 +72,7 @@ def fill(store: Store, name: str, runs: int, versions: int) -> None:
             workflow = Workflow(id=id, name=f"do_{id}", description="Does one task.", steps=steps)
             site.publish({id: workflow}, Cause("learned", f"learned from run {run.id}", at, runs=(run.id,)))
     with store.database.write() as connection:
-        stored_runs.record(connection, store.sites.save(connection, site), judged)
+        stored_runs.record(connection, {store.sites.save(connection, site): judged})
 
 
 def client(location: Path, sites: int, versions: int) -> TestClient:

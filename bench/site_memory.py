@@ -33,7 +33,7 @@ def measure(runs: Iterable[bytes], location: str) -> dict[str, int]:
     held = with_sites - _traced()
     tracemalloc.stop()
     sites, _ = parts.store.sites.page(None)
-    stored = sum(parts.store.sites.stored_bytes(site.namespace, site.name) for site in sites)
+    stored = sum(parts.store.sites.stored_bytes("default", [site.name for site in sites]).values())
     parts.store.close()
     estimate = int(REGISTRY.get_sample_value("awmd_cached_site_bytes") or 0)
     return {"sites": len(sites), "stored": stored, "held": held, "estimate": estimate}

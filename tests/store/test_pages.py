@@ -27,7 +27,7 @@ def record(app, number, at=NOW, site="shop"):
     judged = app.parts.judge().judge_run(run, at)
     assert judged.pages
     with app.services.editor.edit("default", site, create=True) as edit:
-        stored_runs.record(edit.connection, edit.site_id, [judged])
+        stored_runs.record(edit.connection, {edit.site_id: [judged]})
     return judged
 
 

@@ -21,11 +21,17 @@ async def batches_for(names, bad=()):
 async def test_a_busy_site_delays_the_others_by_one_batch_and_keeps_its_order():
     busy = [f"a{number}" for number in range(3 * MAX_BATCH)]
     batches, _ = await batches_for([*busy, "b1", "c1", "b2"])
-    assert batches[:3] == [busy[:MAX_BATCH], ["b1", "b2"], ["c1"]]
-    assert batches[3] + batches[4] == busy[MAX_BATCH:]
+    assert batches[0] == busy[:MAX_BATCH]
+    assert [name for batch in batches[1:] for name in batch] == ["b1", "b2", "c1", *busy[MAX_BATCH:]]
+
+
+async def test_quiet_sites_share_a_batch():
+    names = [f"{chr(0x100 + number)}1" for number in range(MAX_BATCH + 1)]
+    batches, _ = await batches_for(names)
+    assert batches == [names[:MAX_BATCH], names[MAX_BATCH:]]
 
 
 async def test_only_the_offending_run_of_a_batch_is_invalid():
-    batches, outcomes = await batches_for(["a1", "a2", "a3"], bad={"a2"})
-    assert batches == [["a1"], ["a3"]]
-    assert [type(outcome) for outcome in outcomes] == [type(None), Invalid, type(None)]
+    batches, outcomes = await batches_for(["a1", "a2", "a3", "b1"], bad={"a2"})
+    assert batches == [["a1"], ["a3"], ["b1"]]
+    assert [type(outcome) for outcome in outcomes] == [type(None), Invalid, type(None), type(None)]

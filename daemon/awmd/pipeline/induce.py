@@ -1,8 +1,9 @@
 """The inducer: the one function that owns the order of effects for a judged run."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from awmd.core.learner import Learner, LearningOptions
 from awmd.core.model.errors import Conflict
@@ -22,40 +23,61 @@ class Inducer:
         self._cache = SiteCache(store, cache or CacheOptions())
 
     def learn(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
-        """Records runs of one site, with the versions and events that they cause, in one transaction.
+        """Records a site's runs in order, in one transaction with the versions and events that they cause.
 
         Blocks. Runs that were seen before change nothing. Gives the others, as they were stored.
-        Raises `Defect` if one of them brings out a bug, and then records none: try them one by one.
+        Raises `Defect` if one brings out a bug, and then records none of its site: try them one by one.
         """
+        new = []
+        for namespace, own in _grouped(runs, attrgetter("namespace")).items():
+            by_site = _grouped(own, attrgetter("site"))
+            # Quiet sites share a commit. One that must be loaded goes alone, since it may be large.
+            ready = self._cache.current(namespace, by_site) if len(by_site) > 1 else ()
+            if len(ready) > 1:
+                try:
+                    with contained("inducer", namespace=namespace):
+                        new += self._decide_and_commit(namespace, [run for run in own if run.site in ready])
+                    by_site = {name: by_site[name] for name in by_site if name not in ready}
+                except Conflict:
+                    metrics.CONFLICTS.inc()
+            for of_site in by_site.values():
+                new += self._learn_alone(of_site)
+        return new
+
+    def _learn_alone(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
         while True:
             try:
                 with contained("inducer", namespace=runs[0].namespace, site=runs[0].site):
-                    return self._decide_and_commit(runs)
+                    return self._decide_and_commit(runs[0].namespace, runs)
             except Conflict:
                 metrics.CONFLICTS.inc()
 
-    def _decide_and_commit(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
+    def _decide_and_commit(self, namespace: str, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
         started = time.perf_counter()
-        namespace, name = runs[0].namespace, runs[0].site
-        cached = self._cache.take(namespace, name) or CachedSite(self._load(namespace, name))
-        learner = cached.learner
+        taken = {
+            name: self._cache.take(namespace, name) or CachedSite(self._load(namespace, name))
+            for name in dict.fromkeys(run.site for run in runs)
+        }
         new, late, forgotten = self._sort_out(namespace, runs)
         now = datetime.now(UTC)
         for run in new:
-            learner.observe(run, now)
-        versions = learner.site.new_versions
+            taken[run.site].learner.observe(run, now)
+            taken[run.site].note(run)
+        by_site = _grouped(new, attrgetter("site"))
+        changed = [taken[name].learner.site for name in by_site]
+        versions = [version for site in changed for version, _ in site.new_versions]
         if new:
             with self._store.database.write() as connection:
-                site_id = self._store.sites.save(connection, learner.site)
+                site_ids = self._store.sites.save_all(connection, changed)
                 stored_runs.release_verdicts(connection, namespace, late)
-                stored_runs.record(connection, site_id, new)
-        self._cache.keep(cached, new)
+                stored_runs.record(connection, dict(zip(site_ids, by_site.values(), strict=True)))
+        self._cache.keep(namespace, taken)
 
         metrics.CACHED_SITE_BYTES.set(self._cache.bytes)
         metrics.RUNS.labels("recorded").inc(len(new))
         metrics.RUNS.labels("forgotten").inc(forgotten)
         metrics.RUNS.labels("duplicate").inc(len(runs) - len(new) - forgotten)
-        for version, _ in versions:
+        for version in versions:
             metrics.VERSIONS.labels(version.kind).inc()
         seconds, committed = time.perf_counter() - started, datetime.now(UTC)
         for run in new:
@@ -86,3 +108,10 @@ class Inducer:
             elif state == "awaited" and run.id not in new:
                 new[run.id] = run.model_copy(update={"verdict": held[run.id]}) if run.id in held else run
         return list(new.values()), {id: held[id] for id in held if id in new}, forgotten
+
+
+def _grouped(runs: Iterable[JudgedRun], key: Callable[[JudgedRun], str]) -> dict[str, list[JudgedRun]]:
+    groups: dict[str, list[JudgedRun]] = {}
+    for run in runs:
+        groups.setdefault(key(run), []).append(run)
+    return groups

@@ -1,6 +1,6 @@
 """The sites that an inducer keeps in memory between commits, within a number of bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -34,6 +34,9 @@ class CachedSite:
     def estimate(self) -> int:
         return BYTES_PER_SITE + BYTES_PER_STORED_BYTE * (self.measured + self.learned_since)
 
+    def note(self, learned: JudgedRun) -> None:
+        self.learned_since += len(learned.model_dump_json(exclude_defaults=True))
+
 
 class SiteCache:
     """The least recently used go first. A site that is larger than the whole cache is kept alone."""
@@ -51,10 +54,20 @@ class SiteCache:
         """Takes it out, so that a failure before `keep` leaves no half-changed site behind."""
         return self._sites.pop((namespace, name), None)
 
-    def keep(self, cached: CachedSite, learned: Sequence[JudgedRun]) -> None:
-        """Call it once the site is committed."""
-        key = cached.learner.site.namespace, cached.learner.site.name
-        cached.learned_since += sum(len(run.model_dump_json(exclude_defaults=True)) for run in learned)
-        if cached.learned_since >= _GROWTH_UNMEASURED * cached.measured:
-            cached.measured, cached.learned_since = self._store.sites.stored_bytes(*key), 0
-        self._sites[key] = cached
+    def current(self, namespace: str, names: Collection[str]) -> set[str]:
+        """Those that it holds as the store does. It drops those that another writer has changed."""
+        held = {name: cached for name in names if (cached := self._sites.get((namespace, name)))}
+        epochs = self._store.sites.epochs(namespace, held)
+        outdated = {name for name, cached in held.items() if cached.learner.site.epoch != epochs.get(name)}
+        for name in outdated:
+            self.take(namespace, name)
+        return held.keys() - outdated
+
+    def keep(self, namespace: str, taken: Mapping[str, CachedSite]) -> None:
+        """Call it once the sites are committed."""
+        grown = [
+            name for name, one in taken.items() if one.learned_since >= _GROWTH_UNMEASURED * one.measured
+        ]
+        for name, size in self._store.sites.stored_bytes(namespace, grown).items():
+            taken[name].measured, taken[name].learned_since = size, 0
+        self._sites.update({(namespace, name): cached for name, cached in taken.items()})

@@ -194,7 +194,7 @@ def release_verdicts(connection: Connection, namespace: str, used: Mapping[str, 
             raise Conflict("a newer outcome came")
 
 
-def record(connection: Connection, site_id: int, new: Sequence[JudgedRun]) -> None:
+def record(connection: Connection, by_site_id: Mapping[int, Sequence[JudgedRun]]) -> None:
     """Each with the pages that it carries. An id that is already there raises Conflict."""
     rows = [
         {
@@ -210,6 +210,7 @@ def record(connection: Connection, site_id: int, new: Sequence[JudgedRun]) -> No
             "pages": _packed(run.pages),
             **_judged_columns(run),
         }
+        for site_id, new in by_site_id.items()
         for run in new
     ]
     if rows:

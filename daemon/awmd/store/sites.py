@@ -2,12 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Executable, Row, bindparam, delete, func, insert, select, update
 
 from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.policy import Policy
@@ -15,7 +15,7 @@ from awmd.core.site.ledger import Entry, Ledger, unknown_fields, with_fields
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Summary
 from awmd.store import events, revisions, schema
-from awmd.store.database import Database
+from awmd.store.database import Database, in_chunks
 from awmd.store.schema import ledger_entries, memberships, sites, versions
 
 
@@ -87,10 +87,12 @@ class Sites:
             )
         return Ledger(kind, model, {key: body} if body else {}).get(key)
 
-    def stored_bytes(self, namespace: str, name: str) -> int:
+    def stored_bytes(self, namespace: str, names: Collection[str]) -> dict[str, int]:
         """The length of the JSON that `load` reads: the ledgers, and the workflows in service."""
-        with self._database.read() as connection:
-            return int(connection.scalar(_STORED_BYTES, {"of_namespace": namespace, "of_name": name}) or 0)
+        return self._of_each(_STORED_BYTES, namespace, names)
+
+    def epochs(self, namespace: str, names: Collection[str]) -> dict[str, int]:
+        return self._of_each(_EPOCHS, namespace, names)
 
     def load(self, connection: Connection, namespace: str, name: str) -> Site:
         """A site that is not stored yet comes back empty, at epoch 0."""
@@ -134,15 +136,31 @@ class Sites:
 
         If the transaction fails, `site` no longer matches the store, and must be loaded again.
         """
-        site_id = _swap(connection, site)
-        self._save_versions(connection, site_id, site)
-        self._save_ledgers(connection, site_id, site)
-        events.append(connection, site.new_events)
-        site.mark_saved()
-        return site_id
+        return self.save_all(connection, [site])[0]
+
+    def save_all(self, connection: Connection, changed: Sequence[Site]) -> list[int]:
+        """As `save`. Several must be stored already, in one namespace, and held by no other writer."""
+        site_ids = _swap_all(connection, changed) if len(changed) > 1 else [_swap(connection, changed[0])]
+        by_id = dict(zip(site_ids, changed, strict=True))
+        for site_id, site in by_id.items():
+            self._save_versions(connection, site_id, site)
+        self._save_ledgers(connection, by_id)
+        events.append(connection, [event for site in changed for event in site.new_events])
+        for site in changed:
+            site.mark_saved()
+        return site_ids
 
     def note_erasure(self, connection: Connection, site_id: int) -> None:
         connection.execute(update(sites).where(sites.c.id == site_id).values(erasures=sites.c.erasures + 1))
+
+    def _of_each(self, query: Executable, namespace: str, names: Collection[str]) -> dict[str, int]:
+        """A number for each of those sites that is stored."""
+        found: dict[str, int] = {}
+        for chunk in in_chunks(list(names)):
+            with self._database.read() as connection:
+                rows = connection.execute(query, {"of_namespace": namespace, "names": chunk})
+                found |= {name: int(number) for name, number in rows}
+        return found
 
     def _save_versions(self, connection: Connection, site_id: int, site: Site) -> None:
         if site.new_versions:
@@ -162,9 +180,10 @@ class Sites:
             connection.execute(update(versions).where(*these).values(was_stable=True))
         revisions.write_sources(self._database, connection, site_id, site.new_sources)
 
-    def _save_ledgers(self, connection: Connection, site_id: int, site: Site) -> None:
+    def _save_ledgers(self, connection: Connection, by_id: Mapping[int, Site]) -> None:
         changes = [
             {"site_id": site_id, "kind": kind, "key": key, "body": body}
+            for site_id, site in by_id.items()
             for kind, ledger in site.ledgers.items()
             for key, body in ledger.take_changes().items()
         ]
@@ -188,8 +207,8 @@ def unknown_site(namespace: str, name: str) -> NotFound:
     return NotFound(f"there is no site {name!r} in the namespace {namespace!r}")
 
 
-def _swap(connection: Connection, site: Site) -> int:
-    values = {
+def _columns(site: Site) -> dict[str, object]:
+    return {
         "epoch": site.epoch + 1,
         "stable": site.stable.version,
         "canary": site.canary.version if site.canary else None,
@@ -200,22 +219,41 @@ def _swap(connection: Connection, site: Site) -> int:
         "trouble": site.summary.trouble,
         "updated_at": datetime.now(UTC),
     }
+
+
+def _swap(connection: Connection, site: Site) -> int:
     site_id: int | None
     if site.epoch == 0:
-        values |= {"namespace": site.namespace, "name": site.name, "erasures": 0}
-        site_id = connection.scalar(_INSERT, values)
+        named = {"namespace": site.namespace, "name": site.name, "erasures": 0}
+        site_id = connection.scalar(_INSERT, _columns(site) | named)
     else:
-        values |= {"of_namespace": site.namespace, "of_name": site.name, "of_epoch": site.epoch}
-        site_id = connection.scalar(_SWAP, values)
+        named = {"of_namespace": site.namespace, "of_name": site.name, "of_epoch": site.epoch}
+        site_id = connection.scalar(_SWAP, _columns(site) | named)
     if site_id is None:
         raise Conflict("another writer came first")
     return int(site_id)
+
+
+def _swap_all(connection: Connection, changed: Sequence[Site]) -> list[int]:
+    """It waits for no site's lock while it holds another's, so it cannot deadlock over them."""
+    wanted = {"of_namespace": changed[0].namespace, "names": [site.name for site in changed]}
+    locked = {(row.name, row.epoch): row.id for row in connection.execute(_LOCK_THE_FREE, wanted)}
+    if any((site.name, site.epoch) not in locked for site in changed):
+        raise Conflict("another writer came first")
+    site_ids = [locked[site.name, site.epoch] for site in changed]
+    rows = [_columns(site) | {"of_id": id} for id, site in zip(site_ids, changed, strict=True)]
+    connection.execute(_UPDATE, rows)
+    return site_ids
 
 
 _NAMED: Sequence[Any] = (sites.c.namespace == bindparam("of_namespace"), sites.c.name == bindparam("of_name"))
 _FIND = select(sites).where(*_NAMED)
 _INSERT = insert(sites).returning(sites.c.id)
 _SWAP = update(sites).where(*_NAMED, sites.c.epoch == bindparam("of_epoch")).returning(sites.c.id)
+_UPDATE = update(sites).where(sites.c.id == bindparam("of_id"))
+_AMONG: Sequence[Any] = (_NAMED[0], sites.c.name.in_(bindparam("names", expanding=True)))
+_EPOCHS = select(sites.c.name, sites.c.epoch).where(*_AMONG)
+_LOCK_THE_FREE = _EPOCHS.add_columns(sites.c.id).with_for_update(skip_locked=True)
 _LEDGER_BYTES = select(func.coalesce(func.sum(func.length(ledger_entries.c.body)), 0)).where(
     ledger_entries.c.site_id == sites.c.id
 )
@@ -225,11 +263,9 @@ _WORKFLOW_BYTES = select(func.coalesce(func.sum(func.length(schema.revisions.c.b
     schema.revisions.c.site_id == memberships.c.site_id,
     schema.revisions.c.revision == memberships.c.revision,
 )
-_STORED_BYTES = (
-    select(_LEDGER_BYTES.scalar_subquery() + _WORKFLOW_BYTES.scalar_subquery())
-    .select_from(sites)
-    .where(*_NAMED)
-)
+_STORED_BYTES = select(
+    sites.c.name, _LEDGER_BYTES.scalar_subquery() + _WORKFLOW_BYTES.scalar_subquery()
+).where(*_AMONG)
 
 
 def _find(connection: Connection, namespace: str, name: str) -> SiteRow | None:

@@ -1,4 +1,4 @@
-"""Runs on their way to the inducer: batched by site, with the sites taken in turn."""
+"""Runs on their way to the inducer: in batches, which take the sites in turn."""
 
 import asyncio
 from collections import deque
@@ -41,11 +41,17 @@ class SiteQueues:
 
     async def _work(self) -> None:
         while self._queues:
-            site, queue = next(iter(self._queues.items()))
-            await self._settle([queue.popleft() for _ in range(min(len(queue), MAX_BATCH))])
-            del self._queues[site]
-            if queue:
-                self._queues[site] = queue
+            batch: list[_Queued] = []
+            served = []
+            for site, queue in self._queues.items():
+                batch += [queue.popleft() for _ in range(min(len(queue), MAX_BATCH - len(batch)))]
+                served.append(site)
+                if len(batch) == MAX_BATCH:
+                    break
+            await self._settle(batch)
+            for site in served:
+                if queue := self._queues.pop(site):
+                    self._queues[site] = queue
 
     async def _settle(self, batch: list[_Queued]) -> None:
         batch = [queued for queued in batch if not queued.outcome.done()]

@@ -33,10 +33,14 @@ class Publisher:
     """Connects on first use, and creates those of `topics` that are missing.
 
     `patience` is how long Kafka may go without an answer, however much is being sent.
+    `linger_ms` is how long a record waits for others to share its request.
     """
 
-    def __init__(self, connection: Connection, topics: Sequence[Topic], *, patience: float = 20) -> None:
+    def __init__(
+        self, connection: Connection, topics: Sequence[Topic], *, patience: float = 20, linger_ms: int = 5
+    ) -> None:
         self._connection, self._topics, self._patience = connection, topics, patience
+        self._linger_ms = linger_ms
         self._producer: AIOKafkaProducer | None = None
         self._connecting: asyncio.Task[AIOKafkaProducer] | None = None
         self._closing: set[asyncio.Task[None]] = set()
@@ -111,7 +115,7 @@ class Publisher:
             **self._connection.arguments,
             acks="all",
             compression_type=None if compression == "none" else compression,
-            linger_ms=5,
+            linger_ms=self._linger_ms,
             # Under Kafka's default limit, so that a message that is refused never shares its batch.
             max_batch_size=512 * 1024,
             # This one applies before compression. The topic's own limit is the one that counts.

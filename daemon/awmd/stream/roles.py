@@ -40,6 +40,8 @@ MIB = 1024 * 1024
 JUDGE_LIMITS = Limits(messages=256, bytes=64 * MIB)
 # Deep enough to hold the quiet sites that stand behind a busy one's backlog.
 INDUCER_LIMITS = Limits(messages=4096, bytes=32 * MIB)
+# The time that a few runs take to judge. With less, each is a request to Kafka and a fetch of its own.
+JUDGE_LINGER_MS = 40
 MODEL_BYTES = 256 * MIB
 OUTBOX_BATCH = 500
 OUTBOX_IDLE_SECONDS = 0.25
@@ -47,8 +49,8 @@ OUTBOX_IDLE_SECONDS = 0.25
 
 async def run_judge(options: KafkaOptions, judge: Judge, health: Health) -> None:
     connection, topics = Connection(options), Topics.of(options)
-    needed = [topics.runs, topics.judged, topics.dead_letters]
-    async with Publisher(connection, needed + [topics.awaiting_model] * judge.has_model) as publisher:
+    needed = [topics.runs, topics.judged, topics.dead_letters] + [topics.awaiting_model] * judge.has_model
+    async with Publisher(connection, needed, linger_ms=JUDGE_LINGER_MS) as publisher:
         await together(
             *(stage(connection, publisher, judge, health) for stage in (_judge_stage, _model_stage))
         )

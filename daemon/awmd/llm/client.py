@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 import random
 import time
 from collections.abc import Awaitable, Callable
@@ -109,7 +108,7 @@ class ModelClient:
             ]
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
         tokens = estimate_tokens(instructions + evidence) + (_IMAGE_TOKENS if image_url else 0)
-        request = hash(json.dumps(messages))
+        request = hash((instructions, evidence, image_url))
         reply = await self._patiently(
             lambda: self._chat(purpose, messages, tokens, form, patience), request, patience
         )

@@ -17,6 +17,7 @@ _MAX_RAW_CHARS = 1200
 _MAX_ROW_PARTS = 80
 _SHORT_CHARS = 100
 _NODE = re.compile(r"([\t ]*+)(- |\[\w{1,40}\] )?(.*+)")
+_ID = re.compile(r"\t\[\w{1,40}+\] ")
 _TREE_TEXT = re.compile(r"\w+ ['\"]")
 _STATE = re.compile(
     r"""\bvalue=(?:'(?:[^'\\]|\\.)+'|"(?:[^"\\]|\\.)+"|[\w.-]+)"""
@@ -52,7 +53,8 @@ class _Node:
 
 def readable_lines(page: str) -> list[PageLine]:
     """Nothing in them is redacted yet."""
-    raw = page[:_MAX_PAGE_CHARS].removeprefix("\ufeff").splitlines()[:_MAX_LINES]
+    # Without their ids, far fewer lines are distinct.
+    raw = _ID.sub("\t- ", page[:_MAX_PAGE_CHARS]).removeprefix("\ufeff").splitlines()[:_MAX_LINES]
     nodes = list(filter(None, map(_INDENTED.__getitem__, raw)))
     lines: list[PageLine] = []
     for line in _lines(nodes):

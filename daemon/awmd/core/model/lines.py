@@ -16,7 +16,7 @@ FIELD_ROLES = frozenset({"textbox", "searchbox", "combobox", "spinbutton", "slid
 CELL_ROLES = frozenset({"cell", "gridcell"})
 _MAX_LINES = 5000
 
-_NODE = re.compile(r"^[\t ]*+(?:- |\[\w{1,40}\] )?('?[A-Za-z].{0,4000})", re.MULTILINE)
+_NODE = re.compile(r"\n[\t ]*+(?:- |\[\w{1,40}+\] |)('?+[A-Za-z].{0,4000}+)")
 # It begins with the letter that both roles end in, because a literal lets the engine skip ahead.
 _HEADING = re.compile(r"g (?:(?<=(heading) )|(?<=(dialog) ))['\"].{0,400}")
 
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 def lines_of(page: str) -> list[Line]:
-    nodes = _NODE.findall(spelled_out(page).removeprefix("\ufeff"))
+    nodes = _NODE.findall("\n" + spelled_out(page).removeprefix("\ufeff"))
     return list(chain.from_iterable(map(_lines_of_node, nodes[:_MAX_LINES])))
 
 

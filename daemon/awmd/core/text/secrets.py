@@ -42,7 +42,7 @@ _WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|[_-]")
 @lru_cache(maxsize=4096)
 def kind_of_field(label: str) -> str | None:
     """The kind of secret that a field with this label holds, if any."""
-    spellings = _WORD_JOINT.sub(" ", label).lower(), label.lower()
+    spellings = {_WORD_JOINT.sub(" ", label).lower(), label.lower()}
     return next((kind for kind, pattern in _FIELD if any(map(pattern.search, spellings))), None)
 
 

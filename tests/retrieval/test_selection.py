@@ -91,3 +91,11 @@ def test_the_way_with_the_better_record_leads():
 def test_an_operators_workflow_leads_a_learned_one_for_the_same_goal():
     for pinned in two_ways():
         assert first_of(one.revised(pinned=one == pinned) for one in two_ways()).id == pinned.id
+
+
+def test_a_goal_that_shares_only_a_controls_word_with_a_workflow_is_shown_it():
+    memory = Memory(cancel_order(41), create_coupon("MAY"))
+
+    (served,) = memory.serve("List our promotions").workflows
+
+    assert (served.workflow.name, served.is_for_another_task) == ("create_coupon", True)

@@ -1,15 +1,16 @@
-"""BM25 over goals. The nearer goals then vote for pairs of steps, and workflows are ranked by those."""
+"""BM25 over goals and controls. The nearer ones then vote for pairs of steps, which rank the workflows."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from awmd.core.matching.steps import StepKey, step_key
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.replayable import commands_of
 from awmd.core.text import slots
-from awmd.core.text.words import telling_terms, terms
+from awmd.core.text.words import is_telling, terms
 
 # BM25's usual values.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
@@ -21,42 +22,60 @@ _VOTERS = 30
 Pair = tuple[StepKey, StepKey]
 
 
+class _Document(NamedTuple):
+    entry: "Entry"
+    goal: frozenset[str]
+    # With those of the workflow's controls: a goal often says in the site's words what others said in theirs.
+    terms: frozenset[str]
+
+
 class Entry:
     """What retrieval needs of a workflow, worked out once for each revision."""
 
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
         texts = (*workflow.goals, *workflow.loose_goals) or (workflow.description,)
-        self.goals = list({terms(" ".join(slots.split(text)[0])): None for text in texts})
+        shown = (text for step in workflow.steps if step.target for text in (step.target.name, step.value))
+        controls = frozenset[str]().union(*(_fixed_terms(text) for text in shown if text))
+        goals = dict.fromkeys(map(_fixed_terms, texts))
+        self.documents = [_Document(self, goal, goal | controls) for goal in goals]
         self.commands = commands_of(workflow)
         self.pairs = set(pairwise(step_key(step) for step in workflow.steps if step.target))
 
 
+def _fixed_terms(template: str) -> frozenset[str]:
+    return terms(" ".join(slots.split(template)[0]))
+
+
 class Ranking:
     def __init__(self, entries: Sequence[Entry]) -> None:
-        self._postings = defaultdict[str, list[tuple[Entry, int]]](list)
-        goals = [(entry, number, goal) for entry in entries for number, goal in enumerate(entry.goals)]
-        for entry, number, goal in goals:
-            for term in goal:
-                self._postings[term].append((entry, number))
-        self._count = len(goals)
-        self._mean_length = sum(len(goal) for *_, goal in goals) / max(len(goals), 1)
+        self._documents = [document for entry in entries for document in entry.documents]
+        self._postings = defaultdict[str, list[int]](list)
+        for number, document in enumerate(self._documents):
+            for term in document.terms:
+                self._postings[term].append(number)
+        self._untelling = [at for at, one in enumerate(self._documents) if not any(map(is_telling, one.goal))]
+        self._mean_length = sum(len(one.terms) for one in self._documents) / max(len(self._documents), 1)
 
     def nearness(self, goal: str) -> dict[Entry, float]:
         """Of each workflow's nearest goal, among those that share a telling word or have no other words."""
-        said, telling = terms(goal), telling_terms(goal)
-        scores = defaultdict[tuple[Entry, int], float](float)
-        for term in sorted(said):
-            postings = self._postings.get(term, ())
-            rarity = math.log(1 + (self._count - len(postings) + 0.5) / (len(postings) + 0.5))
-            for posting in postings:
-                scores[posting] += rarity
+        said, count = terms(goal), len(self._documents)
+        postings = {term: self._postings[term] for term in said if term in self._postings}
+        rarity = {
+            term: math.log(1 + (count - len(of) + 0.5) / (len(of) + 0.5)) for term, of in postings.items()
+        }
+        near = {at for term in filter(is_telling, postings) for at in postings[term]}
+        near.update(at for at in self._untelling if self._documents[at].goal <= said)
         best: dict[Entry, float] = {}
-        for (entry, number), score in scores.items():
-            known = entry.goals[number]
-            if known <= said or not known.isdisjoint(telling):
-                length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(known) / self._mean_length
-                best[entry] = max(best.get(entry, 0), score * (_SATURATION + 1) / (_SATURATION * length + 1))
+        for entry, _, known in map(self._documents.__getitem__, sorted(near)):
+            length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(known) / self._mean_length if known else 1
+            score = (
+                math.fsum(map(rarity.__getitem__, known & said))
+                * (_SATURATION + 1)
+                / (_SATURATION * length + 1)
+            )
+            if score > best.get(entry, 0):
+                best[entry] = score
         return best
 
 

@@ -25,6 +25,8 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # Most endings begin after this many letters, in the languages that have them.
 _STEM_CHARS = 5
 _TELLING_CHARS = 4
+# Shorter words of letters and digits are as often names, such as "mp3" and "1080p".
+_ID_CHARS = 6
 
 QUOTE = '"'
 
@@ -107,11 +109,17 @@ def trimmed(text: str) -> str:
     return text[found[0].start : found[-1].end] if found else ""
 
 
+def is_id(word: str) -> bool:
+    return len(word) >= _ID_CHARS and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+
+
+def is_telling(term: str) -> bool:
+    """The shortest words are mostly grammar, in any language."""
+    return len(term) >= _TELLING_CHARS or not term.isalpha() or is_unspaced(term)
+
+
 def telling_terms(text: str) -> set[str]:
-    """Without the shortest words, which in any language are mostly grammar."""
-    return {
-        term for term in terms(text) if len(term) >= _TELLING_CHARS or not term.isalpha() or is_unspaced(term)
-    }
+    return set(filter(is_telling, terms(text)))
 
 
 @lru_cache(maxsize=2048)

@@ -19,6 +19,7 @@ from awmd.core.drift.watch_list import Watched, WatchList
 from awmd.core.model.evidence import JudgedRun, PageDigest
 from awmd.core.model.workflows import Workflow
 from awmd.core.site import state
+from awmd.core.site.history import Snapshot
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Standing
 
@@ -61,6 +62,7 @@ class Detector:
         self.rates = Rates(site, has_model=has_model)
         self._standing = site.ledger(state.STANDING, Standing)
         self._retired: Collection[str] = ()
+        self._watched = Snapshot()
         self._caught_up_with: tuple[object, ...] = ()
 
     def watch(self, retired: Mapping[str, Workflow]) -> list[Watched]:
@@ -71,9 +73,8 @@ class Detector:
             return []
         self._caught_up_with, self._retired = in_service, set(retired)
         workflows = {**retired, **site.head.workflows, **site.stable.workflows}
-        come, gone = self.watch_list.update(
-            {id: w for id, w in workflows.items() if w.kind == "workflow" and w.steps}
-        )
+        come, gone = self.watch_list.update(self._watched.changes_to(workflows))
+        self._watched = Snapshot(workflows=workflows)
         for id in list(self.records) if is_first else [watched.id for watched in gone]:
             if id not in self.watch_list.workflows:
                 self.records.pop(id, None)

@@ -1,7 +1,7 @@
 """Workflows in the form in which runs are compared with them, and an index of a site's."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -13,7 +13,7 @@ from awmd.core.matching.wordings import fixed_words, splits
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.workflows import Workflow, WorkflowStep
-from awmd.core.site.history import same
+from awmd.core.site.history import Changes
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.urls import segments
@@ -121,16 +121,17 @@ class WatchList:
         self.workflows: dict[str, Watched] = {}
         self._index: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
 
-    def update(self, workflows: Mapping[str, Workflow]) -> tuple[list[Watched], list[Watched]]:
+    def update(self, changes: Changes) -> tuple[list[Watched], list[Watched]]:
         """Gives those that have come, and those that have gone or were replaced."""
-        gone = [old for id, old in self.workflows.items() if not same(old.workflow, workflows.get(id))]
+        gone = [self.workflows[id] for id in sorted(changes) if id in self.workflows]
         for watched in gone:
             del self.workflows[watched.id]
             for key in set(_keys(watched)):
                 self._index[key].remove(watched.id)
                 if not self._index[key]:
                     del self._index[key]
-        come = [as_watched(workflows[id]) for id in sorted(workflows.keys() - self.workflows.keys())]
+        workflows = (changes[id] for id in sorted(changes))
+        come = [as_watched(one) for one in workflows if one and one.kind == "workflow" and one.steps]
         for watched in come:
             self.workflows[watched.id] = watched
             for key in _keys(watched):

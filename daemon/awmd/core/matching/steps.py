@@ -1,6 +1,7 @@
 """Which steps are the same step, and the one way to align two lists of them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 from operator import eq
 from typing import TypeVar
 
@@ -54,18 +55,19 @@ def common(
     ones: Sequence[One], others: Sequence[Other], alike: Callable[[One, Other], bool] = eq
 ) -> list[tuple[int, int]]:
     """The index pairs of a longest common subsequence. Of equally long ones, the earliest."""
-    if len(ones) == len(others) and all(map(alike, ones, others)):
-        return [(index, index) for index in range(len(ones))]
+    start = len(list(takewhile(bool, map(alike, ones, others))))
+    pairs = [(index, index) for index in range(start)]
+    ones, others = ones[start:], others[start:]
     equal = [[alike(one, other) for other in others] for one in ones]
     longest = [[0] * (len(others) + 1) for _ in range(len(ones) + 1)]
     for i in reversed(range(len(ones))):
         row, below = longest[i], longest[i + 1]
         for j in reversed(range(len(others))):
             row[j] = below[j + 1] + 1 if equal[i][j] else max(below[j], row[j + 1])
-    pairs, i, j = [], 0, 0
+    i = j = 0
     while longest[i][j]:
         if equal[i][j]:
-            pairs.append((i, j))
+            pairs.append((start + i, start + j))
             i, j = i + 1, j + 1
         elif longest[i][j + 1] == longest[i][j]:
             j += 1

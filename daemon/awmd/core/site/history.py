@@ -55,10 +55,16 @@ class Snapshot:
 
     def changes_to(self, other: Mapping[str, Workflow]) -> dict[str, Workflow | None]:
         removed: dict[str, Workflow | None] = dict.fromkeys(self.workflows.keys() - other.keys())
-        return removed | {id: new for id, new in other.items() if not same(self.workflows.get(id), new)}
+        old = self.workflows.get
+        return removed | {
+            id: new for id, new in other.items() if old(id) is not new and not same(old(id), new)
+        }
 
     def with_changes(self, changes: Changes) -> dict[str, Workflow]:
-        return {id: workflow for id, workflow in {**self.workflows, **changes}.items() if workflow}
+        workflows = {**self.workflows, **{id: new for id, new in changes.items() if new}}
+        for id in (id for id, new in changes.items() if not new):
+            workflows.pop(id, None)
+        return workflows
 
 
 def same(one: Workflow | None, other: Workflow | None) -> bool:

@@ -58,6 +58,38 @@ def test_a_step_whose_error_was_harmless_stays():
     assert controls(Memory(document).only) == CANCELLING
 
 
+def search(words, path):
+    return [step("fill", "searchbox", "Find", path, words), step("click", "button", "Go", path)]
+
+
+@pytest.mark.parametrize(("between", "stays"), [("/find?q=kettle", False), ("/find", True)])
+def test_words_that_were_typed_over_go_only_if_an_address_shows_that_they_were_a_search(between, stays):
+    steps = [
+        *search("kettle", "/"),
+        *search("teapot", between),
+        step("click", "button", "Add", "/find?q=teapot"),
+    ]
+
+    workflow = Memory(run("tea", "Get something for brewing", steps)).only
+
+    assert controls(workflow) == ["Find", "Go"] * (1 + stays) + ["Add"]
+
+
+@pytest.mark.parametrize(("second_visit", "stays"), [("Old", False), ("Voided", True)])
+def test_a_round_of_links_goes_only_if_both_pages_read_the_same_afterwards(second_visit, stays):
+    def on(path, text, name):
+        return step("click", "link", name, path) | {
+            "page": f'- text: {text}\n- link "{name}"\n- button "Export"'
+        }
+
+    away, back = on("/", "New", "Older"), on("/old", "Old", "Newer")
+    last = on("/old", second_visit, "Newer") | {"target": {"role": "button", "name": "Export"}}
+
+    workflow = Memory(run("round", "Get the file", [away, back, away, last])).only
+
+    assert controls(workflow) == ["Older", "Newer"] * stays + ["Older", "Export"]
+
+
 def test_a_shorter_success_takes_the_place_of_a_longer_one():
     memory = Memory(with_steps(cancel_order(41), 1, step("click", "button", "Columns", "/orders")))
     id = memory.only.id

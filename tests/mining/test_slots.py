@@ -23,6 +23,12 @@ def test_a_value_that_the_agent_reworded_is_still_the_goals(typed):
     assert memory.only.goals == ("Show the sales since {start_date}",)
 
 
+def test_a_number_is_padded_as_the_site_takes_it():
+    memory = Memory(report("Show the report 307", "000000307"))
+
+    assert list(memory.serve("Show the report 1042").workflows[0].arguments.values()) == ["000001042"]
+
+
 def ship(number, carrier, **fields):
     steps = [
         step("fill", "searchbox", "Find an order", "/orders", str(number)),
@@ -73,6 +79,31 @@ def test_a_rows_name_is_a_slot_though_the_goal_lacks_it():
     memory = Memory(open_customer("Show the orders of the newest customer", "Grace Nguyen", page))
 
     assert "Grace" not in memory.only.model_dump_json()
+
+
+def in_rows(*names):
+    return "- table:" + "".join(f'\n  - row "{one}":\n    - cell:\n      - link "{one}"' for one in names)
+
+
+def test_a_link_that_every_row_had_before_a_search_is_no_record():
+    steps = [
+        step("fill", "textbox", "Number", "/orders", "307")
+        | {"page": in_rows("View", "View") + '\n- textbox "Number"'},
+        step("click", "link", "View", "/orders") | {"page": in_rows("View")},
+    ]
+
+    assert controls(Memory(run("view", "Open order 307", steps)).only) == ["Number", "View"]
+
+
+@pytest.mark.parametrize(
+    ("goal", "name", "served"),
+    [
+        ("Show the orders of the wool pullover", "Edit Wool Pullover", "Edit {customers}"),
+        ("Show the orders of the hardware store", "Hardware", "Hardware"),
+    ],
+)
+def test_in_a_row_several_words_of_the_goal_are_a_value_in_any_letter_case_and_one_is_not(goal, name, served):
+    assert controls(Memory(open_customer(goal, name, in_rows(name))).only)[1] == served
 
 
 @pytest.mark.parametrize(

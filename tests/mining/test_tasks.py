@@ -16,19 +16,6 @@ def test_the_same_controls_and_end_in_another_wording_are_the_same_task():
     assert memory.only.goals == ("Cancel order {order_number}", "Bestellung {order_number} stornieren")
 
 
-@pytest.mark.parametrize(
-    ("wording", "name"),
-    [
-        ("Cancel the order with the number {}", "cancel_order"),
-        ("I want order {} gone", "want_order"),
-        ("Bestellung {} stornieren", "bestellung_stornieren"),
-        ("Отмени заказ {}", "otmeni_zakaz"),
-    ],
-)
-def test_a_workflow_is_named_by_its_goals_own_words(wording, name):
-    assert Memory(worded(41, wording)).only.name == name
-
-
 def test_enter_on_a_button_is_a_click_on_it():
     by_key = worded(42, "Bestellung {} stornieren")
     by_key["steps"][-1] |= {"action": "press", "value": "Enter"}

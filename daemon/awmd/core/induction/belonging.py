@@ -1,6 +1,7 @@
 """Which task a run belongs to, and which two tasks are one."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from awmd.core.induction import tasks
@@ -35,21 +36,33 @@ class Belonging:
 
     def task_for(self, example: Example, near: Sequence[str]) -> Match | None:
         """One that its goal asks for, or else one whose workflow could do its work too."""
-        matches = [
-            Match(id, *tasks.with_comparison(example, known, self._catalogue.tasks[id].base))
-            for id in near
-            if (known := self._catalogue.examples(id)) and _may_be_one_task([example], known)
+
+        @cache
+        def match(id: str) -> Match:
+            return Match(id, *tasks.with_comparison(example, known[id], self._catalogue.tasks[id].base))
+
+        examples = ((id, self._catalogue.examples(id)) for id in near)
+        known = {id: ones for id, ones in examples if ones and _may_be_one_task([example], ones)}
+        asked = [
+            match(id)
+            for id in known
+            if self._is_asked(id, example) or (self._fits(id, example) and match(id).ends_alike)
         ]
-        asked = [match for match in matches if self._is_asked(match, example)]
         if len(asked) > 1:
-            return min(asked, key=lambda match: (not match.ends_alike, self.is_new_way(match)))
-        joinable = (match for match in matches if match.ends_alike and self._joins(match))
-        return asked[0] if asked else next(joinable, None)
+            return min(asked, key=lambda one: (not one.ends_alike, self.is_new_way(one)))
+        # Comparing may show that two names are values, and changes no action or role.
+        last = draft_of(example).keys[-1][:2]
+        alike = (
+            match(id) for id, ones in known.items() if any(draft_of(one).keys[-1][:2] == last for one in ones)
+        )
+        return (
+            asked[0] if asked else next((one for one in alike if one.ends_alike and self._joins(one)), None)
+        )
 
     def is_new_way(self, match: Match) -> bool:
         """Whether the new example leaves the way that its task has had so far."""
         inducer = Inducer(self._literal_runs, self._catalogue.tasks[match.id].base, is_established=True)
-        route = next(inducer.routes([draft_of(one) for one in (*match.examples, match.new)]))
+        route, *_ = inducer.routes([draft_of(one) for one in (*match.examples, match.new)])
         return draft_of(match.new) not in route.followers
 
     def twin_of(self, id: str) -> tuple[str, list[Example]] | None:
@@ -66,15 +79,16 @@ class Belonging:
                     return other, adapted
         return None
 
-    def _is_asked(self, match: Match, example: Example) -> bool:
-        if example.task and any(one.task == example.task for one in match.examples):
-            return True
-        # The goal may be served the task's workflow, though the run did not use all of its values.
-        workflows = (one.workflow for one in self._catalogue.tasks[match.id].proposals if one.workflow)
-        bindings = (bind(workflow, Ask(example.goal)) for workflow in workflows)
-        return self._has_wording(match.id, example) or (
-            match.ends_alike and any(binding and not binding.why_not for binding in bindings)
+    def _is_asked(self, id: str, example: Example) -> bool:
+        is_named = bool(example.task) and any(
+            one.task == example.task for one in self._catalogue.examples(id)
         )
+        return is_named or self._has_wording(id, example)
+
+    def _fits(self, id: str, example: Example) -> bool:
+        """The goal may be served the task's workflow, though the run did not use all of its values."""
+        workflows = (one.workflow for one in self._catalogue.tasks[id].proposals if one.workflow)
+        return any((found := bind(one, Ask(example.goal))) and not found.why_not for one in workflows)
 
     def _has_wording(self, id: str, example: Example) -> bool:
         draft, legacy = draft_of(without_guesses(example)), self._catalogue.tasks[id].legacy

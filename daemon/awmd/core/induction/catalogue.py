@@ -47,7 +47,7 @@ class Task(Revisable):
     legacy: Legacy | None = None
     # Marks of the wordings that further runs can add nothing to.
     settled: tuple[str, ...] = ()
-    # The kinds of run that it has enough examples of, and whether each takes its way.
+    # The kinds of run, and the ways, that it has enough examples of, and whether each takes its way.
     known: dict[str, bool] = {}  # noqa: RUF012
     features: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()

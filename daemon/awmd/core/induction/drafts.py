@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote
 from cachetools import LRUCache, cached
 
 from awmd.core.induction.examples import Example, GoalValue, TakenStep
-from awmd.core.induction.values import is_typed
+from awmd.core.induction.values import CHOICE_ROLES, is_typed
 from awmd.core.matching.steps import action_of, label
 from awmd.core.matching.targets import context_parts, frame
 from awmd.core.matching.wordings import COMMAS, fixed_words, wording_of
@@ -52,6 +52,12 @@ class DraftStep:
             return action_of(taken), taken.role, plain(taken.name)
         return action_of(taken), taken.role, frame(name)
 
+    @cached_property
+    def group(self) -> str:
+        """What the choice is of, as a size or a colour."""
+        is_choice = self.taken.role in CHOICE_ROLES and not self.taken.in_row
+        return self.texts.get("section") or (self.texts.get("context", "") if is_choice else "")
+
     def is_like(self, other: "DraftStep") -> bool:
         if self._likeness != other._likeness:
             return False
@@ -72,6 +78,7 @@ class DraftStep:
 class Draft:
     def __init__(self, example: Example) -> None:
         self.example = example
+        self._hash = hash(example.source.run)
         # By slot. A list's slot holds its first item.
         self.values = {str(number): value for number, value in enumerate(example.values)}
         self.steps = [self._step(step) for step in example.steps]
@@ -91,7 +98,7 @@ class Draft:
         return isinstance(other, Draft) and other.example is self.example
 
     def __hash__(self) -> int:
-        return hash(self.example.source.run)
+        return self._hash
 
     @property
     def fixed_words(self) -> tuple[tuple[str, ...], ...]:
@@ -110,14 +117,11 @@ class Draft:
     def path(self, url: str) -> str:
         """The page of an address, with a slot for each segment that is a value."""
         address = urls.parse(url)
-        segments = (self._segment(segment) for segment in address.page.split("/"))
-        return slots.escape(address.origin) + "/".join(segments)
-
-    def _segment(self, segment: str) -> str:
-        same = (
-            slot for slot, one in self.values.items() if one.text.casefold() == unquote(segment).casefold()
+        slotted = {one.text.casefold(): f"{{{slot}}}" for slot, one in reversed(self.values.items())}
+        segments = (
+            slotted.get(unquote(one).casefold()) or slots.escape(one) for one in address.page.split("/")
         )
-        return next((f"{{{slot}}}" for slot in same), slots.escape(segment))
+        return slots.escape(address.origin) + "/".join(segments)
 
     def _step(self, step: TakenStep) -> DraftStep:
         texts = {}

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import starmap
 from typing import Any, Self
 
 from awmd.core.induction import needed
@@ -19,6 +20,7 @@ from awmd.core.text.words import plain, without_counts
 # A run that is still longer than this without its detours is no routine.
 MAX_STEPS = 60
 _TICKED = "ticked"
+_AS_TAKEN = JudgedStep.model_fields.keys() - {"url", "value", "thought", "error", "page", "changed"}
 
 
 class Revisable(Value):
@@ -84,6 +86,8 @@ class Example(Revisable):
     was_called: bool = False
     # Steps were cut from it or replaced, so no run is known to have gone quite this way.
     is_altered: bool = False
+    # Its fields were put into another run's order, which therefore it does not vouch for.
+    is_reordered: bool = False
     # What it was like before any comparison: see `settling.kind_of`.
     kind: str = ""
 
@@ -167,7 +171,7 @@ def _taken(run: JudgedRun, index: int, home: str) -> TakenStep:
     # From a blank page, an address needs its host.
     has_host = bool(urls.parse(step.url or "").origin) or step.url is None
     return TakenStep(
-        **step.model_dump(exclude={"url", "value", "thought", "error", "page", "changed"}),
+        **{name: getattr(step, name) for name in _AS_TAKEN},
         value=_relative(step.value, home) if step.action == "goto" and has_host else step.value,
         url=_relative(step.url, home) if has_host else None,
         controls=_controls_of(page) if page and is_known else "",
@@ -194,16 +198,19 @@ def _is_again(step: TakenStep, other: TakenStep) -> bool:
 def _is_on(page: PageDigest, target: Target) -> bool | None:
     if target.role not in CONTROL_ROLES:
         return None
-    names = [name for role, name in page.controls if role == target.role]
-    return target.name in names or bool(fitting(slots.escape(target.name), names))
+    return (target.role, target.name) in page.controls or bool(
+        fitting(slots.escape(target.name), [name for role, name in page.controls if role == target.role])
+    )
 
 
 def _is_numbered(page: PageDigest, target: Target) -> bool:
     frame = without_counts(target.name)
+    if plain(target.name) == frame:
+        return False
     alike = {
         plain(name) for role, name in page.controls if role == target.role and without_counts(name) == frame
     }
-    return plain(target.name) != frame and len(alike - {frame}) > 1
+    return len(alike - {frame}) > 1
 
 
 def _addresses(run: JudgedRun) -> list[str]:
@@ -218,7 +225,7 @@ def _relative(url: str | None, home: str) -> str | None:
 
 def _controls_of(page: PageDigest) -> str:
     listed = (*page.controls, *((_TICKED, name) for name in page.ticked))
-    return "".join(dict.fromkeys(_hashed(role, name) for role, name in listed))
+    return "".join(dict.fromkeys(starmap(_hashed, listed)))
 
 
 @lru_cache(maxsize=32_768)

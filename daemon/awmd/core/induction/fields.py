@@ -55,6 +55,8 @@ class Fields:
 
     def renamed(self, draft: Draft, template: str) -> str:
         """A value that none of the route's steps uses goes back to being text."""
+        if "{" not in template:
+            return template
         own = self.own[draft]
         names = {slot: f"{{{self.shared(draft, slot)}}}" for slot in own.values()}
         return slots.replace(

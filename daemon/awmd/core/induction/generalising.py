@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from awmd.core.induction import ends, goals, naming
 from awmd.core.induction.decisions import has_decision
@@ -9,9 +10,11 @@ from awmd.core.induction.drafts import Draft
 from awmd.core.induction.examples import GoalValue
 from awmd.core.induction.fields import Fields
 from awmd.core.induction.routes import Column, Route
+from awmd.core.induction.slot_naming import slot_name
 from awmd.core.matching.targets import context_parts
 from awmd.core.matching.wordings import fixed_words, look_of
 from awmd.core.model.evidence import AnswerPlace
+from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Slot, Workflow, WorkflowStep
 from awmd.core.text import slots, spellings
@@ -25,22 +28,48 @@ _DECISION = "its runs made different choices for the same request, so it takes a
 
 @dataclass(frozen=True)
 class Induced:
-    """It has no id and no name yet."""
-
-    workflow: Workflow
+    # Its slots have numbers, and it has no wordings. That is enough to compare two.
+    numbered: Workflow
     route: Route
     # The examples that it reproduces, bound with their own values.
     proven: list[Draft]
-    open_slots: int
+    fields: Fields
+    # All the task's examples, and the workflow that lends the names of its slots.
+    everyone: Sequence[Draft]
+    previous: Workflow | None
+
+    @property
+    def open_slots(self) -> int:
+        return len(self.fields.open)
+
+    @property
+    def has_pick(self) -> bool:
+        return bool(self.open_slots) and any(column.step.taken.is_pick for column in self.route.columns)
+
+    @cached_property
+    def workflow(self) -> Workflow:
+        """It has no id and no name yet."""
+        fields, previous = self.fields, self.previous
+        exact, loose = goals.wordings(self.route, self.proven, self.everyone, fields)
+        exact, loose = goals.within(set(self.numbered.parameters), exact, loose)
+        worded = self.numbered.revised(goals=exact, loose_goals=loose)
+        names = _slot_names(worded, fields, previous)
+        looks = (
+            _look(name, slot, fields, previous) for slot, name in names.items() if slot not in fields.open
+        )
+        workflow = worded.with_slots_renamed(names)
+        workflow = workflow.revised(
+            slots=tuple(looks),
+            goals=goals.in_order_of(previous.goals if previous else (), workflow.goals),
+            loose_goals=goals.in_order_of(previous.loose_goals if previous else (), workflow.loose_goals),
+        )
+        return workflow.revised(description=describe(workflow))
 
 
 def generalise(
-    route: Route, others: Sequence[Draft], previous: Workflow | None, *, literal_runs: int, is_private: bool
+    route: Route, everyone: Sequence[Draft], previous: Workflow | None, *, literal_runs: int, is_private: bool
 ) -> Induced | None:
-    """`others` are all the task's examples, and `previous` lends the names of its slots.
-
-    Unless it `is_private`, it holds only what two users share, and is None where that is no whole route.
-    """
+    """Unless it `is_private`, it holds only what two users share. None where that is no whole route."""
     fields = Fields(route, literal_runs=literal_runs, least_voices=1 if is_private else 2)
     columns = [column for column in route.columns if fields.is_shared(column.members)]
     hidden = [column for column in route.columns if column not in columns]
@@ -48,8 +77,6 @@ def generalise(
         return None
     steps = [step for column in columns for step in _steps(column, fields, is_last=column is columns[-1])]
     proven = [draft for draft in route.exact if _is_reproduced(draft, route, hidden, steps, fields)]
-    exact, loose = goals.wordings(route, proven, others, fields)
-    exact, loose = goals.within({slot for step in steps for slot in step.parameters}, exact, loose)
     answer = ends.answer_place(route.followers, fields)
     numbered = Workflow(
         id="",
@@ -57,23 +84,13 @@ def generalise(
         description="",
         start_url=steps[0].url,
         steps=tuple(steps),
-        goals=exact,
-        loose_goals=loose,
         task=next(filter(None, (draft.example.task for draft in route.followers)), None),
         unused_inputs=_unused_inputs(proven, fields),
         end=ends.end_of(columns[-1], fields),
         answer=answer,
-        caveat=_DECISION if has_decision(route, others) else next(_caveats(columns, fields, answer), None),
+        caveat=_DECISION if has_decision(route, everyone) else next(_caveats(columns, fields, answer), None),
     )
-    names = _slot_names(numbered, fields, previous)
-    looks = (_look(name, slot, fields, previous) for slot, name in names.items() if slot not in fields.open)
-    workflow = numbered.with_slots_renamed(names)
-    workflow = workflow.revised(
-        slots=tuple(looks),
-        goals=goals.in_order_of(previous.goals if previous else (), workflow.goals),
-        loose_goals=goals.in_order_of(previous.loose_goals if previous else (), workflow.loose_goals),
-    )
-    return Induced(workflow.revised(description=describe(workflow)), route, proven, len(fields.open))
+    return Induced(numbered, route, proven, fields, everyone, previous)
 
 
 def describe(workflow: Workflow) -> str:
@@ -182,6 +199,8 @@ def _caveats(columns: Sequence[Column], fields: Fields, answer: AnswerPlace | No
             yield "a step uses one of the agent's own tools"
         if not all(_is_as_often(column, draft, fields) for draft in column.members):
             yield "its runs took a step a different number of times, for no reason that their goals give"
+        if taken.target and not (taken.name or taken.context or taken.role in CONTROL_ROLES):
+            yield "a step acts on something that has no name"
         # Links to one address count as one. The recorder, which watches requests, gives any needed context.
         is_unsaid = taken.has_namesakes and not taken.context and taken.changes_data is None
         if is_unsaid and (taken.role != "link" or taken.in_row):
@@ -223,9 +242,7 @@ def _slot_names(numbered: Workflow, fields: Fields, previous: Workflow | None) -
             one for one in (*numbered.goals, *numbered.loose_goals[:1]) if slot in slots.names(one)
         )
         name = slots.name_from(inputs[slot]) if slot in inputs else kept.get(slot)
-        names[slot] = naming.unique(
-            name or naming.slot_name(slot, numbered.steps, wording, texts), names.values()
-        )
+        names[slot] = naming.unique(name or slot_name(slot, numbered.steps, wording, texts), names.values())
     return names
 
 

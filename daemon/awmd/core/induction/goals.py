@@ -1,6 +1,7 @@
 """The wordings of a task: those that may run it alone, and those that only give it arguments."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from awmd.core.induction.drafts import Draft
 from awmd.core.induction.fields import Fields
@@ -95,6 +96,7 @@ def _templates(groups: dict[str, list[Draft]], fields: Fields) -> Iterator[str]:
                 yield template
 
 
+@lru_cache(maxsize=4096)
 def _template(wording: str, other: str) -> str | None:
     ours, theirs = _pieces(wording), _pieces(other)
     if max(len(ours), len(theirs)) > _MAX_TOKENS:

@@ -156,7 +156,8 @@ class Miner:
         old = {one.workflow.way for one in task.proposals if one.workflow}
         has_new_steps = bool(old) and any(one.workflow and one.workflow.way not in old for one in proposals)
         proofs = {one.run for proposal in proposals for one in proposal.sources if one.proves}
-        may_have_twin = has_new_steps or (proposals and tasks.has_no_way(len(others) + 1, len(proofs)))
+        is_lost = len(others) < tasks.MAX_ALIKE and tasks.has_no_way(len(others) + 1, len(proofs))
+        may_have_twin = has_new_steps or (proposals and is_lost)
         return proposals + (self._absorb_twin(id) if may_have_twin else [])
 
     def _is_nothing_new(self, id: str, example: Example, kind: str, run: JudgedRun) -> bool:
@@ -166,7 +167,7 @@ class Miner:
             return False
         if task.known.get(kind) is False:
             return self._lead_against(id, example, kind) == task.lead >= ESTABLISHED
-        return settling.confirms(run, kind, task, workflow)
+        return settling.confirms(run, (kind, settling.way_of(example)), task, workflow)
 
     def _lead_against(self, id: str, example: Example, kind: str) -> int:
         task, use = self._catalogue.tasks[id], self._catalogue.last_use(id)

@@ -1,30 +1,43 @@
-"""Names for a workflow and its slots, from the task's own words.
+"""A workflow's name, from the task's own words.
 
-They are spelled in ASCII, because agents offer them to a model as tools, and providers take no others.
+Names are spelled in ASCII, because agents offer them to a model as tools, and providers take no others.
+Which words are grammar is judged by their length, and by whether the site's own controls use them.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import count, dropwhile, takewhile
-from urllib.parse import parse_qsl
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from itertools import count, dropwhile
 
 from anyascii import anyascii
 
-from awmd.core.matching.targets import context_parts
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.model.workflows import WorkflowStep
-from awmd.core.text import slots, urls
+from awmd.core.text import slots
 from awmd.core.text.secrets import REDACTED
-from awmd.core.text.words import is_unspaced, telling_terms, terms, words
+from awmd.core.text.words import is_unspaced, words
 
 _NAME_CHARS = 48
-_WORDS_IN_A_NAME = 4
-_WORDS_IN_A_SLOT = 3
-# A label up to this long says more than any one of its words, as "Where are you going" does.
-_WORDS_IN_A_LABEL = 5
-_UP_TO_A_HINT = re.compile(r"[(,?]|\.\.\.")
-# Up to this length, the word before a value is mostly a preposition.
-_SHORT_WORD = 5
+_WORDS_IN_A_NAME = 6
+_WORDS_IN_A_PHRASE = 4
+# Shorter words are mostly grammar, and longer ones mostly not. One of this length may be either.
+EITHER_CHARS = 4
+_END_OF_CLAUSE = re.compile(r"[,.;:?!](?: |$)|[，。、]")
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|«[^»]*»|\([^)]*\)')
+# Stands where a value or a number does.
+_GAP = ""
+
+
+@dataclass
+class _Phrase:
+    """Words that are no grammar."""
+
+    words: list[str]
+    # The grammar that leads to it, as "of" does, and whether a value stands before that.
+    joint: str = ""
+    follows_value: bool = False
+    # Whether a value follows at once, so that it only says what that is.
+    is_label: bool = False
 
 
 def identifier(parts: Iterable[str]) -> str:
@@ -41,160 +54,73 @@ def unique(name: str, taken: Collection[str]) -> str:
     )
 
 
-def names_for(wording: str | None, steps: Sequence[WorkflowStep]) -> Iterator[str]:
-    """Ever longer ones. The first has the goal's opening word, and the phrase that follows it."""
-    controls = [_words(step.target.name) for step in steps if step.target and _words(step.target.name)]
-    said = _words(wording or "") or [word for name in controls[-2:] for word in name]
-    if any(map(is_unspaced, said)):
-        said = _phrases(wording or "") or said
-    opening, *rest = list(dropwhile(lambda word: len(word) == 1 and word.isascii(), said)) or [""]
-    echoed = {term for name in controls for term in terms(" ".join(name))}
-    content = [word for word in rest if telling_terms(word)]
-    phrase = list(takewhile(telling_terms, dropwhile(lambda word: not telling_terms(word), rest)))
-    # It ends with a word that the site uses too: what follows is mostly grammar, as in "a product called".
-    ends = [at for at, word in enumerate(phrase[:_WORDS_IN_A_NAME], 1) if terms(word) <= echoed]
-    phrase = phrase[: ends[-1]] if ends else content[:_WORDS_IN_A_NAME]
-    of_controls = [word for name in controls[:-1] for word in name if telling_terms(word)][-1:]
-    sites_own = [word for word in content if word in phrase or terms(word) <= echoed]
-    for chosen in (
-        phrase or of_controls,
-        sites_own[:_WORDS_IN_A_NAME],
-        content[: _WORDS_IN_A_NAME + 1],
-        rest,
-    ):
-        yield identifier(dict.fromkeys([opening, *chosen])) or "workflow"
-
-
-def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Sequence[str]) -> str:
-    """The label of its field, or else what the goal or the address calls it."""
-    if hidden := next(filter(None, map(REDACTED.fullmatch, values)), None):
-        return hidden[1]
-    users = [step for step in steps if slot in step.parameters]
-    earlier = steps[: steps.index(users[0])] if users else []
-    field = next((step for step in users if step.target and slot in slots.names(step.value)), None)
-    label = _label_of(field) if field else []
-    before, after = _words_beside(slot, wording)
-    # The word after a value says what it is only where a field or an address has that word too.
-    said = _echoed(before, steps) or _echoed(
-        after, [one for one in steps if one is field or slot in slots.names(one.url)]
-    )
-    is_query = not field or _is_query(slot, field, steps)
-    if said and is_query:
-        label = [said, "number"] if values and all(one.lstrip("#").isdecimal() for one in values) else [said]
-    elif said and len(label) > 2 and terms(said) <= terms(" ".join(label)):
-        label = [said]
-    own_names = {word for step in users if step.target for word in _words(step.target.name)}
-    choices = (
-        label,
-        _group_of(users),
-        [word for word in _collection_of(slot, steps) if word not in own_names],
-        [] if field else _opened_by(earlier),
-        [word for word in before if len(word) > _SHORT_WORD][:1],
-        after[:1] if field else [],
-    )
-    named = (identifier(_as_in_goal(word, wording) for word in choice) for choice in choices)
-    return next(filter(None, named), None) or _by_kind(users, earlier, is_typed=field is not None)
-
-
-def _is_query(slot: str, field: WorkflowStep, steps: Sequence[WorkflowStep]) -> bool:
-    """Whether the value is typed to find a record, so that the field's label says nothing of it."""
-    is_reused = sum(slot in step.parameters or slot in slots.names(step.url) for step in steps) > 1
-    is_sent = any(step.action == "press" and step.target == field.target for step in steps)
-    return is_reused or is_sent or (field.target is not None and field.target.role == "searchbox")
-
-
-def _as_in_goal(word: str, wording: str) -> str:
-    """The list "Projects" leads to one project, if the goal has that word."""
-    return word[:-1] if word[:-1] in filter(telling_terms, _words(wording)) else word
-
-
-def _by_kind(users: Sequence[WorkflowStep], earlier: Sequence[WorkflowStep], *, is_typed: bool) -> str:
-    if is_typed or not users:
-        return "text"
-    if not users[0].target:
-        return users[0].action
-    if earlier and slots.names(earlier[-1].value):
-        return "suggestion"
-    return users[0].target.role if users[0].target.role in ("option", "row") else "item"
-
-
-def _words(template: str) -> list[str]:
+def words_of(template: str) -> list[str]:
+    """Without its slots, its numbers, and what redaction hid."""
     text = REDACTED.sub(" ", " ".join(slots.split(template)[0]))
     return [word for word in words(text) if not any(map(str.isdigit, word))]
 
 
-def _phrases(template: str) -> list[str]:
-    """Where words are not spaced, each stretch between two slots counts as one."""
-    return [
-        "".join(_words(slots.escape(literal)))
-        for literal in slots.split(template)[0]
-        if _words(slots.escape(literal))
+def names_for(wording: str | None, steps: Sequence[WorkflowStep], data: Set[str] = frozenset()) -> list[str]:
+    """The best first: the goal's opening word and the phrase after it, and then ever longer ones.
+
+    `data` are words of the goal that the agent typed or chose by, which another goal would not share.
+    """
+    controls = [
+        words_of(one.target.name) for one in steps if one.target and one.target.role not in FIELD_ROLES
     ]
+    controls = [name for name in controls if 0 < len(name) <= _WORDS_IN_A_PHRASE]
+    sites_own = {word for name in controls for word in name}
+    clauses = [_clause(text, data) for text in _END_OF_CLAUSE.split(_QUOTED.sub("{_}", wording or ""))]
+    read = [(said[0], list(_phrases(said[1:], sites_own))) for said in clauses if said]
+    opening, phrases = next((one for one in read if one[1]), read[0] if read else ("", []))
+    if not phrases:
+        last = next((name for name in reversed(controls) if name != [opening]), [])
+        opening, phrases = "" if len(last) > 1 and data else opening, [_Phrase(last)]
+    first, *further = phrases
+    names = [[opening, first.joint * first.follows_value, *first.words[-_WORDS_IN_A_PHRASE:]]]
+    for phrase in further:
+        longer = [*names[-1], phrase.joint, *phrase.words[-_WORDS_IN_A_PHRASE:]]
+        is_short = len(names) == 1 and len(list(filter(None, longer))) <= _WORDS_IN_A_NAME
+        names = [longer] if is_short and not (phrase.follows_value or phrase.is_label) else [*names, longer]
+    names = names[:1] + [one for one in names[1:] if len("_".join(one)) <= _NAME_CHARS]
+    named_slots = [slot for step in steps for slot in step.parameters if slot.isalpha()]
+    names += [[*names[0], slot] for slot in reversed(named_slots)]
+    return [identifier(dict.fromkeys(one)) or "workflow" for one in names]
 
 
-def _label_of(step: WorkflowStep) -> list[str]:
-    assert step.target
-    name = _UP_TO_A_HINT.split(step.target.name.lstrip(" (*"))[0]
-    label = _words(name) or _words(dict(context_parts(step.target.context)).get("label", ""))
-    if any(map(is_unspaced, label)):
-        return ["".join(label)]
-    if len(label) <= _WORDS_IN_A_SLOT:
-        return label
-    return _first_phrase(step.target.name) or (
-        label if len(label) <= _WORDS_IN_A_LABEL else [max(label[1:], key=len)]
-    )
+def _clause(template: str, data: Set[str]) -> list[str]:
+    """Its words, from the first that is more than a pronoun."""
+    said: list[str] = []
+    for literal in slots.split(REDACTED.sub("{_}", template))[0]:
+        found = [_GAP if word in data or any(map(str.isdigit, word)) else word for word in words(literal)]
+        # Where words are not spaced, each stretch between two slots counts as one.
+        said += ["".join(found), _GAP] if any(map(is_unspaced, found)) else [*found, _GAP]
+    return list(dropwhile(lambda word: len(word) < 2 and word.isascii(), said[:-1]))
 
 
-def _first_phrase(name: str) -> list[str]:
-    """A label that a hint follows ends where the hint's capital begins, as in "Title This is required"."""
-    parts = name.split()
-    end = next((at for at in range(1, _WORDS_IN_A_SLOT) if "".join(parts[at : at + 1]).istitle()), 0)
-    return _words(" ".join(parts[:end])) if "".join(parts[end + 1 : end + 2]).islower() else []
+def _phrases(said: Sequence[str], sites_own: Set[str]) -> Iterator[_Phrase]:
+    """A value inside one does not end it."""
+    phrase = _Phrase([])
+    for at, word in enumerate(said):
+        if word == _GAP:
+            phrase = replace(phrase, is_label=True) if phrase.words else _Phrase([], follows_value=True)
+        elif _is_no_grammar(said, at, sites_own, opens_phrase=not phrase.words):
+            phrase = replace(phrase, words=[*phrase.words, word], is_label=False)
+        elif phrase.words:
+            yield phrase
+            phrase = _Phrase([], word, follows_value=phrase.is_label)
+        else:
+            phrase.joint = phrase.joint or word
+    if phrase.words:
+        yield phrase
 
 
-def _words_beside(slot: str, wording: str) -> tuple[list[str], list[str]]:
-    """The telling words just before the slot, but for the goal's opening one, and just after it."""
-    literals, names = slots.split(wording)
-    places = [at for at, name in enumerate(names) if name == slot]
-    before = [word for at in places for word in _words(slots.escape(literals[at]))[not at :][-1:]]
-    after = [word for at in places for word in _words(slots.escape(literals[at + 1]))[:1]]
-    telling = [
-        [word for word in side if telling_terms(word) and not is_unspaced(word)] for side in (before, after)
-    ]
-    return telling[0], telling[1]
-
-
-def _echoed(said: Sequence[str], steps: Sequence[WorkflowStep]) -> str | None:
-    """The first of the goal's words that the site uses too."""
-    sites = terms(" ".join(f"{step.target.name if step.target else ''} {step.url or ''}" for step in steps))
-    return next((word for word in said if any(term.startswith(word[:4]) for term in sites)), None)
-
-
-def _group_of(steps: Sequence[WorkflowStep]) -> list[str]:
-    contexts = (part for step in steps if step.target for part in context_parts(step.target.context))
-    return next((_words(text)[:_WORDS_IN_A_SLOT] for kind, text in contexts if kind in ("", "section")), [])
-
-
-def _collection_of(slot: str, steps: Sequence[WorkflowStep]) -> list[str]:
-    """What its first address calls the value: its parameter, or the segment before it."""
-    for step in steps:
-        query = urls.parse(step.value or "").query if step.action == "goto" else ""
-        if name := next((name for name, text in parse_qsl(query) if text == f"{{{slot}}}"), None):
-            return _words(name)[:_WORDS_IN_A_SLOT]
-        segments = urls.segments(step.url or "")
-        if f"{{{slot}}}" in segments[1:]:
-            before = segments[segments.index(f"{{{slot}}}", 1) - 1]
-            return _words(before)[:_WORDS_IN_A_SLOT] if telling_terms(before) else []
-    return []
-
-
-def _opened_by(earlier: Sequence[WorkflowStep]) -> list[str]:
-    last = earlier[-1] if earlier else None
-    is_list = (
-        last
-        and last.target
-        and last.target.role in (*FIELD_ROLES, "link", "tab", "listbox")
-        and last.action == "click"
-    )
-    name = _words(last.target.name) if last and last.target and is_list else []
-    return name if len(name) < _WORDS_IN_A_SLOT else []
+def _is_no_grammar(said: Sequence[str], at: int, sites_own: Set[str], *, opens_phrase: bool) -> bool:
+    word, after = said[at], said[at + 1 : at + 3]
+    if len(word) > EITHER_CHARS or is_unspaced(word):
+        return True
+    # Grammar does not end a clause, and is seldom followed by a preposition.
+    if len(word) == EITHER_CHARS - 1:
+        return not after or (len(after[0]) == 2 and after[1:] == [_GAP])
+    is_noun = opens_phrase or word in sites_own or not after or len(after[0]) == 2
+    return len(word) == EITHER_CHARS and is_noun and (not after or said[at - 1 : at] != [_GAP])

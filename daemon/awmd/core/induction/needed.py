@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from urllib.parse import parse_qsl
 
 from awmd.core.matching.steps import step_key
 from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest
@@ -14,6 +15,7 @@ MAX_RUN_STEPS = 200
 _IDLE = ("scroll", "wait")
 _NEEDS_TARGET = ("click", "hover", "check", "select")
 _LEADS_ON = ("link", "tab", "menuitem", "treeitem")
+_BOXES = ("checkbox", "radio", "switch")
 _LONGEST_DETOUR = 12
 
 
@@ -34,6 +36,7 @@ def direct(run: JudgedRun) -> list[int]:
     said = _said_in(run)
     kept = _without_idle(run, _without_toggled_back(run, effective(run.steps)), said)
     kept = _without_overwritten(run, _without_unused_menus(run, kept, said))
+    kept = _without_loops(run, _without_retried_searches(run, _with_what_was_meant(run, kept)))
     position = 0
     while position < len(kept) - 1:
         if length := _detour_at(run, kept, position, said):
@@ -100,7 +103,8 @@ def _without_toggled_back(run: JudgedRun, kept: list[int]) -> list[int]:
 def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
     def is_idle(index: int, following: int) -> bool:
         step, after = run.steps[index], run.steps[following]
-        if step.action not in ("click", "hover") or not step.target or step.changes_data:
+        is_chord = step.action == "press" and "+" in (step.value or "") and after.action == "fill"
+        if not (step.target and (step.action in ("click", "hover") or is_chord)) or step.changes_data:
             return False
         if step.target.role in FIELD_ROLES and after.target == step.target and after.value:
             return step.page is not None
@@ -150,6 +154,50 @@ def _without_overwritten(run: JudgedRun, kept: list[int]) -> list[int]:
             filled[step.target, step.url] = index
         left.append(index)
     return left
+
+
+def _with_what_was_meant(run: JudgedRun, kept: list[int]) -> list[int]:
+    """A box that refused a click is then set through its label, which by itself does not say which box."""
+    left: list[int] = []
+    for before, index in pairwise([-1, *kept]):
+        step = run.steps[index]
+        if step.action == "click" and not step.name:
+            refused = [
+                at for at in range(before + 1, index) if run.steps[at].error and run.steps[at].role in _BOXES
+            ]
+            left += [
+                at for at in refused[-1:] if before < 0 or run.steps[at].target != run.steps[before].target
+            ]
+        left.append(index)
+    return left
+
+
+def _without_retried_searches(run: JudgedRun, kept: list[int]) -> list[int]:
+    """Words of the agent's own that went into an address, and were typed over with no result used."""
+    unused: set[int] = set()
+    for typing, sending, following in zip(kept, kept[1:], kept[2:], strict=False):
+        typed, sent, again = (run.steps[at] for at in (typing, sending, following))
+        is_again = typed.action == again.action == "fill" and typed.target == again.target
+        if is_again and typed.value and not sent.changes_data and not places_of(typed.value, run.goal):
+            asked = (text for _, text in parse_qsl(urls.parse(again.url or "").query))
+            unused.update((typing, sending) if typed.value in asked else ())
+    return [index for index in kept if index not in unused]
+
+
+def _without_loops(run: JudgedRun, kept: list[int]) -> list[int]:
+    """Links that led round to a step that had been taken, with the same page before it and after it."""
+    left: list[tuple[int, int]] = []
+    for index, following in pairwise(kept):
+        step = run.steps[index]
+        for back, (earlier, next_to_it) in enumerate(reversed(left[-_LONGEST_DETOUR:]), 1):
+            if not only_leads_on(run.steps[earlier]) or run.steps[earlier].has_namesakes:
+                break
+            is_same = back > 1 and step.target == run.steps[earlier].target and step.changed
+            if is_same and _looks_same(run, earlier, index) and _looks_same(run, next_to_it, following):
+                del left[-back:]
+                break
+        left.append((index, following))
+    return [index for index, _ in left] + kept[-1:]
 
 
 def _detour_at(run: JudgedRun, kept: Sequence[int], start: int, said: set[str]) -> int:

@@ -13,6 +13,7 @@ from awmd.core.induction.tasks import Inducer
 from awmd.core.matching.wordings import OTHER, fixed_words
 from awmd.core.model.workflows import Proposal, Source, Workflow, owner_of
 from awmd.core.text import slots
+from awmd.core.text.words import words
 
 _OWN = "--"
 
@@ -65,7 +66,7 @@ class Proposer:
         )
         if not induced:
             return None
-        name = legacy.workflow.name if legacy else self._name(induced.workflow, previous)
+        name = legacy.workflow.name if legacy else self._name(induced, previous)
         workflow = _with_legacy(induced.workflow, legacy).revised(id=id, name=name, owner=owner)
         sources = [_source(one, induced) for one in examples]
         own = {source.run for source in sources}
@@ -73,11 +74,17 @@ class Proposer:
         held_back = held_back and held_back.revised(id=id, name=name, owner=owner)
         return Proposal(id=id, workflow=workflow, sources=tuple(sources), held_back=held_back), induced
 
-    def _name(self, workflow: Workflow, previous: Workflow | None) -> str:
+    def _name(self, induced: Induced, previous: Workflow | None) -> str:
         """A name stays for as long as the task's words bear it out."""
+        workflow = induced.workflow
+        data = {word for held in induced.fields.open.values() for one in held for word in words(one.text)}
         wording = next(iter((*workflow.goals, *workflow.loose_goals)), None)
         named = naming.identifier(slots.name_from(workflow.task).split("_")) if workflow.task else ""
-        names = [named] if named else list(naming.names_for(wording, workflow.steps))
+        names = (
+            [named]
+            if named
+            else naming.names_for(wording, workflow.steps, data if induced.has_pick else set())
+        )
         if (previous and previous.name.rstrip("0123456789").rstrip("_") in names) or (
             previous and previous.name in names
         ):
@@ -90,7 +97,8 @@ def _source(example: Example, induced: Induced) -> Source:
     draft = draft_of(example)
     if draft not in induced.route.followers or not example.finds_its_controls:
         return _as_no_evidence(example.source)
-    return example.source.model_copy(update={"proves": draft in induced.proven and not example.is_altered})
+    went_this_way = not (example.is_altered or example.is_reordered)
+    return example.source.model_copy(update={"proves": draft in induced.proven and went_this_way})
 
 
 def _as_no_evidence(source: Source) -> Source:

@@ -1,7 +1,8 @@
 """The steps of a task, from several of its examples: which are needless, and which are optional."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from awmd.core.induction import needed
 from awmd.core.induction.drafts import Draft, DraftStep
@@ -34,7 +35,7 @@ class Route:
     exact: list[Draft]
 
 
-def route_of(base: Draft, trusted: Sequence[Draft], everyone: Sequence[Draft]) -> Route:
+def route_of(base: Draft, trusted: Collection[Draft], everyone: Sequence[Draft]) -> Route:
     """Begins with a way that is known to work, and changes it only where another success gives a reason."""
     columns = [Column(step, base) for step in base.steps]
     peers = [draft for draft in everyone if draft != base and ends_alike(base, draft)]
@@ -61,10 +62,14 @@ def ends_alike(one: Draft, other: Draft) -> bool:
     return one.steps[-1].is_like(other.steps[-1])
 
 
-def _pairs(columns: Sequence[Column], draft: Draft) -> list[tuple[int, int]]:
+def _pairs(columns: Sequence[Column], draft: Draft) -> Sequence[tuple[int, int]]:
+    return _aligned(tuple(column.step for column in columns), tuple(draft.steps))
+
+
+@lru_cache(maxsize=2048)
+def _aligned(ours: Sequence[DraftStep], theirs: Sequence[DraftStep]) -> Sequence[tuple[int, int]]:
     """The last steps are alike, and belong together whatever like steps come before."""
-    inner = common(columns[:-1], draft.steps[:-1], lambda column, step: column.step.is_like(step))
-    return [*inner, (len(columns) - 1, len(draft.steps) - 1)]
+    return *common(ours[:-1], theirs[:-1], DraftStep.is_like), (len(ours) - 1, len(theirs) - 1)
 
 
 def _gaps(columns: Sequence[Column], draft: Draft) -> list[tuple[range, range]]:
@@ -88,12 +93,14 @@ def _shortened(columns: list[Column], draft: Draft) -> list[Column]:
 
 def _extended(columns: list[Column], draft: Draft, base: Draft) -> list[Column]:
     """With the steps that only this success had reason to take."""
+    if not (gaps := _gaps(columns, draft)):
+        return columns
     extended = list(columns)
     shared = {slot for _, at in _pairs(columns, draft) for slot in draft.steps[at].slots}
-    for ours, theirs in reversed(_gaps(columns, draft)):
+    for ours, theirs in reversed(gaps):
         extra, arrival = [draft.steps[at] for at in theirs], columns[ours.stop].step
         gives_more = any(slot not in shared for step in extra for slot in step.slots)
-        is_field = gives_more and draft.fixed_words != base.fixed_words and _is_variation(base, draft)
+        is_field = gives_more and _is_variation(base, draft) and _is_offered(extra[0], arrival)
         if not (is_field or (not ours and _searches_for(extra, draft.steps[theirs.stop]))):
             extra = [step for step in extra if _is_in_state(step, arrival) or _is_in_the_way(step, arrival)]
         extended[ours.stop : ours.stop] = [Column(step, draft) for step in extra]
@@ -129,7 +136,8 @@ def _excuses(
 ) -> Iterator[tuple[Column, bool, Column | None]]:
     """Each skipped step that the example had reason to skip: whether it is optional, and what it needs."""
     skipped = [columns[at] for at in ours]
-    valued = [column for column in skipped if _is_left_out(column, columns, skipped, draft)]
+    is_offered = bool(skipped) and _is_offered(skipped[0].step, arrival)
+    valued = [column for column in skipped if is_offered and _is_left_out(column, columns, skipped, draft)]
     began_later = _began_later(columns, ours, draft) and not any(column.step.slots for column in skipped)
     following = columns[ours.stop].members.get(skipped[0].draft) if skipped else None
     was_in_sight = following is not None and _searches_for([column.step for column in skipped], following)
@@ -155,17 +163,22 @@ def _is_left_out(column: Column, columns: Sequence[Column], skipped: Sequence[Co
     )
     elsewhere = {slot for step in kept if step for slot in step.slots}
     is_own_value = bool(column.step.slots) and elsewhere.isdisjoint(column.step.slots)
-    return (
-        is_own_value and column.draft.fixed_words != draft.fixed_words and _is_variation(column.draft, draft)
-    )
+    return is_own_value and _is_variation(column.draft, draft)
 
 
 def _is_variation(one: Draft, other: Draft) -> bool:
     """Whether two goals may ask for one task with other fields, rather than share only a Save button."""
+    if one.fixed_words == other.fixed_words:
+        return False
     if one.example.task and one.example.task == other.example.task:
         return True
     entered = [{step.key for step in draft.steps if step.slots} for draft in (one, other)]
     return bool(entered[0] & entered[1])
+
+
+def _is_offered(step: DraftStep, arrival: DraftStep) -> bool:
+    """Whether the other run could have taken it. Another page that lacks the field holds another form."""
+    return step.taken.url == arrival.taken.url or arrival.taken.page_has(step.taken.target) is not False
 
 
 def _began_later(columns: Sequence[Column], ours: range, draft: Draft) -> bool:

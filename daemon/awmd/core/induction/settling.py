@@ -35,7 +35,7 @@ def kind_of(example: Example) -> str:
 
 
 def way_of(example: Example) -> str:
-    return mark(draft_of(example).keys)
+    return mark(*((step.key, step.group) for step in draft_of(example).steps))
 
 
 def lead_against(task: Task, new: Example, kind: str, use: Use | None, known: Sequence[Example]) -> int:
@@ -65,21 +65,25 @@ def with_settled(task: Task, induced: Induced, examples: Sequence[Example], lite
 
     wordings = plentiful(induced.proven, lambda draft: mark(draft.fixed_words))
     kinds = plentiful(map(draft_of, examples), lambda draft: draft.example.kind)
-    return task.revised(
-        settled=tuple(name for name, _ in wordings),
-        known={kind: group[-1] in induced.route.followers for kind, group in kinds if kind},
-    )
+    known = {kind: group[-1] in induced.route.followers for kind, group in kinds if kind}
+    # One that only guides gains little by yet another wording, and each would be a version.
+    if induced.has_pick and len(examples) >= tasks.MAX_EXAMPLES:
+        known |= {way: True for way, _ in plentiful(induced.route.exact, lambda one: way_of(one.example))}
+    return task.revised(settled=tuple(name for name, _ in wordings), known=known)
 
 
-def confirms(run: JudgedRun, kind: str, task: Task, workflow: Workflow) -> bool:
-    """Whether the run took the task's way once more, and shows nothing that its examples have not."""
+def confirms(run: JudgedRun, marks: Iterable[str], task: Task, workflow: Workflow) -> bool:
+    """Whether the run took the task's way once more, and shows nothing that its examples have not.
+
+    `marks` are those of its kind and its way.
+    """
     last_page = run.page_at(run.final_page) or PageDigest()
     is_stronger = run.verdict.basis == "check" and not any(
         source.basis == "check" for proposal in task.proposals for source in proposal.sources
     )
     if task.lead < MAX_LEAD or is_stronger:
         return False
-    if task.known.get(kind) and ends_as_expected(workflow, run):
+    if any(map(task.known.get, marks)) and ends_as_expected(workflow, run):
         return True
     # A run that shows an end or an answer, where the workflow knows none, may have something to add.
     if not (workflow.end or workflow.answer) and (last_page.appeared or last_page.answer_places):

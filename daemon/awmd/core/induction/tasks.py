@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -10,6 +10,7 @@ from awmd.core.induction.catalogue import ESTABLISHED, Task
 from awmd.core.induction.comparing import compared
 from awmd.core.induction.drafts import Draft, draft_of
 from awmd.core.induction.examples import Example
+from awmd.core.induction.field_order import in_order_of
 from awmd.core.induction.generalising import Induced, generalise
 from awmd.core.induction.routes import Route, ends_alike, route_of
 from awmd.core.matching.expected import ANY_SEGMENT
@@ -20,7 +21,7 @@ from awmd.core.text import slots, urls
 
 # Of one wording and one way. It is the most runs that admission can be set to ask for.
 MAX_ALIKE = 8
-_MAX_EXAMPLES = 32
+MAX_EXAMPLES = 32
 # An election counts so many of the latest examples.
 _VOTERS = 6
 _MAX_WAYS = 4
@@ -74,40 +75,42 @@ class Inducer:
 
     def joins(self, new: Sequence[Example], examples: Sequence[Example]) -> bool:
         """Whether one workflow does the work of both, and is no worse than one for each."""
+        route, *_ = self.routes([draft_of(one) for one in (*examples, *new)])
+        if set(route.followers).isdisjoint(map(draft_of, new)):
+            return False
         together, known = self.induce([*examples, *new]), self.induce(examples)
         if not (together and known and _is_no_worse(together, known, examples)):
             return False
         alone = Inducer(self.literal_runs).induce(new)
-        if not (alone and _is_no_worse(together, alone, new)) or together.open_slots > known.open_slots:
+        if not (alone and _is_no_worse(together, alone, new)):
+            return False
+        if together.open_slots > known.open_slots and not (known.has_pick and alone.has_pick):
             return False
         # Like forms on two pages are two forms.
         return _open_segments(together) <= max(_open_segments(known), _open_segments(alone))
 
-    def routes(self, drafts: Sequence[Draft]) -> Iterator[Route]:
+    def routes(self, drafts: Sequence[Draft]) -> list[Route]:
         """The best first. Weaker evidence has no say in the steps beside stronger."""
         strongest = min(map(_rank, drafts))
         trusted = [draft for draft in drafts if _rank(draft) == strongest]
         incumbents = [draft for draft in trusted if draft.example.source.run == self.base]
-        routes = [route_of(base, trusted, drafts) for base in incumbents]
-        if self.is_established and routes and len(routes[0].followers) > _VOTERS:
-            yield routes[0]  # Mostly the others are then never worked out.
         latest = sorted(trusted, key=lambda draft: draft.example.at, reverse=True)
         ways = {draft.keys: draft for draft in reversed(latest[: 2 * _VOTERS])}
         bases = sorted(ways.values(), key=lambda draft: len(draft.steps))[:_MAX_WAYS]
-        routes += [route_of(base, trusted, drafts) for base in bases if base not in incumbents]
+        routes = [route_of(base, set(trusted), drafts) for base in dict.fromkeys([*incumbents, *bases])]
         voters = [draft for draft in latest[:_VOTERS] if latest[0].example.at - draft.example.at < FRESHER]
 
         def merit(route: Route) -> tuple[bool, int, int]:
             stays = self.is_established and any(one in route.followers for one in incumbents)
             return stays, len(set(voters).intersection(route.followers)), -len(route.columns)
 
-        yield from sorted(routes, key=merit, reverse=True)
+        return sorted(routes, key=merit, reverse=True)
 
 
 def with_comparison(new: Example, examples: Sequence[Example], base: str) -> tuple[Example, list[Example]]:
     """The new example and the task's, with the values that comparing them shows."""
     known = next((one for one in examples if one.source.run == base), examples[0])
-    new, revised = compared(new, known)
+    new, revised = compared(in_order_of(known, new), known)
     # A run that ends elsewhere, as on a redesigned site, says nothing of the texts of these steps.
     if revised is known or not ends_alike(draft_of(new), draft_of(revised)):
         return new, list(examples)
@@ -120,7 +123,7 @@ def worth_keeping(examples: Sequence[Example], base: str) -> list[Example]:
     while True:
         kinds = [_kind(draft_of(one)) for one in kept]
         ((largest, size),) = Counter(kinds).most_common(1)
-        if size <= MAX_ALIKE and len(kept) <= _MAX_EXAMPLES:
+        if size <= MAX_ALIKE and len(kept) <= MAX_EXAMPLES:
             return kept
         alike = [one for one, kind in zip(kept, kinds, strict=True) if kind == largest or size == 1]
         voices = Counter(one.voice for one in alike)
@@ -166,14 +169,15 @@ def _is_no_worse(together: Induced, apart: Induced, examples: Sequence[Example])
     is_followed = len(together.proven) > 1 and set(map(draft_of, examples)) <= set(together.route.followers)
     if is_followed and has_no_way(len(examples), len(apart.proven)):
         return True
-    ours, theirs = together.workflow, apart.workflow
-    return (
-        set(apart.route.exact) <= set(together.route.exact)
-        and set(apart.proven) <= set(together.proven)
-        and all(
-            _place(ours.steps[a]) == _place(theirs.steps[b])
-            for a, b in shared_steps(ours.steps, theirs.steps)
-        )
+    ours, theirs = together.numbered, apart.numbered
+    pairs = shared_steps(ours.steps, theirs.steps)
+    if not set(apart.route.exact) <= set(together.route.exact) or any(
+        _place(ours.steps[a]) != _place(theirs.steps[b]) for a, b in pairs
+    ):
+        return False
+    # One in which the agent has to choose a record only guides, so that its steps are all that it can lose.
+    return apart.has_pick or (
+        set(apart.proven) <= set(together.proven)
         and ours.caveat in (None, theirs.caveat)
         and (ours.end is not None or theirs.end is None or len(apart.proven) < 2)
         and (ours.answer is not None or theirs.answer is None)
@@ -182,14 +186,17 @@ def _is_no_worse(together: Induced, apart: Induced, examples: Sequence[Example])
 
 def _place(step: WorkflowStep) -> tuple[str, ...]:
     """What says where a step acts, and is left out if two examples differ in it."""
-    section = dict(context_parts(step.target.context if step.target else None)).get("section", "")
+    context = dict(context_parts(step.target.context if step.target else None))
+    section = context.get("section") or (
+        context.get("", "") if step.target and step.target.role == "radio" else ""
+    )
     query = urls.parse(step.value or "").query if step.action == "goto" else ""
     return section, *slots.split(query)[0]
 
 
 def _open_segments(induced: Induced) -> float:
     """Of the page on which its last step may change data."""
-    last = induced.workflow.steps[-1]
+    last = induced.numbered.steps[-1]
     if last.changes_data is False:
         return 0
     return last.url.split("/").count(ANY_SEGMENT) if last.url else math.inf

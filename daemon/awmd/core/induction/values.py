@@ -11,7 +11,7 @@ from awmd.core.matching.targets import context_parts
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.text import urls
 from awmd.core.text.spellings import dates_in, is_date, spellings_between
-from awmd.core.text.words import QUOTE, places_of, plain, telling_terms, tokens, trimmed, words
+from awmd.core.text.words import QUOTE, is_id, places_of, plain, telling_terms, tokens, trimmed, words
 
 # Controls of these roles are one of several alike, so their names are what a goal chooses by.
 CHOICE_ROLES = frozenset({"option", "radio", "menuitemradio", "row", "cell", "gridcell"})
@@ -21,8 +21,6 @@ _COMMAND_ROLES = ("link", "button", "tab", "menuitem")
 _ENTERS_NOTHING = ("press", "goto", "check", "uncheck", "click", "hover")
 _BETWEEN_CLAUSES = re.compile(r" [-–—] |: |：")
 _MAX_VALUES = 40
-# Shorter words of letters and digits are as often names, such as "mp3" and "1080p".
-_ID_CHARS = 6
 
 
 def is_typed(step: TakenStep) -> bool:
@@ -48,7 +46,9 @@ def with_values(example: Example, given: Sequence[str] = ()) -> Example:
     marked = []
     for index, step in enumerate(steps):
         held = [value for value in values if places_of(value.text, step.name)]
-        if step.role in FIELD_ROLES or not held:
+        if _is_option_of_a_pick(example, index):
+            is_named = any(plain(one.text) == plain(step.name) for one in held)
+        elif step.role in FIELD_ROLES or not held:
             is_named = False
         elif any(one.is_guess for one in held):
             is_named = any(one.is_guess and plain(one.text) == plain(step.name) for one in held)
@@ -70,8 +70,8 @@ def said_in(goal: str, text: str) -> GoalValue | None:
     if places := places_of(text, goal):
         spelled = [goal[start:end] for start, end in places]
         return GoalValue(text=text, said=text if text in spelled else spelled[0])
-    same_days = (one for one in dates_in(goal) if is_date(text) and spellings_between(one, text))
-    return next((GoalValue(text=text, said=one) for one in same_days), None)
+    others = dates_in(goal) if is_date(text) else (one.text for one in tokens(goal) if text.isdecimal())
+    return next((GoalValue(text=text, said=one) for one in others if spellings_between(one, text)), None)
 
 
 def typing_before(steps: Sequence[TakenStep], index: int) -> TakenStep | None:
@@ -88,10 +88,14 @@ def typing_before(steps: Sequence[TakenStep], index: int) -> TakenStep | None:
 
 
 def _inputs(example: Example) -> Iterator[GoalValue]:
-    typed_dates = [step.value for step in example.steps if step.value and is_date(step.value)]
+    typed = [
+        one.value for one in example.steps if one.value and (is_date(one.value) or one.value.isdecimal())
+    ]
     for name, given in example.inputs.items():
         for text in (given,) if isinstance(given, str) else given:
-            respelled = next((one for one in typed_dates if spellings_between(text, one)), text)
+            respelled = next(
+                (one for one in typed if text not in typed and spellings_between(text, one)), text
+            )
             if trimmed(text):
                 yield GoalValue(text=respelled, said=text, input=name, is_item=not isinstance(given, str))
 
@@ -115,9 +119,12 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
         if step.target and step.role not in FIELD_ROLES:
             is_listed = step.in_row or step.role in CHOICE_ROLES
             parts = [
-                part for part in (*_main_parts(step.name), *_clauses(step.name)) if is_listed and part in goal
+                part
+                for part in (*_main_parts(step.name), *_clauses(step.name))
+                if is_listed and (part in goal or len(words(part)) > 1)
             ]
             named = [
+                *(one for one in quoted if plain(one) == plain(step.name)),
                 trimmed(step.name),
                 *_quoted_in(step.name),
                 *quoted,
@@ -150,7 +157,9 @@ def _guesses(example: Example) -> Iterator[GoalValue]:
             or any(places_of(one or "", name) for one in numbers)
         ):
             continue
-        if value.said == name or len(tokens(name)) > 1 or step.role not in _COMMAND_ROLES:
+        # With no address either, a link beneath another is as often a choice as a part of the site.
+        may_be_choice = step.role == "link" and not step.url and step is not example.steps[0]
+        if value.said == name or len(tokens(name)) > 1 or step.role not in _COMMAND_ROLES or may_be_choice:
             yield value.model_copy(update={"is_guess": True})
 
 
@@ -204,7 +213,9 @@ def _is_data(example: Example, index: int, text: str, quoted: Sequence[str]) -> 
     if _opens(example.goal, text):
         return False
     has_row = any(kind == "row" for kind, _ in context_parts(step.context))
-    return (step.in_row and not has_row) or _opens_record(example.steps, index, text)
+    # Menus are laid out as tables too: "Hardware" in "the hardware store" is no record.
+    is_plain_word = text.isalpha() and text not in example.goal and text == trimmed(step.name)
+    return (step.in_row and not has_row and not is_plain_word) or _opens_record(example.steps, index, text)
 
 
 def _opens_record(steps: Sequence[TakenStep], index: int, text: str) -> bool:
@@ -229,8 +240,13 @@ def _is_chosen_by(example: Example, index: int, text: str) -> bool:
     return (is_whole or is_marked) and _is_data(example, index, text, _quoted_in(example.goal))
 
 
-def _is_id(word: str) -> bool:
-    return len(word) >= _ID_CHARS and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+def _is_option_of_a_pick(example: Example, index: int) -> bool:
+    """A record that the agent chose has options of its own."""
+    links = (at for at, step in enumerate(example.steps[:index]) if step.role == "link")
+    return example.steps[index].role == "radio" and any(
+        _is_unexplained_data(example, at) and not said_in(example.goal, trimmed(example.steps[at].name))
+        for at in links
+    )
 
 
 def _is_price(word: str) -> bool:
@@ -247,10 +263,17 @@ def _is_unexplained_data(example: Example, index: int) -> bool:
         typed = plain(typing.value or "")
         is_echo = (typed and typed in plain(step.name)) or telling_terms(typed) & telling_terms(step.name)
         is_suggestion = step.role == "option" and typing is example.steps[index - 1]
-        if is_echo or is_suggestion or any(_is_id(word) for word in words(step.name)):
+        if is_echo or is_suggestion or any(is_id(word) for word in words(step.name)):
             return True
     if any(_is_price(word) and word not in example.goal for word in step.name.split()):
         return True
+    if step.role == "radio":
+        return _is_option_of_a_pick(example, index)
+    # What stood in the list before a search as well, and does not echo it, is what every row has.
+    if any(
+        is_typed(one) and one.url == step.url and one.page_has(step.target) for one in example.steps[:index]
+    ):
+        return False
     has_row = any(kind == "row" for kind, _ in context_parts(step.context))
     is_named = telling_terms(step.name) <= telling_terms(example.goal)
-    return step.in_row and step.role != "radio" and not has_row and not is_named
+    return step.in_row and not has_row and not is_named

@@ -61,7 +61,7 @@ class WholeRuns:
         steps = tuple(_step(step) for step in first.steps for _ in range(step.times))
         workflow = Workflow(
             id=id,
-            name=f"{next(naming.names_for(_as_typed(first.goal), steps))}_{id[:4]}",
+            name=f"{naming.names_for(_as_typed(first.goal), steps)[0]}_{id[:4]}",
             description=f"For goals like “{_as_typed(first.goal)}”.",
             start_url=steps[0].url,
             steps=steps,

@@ -1,4 +1,4 @@
-"""A value that a goal spells one way and a form takes another: a date, or another letter case."""
+"""A value that a goal spells one way and a form takes another: a date, a padded number or a letter case."""
 
 import calendar
 import re
@@ -32,7 +32,9 @@ _DATE_FORMS = (
     *("MMMM D, YYYY", "D MMMM YYYY", "MMM D, YYYY", "D MMM YYYY"),
 )
 _CASES: dict[str, Callable[[str], str]] = {"": str, "lower case": str.lower, "upper case": str.upper}
-_ALL: tuple[Spelling, ...] = (*product(("",), _CASES), *product(("DM", "MD"), _DATE_FORMS))
+_WIDTHS = {f"{width} digits": width for width in range(1, 17)}
+_PLAIN: tuple[Spelling, ...] = tuple(product(("",), (*_CASES, *_WIDTHS)))
+_ALL: tuple[Spelling, ...] = (*_PLAIN, *product(("DM", "MD"), _DATE_FORMS))
 
 
 def dates_in(text: str) -> Iterator[str]:
@@ -46,7 +48,7 @@ def is_date(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def spellings_between(said: str, typed: str) -> frozenset[Spelling]:
     """Each way to get from the one to the other."""
-    tried = _ALL if is_date(typed) else _ALL[: len(_CASES)]
+    tried = _ALL if is_date(typed) else _PLAIN
     wanted = {spelling: typed.lower() if spelling[0] else typed for spelling in tried}
     return frozenset(one for one, text in wanted.items() if text == _cased(one, _respelled(said, one)))
 
@@ -80,6 +82,8 @@ def _cased(spelling: Spelling, text: str | None) -> str | None:
 
 def _respelled(said: str, spelling: Spelling) -> str | None:
     order, form = spelling
+    if form in _WIDTHS:
+        return said.lstrip("0").zfill(_WIDTHS[form]) if said.isdecimal() else None
     if not order:
         return _CASES[form](said)
     day = _read(said, order)

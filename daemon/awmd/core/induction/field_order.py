@@ -1,0 +1,60 @@
+"""Agents fill one form in many orders. That makes no other way of doing the task."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+
+from awmd.core.induction.drafts import DraftStep, draft_of
+from awmd.core.induction.examples import Example, TakenStep
+
+_SETS_A_FIELD = ("fill", "select", "check", "uncheck")
+_BOXES = ("checkbox", "radio", "switch")
+
+# A field's step, with those that belong to it.
+Entry = list[DraftStep]
+
+
+def in_order_of(known: Example, new: Example) -> Example:
+    """`new`, with each form's fields in the order in which `known` has filled them all with success."""
+    draft, order = draft_of(new), [step for step in draft_of(known).steps if _sets_a_field(step.taken)]
+    if len(draft.steps) < len(new.steps):
+        return new  # It holds a list.
+
+    def place(entry: Entry) -> int | None:
+        found = [at for at, step in enumerate(order) if _is_same_field(step, entry[0])]
+        return found[0] if len(found) == 1 else None
+
+    steps: list[TakenStep] = []
+    for _, alike in groupby(_entries(draft.steps), key=_form_of):
+        entries = list(alike)
+        if None not in (places := set(map(place, entries))) and len(places) == len(entries):
+            entries.sort(key=lambda entry: place(entry) or 0)
+        steps += [step.taken for step in chain(*entries)]
+    return new if tuple(steps) == new.steps else new.revised(steps=tuple(steps), is_reordered=True)
+
+
+def _entries(steps: Sequence[DraftStep]) -> Iterator[Entry]:
+    entry: Entry = []
+    for step in steps:
+        # A suggestion, a box's label or a key.
+        is_follow_up = step.taken.role == "option" or step.taken.action == "press" or not step.taken.name
+        if entry and not (is_follow_up and _sets_a_field(entry[0].taken) and not _sets_a_field(step.taken)):
+            yield entry
+            entry = []
+        entry.append(step)
+    yield entry
+
+
+def _form_of(entry: Entry) -> object:
+    """The same for entries that can change places. A key may send the form, so it stays where it is."""
+    taken = [step.taken for step in entry]
+    stays = all(one.next_url in (None, one.url) and not one.changes_data for one in taken)
+    is_movable = stays and _sets_a_field(taken[0]) and all(one.action != "press" for one in taken)
+    return taken[0].url if is_movable else object()
+
+
+def _sets_a_field(step: TakenStep) -> bool:
+    return bool(step.target) and (step.action in _SETS_A_FIELD or step.role in _BOXES)
+
+
+def _is_same_field(one: DraftStep, other: DraftStep) -> bool:
+    return one.is_like(other) and one.group == other.group

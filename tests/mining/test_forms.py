@@ -1,0 +1,89 @@
+"""One form is one way, in whichever order it is filled, and two forms are two."""
+
+from itertools import permutations
+
+from tests.support.memory import Memory, bound, controls
+from tests.support.runs import confirmed, run, step
+
+FIELDS = ("Street", "Town", "Postcode")
+
+
+def move(number, order, prints=False):
+    given = {"Street": f"Lane{number}", "Town": f"Town{number}", "Postcode": str(1000 + number)}
+    fills = [step("fill", "textbox", name, "/address", given[name]) for name in order]
+    steps = [step("click", "link", "Address", "/"), *fills, step("click", "button", "Save", "/address")]
+    goal, printing = "Move me to {Street} in {Town}, {Postcode}", step("click", "button", "Print", "/address")
+    document = confirmed(run(str(number), goal.format(**given), [*steps, printing]))
+    return document if prints else document | {"steps": document["steps"][:-1]}
+
+
+def test_runs_that_fill_a_form_in_other_orders_outvote_one_that_went_astray():
+    astray = move(9, FIELDS, prints=True)
+
+    memory = Memory(astray, *(move(at, order) for at, order in enumerate(permutations(FIELDS))))
+
+    assert sorted(controls(memory.only)) == sorted(["Address", *FIELDS, "Save"])
+    assert (
+        sum(one.basis == "check" for one in memory.learner.admission.candidates[memory.only.id].sources) == 6
+    )
+
+
+def test_only_runs_in_its_own_order_let_it_run_alone():
+    """One field may reset another, so that the order matters for some values."""
+    memory = Memory(move(1, FIELDS), move(2, FIELDS), move(3, FIELDS[::-1]), move(4, FIELDS[::-1]))
+    goal = "Move me to Lane7 in Town7, 1007"
+    assert "2 of the 3" in memory.serve(goal).workflows[0].why_not
+
+    memory.learn(move(5, FIELDS))
+
+    assert memory.serve(goal).workflows[0].why_not is None
+
+
+def order(product, field, value):
+    steps = [
+        step("click", "link", "Catalogue", "/"),
+        step("fill", "textbox", field, f"/order?kind={product}", value),
+        step("select", "combobox", "Quantity", f"/order?kind={product}", "2"),
+        step("click", "button", "Order", f"/order?kind={product}"),
+    ]
+    return confirmed(run(product, f"Order 2 {product} with {value}", steps))
+
+
+def test_a_field_that_the_other_runs_page_lacks_is_no_optional_field_of_its_form():
+    memory = Memory(order("tablets", "Colour", "pink"), order("laptops", "Software", "Vim"))
+
+    assert sorted(controls(one)[1:-2] for one in memory.workflows) == [["Colour"], ["Software"]]
+
+
+def test_a_box_that_was_set_through_its_label_is_still_named_and_never_replayed():
+    def paint(colour):
+        steps = [
+            step("click", "radio", colour, "/") | {"error": "<label> intercepts pointer events"},
+            step("click", "LabelText", "", "/"),
+            step("click", "button", "Paint", "/"),
+        ]
+        return confirmed(run(colour, f"Paint it {colour}", steps))
+
+    served = Memory(*map(paint, ("Red", "Green", "Blue"))).serve("Paint it Pink").workflows[0]
+
+    assert bound(served) == ["Pink", "", "Paint"]
+    assert "no name" in served.why_not
+
+
+def buy(wish, result, size):
+    steps = [
+        step("fill", "searchbox", "Find", "/", " ".join(wish.split()[-2:][::-1])),
+        step("click", "link", result, "/"),
+        step("click", "radio", size, "/item"),
+        step("click", "button", "Buy now", "/item"),
+    ]
+    steps[2]["target"]["context"] = "size"
+    return run(result, wish, steps)
+
+
+def test_the_options_of_a_record_that_the_agent_chose_are_its_to_choose_too():
+    memory = Memory(
+        buy("I need socks woollen", "B07XK91", "38 to 42"), buy("Get me tea green", "A11PQ72", "1 kg")
+    )
+
+    assert controls(memory.only) == ["Find", "{suggestion}", "{size}", "Buy now"]

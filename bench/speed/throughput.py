@@ -55,7 +55,7 @@ def over_quiet_sites(rig: Rig) -> Figures:
     """
     arms = {
         "10 sites": (workload.one_task_a_site(10, _sites("few", 10)), _WARM_UP),
-        "1,000 sites": (workload.one_task_a_site(10, _sites("quiet", 1000)), _RUNS_TO_KNOW * 1000),
+        "1,000 sites": (workload.one_task_a_site(13, _sites("quiet", 1000)), _RUNS_TO_KNOW * 1000),
         "1,000 sites, new tasks": (workload.corpus_runs(11, _sites("new", 1000)), 1000),
     }
     rates, stored = {}, 0

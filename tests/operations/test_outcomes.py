@@ -48,3 +48,14 @@ def test_a_late_outcome_teaches_what_a_prompt_one_does(app):
     assert [one["steps"] for one in app.memory("late")["workflows"]] == [
         one["steps"] for one in app.memory("prompt")["workflows"]
     ]
+
+
+def test_a_workflow_that_lost_its_only_check_on_a_frozen_site_leaves_at_the_thaw(app):
+    app.learn(cancel_order(1), cancel_order(2, success=None, claimed_success=True))
+    app.policy(frozen=True)
+    app.post("/v1/runs/cancel-1/outcome", success=False)
+    assert app.memory()["workflows"]
+
+    app.policy(frozen=False)
+
+    assert app.memory()["workflows"] == []

@@ -134,7 +134,9 @@ class Learner:
         new_way = self.repairs.new_way(observation, cause.at) if observation else None
         repaired = self.induction.restart(new_way.workflow, run, new_way.steps) if new_way else []
         self.propose(repaired or self.induction.learn(run), run)
-        if not self.site.policy.frozen:
+        if self.site.policy.frozen:
+            self.admission.note_weakened(affected)
+        else:
             self.site.publish(self.admission.take_unsupported(affected), cause)
         self.release(cause, observation)
         tally.explain_no_learning(self.site, run, are_blocks_readable=self.blocks.are_readable)

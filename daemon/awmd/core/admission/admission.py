@@ -117,6 +117,8 @@ class Admission:
         waiting: dict[str, Candidate] = {}
         for id in due:
             candidate = self.candidates[id]
+            changes.update(self.take_unsupported([id] if candidate.is_weakened else []))
+            candidate.is_weakened = False
             if candidate.workflow is None:
                 self.discard(id)
                 withdrawn.append(id)
@@ -141,6 +143,11 @@ class Admission:
             for id in ids
             if self._is_learned(id) and not self._suffice(self.candidates.get(id, Candidate()).sources)
         )
+
+    def note_weakened(self, ids: Iterable[str]) -> None:
+        """On a frozen site, `take_unsupported` has to wait for the thaw."""
+        for id in filter(self.candidates.__contains__, ids):
+            self._make_due(id, self.candidates[id].model_copy(update={"is_weakened": True}))
 
     def _heir_of(self, id: str, waiting: Mapping[str, Candidate]) -> str | None:
         """The waiting workflow that this one was merged into. Until that is served, nothing replaces it."""

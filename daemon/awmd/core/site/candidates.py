@@ -23,6 +23,8 @@ class Candidate(BaseModel):
     strayed: dict[str, list[str]] = {}
     # It has yet to be decided, as on a frozen site.
     due: bool = False
+    # It lost evidence while its site was frozen.
+    is_weakened: bool = False
     waiting: Waiting | None = None
     # For review: the foreign hosts. Empty where the approval mode holds it.
     foreign_hosts: list[str] = []

@@ -1,6 +1,5 @@
 """Choosing the workflows to serve for a goal."""
 
-import heapq
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,11 +15,13 @@ from awmd.core.retrieval.ranking import Entry, Ranking, ranked
 from awmd.core.retrieval.rendering import Form
 from awmd.core.retrieval.replayable import MORE_THAN_ONE_TASK, NOT_FIRST, Records, asks_for_more, why_not
 from awmd.core.site.history import same
+from awmd.core.text.words import tokens
 
 _MAX_WORKFLOWS = 6
 _MAX_PITFALLS = 2
 # So many of the nearest workflows are tried for a wording that the goal fits.
 _TRIED = 12
+_VOTERS = 30
 # A pitfall is served where its goal is at least this near, as a share of the nearest workflow's.
 _PITFALL_NEARNESS = 0.5
 # Unrelated texts have a cosine of up to about this under common embedding models.
@@ -83,17 +84,20 @@ class Index:
         near = {entry: score for entry, score in found.items() if entry.workflow.owner in owners}
         workflows = {entry: score for entry, score in near.items() if entry.workflow.kind == "workflow"}
         named = (entry for entry in self._named.get(ask.task or "", ()) if entry.workflow.owner in owners)
-        tried = (*named, *heapq.nlargest(_TRIED, workflows, key=near.__getitem__))
+        nearest = sorted(workflows, key=near.__getitem__, reverse=True)[:_VOTERS]
+        said = {token.text for token in tokens(ask.goal[:MAX_GOAL_CHARS])}
+        tried = (*named, *(one for one in nearest[:_TRIED] if any(map(said.issuperset, one.wanted))))
         bindings = {entry: binding for entry in tried if (binding := bind(entry.workflow, ask))}
         first, is_contested = _asked_for(bindings, query.url, records)
-        order = list(islice(ranked(_favoured(workflows, query.url, records), first), _MAX_WORKFLOWS))
-        is_for_a_task, tokens = bool(ask.goal or ask.task), query.max_tokens
+        favoured = _favoured({entry: near[entry] for entry in nearest}, query.url, records)
+        order = list(islice(ranked(favoured, first), _MAX_WORKFLOWS))
+        is_for_a_task, limit = bool(ask.goal or ask.task), query.max_tokens
         if is_for_a_task and not options.serve_all:
             order += _pitfalls(near)
-            tokens = options.max_tokens if tokens is None else tokens
+            limit = options.max_tokens if limit is None else limit
         else:
             order = list(dict.fromkeys([*order[:1], *self._everything(near, owners, records)]))
-        budget = Budget(tokens, options.memory_form)
+        budget = Budget(limit, options.memory_form)
         for entry in (entry for entry in order if entry.workflow.kind == "workflow"):
             binding = bindings.get(entry)
             reason = why_not(entry.workflow, binding, records, options.replay_runs)

@@ -3,10 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from awmd.core.matching.steps import StepKey, step_key
+from awmd.core.matching.wordings import fixed_words, opened
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.replayable import commands_of
 from awmd.core.text import slots
@@ -17,7 +18,6 @@ _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 # A goal's vote is its share of all the voters' nearness, so a pair's votes are its chance of being taken.
 # A further workflow is served while its new pairs have this chance, on average.
 _LEAST_SUPPORT = 0.1
-_VOTERS = 30
 
 Pair = tuple[StepKey, StepKey]
 
@@ -39,6 +39,8 @@ class Entry:
         controls = frozenset[str]().union(*(_fixed_terms(text) for text in shown if text))
         goals = dict.fromkeys(map(_fixed_terms, texts))
         self.documents = [_Document(self, goal, goal | controls) for goal in goals]
+        # The tokens that a goal must have to fit each of its wordings.
+        self.wanted = {frozenset(chain(*fixed_words(opened(text) or text))) for text in texts}
         self.commands = commands_of(workflow)
         self.pairs = set(pairwise(step_key(step) for step in workflow.steps if step.target))
 
@@ -81,14 +83,14 @@ class Ranking:
 
 def ranked(nearness: Mapping[Entry, float], first: Entry | None) -> Iterator[Entry]:
     """`first`, or else the nearest. Then whichever adds the pairs with the most votes for its length."""
-    voters = sorted(nearness, key=lambda entry: (-nearness[entry], entry.workflow.id))[:_VOTERS]
+    voters = sorted(nearness, key=lambda entry: (-nearness[entry], entry.workflow.id))
     votes, total = defaultdict[Pair, float](float), math.fsum(nearness[entry] for entry in voters)
     for entry in voters:
         for pair in entry.pairs:
             votes[pair] += nearness[entry] / total
 
     def support(entry: Entry) -> float:
-        return math.fsum(votes[pair] for pair in entry.pairs) / max(len(entry.pairs), 1)
+        return math.fsum(map(votes.__getitem__, entry.pairs)) / max(len(entry.pairs), 1)
 
     chosen = first or next(iter(voters), None)
     while chosen:

@@ -16,6 +16,7 @@ _OPEN = "\x00"
 # A mined workflow's description is its goal. A whole run's quotes it.
 _QUOTED_GOAL = re.compile(r"For goals like “((?:[^“”]|“[^“”]*”)+)”")
 _SLOT = re.compile(r'"?\{\w+\}"?')
+_NUMBER = re.compile(r"\d+")
 _SLOT_NAME = re.compile(r"\{(\w+)\}")
 # Stands in an example goal for a slot with no argument. A goal reads it as a value.
 _UNREAD = "@"
@@ -30,6 +31,7 @@ class Plan:
     steps: list[WorkflowStep]
     # Whether the stored workflow, with its served arguments, is this very plan, and is yet to be called.
     callable: bool
+    goal: Goal
     position: int = 0
 
     @property
@@ -56,7 +58,21 @@ class Plan:
             later = {other.target.name for other in self.steps[index + 1 :] if other.target}
             moves = [move for move in moves if not move.control or move.control.name not in later]
             view = replace(view, controls=tuple(c for c in view.controls if c.name not in later))
-        return _move_for(step, view, moves)
+        return _move_for(step, view, moves) or _move_for(self._recounted(step, view), view, moves)
+
+    def _recounted(self, step: WorkflowStep, view: View) -> WorkflowStep:
+        """A number beside a name, as in "Inbox (3)", may have changed, unless the goal gives it."""
+        if not (target := step.target) or any(
+            mentions(self.goal.text, one) for one in _NUMBER.findall(target.name)
+        ):
+            return step
+        frame = _NUMBER.sub("", target.name)
+        names = {c.name for c in view.controls if c.role == target.role and _NUMBER.sub("", c.name) == frame}
+        return (
+            replace(step, target=replace(target, name=names.pop()))
+            if len(names) == 1 and plain(frame)
+            else step
+        )
 
 
 def plans_for(goal: Goal, memory: Memory) -> list[Plan]:
@@ -68,7 +84,7 @@ def plans_for(goal: Goal, memory: Memory) -> list[Plan]:
         # A dialog's own "Cancel" or "Discard" is no reason to shun a workflow, but its ending is.
         ending = steps[-1].target if steps else None
         harms = ending and unasked_harm(goal, f"{ending.name} {ending.context or ''}")
-        if steps and not harms and _is_for(goal, plan := Plan(workflow, steps, callable=steps == served)):
+        if steps and not harms and _is_for(goal, plan := Plan(workflow, steps, steps == served, goal)):
             plans.append(plan)
     return plans
 

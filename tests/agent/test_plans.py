@@ -1,6 +1,7 @@
 import pytest
 
 from awmd_client._memory import parse_memory
+from awmd_client.playwright import Control, View
 from examples.agent.goal import Goal
 from examples.agent.plans import _OPEN, plans_for
 from tests.judge.reported import click, fill
@@ -57,3 +58,27 @@ def test_the_training_users_name_gives_way_though_the_password_is_a_slot(typed_f
 
 def test_an_example_goal_that_was_cut_short_still_gives_its_first_values(typed_for):
     assert typed_for(INVITE.format("Bob")) == [["Bob"]]
+
+
+@pytest.mark.parametrize(
+    ("goal", "found"), [("Open the section", "Section 12"), ("Open the section 43", None)]
+)
+def test_a_number_beside_a_name_may_change_unless_the_goal_gives_it(goal, found):
+    workflow = {"id": "a", "name": "open", "description": goal, "steps": [click("Section 43"), click("Done")]}
+    (plan,) = plans_for(
+        Goal(goal),
+        parse_memory(
+            {
+                "site": "shop",
+                "version": 1,
+                "arm": "stable",
+                "text": "",
+                "workflows": [workflow | {"parameters": [], "arguments": {}}],
+            }
+        ),
+    )
+    role = plan.steps[0].target.role
+
+    move = plan.move(0, View("", "", (Control(role, "Section 12"),)), [])
+
+    assert (move and move.control.name) == found

@@ -87,3 +87,10 @@ def test_the_options_of_a_record_that_the_agent_chose_are_its_to_choose_too():
     )
 
     assert controls(memory.only) == ["Find", "{suggestion}", "{size}", "Buy now"]
+
+
+def test_boxes_that_were_ticked_in_another_order_than_the_goals_are_one_list():
+    ticks = [step("check", "checkbox", name, "/") for name in ("Figs", "Nuts", "Dates")]
+    memory = Memory(run("a", "Pack Dates, Figs, Nuts", [*ticks, step("click", "button", "Pack", "/")]))
+
+    assert bound(memory.serve("Pack Plums, Oats").workflows[0]) == ["Plums", "Oats", "Pack"]

@@ -13,6 +13,7 @@ from tests.support.runs import cancel_order, run, step
         ("I want order {} gone", "want_order_gone"),
         ("Tell me the status of my order, which is {}", "tell_status_of_order"),
         ("Add {} to my wishlist", "add_to_wishlist"),
+        ("Cancel 7, {} and click Submit", "cancel_and_click_submit"),
         ("Change my bio to {}", "change_bio"),
         ("Today is 3/15/2023, void the order {}", "void_order"),
         ("Bestellung {} stornieren", "bestellung_stornieren"),

@@ -88,7 +88,7 @@ class Draft:
         # By the slot of a list: its items, and the words between them.
         self.items: dict[str, list[GoalValue]] = {}
         self.joints: set[str] = set()
-        for slot in list(self.values):
+        for slot in dict.fromkeys([*(one for _, one in sorted(self._places.items())), *self.values]):
             if slot in self.values:
                 self._fold(slot)
         self.wording = wording_of(example.goal, self._places)
@@ -162,6 +162,13 @@ class Draft:
         """Where the same steps were taken for each item of a list that begins with this value."""
         members = self._list_from(slot)
         firsts = [next(at for at, step in enumerate(self.steps) if one in step.slots) for one in members]
+        boxes = [self.steps[at] for at in firsts]
+        # Boxes may be ticked in any order.
+        if sorted(firsts) == [*range(min(firsts), max(firsts) + 1)] and {one.taken.role for one in boxes} == {
+            "checkbox"
+        }:
+            firsts.sort()
+            self.steps[firsts[0] : firsts[-1] + 1] = boxes
         if self.values[slot].is_item and len(members) == 1:
             self.items[slot] = [self.values[slot]]
         for count in range(len(members), 1, -1):

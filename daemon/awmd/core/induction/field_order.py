@@ -16,8 +16,8 @@ Entry = list[DraftStep]
 def in_order_of(known: Example, new: Example) -> Example:
     """`new`, with each form's fields in the order in which `known` has filled them all with success."""
     draft, order = draft_of(new), [step for step in draft_of(known).steps if _sets_a_field(step.taken)]
-    if len(draft.steps) < len(new.steps):
-        return new  # It holds a list.
+    if draft.items:
+        return new  # A list's steps are not all in the draft.
 
     def place(entry: Entry) -> int | None:
         found = [at for at, step in enumerate(order) if _is_same_field(step, entry[0])]

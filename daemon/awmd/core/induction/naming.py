@@ -22,7 +22,7 @@ _WORDS_IN_A_NAME = 6
 _WORDS_IN_A_PHRASE = 4
 # Shorter words are mostly grammar, and longer ones mostly not. One of this length may be either.
 EITHER_CHARS = 4
-_END_OF_CLAUSE = re.compile(r"[,.;:?!](?: |$)|[，。、]")
+_END_OF_CLAUSE = re.compile(r"[,.;:?!](?: (?!\{)|$)|[，。、]")
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|«[^»]*»|\([^)]*\)')
 # Stands where a value or a number does.
 _GAP = ""

@@ -70,7 +70,7 @@ def open_customer(goal, name, page=None):
 def test_a_name_from_the_goal_is_a_slot_and_a_controls_name_is_not():
     memory = Memory(open_customer("Show the orders of Grace Nguyen", "Grace Nguyen"))
 
-    assert controls(memory.only) == ["Customers", "{customers}", "Orders"]
+    assert controls(memory.only) == ["Customers", "{customers_item}", "Orders"]
 
 
 def test_a_rows_name_is_a_slot_though_the_goal_lacks_it():
@@ -98,7 +98,7 @@ def test_a_link_that_every_row_had_before_a_search_is_no_record():
 @pytest.mark.parametrize(
     ("goal", "name", "served"),
     [
-        ("Show the orders of the wool pullover", "Edit Wool Pullover", "Edit {customers}"),
+        ("Show the orders of the wool pullover", "Edit Wool Pullover", "Edit {customers_item}"),
         ("Show the orders of the hardware store", "Hardware", "Hardware"),
     ],
 )

@@ -14,6 +14,7 @@ from awmd.core.text.words import is_id, is_unspaced, telling_terms, words
 
 _WORDS_IN_A_SLOT = 3
 _UP_TO_A_HINT = re.compile(r"[(,?*]|\.\.\.|\. ")
+_END_OF_CLAUSE = re.compile(r"[,.;]")
 _ASIDE = re.compile(r"^\[[^\]]*\]")
 # Before a value, a word of up to this length is mostly a preposition.
 _SHORT_WORD = 5
@@ -41,7 +42,7 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
         [word for word in _collection_of(slot, steps) if word not in own_names],
         # Before a value that more follows, a word is as often an adjective.
         [word for word in beside[0][-1:] if len(word) > _SHORT_WORD and not _says_something(beside[1][:1])],
-        [] if field else _opened_by(earlier),
+        [] if field or not users else _opened_by(earlier, users[0], wording),
     )
     named = (identifier(_as_in_goal(word, wording) for word in choice) for choice in choices)
     return next(filter(None, named), None) or ("query" if is_query else _by_kind(users, earlier))
@@ -130,7 +131,8 @@ def _words_beside(slot: str, wording: str) -> Beside:
     if slot not in names:
         return [], []
     at = names.index(slot)
-    before, after = (words_of(slots.escape(text)) for text in literals[at : at + 2])
+    own_clause = _END_OF_CLAUSE.split(literals[at + 1])[0]
+    before, after = (words_of(slots.escape(text)) for text in (literals[at], own_clause))
     return [word for word in before[not at :] if not is_unspaced(word)], after
 
 
@@ -160,7 +162,7 @@ def _collection_of(slot: str, steps: Sequence[WorkflowStep]) -> list[str]:
     return []
 
 
-def _opened_by(earlier: Sequence[WorkflowStep]) -> list[str]:
+def _opened_by(earlier: Sequence[WorkflowStep], chooser: WorkflowStep, wording: str) -> list[str]:
     """The menu or the list from which the value is chosen."""
     last = earlier[-1] if earlier else None
     if not (last and last.target and last.action in ("click", "hover")) or last.parameters:
@@ -168,4 +170,9 @@ def _opened_by(earlier: Sequence[WorkflowStep]) -> list[str]:
     name = last.target.name.partition(":")[0]
     is_sent = len(earlier) > 1 and earlier[-2].action == "fill"
     is_label = len(words(name)) == len(words_of(name)) < _WORDS_IN_A_SLOT and bool(telling_terms(name))
-    return words_of(name) if is_label and not is_sent else []
+    if is_sent or not is_label:
+        return []
+    said = words_of(name)
+    # A link leads to a list, and the value is one of its items. Any other opener is the choice's label.
+    is_list = chooser.target is not None and chooser.target.role == last.target.role == "link"
+    return [*said, "item"] if is_list and _as_in_goal(said[-1], wording) == said[-1] else said

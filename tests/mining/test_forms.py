@@ -89,6 +89,13 @@ def test_the_options_of_a_record_that_the_agent_chose_are_its_to_choose_too():
     assert controls(memory.only) == ["Find", "{suggestion}", "{size}", "Buy now"]
 
 
+def test_where_the_goal_only_describes_a_record_the_last_button_names_the_workflow():
+    document = buy("I need warm woollen socks", "B07XK91", "38 to 42")
+    document["steps"][0]["value"] = "socks, warm, woollen"
+
+    assert Memory(document).only.name == "buy_now"
+
+
 def test_boxes_that_were_ticked_in_another_order_than_the_goals_are_one_list():
     ticks = [step("check", "checkbox", name, "/") for name in ("Figs", "Nuts", "Dates")]
     memory = Memory(run("a", "Pack Dates, Figs, Nuts", [*ticks, step("click", "button", "Pack", "/")]))

@@ -19,7 +19,7 @@ from awmd.core.model.runs import Target
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Slot, Workflow, WorkflowStep
 from awmd.core.text import slots, spellings
 from awmd.core.text.digests import mark
-from awmd.core.text.words import words
+from awmd.core.text.words import telling_terms, words
 
 _DESCRIPTION_CHARS = 200
 _MAX_UNUSED_VALUES = 8
@@ -45,6 +45,16 @@ class Induced:
     @property
     def has_pick(self) -> bool:
         return bool(self.open_slots) and any(column.step.taken.is_pick for column in self.route.columns)
+
+    @property
+    def is_search(self) -> bool:
+        """Whether the goal describes a record for the agent to find, and only a button says what to do."""
+        steps = [step.taken for step in self.route.base.steps]
+        typed = telling_terms(" ".join(step.value or "" for step in steps[:1]))
+        is_described = len(typed & telling_terms(self.route.base.example.goal)) > 2
+        return (
+            self.has_pick and is_described and steps[-1].role == "button" and len(words(steps[-1].name)) > 1
+        )
 
     @cached_property
     def workflow(self) -> Workflow:
@@ -93,12 +103,18 @@ def generalise(
     return Induced(numbered, route, proven, fields, everyone, previous)
 
 
+def chief_wording(workflow: Workflow) -> str | None:
+    """The first of those that give the most slots, so that it is least about one run's own data."""
+    wordings = (*workflow.goals, *workflow.loose_goals)
+    return max(wordings, key=lambda one: len(set(slots.names(one)) & set(workflow.parameters)), default=None)
+
+
 def describe(workflow: Workflow) -> str:
     """The task in its users' own words, or else by its controls."""
     controls = " > ".join(
         step.target.name for step in workflow.steps if step.target and words(step.target.name)
     )
-    text = " ".join(next(iter((*workflow.goals, *workflow.loose_goals)), controls or "A routine").split())
+    text = " ".join((chief_wording(workflow) or controls or "A routine").split())
     return (
         text
         if len(text) <= _DESCRIPTION_CHARS

@@ -60,39 +60,38 @@ def words_of(template: str) -> list[str]:
     return [word for word in words(text) if not any(map(str.isdigit, word))]
 
 
-def names_for(wording: str | None, steps: Sequence[WorkflowStep], data: Set[str] = frozenset()) -> list[str]:
+def names_for(wording: str | None, steps: Sequence[WorkflowStep]) -> list[str]:
     """The best first: the goal's opening word and the phrase after it, and then ever longer ones.
 
-    `data` are words of the goal that the agent typed or chose by, which another goal would not share.
+    Where the goal has no such phrase, the last control's name stands in for it.
     """
     controls = [
         words_of(one.target.name) for one in steps if one.target and one.target.role not in FIELD_ROLES
     ]
     controls = [name for name in controls if 0 < len(name) <= _WORDS_IN_A_PHRASE]
     sites_own = {word for name in controls for word in name}
-    clauses = [_clause(text, data) for text in _END_OF_CLAUSE.split(_QUOTED.sub("{_}", wording or ""))]
-    read = [(said[0], list(_phrases(said[1:], sites_own))) for said in clauses if said]
-    opening, phrases = next((one for one in read if one[1]), read[0] if read else ("", []))
-    if not phrases:
-        last = next((name for name in reversed(controls) if name != [opening]), [])
-        opening, phrases = "" if len(last) > 1 and data else opening, [_Phrase(last)]
-    first, *further = phrases
+    # The first clause may be a preamble, such as today's date.
+    for clause in _END_OF_CLAUSE.split(_QUOTED.sub("{_}", wording or "")):
+        opening, *said = _clause(clause) or [""]
+        if (phrases := list(_phrases(said, sites_own))) or (opening and slots.names(clause)):
+            break
+    first, *further = phrases or [_Phrase(next((one for one in reversed(controls) if one != [opening]), []))]
     names = [[opening, first.joint * first.follows_value, *first.words[-_WORDS_IN_A_PHRASE:]]]
     for phrase in further:
         longer = [*names[-1], phrase.joint, *phrase.words[-_WORDS_IN_A_PHRASE:]]
         is_short = len(names) == 1 and len(list(filter(None, longer))) <= _WORDS_IN_A_NAME
         names = [longer] if is_short and not (phrase.follows_value or phrase.is_label) else [*names, longer]
     names = names[:1] + [one for one in names[1:] if len("_".join(one)) <= _NAME_CHARS]
-    named_slots = [slot for step in steps for slot in step.parameters if slot.isalpha()]
-    names += [[*names[0], slot] for slot in reversed(named_slots)]
+    parameters = [slot for step in steps for slot in step.parameters]
+    names += [[*names[0], *"_".join(parameters[-last:]).split("_")] for last in (1, 2)]
     return [identifier(dict.fromkeys(one)) or "workflow" for one in names]
 
 
-def _clause(template: str, data: Set[str]) -> list[str]:
+def _clause(template: str) -> list[str]:
     """Its words, from the first that is more than a pronoun."""
     said: list[str] = []
     for literal in slots.split(REDACTED.sub("{_}", template))[0]:
-        found = [_GAP if word in data or any(map(str.isdigit, word)) else word for word in words(literal)]
+        found = [_GAP if any(map(str.isdigit, word)) else word for word in words(literal)]
         # Where words are not spaced, each stretch between two slots counts as one.
         said += ["".join(found), _GAP] if any(map(is_unspaced, found)) else [*found, _GAP]
     return list(dropwhile(lambda word: len(word) < 2 and word.isascii(), said[:-1]))

@@ -7,13 +7,12 @@ from awmd.core.induction import naming
 from awmd.core.induction.catalogue import Legacy, Task
 from awmd.core.induction.drafts import draft_of
 from awmd.core.induction.examples import Example
-from awmd.core.induction.generalising import Induced
+from awmd.core.induction.generalising import Induced, chief_wording
 from awmd.core.induction.goals import MAX_WORDINGS
 from awmd.core.induction.tasks import Inducer
 from awmd.core.matching.wordings import OTHER, fixed_words
 from awmd.core.model.workflows import Proposal, Source, Workflow, owner_of
 from awmd.core.text import slots
-from awmd.core.text.words import words
 
 _OWN = "--"
 
@@ -77,14 +76,9 @@ class Proposer:
     def _name(self, induced: Induced, previous: Workflow | None) -> str:
         """A name stays for as long as the task's words bear it out."""
         workflow = induced.workflow
-        data = {word for held in induced.fields.open.values() for one in held for word in words(one.text)}
-        wording = next(iter((*workflow.goals, *workflow.loose_goals)), None)
+        wording = None if induced.is_search else chief_wording(workflow)
         named = naming.identifier(slots.name_from(workflow.task).split("_")) if workflow.task else ""
-        names = (
-            [named]
-            if named
-            else naming.names_for(wording, workflow.steps, data if induced.has_pick else set())
-        )
+        names = [named] if named else naming.names_for(wording, workflow.steps)
         if (previous and previous.name.rstrip("0123456789").rstrip("_") in names) or (
             previous and previous.name in names
         ):

@@ -265,7 +265,8 @@ def _is_unexplained_data(example: Example, index: int) -> bool:
         is_suggestion = step.role == "option" and typing is example.steps[index - 1]
         if is_echo or is_suggestion or any(is_id(word) for word in words(step.name)):
             return True
-    if any(_is_price(word) and word not in example.goal for word in step.name.split()):
+    is_code = step.role == "link" and is_id(step.name) and step.name.isalnum() and step.name.isupper()
+    if any((is_code or _is_price(word)) and word not in example.goal for word in step.name.split()):
         return True
     if step.role == "radio":
         return _is_option_of_a_pick(example, index)

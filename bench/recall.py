@@ -87,6 +87,7 @@ class Order:
         for run in (run for run in self.tests if template_of[run["id"]] in known):
             true = {plain(str(value)) for value in templates[run["id"]]["arguments"].values()}
             typed = true & {plain(step["value"]) for step in run["steps"] if step.get("value")}
+            used = {plain(text) for step in run["steps"] for text in _texts_of(step) if text}
             counts.update(goals=1, typed=len(typed))
             for first in self.served[run["id"]].workflows[:1]:
                 given = set(map(plain, first.arguments.values()))
@@ -96,8 +97,13 @@ class Order:
                     filled=len(typed & given),
                     given=len(given),
                     given_as_the_template_has_it=len(given & true),
+                    given_as_the_template_or_the_run_has_it=len(given & (true | used)),
                 )
         return counts
+
+
+def _texts_of(step: Row) -> tuple[str | None, str | None]:
+    return step.get("value"), (step.get("target") or {}).get("name")
 
 
 def _memory() -> Replay:

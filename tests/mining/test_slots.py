@@ -81,6 +81,30 @@ def test_a_rows_name_is_a_slot_though_the_goal_lacks_it():
     assert "Grace" not in memory.only.model_dump_json()
 
 
+def from_menu(goal, entry):
+    steps = [
+        step("click", "link", "Reports", "/"),
+        step("click", "link", entry, "/"),
+        step("click", "button", "Show", "/report"),
+    ]
+    pages = ('- link "Reports"', f'- link "Reports"\n- link "{entry}"', '- button "Show"')
+    return run(goal, goal, [one | {"page": page} for one, page in zip(steps, pages, strict=True)])
+
+
+@pytest.mark.parametrize(
+    ("goals", "served"),
+    [
+        (["Make a shipping report"], "{report}"),
+        (["Make a report on our shipping"], "Shipping"),
+        (["Make a shipping report", "I need the shipping report"], "Shipping"),
+    ],
+)
+def test_a_menus_entry_that_the_goal_names_beside_the_menu_is_a_slot_until_another_goal_takes_it(
+    goals, served
+):
+    assert controls(Memory(*(from_menu(goal, "Shipping") for goal in goals)).only)[1] == served
+
+
 def in_rows(*names):
     return "- table:" + "".join(f'\n  - row "{one}":\n    - cell:\n      - link "{one}"' for one in names)
 

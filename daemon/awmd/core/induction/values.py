@@ -11,7 +11,7 @@ from awmd.core.matching.targets import context_parts
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.text import urls
 from awmd.core.text.spellings import dates_in, is_date, spellings_between
-from awmd.core.text.words import QUOTE, is_id, places_of, plain, telling_terms, tokens, trimmed, words
+from awmd.core.text.words import QUOTE, is_id, places_of, plain, telling_terms, terms, tokens, trimmed, words
 
 # Controls of these roles are one of several alike, so their names are what a goal chooses by.
 CHOICE_ROLES = frozenset({"option", "radio", "menuitemradio", "row", "cell", "gridcell"})
@@ -145,8 +145,12 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
 def _guesses(example: Example) -> Iterator[GoalValue]:
     """Goals name commands too: those open the goal, stand on a button, or are a word of its sentence."""
     numbers = [step.value for step in example.steps if is_typed(step) and (step.value or "").isdecimal()]
-    for step in example.steps:
+    for before, step in zip([None, *example.steps], example.steps, strict=False):
         name = trimmed(step.name)
+        if before and step is not example.steps[-1] and _is_asked_of_menu(example.goal, before, step):
+            yield GoalValue(
+                text=name, said=example.goal[slice(*places_of(name, example.goal)[0])], is_guess=True
+            )
         is_choice = step.role not in (*FIELD_ROLES, *_TOGGLE_ROLES) and step.action != "select"
         is_effect = step.role == "button" and step is example.steps[-1]
         value = said_in(example.goal, name) if is_choice and not (is_effect or step.controls) else None
@@ -158,9 +162,22 @@ def _guesses(example: Example) -> Iterator[GoalValue]:
         ):
             continue
         # With no address either, a link beneath another is as often a choice as a part of the site.
-        may_be_choice = step.role == "link" and not step.url and step is not example.steps[0]
+        may_be_choice = step.role == "link" and not step.url and before is not None
         if value.said == name or len(tokens(name)) > 1 or step.role not in _COMMAND_ROLES or may_be_choice:
             yield value.model_copy(update={"is_guess": True})
+
+
+def _is_asked_of_menu(goal: str, menu: TakenStep, entry: TakenStep) -> bool:
+    """The goal names a menu and the entry that it brought up side by side, as in "the shipping report"."""
+    if (
+        entry.role not in ("link", "menuitem")
+        or menu.url != entry.url
+        or menu.page_has(entry.target) is not False
+    ):
+        return False
+    places = places_of(trimmed(entry.name), goal)
+    beside = [words(goal[:start])[-1:] + words(goal[end:])[:1] for start, end in places[:1] if start]
+    return any(terms(word) == terms(menu.name) for around in beside for word in around)
 
 
 def _opens(goal: str, text: str) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from awmd.core.drift.watch_list import DueStep, Watched, WatchList
 from awmd.core.induction import needed
+from awmd.core.induction.step_facts import MAX_RUN_STEPS
 from awmd.core.matching.steps import common, shared_steps, step_key, step_matches
 from awmd.core.matching.targets import NO_ARGUMENTS, fitting
 from awmd.core.model.evidence import JudgedRun, PageDigest
@@ -50,7 +51,7 @@ def is_site_at_work(page: PageDigest, watch_list: WatchList) -> bool:
 class IndexedRun:
     def __init__(self, run: JudgedRun) -> None:
         self.run = run
-        self.steps = run.steps[: needed.MAX_RUN_STEPS]
+        self.steps = run.steps[:MAX_RUN_STEPS]
         self.agent = mark(run.agent.name, run.agent.model)
         # The indexes of the steps that took effect.
         self.acts = needed.effective(run.steps)

@@ -5,7 +5,8 @@ from itertools import pairwise, takewhile
 
 from awmd.core.induction.drafts import DraftStep, draft_of
 from awmd.core.induction.examples import Example, GoalValue, TakenStep
-from awmd.core.induction.values import is_typed, said_in, typing_before, without_guesses
+from awmd.core.induction.picks import is_typed, typing_before
+from awmd.core.induction.values import said_in, without_guesses
 from awmd.core.matching.steps import common, differences
 from awmd.core.matching.targets import context_parts
 from awmd.core.text import slots, urls

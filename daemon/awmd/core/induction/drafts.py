@@ -10,7 +10,8 @@ from urllib.parse import parse_qsl, quote, unquote
 from cachetools import LRUCache, cached
 
 from awmd.core.induction.examples import Example, GoalValue, TakenStep
-from awmd.core.induction.values import CHOICE_ROLES, is_typed
+from awmd.core.induction.picks import is_typed
+from awmd.core.induction.values import CHOICE_ROLES
 from awmd.core.matching.steps import action_of, label
 from awmd.core.matching.targets import context_parts, frame
 from awmd.core.matching.wordings import COMMAS, fixed_words, wording_of

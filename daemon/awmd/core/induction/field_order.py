@@ -5,9 +5,9 @@ from itertools import chain, groupby
 
 from awmd.core.induction.drafts import DraftStep, draft_of
 from awmd.core.induction.examples import Example, TakenStep
+from awmd.core.model.lines import BOX_ROLES
 
 _SETS_A_FIELD = ("fill", "select", "check", "uncheck")
-_BOXES = ("checkbox", "radio", "switch")
 
 # A field's step, with those that belong to it.
 Entry = list[DraftStep]
@@ -53,7 +53,7 @@ def _form_of(entry: Entry) -> object:
 
 
 def _sets_a_field(step: TakenStep) -> bool:
-    return bool(step.target) and (step.action in _SETS_A_FIELD or step.role in _BOXES)
+    return bool(step.target) and (step.action in _SETS_A_FIELD or step.role in BOX_ROLES)
 
 
 def _is_same_field(one: DraftStep, other: DraftStep) -> bool:

@@ -6,8 +6,8 @@ from itertools import count
 
 from awmd.core.induction.cutting import NAME_CHARS, bounded, cut_forms
 from awmd.core.induction.drafts import Draft, DraftStep
+from awmd.core.induction.picks import is_typed, typing_before
 from awmd.core.induction.routes import Column, Route
-from awmd.core.induction.values import is_typed, typing_before
 from awmd.core.matching.expected import ANY_SEGMENT
 from awmd.core.matching.targets import CUT, context_parts, fits, fitting, joined_context
 from awmd.core.model.lines import FIELD_ROLES

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from awmd.core.induction import needed
 from awmd.core.induction.drafts import Draft, DraftStep
+from awmd.core.induction.step_facts import only_leads_on
 from awmd.core.matching.steps import common, differences
 from awmd.core.text import slots, urls
 from awmd.core.text.words import places_of, trimmed
@@ -254,9 +254,9 @@ def _is_harmless(draft: Draft, extra: range) -> bool:
             one.taken.page_has(arrival.target) for one in later
         )
         is_unasked = not any(places_of(trimmed(one.taken.name), draft.wording) for one in steps)
-        is_unasked &= all(needed.only_leads_on(one.taken) for one in steps)
+        is_unasked &= all(only_leads_on(one.taken) for one in steps)
         return bool(is_everywhere) and is_unasked
-    if all(needed.only_leads_on(step.taken) for step in steps) and steps[-1].taken.changes_data is False:
+    if all(only_leads_on(step.taken) for step in steps) and steps[-1].taken.changes_data is False:
         return any(step.taken.next_url != first.url for step in steps)
     sets_something = any(
         step.taken.checked or step.taken.value or step.taken.role == "button" for step in steps
@@ -264,4 +264,4 @@ def _is_harmless(draft: Draft, extra: range) -> bool:
     is_restored = bool(first.controls) and sorted(first.controls.split(",")) == sorted(
         arrival.controls.split(",")
     )
-    return needed.only_leads_on(first) and len(steps) > 1 and is_restored and not sets_something
+    return only_leads_on(first) and len(steps) > 1 and is_restored and not sets_something

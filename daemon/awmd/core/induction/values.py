@@ -1,30 +1,23 @@
 """Which of a run's texts are the goal's values, as far as one run can show."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
 from awmd.core.induction.examples import Example, GoalValue, TakenStep
+from awmd.core.induction.picks import is_option_of_a_pick, is_pick, is_typed, typing_before
 from awmd.core.matching.targets import context_parts
-from awmd.core.model.lines import FIELD_ROLES
+from awmd.core.model.lines import FIELD_ROLES, TOGGLE_ROLES
 from awmd.core.text import urls
 from awmd.core.text.spellings import dates_in, is_date, spellings_between
-from awmd.core.text.words import QUOTE, is_id, places_of, plain, telling_terms, terms, tokens, trimmed, words
+from awmd.core.text.words import QUOTE, places_of, plain, terms, tokens, trimmed, words
 
 # Controls of these roles are one of several alike, so their names are what a goal chooses by.
 CHOICE_ROLES = frozenset({"option", "radio", "menuitemradio", "row", "cell", "gridcell"})
-_TOGGLE_ROLES = ("checkbox", "switch", "menuitemcheckbox")
 _COMMAND_ROLES = ("link", "button", "tab", "menuitem")
-# Their value is a key or an address, and no text that was entered.
-_ENTERS_NOTHING = ("press", "goto", "check", "uncheck", "click", "hover")
 _BETWEEN_CLAUSES = re.compile(r" [-–—] |: |：")
 _MAX_VALUES = 40
-
-
-def is_typed(step: TakenStep) -> bool:
-    return bool(step.value) and step.action not in _ENTERS_NOTHING
 
 
 def with_values(example: Example, given: Sequence[str] = ()) -> Example:
@@ -46,7 +39,7 @@ def with_values(example: Example, given: Sequence[str] = ()) -> Example:
     marked = []
     for index, step in enumerate(steps):
         held = [value for value in values if places_of(value.text, step.name)]
-        if _is_option_of_a_pick(example, index):
+        if is_option_of_a_pick(example, index):
             is_named = any(plain(one.text) == plain(step.name) for one in held)
         elif step.role in FIELD_ROLES or not held:
             is_named = False
@@ -56,9 +49,9 @@ def with_values(example: Example, given: Sequence[str] = ()) -> Example:
             is_named = True
         else:
             is_named = any(_is_chosen_by(example, index, value.text) for value in held)
-        is_pick = not is_named and _is_unexplained_data(example, index)
+        is_chosen = not is_named and is_pick(example, index)
         marked.append(
-            step.revised(is_named_by_value=is_named, is_pick=is_pick) if is_named or is_pick else step
+            step.revised(is_named_by_value=is_named, is_pick=is_chosen) if is_named or is_chosen else step
         )
     return example.revised(values=values, steps=tuple(marked))
 
@@ -72,19 +65,6 @@ def said_in(goal: str, text: str) -> GoalValue | None:
         return GoalValue(text=text, said=text if text in spelled else spelled[0])
     others = dates_in(goal) if is_date(text) else (one.text for one in tokens(goal) if text.isdecimal())
     return next((GoalValue(text=text, said=one) for one in others if spellings_between(one, text)), None)
-
-
-def typing_before(steps: Sequence[TakenStep], index: int) -> TakenStep | None:
-    """The typing that may have brought this step's control up, as a suggestion or as a result."""
-    step = steps[index]
-    if step.role in (*FIELD_ROLES, "button", "tab") or not step.target:
-        return None
-    for earlier in reversed(steps[max(0, index - 3) : index]):
-        if is_typed(earlier):
-            return None if earlier.page_has(step.target) and not step.in_row else earlier
-        if earlier.role not in ("button", "") and earlier.action != "press":
-            break
-    return None
 
 
 def _inputs(example: Example) -> Iterator[GoalValue]:
@@ -135,7 +115,7 @@ def _found_in_goal(example: Example) -> Iterator[GoalValue]:
             held = (text for text in named if places_of(text, step.name) and said_in(goal, text))
             texts += [text for text in held if _is_data(example, index, text, quoted)][:1]
         for kind, text in context_parts(step.context):
-            if kind == "row" or (kind == "label" and step.role in (*CHOICE_ROLES, *_TOGGLE_ROLES)):
+            if kind == "row" or (kind == "label" and step.role in (*CHOICE_ROLES, *TOGGLE_ROLES)):
                 texts += [trimmed(text)] * (not _opens(goal, trimmed(text)) or not trimmed(text).isalpha())
             elif kind == "position":
                 texts += text.split()[:1]
@@ -151,7 +131,7 @@ def _guesses(example: Example) -> Iterator[GoalValue]:
             yield GoalValue(
                 text=name, said=example.goal[slice(*places_of(name, example.goal)[0])], is_guess=True
             )
-        is_choice = step.role not in (*FIELD_ROLES, *_TOGGLE_ROLES) and step.action != "select"
+        is_choice = step.role not in (*FIELD_ROLES, *TOGGLE_ROLES) and step.action != "select"
         is_effect = step.role == "button" and step is example.steps[-1]
         value = said_in(example.goal, name) if is_choice and not (is_effect or step.controls) else None
         # In "Order 7", after 7 was typed, the number is the value and the word is the site's.
@@ -224,7 +204,7 @@ def _is_data(example: Example, index: int, text: str, quoted: Sequence[str]) -> 
         return text == trimmed(step.name) and text.isdecimal()
     if text in quoted or step.role in CHOICE_ROLES or (text == trimmed(step.name) and text.isdecimal()):
         return True
-    if step.role in _TOGGLE_ROLES and not step.in_row:
+    if step.role in TOGGLE_ROLES and not step.in_row:
         boxes = (one for one in example.steps if one.role == step.role and one.name != step.name)
         return any(places_of(trimmed(one.name), example.goal) for one in boxes)
     if _opens(example.goal, text):
@@ -255,43 +235,3 @@ def _is_chosen_by(example: Example, index: int, text: str) -> bool:
     is_whole = plain(text) == plain(step.name)
     is_marked = text in _quoted_in(example.goal) or not text.isdecimal()
     return (is_whole or is_marked) and _is_data(example, index, text, _quoted_in(example.goal))
-
-
-def _is_option_of_a_pick(example: Example, index: int) -> bool:
-    """A record that the agent chose has options of its own."""
-    links = (at for at, step in enumerate(example.steps[:index]) if step.role == "link")
-    return example.steps[index].role == "radio" and any(
-        _is_unexplained_data(example, at) and not said_in(example.goal, trimmed(example.steps[at].name))
-        for at in links
-    )
-
-
-def _is_price(word: str) -> bool:
-    return any(unicodedata.category(char) == "Sc" for char in word) and any(map(str.isdigit, word))
-
-
-def _is_unexplained_data(example: Example, index: int) -> bool:
-    """A row or a suggestion that the agent chose by itself, which another goal would not share."""
-    step = example.steps[index]
-    if not trimmed(step.name) or step.has_namesakes or step.role in (*FIELD_ROLES, *_TOGGLE_ROLES, "button"):
-        return False
-    typing = typing_before(example.steps, index)
-    if typing and typing.action != "select":
-        typed = plain(typing.value or "")
-        is_echo = (typed and typed in plain(step.name)) or telling_terms(typed) & telling_terms(step.name)
-        is_suggestion = step.role == "option" and typing is example.steps[index - 1]
-        if is_echo or is_suggestion or any(is_id(word) for word in words(step.name)):
-            return True
-    is_code = step.role == "link" and is_id(step.name) and step.name.isalnum() and step.name.isupper()
-    if any((is_code or _is_price(word)) and word not in example.goal for word in step.name.split()):
-        return True
-    if step.role == "radio":
-        return _is_option_of_a_pick(example, index)
-    # What stood in the list before a search as well, and does not echo it, is what every row has.
-    if any(
-        is_typed(one) and one.url == step.url and one.page_has(step.target) for one in example.steps[:index]
-    ):
-        return False
-    has_row = any(kind == "row" for kind, _ in context_parts(step.context))
-    is_named = telling_terms(step.name) <= telling_terms(example.goal)
-    return step.in_row and not has_row and not is_named

@@ -12,6 +12,8 @@ from awmd.core.model.tool_snapshots import spelled_out
 
 # What these hold was typed, and so says nothing of what the site did with it.
 FIELD_ROLES = frozenset({"textbox", "searchbox", "combobox", "spinbutton", "slider"})
+TOGGLE_ROLES = frozenset({"checkbox", "switch", "menuitemcheckbox"})
+BOX_ROLES = TOGGLE_ROLES | {"radio"}
 # An empty one still takes its place in its row.
 CELL_ROLES = frozenset({"cell", "gridcell"})
 _MAX_LINES = 5000

@@ -7,7 +7,8 @@ from itertools import islice
 from awmd.core.induction import needed
 from awmd.core.induction.examples import Example, Revisable, TakenStep, example_of
 from awmd.core.induction.model.changes import Refusal
-from awmd.core.induction.values import is_typed, with_values
+from awmd.core.induction.picks import is_typed
+from awmd.core.induction.values import with_values
 from awmd.core.matching.steps import common, step_matches
 from awmd.core.matching.targets import fits
 from awmd.core.matching.wordings import items_of, splits

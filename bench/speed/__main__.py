@@ -41,7 +41,7 @@ def main(names: list[str]) -> None:
             figures = MEASUREMENTS[name](Rig.new(kafka, postgres))
             figures["seconds to measure"] = time.monotonic() - started
             for what, figure in figures.items():
-                print(f"  {what:40} {figure:12,.3f}")
+                print(f"  {what:44} {figure:12,.3f}")
             (RESULTS / f"speed-{name}.json").write_text(json.dumps(figures, indent=2))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
+import psutil
 from aiokafka import AIOKafkaProducer
 from sqlalchemy import func, select
 
@@ -86,17 +87,29 @@ class Rig:
 
     def time_to_store(self, first: int, last: int) -> float:
         """Runs a second into the store, between these two counts. Start-up is left out."""
+        return self.between(first, last)["runs a second"]
+
+    def between(self, first: int, last: int, **roles: Daemon) -> Figures:
+        """The rate between these two counts, and each role's processor time meanwhile."""
         marks = []
         with closing(Store(self.location)) as store:
             for wanted in (first, last):
                 eventually(lambda wanted=wanted: self.runs_stored(store) >= wanted, timeout=1800)
-                marks.append((self.runs_stored(store), time.monotonic()))
-        (before, started), (after, ended) = marks
-        return (after - before) / (ended - started)
+                spent = {name: cpu_seconds(role) for name, role in roles.items()}
+                marks.append((self.runs_stored(store), time.monotonic(), spent))
+        (before, started, earlier), (after, ended, later) = marks
+        return {"runs a second": (after - before) / (ended - started)} | {
+            f"{name} CPU ms a run": (later[name] - earlier[name]) * 1000 / (after - before) for name in roles
+        }
 
     async def _create_topics(self) -> None:
         async with Cluster.open(Connection(self.options)) as cluster:
             await cluster.ensure(self.topics.required)
+
+
+def cpu_seconds(role: Daemon) -> float:
+    times = psutil.Process(role.process.pid).cpu_times()
+    return times.user + times.system
 
 
 def percentile(values: Sequence[float], which: int) -> float:

@@ -13,8 +13,7 @@ from aiokafka import AIOKafkaConsumer
 
 from awmd.stream.topics import MAX_MESSAGE_BYTES
 from bench.speed import workload
-from bench.speed.rig import Figures, Rig
-from tests.support.daemon import Daemon
+from bench.speed.rig import Figures, Rig, cpu_seconds
 from tests.support.model_server import ModelServer
 
 _RUNS = 6000
@@ -27,13 +26,13 @@ def without_model(rig: Rig) -> Figures:
     rig.produce(islice(workload.corpus_runs(1), _RUNS))
     bare_before = uvloop.run(_bare_loop(rig, "before"))
     with rig.role("inducer") as inducer, rig.role("judge") as judge:
-        spent = [_cpu_seconds(judge), _cpu_seconds(inducer)]
+        spent = [cpu_seconds(judge), cpu_seconds(inducer)]
         rate = rig.time_to_store(_WARM_UP, _RUNS)
         figures = {
             f"{name} {what}": figure
             for name, role, before in zip(("judge", "inducer"), (judge, inducer), spent, strict=True)
             for what, figure in (
-                ("CPU ms a run", (_cpu_seconds(role) - before) * 1000 / _RUNS),
+                ("CPU ms a run", (cpu_seconds(role) - before) * 1000 / _RUNS),
                 ("resident MB", psutil.Process(role.process.pid).memory_info().rss / 1e6),
             )
         }
@@ -58,15 +57,14 @@ def over_quiet_sites(rig: Rig) -> Figures:
         "1,000 sites": (workload.one_task_a_site(13, _sites("quiet", 1000)), _RUNS_TO_KNOW * 1000),
         "1,000 sites, new tasks": (workload.corpus_runs(11, _sites("new", 1000)), 1000),
     }
-    rates, stored = {}, 0
+    figures, stored = {}, 0
     for name, (runs, unmeasured) in arms.items():
         rig.produce(islice(runs, unmeasured + _RUNS_AN_ARM))
         first, stored = stored + unmeasured, stored + unmeasured + _RUNS_AN_ARM
-        with rig.role("inducer"), rig.role("judge"):
-            rates[name] = rig.time_to_store(first, stored)
-    return {f"runs a second, {name}": rate for name, rate in rates.items()} | {
-        "ratio": rates["1,000 sites"] / rates["10 sites"]
-    }
+        with rig.role("inducer") as inducer, rig.role("judge") as judge:
+            found = rig.between(first, stored, judge=judge, inducer=inducer)
+        figures |= {f"{name}: {what}": figure for what, figure in found.items()}
+    return figures | {"ratio": figures["1,000 sites: runs a second"] / figures["10 sites: runs a second"]}
 
 
 def with_slow_model(rig: Rig) -> Figures:
@@ -83,14 +81,13 @@ def _judged_by_model(rig: Rig, runs: Iterable[bytes]) -> Figures:
     rig.produce(islice(runs, _RUNS))
     with ModelServer(delay=_MODEL_SECONDS) as model:
         settings = model.environment | {"judge_mode": "model", "model_concurrency": _MODEL_CALLS}
-        with rig.role("inducer"), rig.role("judge", **settings):
+        with rig.role("inducer") as inducer, rig.role("judge", **settings) as judge:
             # The last calls have none behind them, so they say nothing of the steady rate.
-            rate = rig.time_to_store(2 * _MODEL_CALLS, _RUNS - 2 * _MODEL_CALLS)
+            figures = rig.between(2 * _MODEL_CALLS, _RUNS - 2 * _MODEL_CALLS, judge=judge, inducer=inducer)
     permitted = _MODEL_CALLS / _MODEL_SECONDS
-    return {
-        "runs a second": rate,
+    return figures | {
         "permitted": permitted,
-        "ratio": rate / permitted,
+        "ratio": figures["runs a second"] / permitted,
         "calls a run": model.calls("judge") / _RUNS,
         "most calls at once": model.most_at_once,
     }
@@ -125,8 +122,3 @@ async def _bare_loop(rig: Rig, group: str) -> float:
 
 def _sites(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{number}" for number in range(count)]
-
-
-def _cpu_seconds(role: Daemon) -> float:
-    times = psutil.Process(role.process.pid).cpu_times()
-    return times.user + times.system

@@ -25,6 +25,16 @@ def test_a_workflow_is_named_by_its_goals_opening(wording, name):
     assert Memory(cancel_order(41) | {"goal": wording.format(41)}).only.name == name
 
 
+def test_a_second_task_is_told_apart_by_the_goals_short_words():
+    def alerts(state, button):
+        steps = [step("fill", "textbox", "User", "/", "ann"), step("click", "button", button, "/")]
+        return run(state, f"Turn alerts {state} for ann", steps)
+
+    names = {one.name for one in Memory(alerts("on", "Enable"), alerts("off", "Disable")).workflows}
+
+    assert names == {"turn_alerts", "turn_alerts_off"}
+
+
 @pytest.mark.parametrize(
     ("label", "name"),
     [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from awmd.core.induction.drafts import Draft, DraftStep
-from awmd.core.induction.routes import Route, ends_alike
+from awmd.core.induction.routes import Route, ends_alike, habits_of
 from awmd.core.induction.values import CHOICE_ROLES
 from awmd.core.matching.steps import common, differences
 
@@ -11,12 +11,32 @@ from awmd.core.matching.steps import common, differences
 def has_decision(route: Route, everyone: Sequence[Draft]) -> bool:
     """A workflow would always choose the same, and no check of its steps or its end would notice."""
     is_checked = route.base.example.is_checked
-    rivals = (one for one in everyone if one not in route.followers and one.example.is_checked >= is_checked)
-    return any(
+    trusted = [one for one in everyone if one.example.is_checked >= is_checked]
+    rivals = (one for one in trusted if one not in route.followers)
+    return _differ_in_a_setting(route, trusted) or any(
         _chose_otherwise(ours, rival)
         for rival in rivals
         for ours in [one for one in route.exact if _request(one) == _request(rival)][:1]
     )
+
+
+def _differ_in_a_setting(route: Route, drafts: Sequence[Draft]) -> bool:
+    """Several runs set a field that others left alone, which may depend on a value or on the record."""
+    requests = list(map(_request, route.exact))
+    alike = [one for one in drafts if ends_alike(one, route.base) and _request(one) in requests]
+    own = {column.step.setting for column in route.columns}
+    for habit in habits_of(alike):
+        setters = [one for one in alike if habit in one.settings]
+        target, times = setters[0].settings[habit].taken.target, [one.example.at for one in setters]
+        for other in alike:
+            is_excused = habit in other.settings or (habit in own and other in route.followers)
+            # A field that came or went with a redesign is on no page of the runs before or after.
+            could_have = min(times) < other.example.at < max(times) or any(
+                step.taken.page_has(target) for step in other.steps
+            )
+            if could_have and not is_excused:
+                return True
+    return False
 
 
 def _request(draft: Draft) -> object:

@@ -1,6 +1,6 @@
 """One example with its values replaced by numbered slots, and its lists folded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -14,7 +14,7 @@ from awmd.core.induction.picks import is_typed
 from awmd.core.induction.values import CHOICE_ROLES
 from awmd.core.matching.steps import action_of, label
 from awmd.core.matching.targets import context_parts, frame
-from awmd.core.matching.wordings import COMMAS, fixed_words, wording_of
+from awmd.core.matching.wordings import COMMAS, fixed_words, splits, wording_of
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.text import slots, urls
 from awmd.core.text.secrets import REDACTED
@@ -58,6 +58,11 @@ class DraftStep:
         """What the choice is of, as a size or a colour."""
         is_choice = self.taken.role in CHOICE_ROLES and not self.taken.in_row
         return self.texts.get("section") or (self.texts.get("context", "") if is_choice else "")
+
+    @property
+    def setting(self) -> Hashable:
+        """The same for steps that set a field or change data alike, and without a value of the goal's."""
+        return self.key, self.texts.get("value"), self.taken.checked
 
     def is_like(self, other: "DraftStep") -> bool:
         if self._likeness != other._likeness:
@@ -104,6 +109,27 @@ class Draft:
     @property
     def fixed_words(self) -> tuple[tuple[str, ...], ...]:
         return fixed_words(self.wording)
+
+    @cached_property
+    def settings(self) -> dict[Hashable, DraftStep]:
+        """The steps before its last that bear on data, for no reason that a value of the goal gives."""
+        found = {}
+        for at, step in enumerate(self.steps[:-1]):
+            here = urls.parse(step.taken.url or "")
+            later = (urls.parse(one.taken.url or "") for one in self.steps[at + 1 :])
+            filters = step.taken.role == "searchbox" or any(
+                one.page == here.page and one != here for one in later
+            )
+            is_sent = step.taken.changes_data and not step.taken.closes_dialog
+            if not step.slots and not filters and (step.taken.sets_a_field or is_sent):
+                found[step.setting] = step
+        return found
+
+    def gives_values_of(self, other: "Draft") -> bool:
+        """Whether its goal is in the other's wording, and so gives even those values that it did not use."""
+        own = {value.said for value in self.values.values()}
+        readings = splits(other.wording, self.example.goal) if len(other.values) > len(own) else []
+        return any(own <= {given.text for given in reading.values()} for reading in readings)
 
     def template(self, text: str, *, only_whole: bool = False) -> str:
         """Any text of the run, with slots for the values that stand in it."""
@@ -205,14 +231,19 @@ class Draft:
                 (
                     step.key,
                     members[number] in step.slots,
+                    [frame(step.texts.get(kind, "")) for kind in ("section", "label")],
                     [frame(self.template(one)) for one in step.taken.new_headings] * (step is steps[-1]),
                 )
                 for step in steps
             ]
 
         outside = self.steps[:start] + self.steps[start + len(members) * period :]
-        # A field that is filled twice running holds only the last, so these are two like fields.
-        if period == 1 and self.steps[start].taken.action == "fill":
+        # A field that is set twice running holds only the last, so these are two like fields.
+        if (
+            period == 1
+            and self.steps[start].taken.action in ("fill", "select")
+            and self.steps[start].taken.role != "listbox"
+        ):
             return False
         is_whole = start + len(members) * period <= len(self.steps)
         is_apart = all(set(members).isdisjoint(step.slots) for step in outside)

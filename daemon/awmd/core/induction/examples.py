@@ -11,6 +11,7 @@ from awmd.core.induction import needed
 from awmd.core.judging.sampling import path_of
 from awmd.core.matching.targets import context_parts, fitting
 from awmd.core.model.evidence import AnswerPlace, JudgedRun, JudgedStep, PageDigest, Value
+from awmd.core.model.lines import BOX_ROLES
 from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.model.workflows import Source
@@ -19,6 +20,7 @@ from awmd.core.text.words import plain, without_counts
 
 # A run that is still longer than this without its detours is no routine.
 MAX_STEPS = 60
+_SETS_A_FIELD = ("fill", "select", "check", "uncheck")
 _TICKED = "ticked"
 _AS_TAKEN = JudgedStep.model_fields.keys() - {"url", "value", "thought", "error", "page", "changed"}
 
@@ -47,6 +49,10 @@ class TakenStep(JudgedStep, Revisable):
     # Evidence has shown that its control is named by one of the goal's values, or is the agent's own choice.
     is_named_by_value: bool = False
     is_pick: bool = False
+
+    @property
+    def sets_a_field(self) -> bool:
+        return bool(self.target) and (self.action in _SETS_A_FIELD or self.role in BOX_ROLES)
 
     def page_has(self, target: Target | None) -> bool | None:
         if not (self.controls and target and target.role in CONTROL_ROLES):
@@ -129,10 +135,14 @@ def example_of(run: JudgedRun, kept: Sequence[int] | None = None) -> Example:
         cut = needed.abandoned(run, kept)
     home = next((urls.parse(url).origin for url in _addresses(run) if urls.parse(url).origin), "")
     steps: list[TakenStep] = []
+    is_doubtful = bool(cut)
     for position in range(cut, len(kept)):
         step = _taken(run, kept[position], home)
         if steps and _is_again(steps[-1], step):
-            step = step.revised(times=steps[-1].times + 1, controls=steps.pop().controls)
+            # After an error, nothing shows whether the agent meant it twice.
+            is_retry = bool(run.steps[kept[position - 1]].error and step.changes_data)
+            is_doubtful |= is_retry
+            step = step.revised(times=steps[-1].times + (not is_retry), controls=steps.pop().controls)
         elif not steps and step.url and kept[position]:
             # What came before was needless, so this could be taken where the run began.
             url = _relative(run.steps[0].url, home) or step.url
@@ -155,7 +165,7 @@ def example_of(run: JudgedRun, kept: Sequence[int] | None = None) -> Example:
         ends_with_alert=last.has_alert,
         was_called=bool(finished)
         and all(one.workflow in finished or one.changes_data is False for one in steps),
-        is_altered=bool(cut),
+        is_altered=is_doubtful,
     )
 
 

@@ -5,9 +5,6 @@ from itertools import chain, groupby
 
 from awmd.core.induction.drafts import DraftStep, draft_of
 from awmd.core.induction.examples import Example, TakenStep
-from awmd.core.model.lines import BOX_ROLES
-
-_SETS_A_FIELD = ("fill", "select", "check", "uncheck")
 
 # A field's step, with those that belong to it.
 Entry = list[DraftStep]
@@ -15,7 +12,7 @@ Entry = list[DraftStep]
 
 def in_order_of(known: Example, new: Example) -> Example:
     """`new`, with each form's fields in the order in which `known` has filled them all with success."""
-    draft, order = draft_of(new), [step for step in draft_of(known).steps if _sets_a_field(step.taken)]
+    draft, order = draft_of(new), [step for step in draft_of(known).steps if step.taken.sets_a_field]
     if draft.items:
         return new  # A list's steps are not all in the draft.
 
@@ -37,7 +34,7 @@ def _entries(steps: Sequence[DraftStep]) -> Iterator[Entry]:
     for step in steps:
         # A suggestion, a box's label or a key.
         is_follow_up = step.taken.role == "option" or step.taken.action == "press" or not step.taken.name
-        if entry and not (is_follow_up and _sets_a_field(entry[0].taken) and not _sets_a_field(step.taken)):
+        if entry and not (is_follow_up and entry[0].taken.sets_a_field and not step.taken.sets_a_field):
             yield entry
             entry = []
         entry.append(step)
@@ -48,12 +45,8 @@ def _form_of(entry: Entry) -> object:
     """The same for entries that can change places. A key may send the form, so it stays where it is."""
     taken = [step.taken for step in entry]
     stays = all(one.next_url in (None, one.url) and not one.changes_data for one in taken)
-    is_movable = stays and _sets_a_field(taken[0]) and all(one.action != "press" for one in taken)
+    is_movable = stays and taken[0].sets_a_field and all(one.action != "press" for one in taken)
     return taken[0].url if is_movable else object()
-
-
-def _sets_a_field(step: TakenStep) -> bool:
-    return bool(step.target) and (step.action in _SETS_A_FIELD or step.role in BOX_ROLES)
 
 
 def _is_same_field(one: DraftStep, other: DraftStep) -> bool:

@@ -6,7 +6,7 @@ from itertools import count
 
 from awmd.core.induction.cutting import NAME_CHARS, bounded, cut_forms
 from awmd.core.induction.drafts import Draft, DraftStep
-from awmd.core.induction.picks import is_typed, typing_before
+from awmd.core.induction.picks import has_records_number, is_typed, typing_before
 from awmd.core.induction.routes import Column, Route
 from awmd.core.matching.expected import ANY_SEGMENT
 from awmd.core.matching.targets import CUT, context_parts, fits, fitting, joined_context
@@ -155,7 +155,9 @@ class Fields:
         is_same = len({without_counts(one.text) for one in samples}) == 1
         is_data = any(step.taken.is_pick for step in column.members.values())
         # A numbered record may have been the newest in every run so far.
-        is_record = is_data and (taken.is_numbered or plain(taken.name).isdecimal())
+        is_record = is_data and (
+            taken.is_numbered or plain(taken.name).isdecimal() or has_records_number(taken)
+        )
         is_sites_own = is_same and _goals(samples) > 1 and not is_record
         is_identical = len({plain(one.text) for one in samples}) == 1
         if (is_sites_own and not all(slots.names(one.template) for one in samples)) or (

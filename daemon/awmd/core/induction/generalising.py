@@ -1,22 +1,22 @@
 """From the route of a task's examples to its workflow."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from awmd.core.induction import ends, goals, naming
 from awmd.core.induction.decisions import has_decision
 from awmd.core.induction.drafts import Draft
-from awmd.core.induction.examples import GoalValue
 from awmd.core.induction.fields import Fields
+from awmd.core.induction.looks import learned_slot, values_of
 from awmd.core.induction.routes import Column, Route
 from awmd.core.induction.slot_naming import slot_name
 from awmd.core.matching.targets import context_parts
-from awmd.core.matching.wordings import fixed_words, look_of
+from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Slot, Workflow, WorkflowStep
+from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Workflow, WorkflowStep
 from awmd.core.text import slots, spellings
 from awmd.core.text.digests import mark
 from awmd.core.text.words import telling_terms, words
@@ -65,7 +65,9 @@ class Induced:
         worded = self.numbered.revised(goals=exact, loose_goals=loose)
         names = _slot_names(worded, fields, previous)
         looks = (
-            _look(name, slot, fields, previous) for slot, name in names.items() if slot not in fields.open
+            learned_slot(name, slot, self.route, fields, previous)
+            for slot, name in names.items()
+            if slot not in fields.open
         )
         workflow = worded.with_slots_renamed(names)
         workflow = workflow.revised(
@@ -234,11 +236,6 @@ def _unused_inputs(drafts: Sequence[Draft], fields: Fields) -> tuple[tuple[str, 
     return tuple((name, tuple(sorted(marks)[:_MAX_UNUSED_VALUES])) for name, marks in sorted(seen.items()))
 
 
-def _values_of(slot: str, fields: Fields) -> list[GoalValue]:
-    owners = ((draft, own[slot]) for draft, own in fields.own.items() if slot in own)
-    return [value for draft, own in owners for value in draft.items.get(own, [draft.values[own]])]
-
-
 def _slot_names(numbered: Workflow, fields: Fields, previous: Workflow | None) -> dict[str, str]:
     """An input's name, else the name that the slot has had, else a new one."""
     kept: dict[str, str] = {}
@@ -248,10 +245,10 @@ def _slot_names(numbered: Workflow, fields: Fields, previous: Workflow | None) -
                 kept = dict(zip(slots.names(wording), slots.names(old), strict=True)) | kept
     names: dict[str, str] = {}
     inputs = {
-        slot: value.input for slot in numbered.parameters for value in _values_of(slot, fields) if value.input
+        slot: value.input for slot in numbered.parameters for value in values_of(slot, fields) if value.input
     }
     for slot in sorted(numbered.parameters, key=lambda slot: (slot not in inputs, slot not in kept)):
-        texts = [one.text for one in _values_of(slot, fields)] + [
+        texts = [one.text for one in values_of(slot, fields)] + [
             one.text for one in fields.open.get(slot, ())
         ]
         wording = " ".join(
@@ -260,38 +257,3 @@ def _slot_names(numbered: Workflow, fields: Fields, previous: Workflow | None) -
         name = slots.name_from(inputs[slot]) if slot in inputs else kept.get(slot)
         names[slot] = naming.unique(name or slot_name(slot, numbered.steps, wording, texts), names.values())
     return names
-
-
-def _look(name: str, slot: str, fields: Fields, previous: Workflow | None) -> Slot:
-    values = _values_of(slot, fields)
-    look = look_of(name, (value.said for value in values))
-    lists = [draft for draft, own in fields.own.items() if own.get(slot) in draft.items]
-    joints = {joint for draft in lists for joint in draft.joints} if lists else None
-    # What was once seen stays seen, or the workflow would change whenever an example is dropped.
-    if old := next((one for one in previous.slots if one.name == name), None) if previous else None:
-        kinds, most = "".join(sorted({*look.kinds, *old.kinds})), max(look.most_words, old.most_words)
-        look = Slot(name=name, most_words=most, kinds=kinds)
-        joints = None if joints is None else joints.union(old.joints or ())
-    update: Mapping[str, object] = {
-        "joints": None if joints is None else tuple(sorted(joints)),
-        "is_chosen": any(
-            own.get(slot) in slots.names(text) and (field != "value" or step.taken.action == "select")
-            for draft, own in fields.own.items()
-            for step in draft.steps
-            for field, text in step.texts.items()
-        ),
-        "spellings": _spellings(slot, values, fields),
-    }
-    return look.model_copy(update=update)
-
-
-def _spellings(slot: str, values: Sequence[GoalValue], fields: Fields) -> tuple[spellings.Spelling, ...]:
-    """A control's name is matched whatever its letter case, so only what is typed is respelled."""
-    is_typed = any(
-        step.taken.action != "select" and own[slot] in slots.names(step.texts.get("value"))
-        for draft, own in fields.own.items()
-        if slot in own
-        for step in draft.steps
-    )
-    shared = frozenset.intersection(*(spellings.spellings_between(one.said, one.text) for one in values))
-    return spellings.simplest(shared) if is_typed else ()

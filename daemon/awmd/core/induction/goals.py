@@ -25,6 +25,9 @@ def wordings(
     """The exact ones and the loose ones, oldest first."""
     groups: dict[str, list[Draft]] = {}
     for draft in sorted(everyone, key=lambda draft: draft.example.at):
+        # A value that this run found in its field is no part of a wording.
+        if draft in route.exact and draft not in proven and any(map(draft.gives_values_of, proven)):
+            continue
         groups.setdefault(_wording(draft, fields), []).append(draft)
     known = {fixed_words(wording) for wording, drafts in groups.items() if not set(drafts).isdisjoint(proven)}
     exact, loose = [], []

@@ -7,7 +7,7 @@ Which words are grammar is judged by their length, and by whether the site's own
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import count, dropwhile
+from itertools import count, dropwhile, takewhile
 
 from anyascii import anyascii
 
@@ -82,6 +82,9 @@ def names_for(wording: str | None, steps: Sequence[WorkflowStep]) -> list[str]:
         is_short = len(names) == 1 and len(list(filter(None, longer))) <= _WORDS_IN_A_NAME
         names = [longer] if is_short and not (phrase.follows_value or phrase.is_label) else [*names, longer]
     names = names[:1] + [one for one in names[1:] if len("_".join(one)) <= _NAME_CHARS]
+    # What tells two tasks apart may be a short word, such as "off".
+    before_value = [opening, *takewhile(bool, said)][:-1]
+    names += [before_value] if _GAP in said and len(before_value) > 2 else []
     parameters = [slot for step in steps for slot in step.parameters]
     names += [[*names[0], *"_".join(parameters[-last:]).split("_")] for last in (1, 2)]
     return [identifier(dict.fromkeys(one)) or "workflow" for one in names]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from awmd.core.induction.examples import Example, TakenStep
 from awmd.core.matching.targets import context_parts
 from awmd.core.model.lines import FIELD_ROLES, TOGGLE_ROLES
+from awmd.core.text import urls
 from awmd.core.text.words import is_id, places_of, plain, telling_terms, trimmed, words
 
 # Their value is a key or an address, and no text that was entered.
@@ -37,6 +38,15 @@ def is_option_of_a_pick(example: Example, index: int) -> bool:
     )
 
 
+def has_records_number(step: TakenStep) -> bool:
+    """A number in its name that the next address has too is no count, as in "Order 1077" and /orders/1077."""
+    before, after = (
+        {word.lstrip("0") for word in words(urls.parse(url or "").page) if word.isdecimal()}
+        for url in (step.url, step.next_url)
+    )
+    return any(word.lstrip("0") in after - before for word in words(step.name) if word.isdecimal())
+
+
 def _is_price(word: str) -> bool:
     return any(unicodedata.category(char) == "Sc" for char in word) and any(map(str.isdigit, word))
 
@@ -46,6 +56,8 @@ def is_pick(example: Example, index: int) -> bool:
     step = example.steps[index]
     if not trimmed(step.name) or step.has_namesakes or step.role in (*FIELD_ROLES, *TOGGLE_ROLES, "button"):
         return False
+    if has_records_number(step):
+        return True
     typing = typing_before(example.steps, index)
     if typing and typing.action != "select":
         typed = plain(typing.value or "")

@@ -1,6 +1,7 @@
 """The steps of a task, from several of its examples: which are needless, and which are optional."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -40,8 +41,9 @@ def route_of(base: Draft, trusted: Collection[Draft], everyone: Sequence[Draft])
     columns = [Column(step, base) for step in base.steps]
     peers = [draft for draft in everyone if draft != base and ends_alike(base, draft)]
     witnesses = [draft for draft in peers if draft in trusted and not draft.example.is_altered]
+    habits = habits_of([base, *witnesses])
     for draft in witnesses:
-        columns = _shortened(columns, draft)
+        columns = _shortened(columns, draft, habits)
     for draft in witnesses:
         columns = _extended(columns, draft, base)
     route = Route(base, columns, [], [])
@@ -49,13 +51,19 @@ def route_of(base: Draft, trusted: Collection[Draft], everyone: Sequence[Draft])
     for draft in dict.fromkeys(
         [*(column.draft for column in reversed(columns) if column.draft != base), base, *peers]
     ):
-        _join(route, draft, is_trusted=draft in trusted)
+        _join(route, draft, habits, is_trusted=draft in trusted)
     if not all(column.draft in column.members for column in columns) or base not in route.followers:
         # An example that added a step does not follow the rest, so the base stands alone.
         return route_of(base, [base], everyone)
     # A dialog that was there from the start only stood in the way.
     columns[0].optional |= len(columns) > 1 and _clears_the_way(columns[0].step, columns[1].step)
     return route
+
+
+def habits_of(drafts: Iterable[Draft]) -> set[Hashable]:
+    """Settings that several runs made. A success without one may have found it made, or had no need."""
+    made = {(setting, draft.example.source.fingerprint) for draft in drafts for setting in draft.settings}
+    return {setting for setting, runs in Counter(setting for setting, _ in made).items() if runs > 1}
 
 
 def ends_alike(one: Draft, other: Draft) -> bool:
@@ -69,21 +77,28 @@ def _pairs(columns: Sequence[Column], draft: Draft) -> Sequence[tuple[int, int]]
 @lru_cache(maxsize=2048)
 def _aligned(ours: Sequence[DraftStep], theirs: Sequence[DraftStep]) -> Sequence[tuple[int, int]]:
     """The last steps are alike, and belong together whatever like steps come before."""
-    return *common(ours[:-1], theirs[:-1], DraftStep.is_like), (len(ours) - 1, len(theirs) - 1)
+    pairs = common(ours[:-1], theirs[:-1], DraftStep.is_like)
+    if any(bool(ours[at].slots) != bool(theirs[other].slots) for at, other in pairs):
+        # Of two searches, the one for the goal's value is the task's.
+        stricter = common(
+            ours[:-1], theirs[:-1], lambda a, b: bool(a.slots) == bool(b.slots) and a.is_like(b)
+        )
+        pairs = max(stricter, pairs, key=len)
+    return *pairs, (len(ours) - 1, len(theirs) - 1)
 
 
 def _gaps(columns: Sequence[Column], draft: Draft) -> list[tuple[range, range]]:
     return differences(_pairs(columns, draft), len(columns), len(draft.steps))
 
 
-def _shortened(columns: list[Column], draft: Draft) -> list[Column]:
+def _shortened(columns: list[Column], draft: Draft, habits: Set[Hashable]) -> list[Column]:
     """Without the stretches that this success went straight past."""
     needless: set[int] = set()
     for ours, theirs in _gaps(columns, draft):
         skipped, arrival = [columns[at] for at in ours], draft.steps[theirs.stop]
         if theirs or _began_later(columns, ours, draft) or any(column.step.slots for column in skipped):
             continue
-        if not any(
+        if (habits - draft.settings.keys()).isdisjoint(one.step.setting for one in skipped) and not any(
             _is_in_state(one.step, arrival) or _is_in_the_way(one.step, arrival) or _is_asked_for(one)
             for one in skipped
         ):
@@ -100,20 +115,25 @@ def _extended(columns: list[Column], draft: Draft, base: Draft) -> list[Column]:
     for ours, theirs in reversed(gaps):
         extra, arrival = [draft.steps[at] for at in theirs], columns[ours.stop].step
         gives_more = any(slot not in shared for step in extra for slot in step.slots)
-        is_field = gives_more and _is_variation(base, draft) and _is_offered(extra[0], arrival)
+        is_field = (
+            gives_more
+            and (_is_variation(base, draft) or base.gives_values_of(draft))
+            and _is_offered(extra[0], arrival)
+        )
         if not (is_field or (not ours and _searches_for(extra, draft.steps[theirs.stop]))):
             extra = [step for step in extra if _is_in_state(step, arrival) or _is_in_the_way(step, arrival)]
         extended[ours.stop : ours.stop] = [Column(step, draft) for step in extra]
     return extended
 
 
-def _join(route: Route, draft: Draft, *, is_trusted: bool) -> None:
+def _join(route: Route, draft: Draft, habits: Set[Hashable], *, is_trusted: bool) -> None:
     columns, pairs = route.columns, _pairs(route.columns, draft)
     gaps = differences(pairs, len(columns), len(draft.steps))
     excuses = [
         excuse for ours, theirs in gaps for excuse in _excuses(columns, ours, draft, draft.steps[theirs.stop])
     ]
-    if len(excuses) < sum(len(ours) for ours, _ in gaps):
+    further = (habits & draft.settings.keys()) - {column.step.setting for column in columns}
+    if len(excuses) < sum(len(ours) for ours, _ in gaps) or further:
         return
     if not is_trusted and any(
         optional > one.optional or (needs and not one.needs) for one, optional, needs in excuses
@@ -146,7 +166,9 @@ def _excuses(
         nearest = min(
             valued, key=lambda one: (abs(skipped.index(one) - at), -skipped.index(one)), default=None
         )
-        if began_later or was_in_sight or _is_in_state(column.step, arrival):
+        # The goal gave the value, so the record had it already.
+        was_set = column.step.slots and column.step.taken.sets_a_field and draft.gives_values_of(column.draft)
+        if began_later or was_in_sight or was_set or _is_in_state(column.step, arrival):
             yield column, False, None
         elif _is_in_the_way(column.step, arrival):
             yield column, True, None
@@ -163,7 +185,7 @@ def _is_left_out(column: Column, columns: Sequence[Column], skipped: Sequence[Co
     )
     elsewhere = {slot for step in kept if step for slot in step.slots}
     is_own_value = bool(column.step.slots) and elsewhere.isdisjoint(column.step.slots)
-    return is_own_value and _is_variation(column.draft, draft)
+    return is_own_value and _is_variation(column.draft, draft) and not draft.gives_values_of(column.draft)
 
 
 def _is_variation(one: Draft, other: Draft) -> bool:
@@ -198,10 +220,12 @@ def _searches_for(steps: Sequence[DraftStep], choice: DraftStep) -> bool:
 
 
 def _is_in_state(step: DraftStep, arrival: DraftStep) -> bool:
-    """Whether the other run found the box as this step leaves it."""
+    """Whether the other run found the box or the list as this step leaves it."""
     taken, there = step.taken, arrival.taken
-    if taken.checked is None or step.slots or not there.page_has(taken.target):
+    if step.slots or not there.page_has(taken.target):
         return False
+    if taken.checked is None:
+        return taken.action == "select" and there.page_has_ticked(taken.value or "")
     return there.page_has_ticked(taken.name) == taken.checked
 
 

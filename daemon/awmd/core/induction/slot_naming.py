@@ -29,12 +29,13 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
     users = [step for step in steps if slot in step.parameters]
     earlier = steps[: steps.index(users[0])] if users else []
     field = next((step for step in users if step.target and slot in slots.names(step.value)), None)
+    is_number = bool(values) and all(one.lstrip("#").isdecimal() for one in values)
     beside = _words_beside(slot, wording)
     label = _label_of(field, steps, beside) if field else []
     is_query = field is not None and _is_query(field, steps)
     said = [word for word in beside[0][-1:] if _is_echoed(word, slot, steps)]
     if said and (not label or (is_query and label[1:] != said)):
-        label = [*said, "number"] if values and all(one.lstrip("#").isdecimal() for one in values) else said
+        label = [*said, "number"] if is_number else said
     own_names = {word for step in users if step.target for word in words_of(step.target.name)}
     choices = (
         label,
@@ -42,6 +43,7 @@ def slot_name(slot: str, steps: Sequence[WorkflowStep], wording: str, values: Se
         [word for word in _collection_of(slot, steps) if word not in own_names],
         # Before a value that more follows, a word is as often an adjective.
         [word for word in beside[0][-1:] if len(word) > _SHORT_WORD and not _says_something(beside[1][:1])],
+        ["number"] if is_number and not field else [],
         [] if field or not users else _opened_by(earlier, users[0], wording),
     )
     named = (identifier(_as_in_goal(word, wording) for word in choice) for choice in choices)
@@ -168,7 +170,7 @@ def _opened_by(earlier: Sequence[WorkflowStep], chooser: WorkflowStep, wording: 
     if not (last and last.target and last.action in ("click", "hover")) or last.parameters:
         return []
     name = last.target.name.partition(":")[0]
-    is_sent = len(earlier) > 1 and earlier[-2].action == "fill"
+    is_sent = last.changes_data or (len(earlier) > 1 and earlier[-2].action == "fill")
     is_label = len(words(name)) == len(words_of(name)) < _WORDS_IN_A_SLOT and bool(telling_terms(name))
     if is_sent or not is_label:
         return []

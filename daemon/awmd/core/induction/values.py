@@ -10,7 +10,7 @@ from awmd.core.induction.picks import is_option_of_a_pick, is_pick, is_typed, ty
 from awmd.core.matching.targets import context_parts
 from awmd.core.model.lines import FIELD_ROLES, TOGGLE_ROLES
 from awmd.core.text import urls
-from awmd.core.text.spellings import dates_in, is_date, spellings_between
+from awmd.core.text.spellings import dates_in, is_amount, is_date, spellings_between
 from awmd.core.text.words import QUOTE, places_of, plain, terms, tokens, trimmed, words
 
 # Controls of these roles are one of several alike, so their names are what a goal chooses by.
@@ -63,13 +63,16 @@ def said_in(goal: str, text: str) -> GoalValue | None:
     if places := places_of(text, goal):
         spelled = [goal[start:end] for start, end in places]
         return GoalValue(text=text, said=text if text in spelled else spelled[0])
-    others = dates_in(goal) if is_date(text) else (one.text for one in tokens(goal) if text.isdecimal())
+    is_number = is_amount(text.replace(",", "."))
+    others = dates_in(goal) if is_date(text) else (one.text for one in tokens(goal) if is_number)
     return next((GoalValue(text=text, said=one) for one in others if spellings_between(one, text)), None)
 
 
 def _inputs(example: Example) -> Iterator[GoalValue]:
     typed = [
-        one.value for one in example.steps if one.value and (is_date(one.value) or one.value.isdecimal())
+        one.value
+        for one in example.steps
+        if one.value and (is_date(one.value) or is_amount(one.value.replace(",", ".")))
     ]
     for name, given in example.inputs.items():
         for text in (given,) if isinstance(given, str) else given:

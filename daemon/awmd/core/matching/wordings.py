@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from awmd.core.model.workflows import Slot
 from awmd.core.text import slots
+from awmd.core.text.digests import mark
 from awmd.core.text.redaction import redact_text
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.spellings import is_date
-from awmd.core.text.words import QUOTE, Token, tokens
+from awmd.core.text.words import QUOTE, Token, plain, tokens
 
 # Past this, a goal is neither learned from whole nor read for arguments.
 MAX_GOAL_CHARS = 2000
@@ -22,6 +23,7 @@ _NUMBER, _SIGNED, _CAPITAL, _LOWER = "0", "-", "A", "a"
 # The kinds of a whole value, whatever its words and marks: a date, and what redaction hides.
 _DATE, _SECRET = "d", "s"
 _FULL_STOPS = (".", "!", "。")
+_DATE_MARK = re.compile(r"^\d\d?([-/.])\d")
 _ENDING = re.compile(r"['’][^\W\d_]")
 # Bounds the search for the ways to split a goal, which grows with each slot.
 _MAX_TRIES = 500
@@ -105,12 +107,16 @@ def looks_like(value: Given, slot: Slot, *, any_length: bool = False) -> bool:
     """A value that is longer than all those seen, or has other marks, may have taken a condition along."""
     count, kinds = _look(value.text)
     seen = set(slot.kinds)
+    if slot.only not in (None, mark(value.text)) or (
+        slot.doubted and mark(plain(value.text)) in slot.doubted
+    ):
+        return False
     if not seen:
         return value.is_quoted or count == 1 or (any_length and len(kinds) == 1)
     if _SECRET in seen and (len(value.text.split()) == 1 or REDACTED.fullmatch(redact_text(value.text))):
         return True
     if _SECRET in kinds or _DATE in seen & kinds:
-        return True
+        return _SECRET in kinds or kinds <= seen
     if seen & {_NUMBER, _SIGNED, _DATE} and not seen & {_CAPITAL, _LOWER, _SECRET}:
         return kinds <= seen and count <= slot.most_words
     if value.is_quoted:
@@ -176,7 +182,8 @@ def _look(value: str) -> tuple[int, set[str]]:
     if REDACTED.fullmatch(value):
         return 1, {_SECRET}
     if is_date(value):
-        return 1, {_DATE}
+        # Whether its day or its month comes first goes with its marks, as in 04/09/2027 and 04.09.2027.
+        return 1, {_DATE, *_DATE_MARK.findall(value.strip())}
     found = tokens(value)
     kinds = {_kind(value[token.start : token.end]) if token.is_word else token.text for token in found}
     # What follows an apostrophe is no further word.
@@ -186,5 +193,5 @@ def _look(value: str) -> tuple[int, set[str]]:
 
 def _kind(word: str) -> str:
     if not any(map(str.isalpha, word)):
-        return _NUMBER if word[0].isalnum() else _SIGNED
+        return _NUMBER if word[0].isalnum() and "-" not in word else _SIGNED
     return _CAPITAL if word[0].isupper() else _LOWER

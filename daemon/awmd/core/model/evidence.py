@@ -55,7 +55,7 @@ class PageDigest(Value):
     wall: Literal["outage", "captcha", "login"] | None = None
     # With the titles of dialogs.
     headings: tuple[str, ...] = ()
-    # The names of the boxes that are ticked.
+    # The names of the boxes that are ticked, and of the options that are selected.
     ticked: tuple[str, ...] = ()
     # The index of an earlier page of the run that reads the same, whatever has the focus.
     same_as: int | None = None

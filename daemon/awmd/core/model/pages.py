@@ -48,6 +48,7 @@ _ROLE_OF_LINE = re.compile(r"(?:- '?|\[[^\]]{1,40}\] )?(\w+)")
 _ROLE_AND_REST = re.compile(r"\s*(?:- '?|\[[^\]]{1,40}\] )?(\w*)(.*)")
 _ATTRIBUTE = re.compile(r"\[[^\[\]]*+\]|\bvalue=")
 _EXPANDED = re.compile(r"\[expanded\b|\bexpanded=")
+_SELECTED = re.compile(r"\[selected\]|\bselected='?(?i:true)")
 _CHECKED = re.compile(r"\[checked\]|\bchecked='?(?i:true)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _VALUE = re.compile(r"""value=(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")|^(?: \[[^\]]*\])*: "?(.*?)"?\r?$""")
@@ -133,8 +134,9 @@ class Page:
             wall=self.wall,
             ticked=tuple(
                 changes.get(name, name)
-                for (_, name), line in self.controls.items()
-                if "checked" in line and _CHECKED.search(line)
+                for (role, name), line in self.controls.items()
+                if ("checked" in line and _CHECKED.search(line))
+                or (role == "option" and _SELECTED.search(line))
             ),
         )
 

@@ -58,6 +58,10 @@ class Slot(Value):
     # The kinds of character seen: `a` for a word that starts in lower case, `A` for one that starts in
     # upper case, `0` for a number, `d` for a date, `s` for a secret, and each mark as itself.
     kinds: str = ""
+    # A digest of the one number seen, where that stood in several fields, and so perhaps in some by chance.
+    only: str | None = None
+    # Digests of the options with which a run went on to set a further field, and none did without.
+    doubted: tuple[str, ...] = ()
     # A control or an option must bear the value, so that one which was read wrongly stops the executor.
     is_chosen: bool = False
     # For a list, the words that stood between its items, beside commas.

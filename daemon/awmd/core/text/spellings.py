@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from decimal import Decimal
 from functools import lru_cache
 from itertools import product
 
@@ -33,7 +34,9 @@ _DATE_FORMS = (
 )
 _CASES: dict[str, Callable[[str], str]] = {"": str, "lower case": str.lower, "upper case": str.upper}
 _WIDTHS = {f"{width} digits": width for width in range(1, 17)}
-_PLAIN: tuple[Spelling, ...] = tuple(product(("",), (*_CASES, *_WIDTHS)))
+_AMOUNTS = ("0.00", "0,00")
+_AMOUNT = re.compile(r"\d{1,16}(?:\.\d\d?)?")
+_PLAIN: tuple[Spelling, ...] = tuple(product(("",), (*_CASES, *_WIDTHS, *_AMOUNTS)))
 _ALL: tuple[Spelling, ...] = (*_PLAIN, *product(("DM", "MD"), _DATE_FORMS))
 
 
@@ -43,6 +46,10 @@ def dates_in(text: str) -> Iterator[str]:
 
 def is_date(text: str) -> bool:
     return bool(_DATE.fullmatch(text.strip()))
+
+
+def is_amount(text: str) -> bool:
+    return bool(_AMOUNT.fullmatch(text))
 
 
 @lru_cache(maxsize=4096)
@@ -83,7 +90,9 @@ def _cased(spelling: Spelling, text: str | None) -> str | None:
 def _respelled(said: str, spelling: Spelling) -> str | None:
     order, form = spelling
     if form in _WIDTHS:
-        return said.lstrip("0").zfill(_WIDTHS[form]) if said.isdecimal() else None
+        return str(int(said)).zfill(_WIDTHS[form]) if said.isdecimal() and len(said) <= len(_WIDTHS) else None
+    if form in _AMOUNTS:
+        return f"{Decimal(said):.2f}".replace(".", form[1]) if is_amount(said) else None
     if not order:
         return _CASES[form](said)
     day = _read(said, order)

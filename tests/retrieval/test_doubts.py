@@ -1,0 +1,177 @@
+"""What the runs of a task leave in doubt keeps it from running alone, and no more than that does."""
+
+import pytest
+
+from tests.support.memory import Memory, bound
+from tests.support.runs import confirmed, run, step
+
+
+def first(memory, goal):
+    return memory.serve(goal).workflows[0]
+
+
+def saved(goal, record, *fields, shows=""):
+    """A run that opens a record and saves its form, on whose page `shows` stands too."""
+    form = [step(action, role, name, "/form", value) for action, role, name, value in fields]
+    steps = [step("click", "link", record, "/"), *form, step("click", "button", "Save", "/form")]
+    document = confirmed(run(goal, goal, steps))
+    for one in document["steps"][1:]:
+        one["page"] += shows
+    return document
+
+
+def select(name, option):
+    return "select", "combobox", name, option
+
+
+def fill(name, text):
+    return "fill", "textbox", name, text
+
+
+@pytest.mark.parametrize("sections", [("section: From", "section: To"), (None, None)])
+def test_two_like_lists_are_two_fields(sections):
+    def move(source, target):
+        document = saved(
+            f"Move {source} to {target}", "New", select("Account", source), select("Account", target)
+        )
+        for one, section in zip(document["steps"][1:3], sections, strict=True):
+            one["target"]["context"] = section
+        return document
+
+    served = first(Memory(move("Giro", "Spar"), move("Spar", "Depot")), "Move Giro to Depot")
+
+    assert [one.target.context for one in served.shown.steps[1:3]] == list(sections)
+    assert not any(one.repeat for one in served.workflow.steps)
+
+
+@pytest.mark.parametrize("at", [0, 2])
+def test_a_value_that_one_record_already_had_is_still_entered_for_others(at):
+    runs = [
+        saved(f"Price {name} at {n}", name, fill("Price", str(n)))
+        for name, n in (("Mug", 12), ("Pen", 5), ("Bag", 18))
+    ]
+    runs.insert(at, saved("Price Cap at 30", "Cap", shows='\n- textbox "Price": 30'))
+
+    served = first(Memory(*runs), "Price Hat at 30")
+
+    assert (bound(served), served.why_not) == (["Hat", "Price <30>", "Save"], None)
+
+
+@pytest.mark.parametrize(("option", "runs_alone"), [('"Private" [selected]', True), ('"Private"', False)])
+def test_a_choice_that_some_runs_did_without_stays_and_runs_alone_if_they_found_it_made(option, runs_alone):
+    runs = [saved(f"Hide {name}", name, select("Access", "Private")) for name in ("Alpha", "Beta", "Gamma")]
+    runs.append(saved("Hide Delta", "Delta", shows=f'\n- combobox "Access":\n  - option {option}'))
+
+    served = first(Memory(*runs), "Hide Omega")
+
+    assert (bound(served), not served.why_not) == (["Omega", "Access <Private>", "Save"], runs_alone)
+
+
+def ship(name, country, customs=False, shows='\n- checkbox "Customs"'):
+    fields = [
+        fill("Name", name),
+        select("Country", country),
+        *[("check", "checkbox", "Customs", None)] * customs,
+    ]
+    return saved(f"Ship {name} to {country}", "New", *fields, shows=shows)
+
+
+@pytest.mark.parametrize("shows", ['\n- checkbox "Customs"', ""], ids=["always there", "only where needed"])
+def test_a_box_that_several_runs_ticked_and_others_did_not_takes_a_decision(shows):
+    countries = ("France", "Peru", "Spain", "Chile", "Italy")
+    runs = (ship(f"Box{at}", one, at % 2, shows) for at, one in enumerate(countries))
+
+    assert "decision" in first(Memory(*runs), "Ship Fox to Cuba").why_not
+
+
+def test_a_box_that_one_run_ticked_puts_only_that_runs_option_in_doubt():
+    memory = Memory(ship("Ax", "France"), ship("Bo", "Peru", True), ship("Cy", "Spain"), ship("Di", "Italy"))
+    assert first(memory, "Ship Fox to Malta").why_not is None
+    assert first(memory, "Ship Fox to Peru").why_not
+
+    memory.learn(ship("Ed", "Peru"))
+
+    assert first(memory, "Ship Fox to Peru").why_not is None
+
+
+def test_a_number_that_stood_in_two_fields_is_taken_only_as_it_was_seen_until_a_run_tells_them_apart():
+    def book(town, adults):
+        fields = fill("Town", town), fill("Adults", str(adults)), fill("Nights", "2")
+        return saved(f"Book {town} for {adults}", "New", *fields)
+
+    memory = Memory(book("Oslo", 2), book("Rome", 2), book("Bern", 2))
+    assert first(memory, "Book Riga for 2").why_not is None
+    assert first(memory, "Book Riga for 4").why_not
+
+    memory.learn(book("Wien", 3))
+
+    assert bound(first(memory, "Book Riga for 4"))[2:4] == ["Adults <4>", "Nights <2>"]
+
+
+@pytest.mark.parametrize(
+    ("taught", "asked", "typed"),
+    [
+        ({"03/14/2027": "2027-03-14"}, "04/09/2027", "2027-04-09"),
+        ({"03/14/2027": "2027-03-14"}, "04.09.2027", None),
+        ({"1042": "1042"}, "10-20", None),
+        ({"12": "12.00"}, "7", "7.00"),
+        ({"12": "12,00"}, "7", "7,00"),
+        ({"٢٥": "25"}, "٤٠", "40"),
+    ],
+)
+def test_a_value_is_respelled_only_as_runs_have_shown(taught, asked, typed):
+    memory = Memory(*(saved(f"Enter {said}", "New", fill("Field", text)) for said, text in taught.items()))
+
+    assert list(first(memory, f"Enter {asked}").arguments.values()) == [typed] * bool(typed)
+
+
+def test_a_number_that_the_next_address_has_too_names_a_record_and_is_no_count():
+    def cancel(customer, number):
+        steps = [
+            step("fill", "textbox", "Customer", "/", customer),
+            step("click", "button", "Find", "/"),
+            step("click", "link", f"Invoice {number}", "/found"),
+            step("click", "button", "Cancel", f"/invoices/{number}"),
+        ]
+        return confirmed(run(customer, f"Cancel the bill of {customer}", steps))
+
+    served = first(
+        Memory(cancel("Meier", 1077), cancel("Kunz", 2310), cancel("Roth", 3981)), "Cancel the bill of Vogel"
+    )
+
+    assert (bound(served)[2], bool(served.why_not)) == ("{result}", True)
+
+
+def test_a_change_that_was_tried_again_after_an_error_is_one_step_and_no_proof():
+    def buy(name):
+        add = step("click", "button", "Add", "/item") | {"changes_data": True}
+        steps = [
+            step("fill", "textbox", "Item", "/", name),
+            add | {"error": "Timeout"},
+            add,
+            step("click", "button", "Pay", "/cart"),
+        ]
+        return confirmed(run(name, f"Buy one {name}", steps))
+
+    served = first(Memory(buy("Mug"), buy("Cap"), buy("Pen")), "Buy one Hat")
+
+    assert (bound(served), bool(served.why_not)) == (["Item <Hat>", "Add", "Pay"], True)
+
+
+def test_one_runs_search_in_vain_is_no_step_of_the_task():
+    def star(town, *tried):
+        searches = [
+            one
+            for text in (*tried, town)
+            for one in (step("fill", "textbox", "Find", "/", text), step("click", "button", "Go", "/"))
+        ]
+        steps = [
+            *searches,
+            step("click", "link", town, "/") | {"page": None},
+            step("click", "button", "Star", "/town"),
+        ]
+        return run(town, f"Star the hotel {town}", steps)
+
+    served = first(Memory(star("Faro"), star("Vigo", "a nice one"), star("Lugo")), "Star the hotel Toro")
+
+    assert bound(served) == ["Find <Toro>", "Go", "Toro", "Star"]

@@ -115,6 +115,7 @@ class WorkflowStep(Value):
             ),
             "value": self.value and rename(self.value, names),
             "url": self.url and rename(self.url, names),
+            "reasoning": self.reasoning and rename(self.reasoning, names),
             "needs": self.needs and names.get(self.needs, self.needs),
             "repeat": repeat and Repeat(slot=names.get(repeat.slot, repeat.slot), plus=repeat.plus),
             "leads_to": self.leads_to and self.leads_to.with_slots_renamed(names),
@@ -184,6 +185,8 @@ class Workflow(Value):
             }
             answer = answer.model_copy(update=texts)
         return self.revised(
+            # Plain text, except where it names one of these slots.
+            description=rename(self.description, names),
             start_url=self.start_url and rename(self.start_url, names),
             steps=tuple(step.with_slots_renamed(names) for step in self.steps),
             goals=tuple(rename(goal, names) for goal in self.goals),

@@ -246,3 +246,24 @@ def test_a_dead_letter_of_an_unknown_namespace_is_only_for_a_token_of_every_name
                 assert ("cut off" in app.http.get(path).text) == may
             assert app.post("/v1/dead-letters/replay")["replayed"] == may
             assert app.http.post("/v1/dead-letters/replay", json={"ids": ["d1"]}).is_success == may
+
+
+def test_a_workflow_that_only_the_canary_has_is_listed_and_says_so(canary):
+    [new] = canary.get(f"{API}/diff", before=1, after=2)["added"]
+    assert f"{new['name']} only in the canary" in words(canary.page("/workflows"))
+    page = words(canary.page(f"/workflows/{new['id']}"))
+    assert "The canary v2 adds it" in page and "out of service" not in page
+    assert canary.get(f"{API}/workflows/{canary.id}")["canary"] is None
+    canary.post(f"{API}/rollback", to=1)
+    assert "add_product" not in words(canary.page("/workflows"))
+    assert "out of service" in words(canary.page(f"/workflows/{new['id']}"))
+
+
+def test_the_two_versions_of_an_unpin_each_say_what_they_did(shop):
+    edit(shop, "Void order")
+    notice = said(shop.press(f"/workflows/{shop.id}/unpin", "Unpin", reason="The site is back"))
+    assert notice.startswith("Unpinned in version 3. Version 4 revises cancel_order.")
+    rows = words(shop.http.get("/audit"))
+    assert (
+        rows.count("The site is back") == rows.count("cancel_order goes back to what has been learned") == 1
+    )

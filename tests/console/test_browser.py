@@ -138,7 +138,7 @@ def test_an_operator_follows_an_alert_sees_what_changed_and_undoes_it_by_keyboar
 
     follow(page, "books")
     follow(page, "Blocked")
-    press(page, "Unblock")
+    press_with_reason(page, "Unblock", "It was fine")
     assert "Save product" in app.controls("books")
 
 
@@ -222,7 +222,7 @@ def test_a_workflow_is_found_edited_and_disabled(page, app):
     press_with_reason(page, "Disable", "Voids the wrong order")
     assert "Void order" not in app.controls("books")
     expect(page.get_by_role("table").first).to_contain_text("Void order")
-    press(page, "Unblock")
+    press_with_reason(page, "Unblock", "It was the right order")
     assert "Void order" in app.controls("books")
 
 

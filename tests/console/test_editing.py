@@ -271,3 +271,39 @@ def test_an_edit_says_when_it_costs_what_was_earned_towards_replay(app):
     workflow["steps"][-1]["target"]["name"] = "Call it off"
     assert "towards replay is back at 0" in app.http.put(path, json={"workflow": workflow}).json()["effect"]
     assert app.get(path)["replay"]["earned"] == 0
+
+
+@pytest.mark.parametrize("renaming", [{"slot.order": "nr"}, {"1.value": "{nr}"}])
+def test_a_renamed_slot_is_renamed_in_the_description_whose_other_braces_stay(full, renaming):
+    save(
+        full,
+        {"description": "Tags {order} with {tag}, as {json} or {{order}} {", "1.reasoning": "Use {order}"},
+    )
+    assert save(full, renaming).is_success
+    assert stored(full).description == "Tags {nr} with {tag}, as {json} or {{order}} {"
+    assert stored(full).steps[1].reasoning == "Use {nr}"
+
+
+@pytest.mark.parametrize(
+    ("emptied", "warning", "later"),
+    [
+        ({"0.name": ""}, "Step 1&#39;s target has no name", {"0.role": "link"}),
+        ({"1.value": ""}, "Step 2: “fill” has no value", {"1.name": "Number"}),
+    ],
+)
+def test_what_an_edit_empties_has_to_be_meant_and_only_once(full, emptied, warning, later):
+    refused = save(full, emptied)
+    assert refused.status_code == 422 and warning in refused.text and stored(full) == FULL
+    assert save(full, emptied | meant(refused)).is_success and stored(full).steps != FULL.steps
+    assert save(full, later).is_success and save(full, {"3.place": "0"}).is_success
+
+
+def test_a_fill_that_is_meant_to_be_empty_is_served_as_clearing_its_field(full):
+    assert 'fill searchbox "Order" with ""' in html.unescape(save(full, {"1.value": ""}).text)
+
+
+def test_a_step_that_had_no_name_does_not_excuse_another(full):
+    alike = {"3.role": "button", "3.needs": "", "3.checked": "", "3.optional": "yes", "3.name": ""}
+    save(full, alike | meant(save(full, alike)))
+    refused = save(full, {"0.name": ""}).text
+    assert "Step 1&#39;s target has no name" in refused and "Step 4&#39;s target" not in refused

@@ -114,3 +114,19 @@ def test_a_search_that_gives_up_says_so(app, monkeypatch):
     assert "Only the latest 2 were searched" in words(
         app.http.get("/sites/shop/versions?search=cancel_order")
     )
+
+
+@pytest.mark.parametrize("search", ["frozen", "Frozen yes", "holdout", "holdout share 0.2"])
+def test_a_search_finds_an_event_by_its_details_as_they_are_shown(app, search):
+    app.policy(frozen=True, holdout_share=0.2, reason="For the sale")
+    app.policy(approval=True, reason="Another matter")
+    found = words(app.http.get("/audit", params={"search": search}))
+    assert "For the sale" in found and "Another matter" not in found
+
+
+def test_a_canary_is_shown_and_found_by_the_goal_that_taught_it(app):
+    app.learn(cancel_order(1))
+    app.policy(release="canary")
+    app.learn(run := add_product("Lamp"))
+    shown = f"canary learned from {run['goal']}"
+    assert shown in words(app.http.get("/sites/shop/versions", params={"search": shown}))

@@ -139,7 +139,7 @@ def routes(text):
         Route("GET", "/audit", "operate"),
         Route("GET", "/dead-letters", "operate"),
         Route("GET", "/dead-letters/{id}", "operate", id="d1"),
-        Route("POST", "/dead-letters", "operate"),
+        Route("POST", "/dead-letters", "operate", body={"ids": "d1"}),
     ]
 
 

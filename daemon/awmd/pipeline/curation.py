@@ -28,15 +28,19 @@ def pin(edit: Edit, id: str, cause: Cause) -> None:
 
 
 def unpin(edit: Edit, id: str, cause: Cause) -> None:
-    """Hands the workflow back to learning, if learning knows it. What the pin has kept from it follows."""
+    """Hands the workflow back to learning, if learning knows it.
+
+    What the pin has kept from it follows in a version of its own, as the policy may hold that back.
+    """
     workflow, admission = served(edit.site, id), edit.learner.admission
     candidate = admission.candidates.get(id)
     origin = candidate.workflow.origin if candidate and candidate.workflow else workflow.origin
     has_lost_a_run = _rests_on_a_failure(edit, workflow)
     put(edit, [workflow.revised(pinned=False, origin=origin)], cause)
     if has_lost_a_run:
-        edit.site.publish(admission.take_unsupported([id]), _about(id, cause))
-    edit.reconsider = _about(id, cause)
+        gone = replace(cause, reason=f"workflow {id} leaves service, as it rests on a failed run")
+        edit.site.publish(admission.take_unsupported([id]), _about(id, gone))
+    edit.reconsider = _about(id, replace(cause, reason=f"workflow {id} goes back to what has been learned"))
 
 
 def disable(edit: Edit, id: str, cause: Cause) -> None:

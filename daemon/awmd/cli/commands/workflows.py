@@ -67,7 +67,8 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
         return
     _say_workflow(Workflow.model_validate(answer["workflow"]))
     waiting = f" What was learned last waits: {answer['waiting']}." if answer["waiting"] else ""
-    say(f"{'In service' if answer['in_service'] else 'Not in service'}.{waiting}")
+    canary = f" The canary {verb} it." if (verb := answer.get("canary")) else ""
+    say(f"{'In service' if answer['in_service'] else 'Not in service'}.{canary}{waiting}")
     say(
         "Rests on: " + (", ".join(f"{one['run']} ({one['basis']})" for one in answer["sources"]) or "no runs")
     )

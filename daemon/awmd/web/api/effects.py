@@ -1,12 +1,15 @@
 """What a change has done, in words. They are read from the site afterwards, and never assumed."""
 
 from collections.abc import Iterable
+from typing import Literal, get_args
 
 from awmd.core.model.workflows import Workflow
-from awmd.core.site.history import Snapshot
+from awmd.core.site.history import Snapshot, same
 from awmd.core.site.state import TRUST
 from awmd.core.site.trust import Trust
 from awmd.pipeline.editing import Edit
+
+Verb = Literal["adds", "revises", "removes"]
 
 _MOST_NAMES = 3
 _NAME_CHARS = 60
@@ -38,6 +41,12 @@ def named(workflows: Iterable[Workflow]) -> str:
     return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
 
 
+def verb_for(old: Workflow | None, new: Workflow | None) -> Verb | None:
+    if same(old, new):
+        return None
+    return "revises" if old and new else "adds" if new else "removes"
+
+
 def _on_replay(edit: Edit) -> list[str]:
     """Successes count only for the steps that they took."""
     earning, now = edit.site.ledger(TRUST, Trust), edit.site.stable.workflows
@@ -52,10 +61,7 @@ def _on_replay(edit: Edit) -> list[str]:
 
 
 def _changes(old: Snapshot, new: Snapshot) -> str:
-    changes = old.changes_to(new.workflows)
-    kinds = {
-        "adds": [one for id, one in changes.items() if one and id not in old.workflows],
-        "revises": [one for id, one in changes.items() if one and id in old.workflows],
-        "removes": [old.workflows[id] for id, one in changes.items() if not one],
-    }
+    kinds: dict[Verb | None, list[Workflow]] = {verb: [] for verb in get_args(Verb)}
+    for id, one in old.changes_to(new.workflows).items():
+        kinds[verb_for(old.workflows.get(id), one)].append(one or old.workflows[id])
     return "; ".join(f"{verb} {named(workflows)}" for verb, workflows in kinds.items() if workflows)

@@ -1,15 +1,16 @@
 """What looks like a mistake in a workflow that an operator has written."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from awmd.core.model.workflows import EXECUTOR_ACTIONS, Expected, Workflow
+from awmd.core.model.workflows import EXECUTOR_ACTIONS, Expected, Workflow, WorkflowStep
 from awmd.core.retrieval.rendering import MAX_QUOTED_CHARS
 from awmd.core.text import slots
 
 _ON_A_CONTROL = ("click", "dblclick", "check", "uncheck", "hover", "fill", "type", "select", "upload")
+_WITH_A_VALUE = ("fill", "type", "select", "upload", "press", "goto")
 _TOOL_NAME_CHARS = 56
 
 
@@ -24,7 +25,41 @@ def new_faults(workflow: Workflow, old: Workflow | None, served: Iterable[Workfl
     """Not those that `old` had too: nobody has to mend what they left alone."""
     others = [one for one in served if one.id != workflow.id]
     known = {fault.subject for fault in _faults(old, others)} if old else set()
-    return [fault for fault in _faults(workflow, others) if fault.subject not in known]
+    faults = [fault for fault in _faults(workflow, others) if fault.subject not in known]
+    return [*faults, *_emptied(workflow, old)] if old else faults
+
+
+def _emptied(workflow: Workflow, old: Workflow) -> Iterator[Fault]:
+    """Either may be right: a control can have no name, and an empty fill clears a field."""
+    for number, step in _newly(_lacks_name, workflow, old):
+        text = f"Step {number}'s target has no name, so nothing tells it from others of its kind."
+        yield Fault(("nameless", step.doing), f"{text} That is right only if it has none.", may_be_meant=True)
+    for number, step in _newly(_lacks_value, workflow, old):
+        text = f"Step {number}: “{step.action}” has no value."
+        advice = " That is right only if it is to clear the field." * (step.action == "fill")
+        yield Fault(("empty", step.doing), text + advice, may_be_meant=True)
+
+
+def _newly(
+    lacks: Callable[[WorkflowStep], bool], workflow: Workflow, old: Workflow
+) -> list[tuple[int, WorkflowStep]]:
+    """With their numbers. A step that lacked it before is known by what it does, or else by its place."""
+    before = {number: step.doing for number, step in enumerate(old.steps, 1) if lacks(step)}
+    now = {number: step for number, step in enumerate(workflow.steps, 1) if lacks(step)}
+    for number in sorted(now, key=lambda number: before.get(number) != now[number].doing):
+        alike = [at for at, doing in before.items() if doing == now[number].doing]
+        if alike:
+            del before[number if number in alike else alike[0]], now[number]
+    return [(number, step) for number, step in now.items() if number not in before]
+
+
+def _lacks_name(step: WorkflowStep) -> bool:
+    target = step.target
+    return bool(target and not target.name and (target.role or target.context))
+
+
+def _lacks_value(step: WorkflowStep) -> bool:
+    return step.action in _WITH_A_VALUE and not step.value
 
 
 def _faults(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:

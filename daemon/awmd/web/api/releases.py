@@ -12,11 +12,14 @@ from awmd.core.release.reports import TrialReport
 from awmd.core.site.state import TRIALS
 from awmd.formats.amounts import counted
 from awmd.pipeline import rollback
+from awmd.pipeline.editing import Edit
 from awmd.web.access import Operator
 from awmd.web.api import effects
 from awmd.web.api.common import Changed, Order
 
 router = APIRouter(tags=["releases"])
+
+LIFTED = "blocks lifted"
 
 
 class SeenOrder(Order):
@@ -66,6 +69,11 @@ class UnblockOrder(Order):
 
 class Unblocked(Changed):
     unblocked: int
+
+    @classmethod
+    def after(cls, edit: Edit, count: int) -> Self:
+        lifted = f"Lifted {counted(count, 'block')}."
+        return cls.of(edit, lifted, effects.on_service(edit, waits_for_thaw=True), unblocked=count)
 
 
 @router.post("/v1/sites/{site}/rollback")
@@ -124,6 +132,5 @@ def list_blocks(caller: Operator, site: Name) -> BlockList:
 def unblock(caller: Operator, site: Name, order: UnblockOrder = UnblockOrder()) -> Unblocked:
     """What was learned behind the blocks goes into service."""
     with caller.edit(site) as edit:
-        count = rollback.unblock(edit, order.ids, caller.cause("unblock", order.reason or "blocks lifted"))
-    lifted = f"Lifted {counted(count, 'block')}."
-    return Unblocked.of(edit, lifted, effects.on_service(edit, waits_for_thaw=True), unblocked=count)
+        count = rollback.unblock(edit, order.ids, caller.cause("unblock", order.reason or LIFTED))
+    return Unblocked.after(edit, count)

@@ -11,6 +11,7 @@ from awmd.core.release.savings import TOTALS, Savings
 from awmd.core.site.state import REPLAY_OFF, SAVINGS, TRUST
 from awmd.core.site.trust import WHOLE_SITE, SwitchedOff, Trust
 from awmd.pipeline import rollback
+from awmd.pipeline.editing import Edit
 from awmd.store.sites import SiteRow
 from awmd.web.access import Caller, Operator
 from awmd.web.api.common import Order
@@ -58,13 +59,16 @@ def get_replay(caller: Operator, site: Name) -> ReplayStatus:
 @router.post("/v1/sites/{site}/replay")
 def switch_replay(caller: Operator, site: Name, order: SwitchOrder) -> ReplayStatus:
     """A workflow runs alone only while both its own switch and its site's are on. It is served either way."""
+    with caller.edit(site) as edit:
+        switch(caller, edit, order)
+    return get_replay(caller, site)
+
+
+def switch(caller: Caller, edit: Edit, order: SwitchOrder) -> None:
     kind = "replay_on" if order.on else "replay_off"
     place = f"workflow {order.workflow}" if order.workflow else "the whole site"
-    with caller.edit(site) as edit:
-        rollback.switch_replay(
-            edit, order.workflow, caller.cause(kind, order.reason or f"for {place}"), on=order.on
-        )
-    return get_replay(caller, site)
+    cause = caller.cause(kind, order.reason or f"for {place}")
+    rollback.switch_replay(edit, order.workflow, cause, on=order.on)
 
 
 def savings_of(caller: Caller, site: SiteRow) -> Savings:

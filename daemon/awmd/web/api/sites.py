@@ -15,9 +15,8 @@ from awmd.core.site.history import Version
 from awmd.core.site.summary import Lift
 from awmd.pipeline import rollback
 from awmd.store.sites import SiteRow
-from awmd.web.access import Caller, Operator, Reader
-from awmd.web.api import effects
-from awmd.web.api.common import Changed, Offset, OptionalLimit, Order, Search, VersionNumber
+from awmd.web.access import Operator, Reader
+from awmd.web.api.common import Offset, OptionalLimit, Order, Search, VersionNumber
 
 router = APIRouter(tags=["sites"])
 
@@ -110,17 +109,13 @@ def get_site(caller: Reader, site: Name) -> SiteStatus:
 @router.patch("/v1/sites/{site}/policy")
 def set_policy(caller: Operator, site: Name, order: PolicyOrder) -> SiteStatus:
     """Takes effect at once. It may be set before the site's first run."""
-    return get_site(caller, change_policy(caller, site, order).site)
-
-
-def change_policy(caller: Caller, site: str, order: PolicyOrder) -> Changed:
     changes = order.model_dump(mode="json", include=set(Policy.model_fields), exclude_unset=True)
     if not changes:
         raise Invalid(f"give at least one of: {', '.join(Policy.model_fields)}")
     reason = order.reason or f"set {', '.join(changes)}"
     with caller.edit(site, create=True) as edit:
         rollback.set_policy(edit, Policy.model_validate(changes), caller.cause("policy", reason))
-    return Changed.of(edit, effects.on_service(edit))
+    return get_site(caller, edit.site.name)
 
 
 @router.get("/v1/sites/{site}/versions")

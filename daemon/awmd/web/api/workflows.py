@@ -19,6 +19,7 @@ from awmd.formats import exchange
 from awmd.pipeline import curation
 from awmd.pipeline.editing import Edit
 from awmd.store.sites import SiteRow
+from awmd.store.versions import Tenure
 from awmd.web.access import Caller, Operator, Reader
 from awmd.web.api import effects
 from awmd.web.api.common import Changed, Order, VersionNumber
@@ -70,8 +71,11 @@ class Revision(BaseModel):
 
 
 class WorkflowRecord(BaseModel):
-    workflow: Workflow = Field(description="The revision in service, or else the one that would come back.")
-    in_service: bool
+    workflow: Workflow = Field(
+        description="The revision in service, or else the canary's, or the one to come back."
+    )
+    in_service: bool = Field(description="Whether the stable version holds it.")
+    canary: effects.Verb | None = Field(description="What the canary does to it, if anything.")
     waiting: Waiting | None = Field(description="What keeps the latest learned revision out of service.")
     sources: list[Source] = Field(description="The runs that it rests on now.")
     revisions: list[Revision]
@@ -103,14 +107,15 @@ def get_workflow(caller: Operator, site: Name, id: Label) -> WorkflowRecord:
     store, row = caller.services.store, caller.site(site)
     tenures = store.versions.tenures(row.id, id)
     candidate = store.sites.entry(row.id, CANDIDATES, Candidate, id) or Candidate()
-    served = next((t.workflow for t in tenures if t.since <= row.stable < (t.until or row.stable + 1)), None)
-    workflow = served or _blocked_own(caller, row, id) or candidate.workflow
+    served, on_trial = _held_by(row.stable, tenures), _held_by(row.canary or row.stable, tenures)
+    workflow = served or on_trial or _blocked_own(caller, row, id) or candidate.workflow
     workflow = workflow or (tenures[0].workflow if tenures else None)
     if not workflow:
         raise NotFound(f"there is no workflow {id!r} on the site {row.name!r}")
     return WorkflowRecord(
         workflow=workflow,
         in_service=served is not None,
+        canary=effects.verb_for(served, on_trial),
         waiting=candidate.waiting,
         sources=list(candidate.sources),
         revisions=[Revision(revision=tenure.workflow.revision, **vars(tenure)) for tenure in tenures],
@@ -200,6 +205,10 @@ def import_workflows(caller: Operator, site: Name, order: ImportOrder) -> Saved:
     return Saved.of(edit, effects.on_service(edit), ids=ids)
 
 
+def _held_by(version: int, tenures: list[Tenure]) -> Workflow | None:
+    return next((one.workflow for one in tenures if one.since <= version < (one.until or version + 1)), None)
+
+
 def _blocked_own(caller: Caller, site: SiteRow, id: str) -> Workflow | None:
     """An operator's own revision comes back with `unblock`, whatever has been learned."""
     blocks = sorted(
@@ -210,17 +219,18 @@ def _blocked_own(caller: Caller, site: SiteRow, id: str) -> Workflow | None:
 
 
 def _effect_of(action: Action, edit: Edit, id: str) -> str:
-    now = edit.site.stable.workflows.get(id)
+    was, now = edit.stable_before.workflows.get(id), edit.site.stable.workflows.get(id)
     if action == "pin":
         return "Pinned. Neither learning nor drift will change it."
     if action == "unpin" and now and now.curated:
         return "Unpinned. Learning has nothing to put in its place, so only drift may change it."
-    if action == "unpin" and now and (was := edit.stable_before.workflows.get(id)):
+    if action == "unpin" and now and was:
         unpinned = was.revised(pinned=False, origin=now.origin)
         if same(now, unpinned) and same(edit.site.head.workflows.get(id), unpinned):
             return "Unpinned. It stays as it is, until learning revises it."
+    first = (edit.canary_before or edit.stable_before).version + 1
     done = {
-        "unpin": "Unpinned.",
+        "unpin": f"Unpinned in version {first}." if was and was.curated else "Unpinned.",
         "disable": "Disabled until it is unblocked.",
         "approve": "Approved.",
         "reject": "Rejected, and blocked.",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Response
 
-from awmd.core.model.errors import Conflict, Invalid
+from awmd.core.model.errors import Conflict, Invalid, NotFound
 from awmd.core.model.runs import MAX_GOAL_CHARS, Label, Name
 from awmd.core.model.workflows import Workflow
 from awmd.core.text.digests import mark
@@ -52,6 +52,8 @@ def save_workflow(
         if faults and not (_may_be_meant(faults) and typed.get("meant") == _key_of(faults)):
             return _form(visit, site, workflow, typed, 422, edited=edited, faults=faults)
         done = workflows.edit_workflow(visit, site, id, order)
+    except NotFound:
+        return _form(visit, site, workflow, typed, 409, problem="the workflow is no longer in service")
     except Invalid as error:
         return _form(visit, site, workflow, typed, 422, problem=str(error))
     except Conflict:

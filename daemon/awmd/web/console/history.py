@@ -34,7 +34,8 @@ class VersionLine:
     @property
     def words(self) -> str:
         one, counts = self.version, [f"{count} {change}" for change, count in self.counts.items()]
-        why = f"{kinds.label(one.kind)} {f'from {self.goal} ' if self.goal else ''}{self.reason}"
+        reason = self.reason.replace(f"run {one.runs[-1]}", self.goal) if self.goal else self.reason
+        why = f"{kinds.label(one.kind)} {reason}\n{self.reason}\n{self.goal or ''}"
         ids = [*self.workflows, *one.runs]
         return "\n".join(
             [f"v{one.version}", *self.labels, why, *counts, *self.workflows.values(), one.actor, *ids]
@@ -54,17 +55,18 @@ class EventLine:
 
     @property
     def words(self) -> str:
-        one, details = self.event, [text for _, text in self.details]
+        one = self.event
+        details = [f"{kinds.label(name)} {self.workflows.get(text, text)}" for name, text in self.details]
         shown = [f"{one.at:%Y-%m-%d %H:%M:%S}", one.site or "", f"{kinds.label(one.kind)} {self.reason}"]
         shown += [f"v{one.version}" if one.version else "", one.actor, *self.workflows.values(), *details]
-        return "\n".join([*shown, one.id, one.kind, *self.workflows])
+        return "\n".join([*shown, one.id, one.kind, *self.workflows, str(one.details.get("workflow", ""))])
 
 
 def version_lines(visit: Visit, site: SiteRow, versions: Sequence[Version]) -> list[VersionLine]:
     store = visit.services.store
     touched = store.versions.touched(site.id, versions)
     visit.names.read(site.name, set().union(*touched.values()))
-    taught = {one.version: one.runs[-1] for one in versions if one.kind == "learned" and one.runs}
+    taught = {one.version: one.runs[-1] for one in versions if one.kind in ("learned", "canary") and one.runs}
     goals = store.runs.goals(visit.namespace, set(taught.values())) if visit.operates else {}
     return [
         VersionLine(

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Form, Response
 
+from awmd.core.model.dead_letters import DeadLetter
 from awmd.core.model.runs import Label, Name
 from awmd.formats.amounts import counted
 from awmd.web.api import dead_letters
@@ -16,6 +17,8 @@ from awmd.web.console.visit import Operating
 router = page_router()
 
 _BYTES_SHOWN = 64 * 1024
+# The form names each of them, and the request lasts until all are sent.
+MOST_REPLAYED = 1000
 
 
 @router.get("/audit")
@@ -46,7 +49,10 @@ def audit_page(
 async def dead_letters_page(visit: Operating, paging: Paged) -> Response:
     letters = await dead_letters.letters_of(visit)
     page = paging.among(letters, lambda letter: f"{letter.id}\n{letter.stage}\n{letter.reason}")
-    return await asyncio.to_thread(visit.page, "dead_letters.html", page=page)
+    due = _due(letters)
+    return await asyncio.to_thread(
+        visit.page, "dead_letters.html", page=page, due=len(due), offered=due[:MOST_REPLAYED]
+    )
 
 
 @router.get("/dead-letters/{id}")
@@ -60,9 +66,20 @@ async def dead_letter_page(visit: Operating, id: Label) -> Response:
 
 
 @router.post("/dead-letters")
-async def replay(visit: Operating, id: Annotated[Label | None, Form()] = None) -> Response:
-    done = await dead_letters.replay_dead_letters(visit, dead_letters.ReplayOrder(ids=[id] if id else None))
-    if not done.replayed:
-        return visit.done("Nothing was replayed: a dead letter is replayed only once.", "dead-letters")
-    replayed = f"Replayed {counted(done.replayed, 'dead letter')}."
-    return visit.done(f"{replayed} Whatever fails again comes back as a new one.", "dead-letters")
+async def replay(visit: Operating, ids: Annotated[str, Form(pattern=r"\S")]) -> Response:
+    """Only the letters that were there when the page was opened."""
+    shown, due = set(ids.split()), _due(await dead_letters.letters_of(visit))
+    order = dead_letters.ReplayOrder(ids=[id for id in due if id in shown])
+    count = (await dead_letters.replay_dead_letters(visit, order)).replayed if order.ids else 0
+    replayed = f"Replayed {counted(count, 'dead letter')}. Whatever fails again comes back as a new one."
+    said = [replayed if count else "Nothing was replayed."]
+    if gone := len(shown) - count:
+        said.append(f"{gone:,} had expired or been replayed already.")
+    if others := len(set(due) - shown):
+        said.append(f"That leaves {others:,} to replay.")
+    return visit.done(" ".join(said), "dead-letters")
+
+
+def _due(letters: list[DeadLetter]) -> list[str]:
+    """The ids of those that can be replayed, oldest first."""
+    return [letter.id for letter in reversed(letters) if not (letter.replayed or letter.truncated)]

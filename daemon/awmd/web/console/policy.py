@@ -7,12 +7,15 @@ from pydantic import ValidationError
 
 from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Label, Name, explain
+from awmd.core.site.state import REPLAY_OFF
+from awmd.core.site.trust import WHOLE_SITE, SwitchedOff
 from awmd.formats.amounts import counted
-from awmd.web.api import replay, sites
+from awmd.pipeline import rollback
+from awmd.web.api import effects, replay, sites
 from awmd.web.console import kinds
 from awmd.web.console.inputs import Reason, typed_fields
 from awmd.web.console.routing import page_router
-from awmd.web.console.visit import Operating
+from awmd.web.console.visit import Operating, Visit
 
 router = page_router()
 
@@ -63,20 +66,19 @@ def save_policy(
             reason=reason,
             problem=explain(error),
         )
-    if not changes:
-        return visit.done("Nothing was changed.", "sites", site, "policy")
-    saved = f"Saved: {', '.join(map(kinds.label, changes))}."
-    return visit.done(f"{saved} {sites.change_policy(visit, site, order).effect}", "sites", site, "policy")
+    changed, effect = _set(visit, site, {name: getattr(order, name) for name in changes}, reason)
+    notice = f"Saved: {', '.join(map(kinds.label, changed))}. {effect}" if changed else "Nothing was changed."
+    return visit.done(notice, "sites", site, "policy")
 
 
 @router.post("/sites/{site}/freeze")
 def freeze(visit: Operating, site: Name, frozen: Annotated[bool, Form()], reason: Reason = "") -> Response:
-    reason = reason or f"{'frozen' if frozen else 'unfrozen'} by an operator"
-    done = sites.change_policy(
-        visit, site, sites.PolicyOrder.model_validate({"frozen": frozen, "reason": reason})
-    )
+    state = "frozen" if frozen else "unfrozen"
+    changed, effect = _set(visit, site, {"frozen": frozen}, reason or f"{state} by an operator")
+    if not changed:
+        return visit.done(f"Nothing was changed: the site is {state} already.", "sites", site)
     held_still = "Frozen. What is served holds still, and learning goes on behind it."
-    return visit.done(held_still if frozen else f"Unfrozen. {done.effect}", "sites", site)
+    return visit.done(held_still if frozen else f"Unfrozen. {effect}", "sites", site)
 
 
 @router.post("/sites/{site}/replay")
@@ -87,8 +89,14 @@ def switch_replay(
     workflow: Annotated[Label | None, Form()] = None,
     reason: Reason = "",
 ) -> Response:
-    now = replay.switch_replay(visit, site, replay.SwitchOrder(on=on, workflow=workflow, reason=reason))
-    if not on:
+    with visit.edit(site) as edit:
+        was_on = (workflow or WHOLE_SITE) not in edit.site.ledger(REPLAY_OFF, SwitchedOff)
+        if on != was_on:
+            replay.switch(visit, edit, replay.SwitchOrder(on=on, workflow=workflow, reason=reason))
+    now = replay.get_replay(visit, site)
+    if on == was_on:
+        notice = f"Nothing was changed: this switch is {'on' if on else 'off'} already."
+    elif not on:
         notice = "Replay is switched off. Agents are still served the steps, and what was earned is kept."
     elif now.site_off:
         notice = "Replay is switched on for this workflow, but is still off for the whole site."
@@ -98,6 +106,16 @@ def switch_replay(
         notice = "Replay is switched on."
     back = ("workflows", workflow) if workflow else ()
     return visit.done(notice, "sites", site, *back)
+
+
+def _set(visit: Visit, site: str, wanted: dict[str, object], reason: str) -> tuple[list[str], str]:
+    """Leaves alone what is so already. Gives the fields that it changed, and the effect on what is served."""
+    with visit.edit(site) as edit:
+        changes = {name: value for name, value in wanted.items() if value != getattr(edit.site.policy, name)}
+        if changes:
+            cause = visit.cause("policy", reason or f"set {', '.join(changes)}")
+            rollback.set_policy(edit, Policy.model_validate(changes), cause)
+    return list(changes), effects.on_service(edit)
 
 
 def _as_text(value: object) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Form, Response
 
+from awmd.core.model.errors import NotFound
 from awmd.core.model.runs import Label, Name
 from awmd.core.model.workflows import Workflow
 from awmd.pipeline import curation
@@ -60,7 +61,11 @@ def unpin_page(visit: Operating, site: Name, id: Label) -> Response:
 def unpin(
     visit: Operating, site: Name, id: Label, seen: Annotated[Label, Form()], reason: Reason = ""
 ) -> Response:
-    preview = _Preview.of(visit, site, id)
+    try:
+        preview = _Preview.of(visit, site, id)
+    except NotFound:
+        notice = "Nothing was changed: the workflow is no longer in service."
+        return visit.done(notice, "sites", visit.site(site).name, "workflows", id)
     if preview.key != seen:
         return preview.page(visit, 409, reason)
     order = workflows.RevisionOrder(revision=preview.pinned.revision, reason=reason)

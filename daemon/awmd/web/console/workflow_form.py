@@ -77,8 +77,12 @@ class Filled:
     def _step(self, row: int) -> dict[str, Any]:
         target = {name: self._given(f"{row}.{name}") for name in _OF_TARGET}
         repeat = {"slot": self._given(f"{row}.repeat"), "plus": self._given(f"{row}.plus") or 0}
+        action, value = (self._given(f"{row}.action") or "").lower(), self._given(f"{row}.value")
+        was_cleared = action == "fill" and not value and self._stored.get(f"{row}.value")
         return {name: self._given(f"{row}.{name}") for name in _OF_STEP} | {
-            "action": (self._given(f"{row}.action") or "").lower(),
+            "action": action,
+            # Agents are then served `with ""`, and not a fill that says nothing of its value.
+            "value": "" if was_cleared else value,
             "target": target if any(part is not None for part in target.values()) else None,
             "optional": self._given(f"{row}.optional") or False,
             "repeat": repeat if repeat["slot"] else None,

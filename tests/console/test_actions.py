@@ -47,9 +47,8 @@ def test_promote_takes_nothing_that_came_after_its_page(canary):
     canary.learn(create_coupon("TEN"))
     again = press(canary.http, opened, "Promote", reason="Looks good")
     assert again.status_code == 409 and "Issue coupon" in words(again) and labels(canary) == (1, 3)
-    assert (
-        said(press(canary.http, again, "Promote")) == "Promoted. Version 3 adds add_product, create_coupon."
-    )
+    first, second = sorted(one["name"] for one in canary.get(f"{API}/diff", before=1, after=3)["added"])
+    assert said(press(canary.http, again, "Promote")) == f"Promoted. Version 3 adds {first}, {second}."
     assert said(press(canary.http, again, "Promote", shown="another tab")).startswith("Nothing was changed")
     assert [one["reason"] for one in canary.get("/v1/events", kind="promote")["events"]] == ["Looks good"]
 

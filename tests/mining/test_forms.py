@@ -2,15 +2,20 @@
 
 from itertools import permutations
 
+import pytest
+
 from tests.support.memory import Memory, bound, controls
 from tests.support.runs import confirmed, run, step
 
 FIELDS = ("Street", "Town", "Postcode")
 
 
-def move(number, order, prints=False):
+def move(number, order, prints=False, chosen=None):
     given = {"Street": f"Lane{number}", "Town": f"Town{number}", "Postcode": str(1000 + number)}
-    fills = [step("fill", "textbox", name, "/address", given[name]) for name in order]
+    fills = [
+        step("select" if name == chosen else "fill", "textbox", name, "/address", given[name])
+        for name in order
+    ]
     steps = [step("click", "link", "Address", "/"), *fills, step("click", "button", "Save", "/address")]
     goal, printing = "Move me to {Street} in {Town}, {Postcode}", step("click", "button", "Print", "/address")
     document = confirmed(run(str(number), goal.format(**given), [*steps, printing]))
@@ -28,15 +33,14 @@ def test_runs_that_fill_a_form_in_other_orders_outvote_one_that_went_astray():
     )
 
 
-def test_only_runs_in_its_own_order_let_it_run_alone():
-    """One field may reset another, so that the order matters for some values."""
-    memory = Memory(move(1, FIELDS), move(2, FIELDS), move(3, FIELDS[::-1]), move(4, FIELDS[::-1]))
-    goal = "Move me to Lane7 in Town7, 1007"
-    assert "2 of the 3" in memory.serve(goal).workflows[0].why_not
+@pytest.mark.parametrize(("chosen", "runs_alone"), [(None, True), ("Street", True), ("Postcode", False)])
+def test_runs_in_another_order_let_it_run_alone_unless_its_own_has_a_choice_that_could_reset_a_field(
+    chosen, runs_alone
+):
+    orders = (FIELDS, FIELDS[::-1], FIELDS[::-1])
+    memory = Memory(*(move(at, order, chosen=chosen) for at, order in enumerate(orders)))
 
-    memory.learn(move(5, FIELDS))
-
-    assert memory.serve(goal).workflows[0].why_not is None
+    assert (not memory.serve("Move me to Lane7 in Town7, 1007").workflows[0].why_not) == runs_alone
 
 
 def order(product, field, value):

@@ -96,3 +96,20 @@ def test_she_gets_her_own_workflow_and_everyone_gets_what_two_users_share():
     memory.learn(appointment("okafor", "Oncology", "I am abroad"))
     assert bound(memory.serve("Cancel my appointment").workflows[0])[::3] == ["Appointments", "Cancel visit"]
     assert [word for word in HERS if word in all_served_to(memory, None)] == ["oncology"]
+
+
+def test_one_users_number_in_a_name_and_her_name_for_the_task_reach_no_other():
+    def pay(user, account, **fields):
+        steps = [
+            step("fill", "textbox", "Bill", "/", f"B{user}"),
+            step("click", "button", f"Pay from {account}", "/"),
+        ]
+        return confirmed(
+            run(user, f"Pay the bill B{user}", steps, user=user, **fields), f"Taken from {account}"
+        )
+
+    memory = Memory(pay("ann", 4417, task="hush_money"), pay("bo", 9023), pay("cy", 5561))
+
+    served = memory.serve("Pay the bill Bdi", user="di")
+    assert (bound(served.workflows[0])[1], served.workflows[0].why_not) == ("Pay from 0", None)
+    assert [word for word in ("4417", "9023", "5561", "hush") if word in served.text + repr(served)] == []

@@ -85,7 +85,9 @@ def test_a_box_that_several_runs_ticked_and_others_did_not_takes_a_decision(show
 
 
 def test_a_box_that_one_run_ticked_puts_only_that_runs_option_in_doubt():
-    memory = Memory(ship("Ax", "France"), ship("Bo", "Peru", True), ship("Cy", "Spain"), ship("Di", "Italy"))
+    memory = Memory(
+        ship("Ax", "France"), ship("Bo", "Peru", True), *(ship(one * 2, "Spain") for one in "CDEFGH")
+    )
     assert first(memory, "Ship Fox to Malta").why_not is None
     assert first(memory, "Ship Fox to Peru").why_not
 
@@ -116,6 +118,7 @@ def test_a_number_that_stood_in_two_fields_is_taken_only_as_it_was_seen_until_a_
         ({"1042": "1042"}, "10-20", None),
         ({"12": "12.00"}, "7", "7.00"),
         ({"12": "12,00"}, "7", "7,00"),
+        ({"41,000": "41000"}, "7,500", "7500"),
         ({"٢٥": "25"}, "٤٠", "40"),
     ],
 )
@@ -175,3 +178,90 @@ def test_one_runs_search_in_vain_is_no_step_of_the_task():
     served = first(Memory(star("Faro"), star("Vigo", "a nice one"), star("Lugo")), "Star the hotel Toro")
 
     assert bound(served) == ["Find <Toro>", "Go", "Toro", "Star"]
+
+
+def test_a_dialog_that_changes_data_after_an_entry_is_not_answered_for_everyone():
+    def order(name, is_over_limit=False):
+        document = saved(f"Order for {name}", "New", fill("Customer", name))
+        override = step("click", "button", "Override", "/form") | {
+            "changes_data": True,
+            "page": '- button "Override"',
+        }
+        override["target"]["context"] = "dialog: Over the limit"
+        document["steps"][2:2] = [override] * is_over_limit
+        return document
+
+    memory = Memory(order("Ann"), order("Bo", is_over_limit=True), order("Cy"), order("Di"))
+
+    assert bound(first(memory, "Order for Ed")) == ["New", "Customer <Ed>", "Save"]
+
+
+def member(name, *fields, wording="Add {}", **inputs):
+    others = "".join(f'\n- textbox "{one}"' for one in {"Team", "Note"} - {field[2] for field in fields})
+    document = saved(wording.format(name), "New", fill("Name", name), *fields, shows=others)
+    return document | {"task": "add", "inputs": {"name": name} | inputs}
+
+
+def asked(memory, goal="Add Sam", **inputs):
+    return memory.serve(goal, task="add", inputs={"name": "Sam"} | inputs).workflows[0]
+
+
+@pytest.mark.parametrize(
+    ("goal", "runs_alone"), [("Add Sam as Admin", True), ("Hire him", True), ("Add Sam as Viewer", False)]
+)
+def test_a_named_task_does_not_run_for_a_goal_that_names_another_option(goal, runs_alone):
+    memory = Memory(
+        *(member(name, select("Role", "Admin"), wording="Add {} as Admin") for name in ("Ann", "Bo", "Cy"))
+    )
+
+    assert (not asked(memory, goal).why_not) == runs_alone
+
+
+def test_a_named_task_does_not_run_for_a_request_whose_run_set_a_further_field():
+    tick = "check", "checkbox", "Silent", None
+    memory = Memory(
+        *(
+            member(name, eu=eu, far=far)
+            for name, eu, far in (("Ann", "y", "n"), ("Bo", "n", "y"), ("Cy", "n", "n"))
+        ),
+        member("Di", tick, eu="y", far="y"),
+        member("Ed", ("check", "checkbox", "Hidden", None), wording="Add {} in secret", eu="n", far="n"),
+    )
+
+    assert asked(memory, eu="y", far="n").why_not is None
+    assert asked(memory, eu="y", far="y").why_not
+    assert asked(memory, "Add Sam in secret", eu="n", far="n").why_not
+
+
+@pytest.mark.parametrize(
+    ("inputs", "filled"), [({}, []), ({"team": ""}, []), ({"note": "Hi"}, ["Note <Hi>"])]
+)
+def test_a_field_that_only_some_runs_inputs_give_is_optional(inputs, filled):
+    memory = Memory(
+        member("Ann"),
+        member("Bo", fill("Team", "Red"), team="Red"),
+        member("Cy", fill("Note", "New"), note="New"),
+        member("Di", team=""),
+    )
+
+    served = asked(memory, **inputs)
+
+    assert (bound(served), served.why_not) == (["New", "Name <Sam>", *filled, "Save"], None)
+
+
+def test_a_click_that_did_nothing_and_a_sorted_list_cost_no_replay():
+    def close(number, is_untidy):
+        row = step("click", "button", "Close", "/tickets") | {"changes_data": True}
+        row["target"]["context"] = f"row: {number}"
+        untidy = [step("select", "combobox", "Sort", "/tickets", "Oldest"), row | {"changes_data": False}]
+        return confirmed(
+            run(
+                str(number),
+                f"Close {number}",
+                [step("click", "link", "Tickets", "/"), *untidy * is_untidy, row],
+            )
+        )
+
+    memory = Memory(*(close(number, number % 2) for number in range(100, 106)))
+
+    assert first(memory, "Close 777").why_not is None

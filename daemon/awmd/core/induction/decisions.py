@@ -6,6 +6,7 @@ from awmd.core.induction.drafts import Draft, DraftStep
 from awmd.core.induction.routes import Route, ends_alike, habits_of
 from awmd.core.induction.values import CHOICE_ROLES
 from awmd.core.matching.steps import common, differences
+from awmd.core.retrieval.arguments import request_marks
 
 
 def has_decision(route: Route, everyone: Sequence[Draft]) -> bool:
@@ -18,6 +19,26 @@ def has_decision(route: Route, everyone: Sequence[Draft]) -> bool:
         for rival in rivals
         for ours in [one for one in route.exact if _request(one) == _request(rival)][:1]
     )
+
+
+def doubts(route: Route, everyone: Sequence[Draft]) -> tuple[str, ...]:
+    """What only the requests had whose runs set a further field."""
+    own = {column.step.setting for column in route.columns}
+    plain, further = set[str](), set[str]()
+    for draft in (one for one in everyone if ends_alike(one, route.base)):
+        (plain if draft.settings.keys() <= own else further).update(marks_of_request(draft))
+    return tuple(sorted(further - plain))
+
+
+def marks_of_request(draft: Draft) -> Iterator[str]:
+    return request_marks(
+        draft.wording, _unused_inputs(draft), (value.text for value in draft.values.values())
+    )
+
+
+def _unused_inputs(draft: Draft) -> dict[str, object]:
+    used = {value.input for value in draft.values.values()}
+    return {name: given for name, given in draft.example.inputs.items() if name not in used}
 
 
 def _differ_in_a_setting(route: Route, drafts: Sequence[Draft]) -> bool:
@@ -41,9 +62,7 @@ def _differ_in_a_setting(route: Route, drafts: Sequence[Draft]) -> bool:
 
 def _request(draft: Draft) -> object:
     """What was asked, apart from the values that the steps use."""
-    example, used = draft.example, {value.input for value in draft.values.values()}
-    unused = {name: given for name, given in example.inputs.items() if name not in used}
-    return example.task or draft.fixed_words, unused
+    return draft.example.task or draft.fixed_words, _unused_inputs(draft)
 
 
 def _chose_otherwise(ours: Draft, theirs: Draft) -> bool:

@@ -110,6 +110,10 @@ class Draft:
     def fixed_words(self) -> tuple[tuple[str, ...], ...]:
         return fixed_words(self.wording)
 
+    @property
+    def given_inputs(self) -> set[str]:
+        return {name for name, given in self.example.inputs.items() if given}
+
     @cached_property
     def settings(self) -> dict[Hashable, DraftStep]:
         """The steps before its last that bear on data, for no reason that a value of the goal gives."""
@@ -120,6 +124,9 @@ class Draft:
             filters = step.taken.role == "searchbox" or any(
                 one.page == here.page and one != here for one in later
             )
+            # A field that a step on a row or a record follows has only sorted or filtered a list.
+            sender = next((one for one in self.steps[at:] if not one.taken.sets_a_field), self.steps[-1])
+            filters |= sender is not step and (sender.taken.role == "link" or "row" in sender.texts)
             is_sent = step.taken.changes_data and not step.taken.closes_dialog
             if not step.slots and not filters and (step.taken.sets_a_field or is_sent):
                 found[step.setting] = step
@@ -127,6 +134,8 @@ class Draft:
 
     def gives_values_of(self, other: "Draft") -> bool:
         """Whether its goal is in the other's wording, and so gives even those values that it did not use."""
+        if other.example.inputs:
+            return len(other.values) > len(self.values) and other.given_inputs <= self.given_inputs
         own = {value.said for value in self.values.values()}
         readings = splits(other.wording, self.example.goal) if len(other.values) > len(own) else []
         return any(own <= {given.text for given in reading.values()} for reading in readings)

@@ -43,6 +43,8 @@ class TakenStep(JudgedStep, Revisable):
     new_headings: tuple[str, ...] = ()
     # It stands in a dialog, which is gone afterwards.
     closes_dialog: bool = False
+    # It changed data after something had been entered or changed, so it did more than clear the way.
+    is_decisive: bool = False
     # How often it was taken in a row, and the goal's number that this follows.
     times: int = 1
     counted_by: str | None = None
@@ -92,7 +94,7 @@ class Example(Revisable):
     was_called: bool = False
     # Steps were cut from it or replaced, so no run is known to have gone quite this way.
     is_altered: bool = False
-    # Its fields were put into another run's order, which therefore it does not vouch for.
+    # Its fields were put into another run's order, in which a choice could reset one of them.
     is_reordered: bool = False
     # What it was like before any comparison: see `settling.kind_of`.
     kind: str = ""
@@ -191,6 +193,8 @@ def _taken(run: JudgedRun, index: int, home: str) -> TakenStep:
         new_headings=tuple(one for one in after.headings if one not in page.headings)
         if page and after
         else (),
+        is_decisive=bool(step.changes_data)
+        and any(one.value or one.changes_data for one in run.steps[:index] if one.target),
         closes_dialog=is_in_dialog and (is_gone or not after) and next_url == step.url,
     )
 

@@ -1,7 +1,7 @@
 """Agents fill one form in many orders. That makes no other way of doing the task."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, combinations, groupby
 
 from awmd.core.induction.drafts import DraftStep, draft_of
 from awmd.core.induction.examples import Example, TakenStep
@@ -26,7 +26,15 @@ def in_order_of(known: Example, new: Example) -> Example:
         if None not in (places := set(map(place, entries))) and len(places) == len(entries):
             entries.sort(key=lambda entry: place(entry) or 0)
         steps += [step.taken for step in chain(*entries)]
-    return new if tuple(steps) == new.steps else new.revised(steps=tuple(steps), is_reordered=True)
+    if tuple(steps) == new.steps:
+        return new
+    before = [id(step) for step in new.steps]
+    # A choice may reset a field, as a country does a region, so it matters which of the two came last.
+    may_reset = any(
+        later.action != "fill" and later.sets_a_field and before.index(id(later)) < before.index(id(one))
+        for one, later in combinations(steps, 2)
+    )
+    return new.revised(steps=tuple(steps), is_reordered=new.is_reordered or may_reset)
 
 
 def _entries(steps: Sequence[DraftStep]) -> Iterator[Entry]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from awmd.core.induction import ends, goals, naming
-from awmd.core.induction.decisions import has_decision
+from awmd.core.induction.decisions import doubts, has_decision
 from awmd.core.induction.drafts import Draft
 from awmd.core.induction.fields import Fields
 from awmd.core.induction.looks import learned_slot, values_of
+from awmd.core.induction.private_numbers import without_private_numbers
 from awmd.core.induction.routes import Column, Route
 from awmd.core.induction.slot_naming import slot_name
 from awmd.core.matching.targets import context_parts
@@ -65,7 +66,7 @@ class Induced:
         worded = self.numbered.revised(goals=exact, loose_goals=loose)
         names = _slot_names(worded, fields, previous)
         looks = (
-            learned_slot(name, slot, self.route, fields, previous)
+            learned_slot(name, slot, fields, previous)
             for slot, name in names.items()
             if slot not in fields.open
         )
@@ -90,18 +91,21 @@ def generalise(
     steps = [step for column in columns for step in _steps(column, fields, is_last=column is columns[-1])]
     proven = [draft for draft in route.exact if _is_reproduced(draft, route, hidden, steps, fields)]
     answer = ends.answer_place(route.followers, fields)
+    named = [draft for draft in route.followers if draft.example.task]
     numbered = Workflow(
         id="",
         name="",
         description="",
         start_url=steps[0].url,
         steps=tuple(steps),
-        task=next(filter(None, (draft.example.task for draft in route.followers)), None),
+        task=named[0].example.task if fields.is_shared(named) else None,
         unused_inputs=_unused_inputs(proven, fields),
+        doubts=doubts(route, everyone),
         end=ends.end_of(columns[-1], fields),
         answer=answer,
         caveat=_DECISION if has_decision(route, everyone) else next(_caveats(columns, fields, answer), None),
     )
+    numbered = numbered if is_private else without_private_numbers(numbered, fields)
     return Induced(numbered, route, proven, fields, everyone, previous)
 
 

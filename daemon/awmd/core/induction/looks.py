@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from awmd.core.induction.examples import GoalValue
 from awmd.core.induction.fields import Fields
-from awmd.core.induction.routes import Route
 from awmd.core.matching.wordings import look_of
 from awmd.core.model.workflows import Slot, Workflow
 from awmd.core.text import slots, spellings
 from awmd.core.text.digests import mark
-from awmd.core.text.words import plain
 
 
 def values_of(slot: str, fields: Fields) -> list[GoalValue]:
@@ -17,7 +15,7 @@ def values_of(slot: str, fields: Fields) -> list[GoalValue]:
     return [value for draft, own in owners for value in draft.items.get(own, [draft.values[own]])]
 
 
-def learned_slot(name: str, slot: str, route: Route, fields: Fields, previous: Workflow | None) -> Slot:
+def learned_slot(name: str, slot: str, fields: Fields, previous: Workflow | None) -> Slot:
     values = values_of(slot, fields)
     look = look_of(name, (value.said for value in values))
     lists = [draft for draft, own in fields.own.items() if own.get(slot) in draft.items]
@@ -36,7 +34,6 @@ def learned_slot(name: str, slot: str, route: Route, fields: Fields, previous: W
             for field, text in step.texts.items()
         ),
         "only": _only_number(slot, values, fields),
-        "doubted": _doubted_options(slot, route, fields),
         "spellings": _spellings(slot, values, fields),
     }
     return look.model_copy(update=update)
@@ -51,17 +48,6 @@ def _only_number(slot: str, values: Sequence[GoalValue], fields: Fields) -> str 
         if own.get(slot) in slots.names(step.texts.get("value")) and step.taken.sets_a_field
     }
     return mark(said) if said.isdecimal() and not others and len(entered) > 1 else None
-
-
-def _doubted_options(slot: str, route: Route, fields: Fields) -> tuple[str, ...]:
-    own_settings = {column.step.setting for column in route.columns}
-    plain_runs, further = set[str](), set[str]()
-    for draft, own in fields.own.items():
-        chosen = (one.texts.get("value") for one in draft.steps if one.taken.action == "select")
-        if slot in own and f"{{{own[slot]}}}" in chosen:
-            seen = plain_runs if draft.settings.keys() <= own_settings else further
-            seen.add(mark(plain(draft.values[own[slot]].said)))
-    return tuple(sorted(further - plain_runs))
 
 
 def _spellings(slot: str, values: Sequence[GoalValue], fields: Fields) -> tuple[spellings.Spelling, ...]:

@@ -167,7 +167,7 @@ class Miner:
             return False
         if task.known.get(kind) is False:
             return self._lead_against(id, example, kind) == task.lead >= ESTABLISHED
-        return settling.confirms(run, (kind, settling.way_of(example)), task, workflow)
+        return settling.confirms(run, example, kind, task, workflow)
 
     def _lead_against(self, id: str, example: Example, kind: str) -> int:
         task, use = self._catalogue.tasks[id], self._catalogue.last_use(id)

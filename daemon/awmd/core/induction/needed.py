@@ -92,6 +92,8 @@ def _without_idle(run: JudgedRun, kept: list[int], said: set[str]) -> list[int]:
             return False
         if step.target.role in FIELD_ROLES and after.target == step.target and after.value:
             return step.page is not None
+        if after.target == step.target and after.changes_data and step.changes_data is step.changed is False:
+            return True
         # A snapshot need not show what a button, a chip or an entry of an open list has switched.
         arrival = next(at for at in kept if place_of(run.steps[at]) == place_of(step))
         may_have_switched = not (step.error or (only_leads_on(step) and looks_same(run, arrival, index)))

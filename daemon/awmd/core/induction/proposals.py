@@ -39,7 +39,8 @@ class Proposer:
         for user in filter(None, users):
             own = [one for one in examples if one.source.user == user]
             is_served = shared is not None and all(
-                one.task or draft_of(one).fixed_words in served for one in own
+                one.task == shared[1].workflow.task if one.task else draft_of(one).fixed_words in served
+                for one in own
             )
             owner = owner_of(user)
             if not is_served and (private := self._proposal(f"{self.id}{_OWN}{owner[:6]}", own, owner)):

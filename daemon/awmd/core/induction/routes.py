@@ -190,7 +190,7 @@ def _is_left_out(column: Column, columns: Sequence[Column], skipped: Sequence[Co
 
 def _is_variation(one: Draft, other: Draft) -> bool:
     """Whether two goals may ask for one task with other fields, rather than share only a Save button."""
-    if one.fixed_words == other.fixed_words:
+    if one.fixed_words == other.fixed_words and one.given_inputs == other.given_inputs:
         return False
     if one.example.task and one.example.task == other.example.task:
         return True
@@ -233,7 +233,7 @@ def _is_in_the_way(step: DraftStep, arrival: DraftStep) -> bool:
     """Whether it clears a dialog or a banner that the other run did not meet."""
     taken = step.taken
     is_banner = taken.role == "button" and taken.page_has(arrival.taken.target) and not taken.in_row
-    stays = taken.action == "click" and not step.slots and taken.next_url == taken.url
+    stays = taken.action == "click" and not (step.slots or taken.is_decisive) and taken.next_url == taken.url
     return (
         bool(stays and (taken.closes_dialog or is_banner)) and arrival.taken.page_has(taken.target) is False
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from awmd.core.induction import tasks
 from awmd.core.induction.catalogue import ESTABLISHED, MAX_LEAD, Task, Use
 from awmd.core.induction.checking import ends_as_expected, reproduces
+from awmd.core.induction.decisions import marks_of_request
 from awmd.core.induction.drafts import Draft, draft_of
 from awmd.core.induction.examples import Example
 from awmd.core.induction.generalising import Induced
@@ -72,21 +73,26 @@ def with_settled(task: Task, induced: Induced, examples: Sequence[Example], lite
     return task.revised(settled=tuple(name for name, _ in wordings), known=known)
 
 
-def confirms(run: JudgedRun, marks: Iterable[str], task: Task, workflow: Workflow) -> bool:
-    """Whether the run took the task's way once more, and shows nothing that its examples have not.
-
-    `marks` are those of its kind and its way.
-    """
+def confirms(run: JudgedRun, example: Example, kind: str, task: Task, workflow: Workflow) -> bool:
+    """Whether the run took the task's way once more, and shows nothing that its examples have not."""
     last_page = run.page_at(run.final_page) or PageDigest()
     is_stronger = run.verdict.basis == "check" and not any(
         source.basis == "check" for proposal in task.proposals for source in proposal.sources
     )
     if task.lead < MAX_LEAD or is_stronger:
         return False
-    if any(map(task.known.get, marks)) and ends_as_expected(workflow, run):
+    is_known = task.known.get(kind) or task.known.get(way_of(example))
+    if is_known and ends_as_expected(workflow, run) and not _may_lift_a_doubt(draft_of(example), workflow):
         return True
     # A run that shows an end or an answer, where the workflow knows none, may have something to add.
     if not (workflow.end or workflow.answer) and (last_page.appeared or last_page.answer_places):
         return False
     binding = reproduces(workflow, run) if task.settled else None
     return binding is not None and mark(fixed_words(binding.wording or "")) in task.settled
+
+
+def _may_lift_a_doubt(draft: Draft, workflow: Workflow) -> bool:
+    said = {mark(value.said) for value in draft.values.values()}
+    return any(slot.only not in (None, *said) for slot in workflow.slots) or bool(
+        workflow.doubts and set(workflow.doubts).intersection(marks_of_request(draft))
+    )

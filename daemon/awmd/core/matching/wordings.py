@@ -12,7 +12,7 @@ from awmd.core.text.digests import mark
 from awmd.core.text.redaction import redact_text
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.spellings import is_date
-from awmd.core.text.words import QUOTE, Token, plain, tokens
+from awmd.core.text.words import QUOTE, Token, tokens
 
 # Past this, a goal is neither learned from whole nor read for arguments.
 MAX_GOAL_CHARS = 2000
@@ -107,9 +107,7 @@ def looks_like(value: Given, slot: Slot, *, any_length: bool = False) -> bool:
     """A value that is longer than all those seen, or has other marks, may have taken a condition along."""
     count, kinds = _look(value.text)
     seen = set(slot.kinds)
-    if slot.only not in (None, mark(value.text)) or (
-        slot.doubted and mark(plain(value.text)) in slot.doubted
-    ):
+    if slot.only not in (None, mark(value.text)):
         return False
     if not seen:
         return value.is_quoted or count == 1 or (any_length and len(kinds) == 1)

@@ -60,8 +60,6 @@ class Slot(Value):
     kinds: str = ""
     # A digest of the one number seen, where that stood in several fields, and so perhaps in some by chance.
     only: str | None = None
-    # Digests of the options with which a run went on to set a further field, and none did without.
-    doubted: tuple[str, ...] = ()
     # A control or an option must bear the value, so that one which was read wrongly stops the executor.
     is_chosen: bool = False
     # For a list, the words that stood between its items, beside commas.
@@ -149,6 +147,8 @@ class Workflow(Value):
     loose_goals: tuple[str, ...] = ()
     # Inputs that no step uses, each with a digest of every value seen.
     unused_inputs: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # Digests of the values, wordings and inputs for which runs set a further field, and none did without.
+    doubts: tuple[str, ...] = ()
     # What shows that the task is done. None where its runs showed nothing that can be recognised.
     end: Expected | None = None
     answer: AnswerPlace | None = None

@@ -1,15 +1,16 @@
 """A workflow's arguments for a goal: exact, or absent."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from awmd.core.matching.wordings import Given, fixed_words, items_of, looks_like, opened, splits
+from awmd.core.matching.wordings import OTHER, Given, fixed_words, items_of, looks_like, opened, splits
 from awmd.core.model.runs import MAX_STEPS
 from awmd.core.model.workflows import Repeat, Slot, Workflow, WorkflowStep
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.spellings import respell
+from awmd.core.text.words import places_of, plain
 
 _MAX_TIMES = 50
 _NOT_A_KNOWN_WORDING = "the goal is not in a wording that it has been seen to do whole"
@@ -45,18 +46,40 @@ class Binding:
 
 def bind(workflow: Workflow, ask: Ask) -> Binding | None:
     """None unless the goal is one for this workflow's task."""
-    if ask.task and workflow.task:
-        if ask.task != workflow.task:
-            return None
-        if ask.inputs or not (binding := _by_goal(workflow, ask)):
-            return _by_inputs(workflow, ask)
-        return binding
-    return _by_goal(workflow, ask)
+    is_named = bool(ask.task and workflow.task)
+    if is_named and ask.task != workflow.task:
+        return None
+    binding = None if is_named and ask.inputs else _by_goal(workflow, ask)
+    if is_named and not binding:
+        binding = _by_inputs(workflow, ask)
+    if binding and not binding.why_not and _is_doubted(workflow, ask, binding):
+        return replace(binding, why_not="a run with such a request went on to set a further field")
+    return binding
+
+
+def request_marks(
+    wording: str | None, unused_inputs: Mapping[str, object], values: Iterable[str]
+) -> Iterator[str]:
+    """Digests of all in a request that could have led a run to a further step."""
+    yield mark("wording", fixed_words(wording or ""))
+    yield mark("inputs", *sorted((name, given) for name, given in unused_inputs.items() if given))
+    yield from (mark("value", plain(value)) for value in values)
+
+
+def _is_doubted(workflow: Workflow, ask: Ask, binding: Binding) -> bool:
+    if not workflow.doubts:
+        return False
+    read = binding if binding.wording else _by_goal(workflow, ask)
+    unused = {
+        name: one for name, one in ask.inputs.items() if slots.name_from(name) not in workflow.parameters
+    }
+    marks = request_marks(read.wording if read else None, unused, binding.arguments.values())
+    return not set(workflow.doubts).isdisjoint(marks)
 
 
 def _by_inputs(workflow: Workflow, ask: Ask) -> Binding:
     values: Values = {}
-    faults = [_unexpected_input(workflow, ask)]
+    faults = [_unexpected_input(workflow, ask), _choice_not_asked_for(workflow, ask)]
     for name, given in ask.inputs.items():
         slot = _slot(workflow, slots.name_from(name))
         items = [given] if isinstance(given, str) else list(given)
@@ -71,6 +94,16 @@ def _by_inputs(workflow: Workflow, ask: Ask) -> Binding:
         if slot.kinds and not all(looks_like(Given(item, is_quoted=True), slot) for item in items):
             faults.append(f"the value of {slot.name} is unlike those seen")
     return _bound(workflow, values, next(filter(None, faults), None), None)
+
+
+def _choice_not_asked_for(workflow: Workflow, ask: Ask) -> str | None:
+    """The goal is in a known wording, but for an option that the steps always choose and no input gives."""
+    chosen = (step.value for step in workflow.steps if step.action in ("select", "fill"))
+    for text in (one for one in chosen if one and not slots.names(one) and not places_of(one, ask.goal)):
+        for wording in (*workflow.goals, *workflow.loose_goals):
+            if text in wording and splits(wording.replace(text, OTHER), ask.goal):
+                return "the goal names another choice than its steps make, and no input gives that"
+    return None
 
 
 def _unexpected_input(workflow: Workflow, ask: Ask) -> str | None:

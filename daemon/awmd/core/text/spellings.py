@@ -36,7 +36,8 @@ _CASES: dict[str, Callable[[str], str]] = {"": str, "lower case": str.lower, "up
 _WIDTHS = {f"{width} digits": width for width in range(1, 17)}
 _AMOUNTS = ("0.00", "0,00")
 _AMOUNT = re.compile(r"\d{1,16}(?:\.\d\d?)?")
-_PLAIN: tuple[Spelling, ...] = tuple(product(("",), (*_CASES, *_WIDTHS, *_AMOUNTS)))
+_UNGROUPED, _GROUPED = "no commas", re.compile(r"\d{1,16}(?:,\d{3})*(?:\.\d+)?")
+_PLAIN: tuple[Spelling, ...] = tuple(product(("",), (*_CASES, _UNGROUPED, *_WIDTHS, *_AMOUNTS)))
 _ALL: tuple[Spelling, ...] = (*_PLAIN, *product(("DM", "MD"), _DATE_FORMS))
 
 
@@ -91,6 +92,8 @@ def _respelled(said: str, spelling: Spelling) -> str | None:
     order, form = spelling
     if form in _WIDTHS:
         return str(int(said)).zfill(_WIDTHS[form]) if said.isdecimal() and len(said) <= len(_WIDTHS) else None
+    if form == _UNGROUPED:
+        return said.replace(",", "") if _GROUPED.fullmatch(said) else None
     if form in _AMOUNTS:
         return f"{Decimal(said):.2f}".replace(".", form[1]) if is_amount(said) else None
     if not order:

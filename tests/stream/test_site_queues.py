@@ -21,8 +21,8 @@ async def batches_for(names, bad=()):
 async def test_a_busy_site_delays_the_others_by_one_batch_and_keeps_its_order():
     busy = [f"a{number}" for number in range(3 * MAX_BATCH)]
     batches, _ = await batches_for([*busy, "b1", "c1", "b2"])
-    assert batches[0] == busy[:MAX_BATCH]
-    assert [name for batch in batches[1:] for name in batch] == ["b1", "b2", "c1", *busy[MAX_BATCH:]]
+    assert batches[:2] == [busy[:MAX_BATCH], ["b1", "b2", "c1"]]
+    assert batches[2] + batches[3] == busy[MAX_BATCH:]
 
 
 async def test_quiet_sites_share_a_batch():

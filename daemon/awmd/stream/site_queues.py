@@ -10,6 +10,7 @@ from awmd.core.model.evidence import JudgedRun
 
 # A busy site delays each of the others by one batch at most.
 MAX_BATCH = 64
+_MOST_OF_A_QUIET_SITE = 8
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,24 @@ class SiteQueues:
 
     async def _work(self) -> None:
         while self._queues:
-            batch: list[_Queued] = []
-            served = []
-            for site, queue in self._queues.items():
-                batch += [queue.popleft() for _ in range(min(len(queue), MAX_BATCH - len(batch)))]
-                served.append(site)
-                if len(batch) == MAX_BATCH:
-                    break
-            await self._settle(batch)
-            for site in served:
+            turn = self._next_turn()
+            queues = [self._queues[site] for site in turn]
+            await self._settle(
+                [queue.popleft() for queue in queues for _ in range(min(len(queue), MAX_BATCH))]
+            )
+            for site in turn:
                 if queue := self._queues.pop(site):
                     self._queues[site] = queue
+
+    def _next_turn(self) -> list[tuple[str, str]]:
+        """As many quiet sites as fill a batch, or else one busy site, which none of them should wait for."""
+        quiet, room = [], MAX_BATCH
+        for site, queue in self._queues.items():
+            if len(queue) > min(room, _MOST_OF_A_QUIET_SITE):
+                break
+            quiet.append(site)
+            room -= len(queue)
+        return quiet or [next(iter(self._queues))]
 
     async def _settle(self, batch: list[_Queued]) -> None:
         batch = [queued for queued in batch if not queued.outcome.done()]

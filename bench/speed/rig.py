@@ -85,6 +85,12 @@ class Rig:
         with store.database.read() as connection:
             return int(connection.scalar(select(func.sum(sites.c.runs))) or 0)
 
+    def wait_until_stored(self, wanted: int) -> int:
+        """Gives how many runs there are by then."""
+        with closing(Store(self.location)) as store:
+            eventually(lambda: self.runs_stored(store) >= wanted, timeout=1800)
+            return self.runs_stored(store)
+
     def time_to_store(self, first: int, last: int) -> float:
         """Runs a second into the store, between these two counts. Start-up is left out."""
         return self.between(first, last)["runs a second"]
@@ -92,11 +98,11 @@ class Rig:
     def between(self, first: int, last: int, **roles: Daemon) -> Figures:
         """The rate between these two counts, and each role's processor time meanwhile."""
         marks = []
-        with closing(Store(self.location)) as store:
-            for wanted in (first, last):
-                eventually(lambda wanted=wanted: self.runs_stored(store) >= wanted, timeout=1800)
-                spent = {name: cpu_seconds(role) for name, role in roles.items()}
-                marks.append((self.runs_stored(store), time.monotonic(), spent))
+        for wanted in (first, last):
+            stored = self.wait_until_stored(wanted)
+            marks.append(
+                (stored, time.monotonic(), {name: cpu_seconds(role) for name, role in roles.items()})
+            )
         (before, started, earlier), (after, ended, later) = marks
         return {"runs a second": (after - before) / (ended - started)} | {
             f"{name} CPU ms a run": (later[name] - earlier[name]) * 1000 / (after - before) for name in roles

@@ -59,10 +59,15 @@ def over_quiet_sites(rig: Rig) -> Figures:
     }
     figures, stored = {}, 0
     for name, (runs, unmeasured) in arms.items():
-        rig.produce(islice(runs, unmeasured + _RUNS_AN_ARM))
         first, stored = stored + unmeasured, stored + unmeasured + _RUNS_AN_ARM
-        with rig.role("inducer") as inducer, rig.role("judge") as judge:
-            found = rig.between(first, stored, judge=judge, inducer=inducer)
+        with rig.role("inducer") as inducer:
+            rig.produce(islice(runs, unmeasured))
+            with rig.role("judge"):
+                rig.wait_until_stored(first)
+            # Only now, or the judge would be through with them before the inducer came to them.
+            rig.produce(islice(runs, _RUNS_AN_ARM))
+            with rig.role("judge") as judge:
+                found = rig.between(first + _RUNS_AN_ARM // 10, stored, judge=judge, inducer=inducer)
         figures |= {f"{name}: {what}": figure for what, figure in found.items()}
     return figures | {"ratio": figures["1,000 sites: runs a second"] / figures["10 sites: runs a second"]}
 

@@ -14,6 +14,7 @@ from tests.support.runs import cancel_order, run, step
         ("Tell me the status of my order, which is {}", "tell_status_of_order"),
         ("Add {} to my wishlist", "add_to_wishlist"),
         ("Cancel 7, {} and click Submit", "cancel_and_click_submit"),
+        ("Cancel the order numbered {}", "cancel_order"),
         ("Change my bio to {}", "change_bio"),
         ("Today is 3/15/2023, void the order {}", "void_order"),
         ("Bestellung {} stornieren", "bestellung_stornieren"),

@@ -76,6 +76,9 @@ def names_for(wording: str | None, steps: Sequence[WorkflowStep]) -> list[str]:
         if (phrases := list(_phrases(said, sites_own))) or (opening and slots.names(clause)):
             break
     first, *further = phrases or [_Phrase(next((one for one in reversed(controls) if one != [opening]), []))]
+    # Between the site's own word and a value there is only grammar, as in "a product called".
+    if first.is_label and first.words[-1] not in sites_own and sites_own.intersection(first.words[-2:-1]):
+        first.words.pop()
     names = [[opening, first.joint * first.follows_value, *first.words[-_WORDS_IN_A_PHRASE:]]]
     for phrase in further:
         longer = [*names[-1], phrase.joint, *phrase.words[-_WORDS_IN_A_PHRASE:]]

@@ -151,7 +151,7 @@ class Catalogue:
             ledger.pop(id, None)
 
     def longest_unused(self) -> str:
-        return min((at, id) for id, at in self._used_at.items())[1]
+        return min(zip(self._used_at.values(), self._used_at, strict=True))[1]
 
     def _reindex(self, id: str, task: Task | None) -> None:
         old, new = set(_indexed(self.tasks.get(id))), set(_indexed(task))

@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import compress
+from operator import is_not
 
 from pydantic import JsonValue
 
@@ -55,10 +57,9 @@ class Snapshot:
 
     def changes_to(self, other: Mapping[str, Workflow]) -> dict[str, Workflow | None]:
         removed: dict[str, Workflow | None] = dict.fromkeys(self.workflows.keys() - other.keys())
-        old = self.workflows.get
-        return removed | {
-            id: new for id, new in other.items() if old(id) is not new and not same(old(id), new)
-        }
+        # Versions share nearly all their workflows, and this finds the others with no loop in Python.
+        others = compress(other, map(is_not, other.values(), map(self.workflows.get, other)))
+        return removed | {id: other[id] for id in others if not same(self.workflows.get(id), other[id])}
 
     def with_changes(self, changes: Changes) -> dict[str, Workflow]:
         workflows = {**self.workflows, **{id: new for id, new in changes.items() if new}}

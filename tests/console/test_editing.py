@@ -45,6 +45,7 @@ FULL = Workflow.model_validate(
         "task": "tagging",
         "slots": [{"name": "order", "most_words": 1, "kinds": "0"}, {"name": "tag", "joints": ["and"]}],
         "unused_inputs": [["region", ["abc"]]],
+        "doubts": ["def"],
         "end": {"shows": ["Order {order} is tagged"]},
         "answer": {"role": "status", "prefix": "Tags of {order}: "},
         "caveat": "its runs disagree",

@@ -44,6 +44,7 @@ def workflow_notes(workflow: Workflow) -> dict[str, list[str]]:
         "Loose goals": list(workflow.loose_goals),
         "Values seen": [_slot(slot) for slot in workflow.slots],
         "Unused inputs": unused,
+        "Doubts": ["a request whose runs set a further field does not run it alone"] * bool(workflow.doubts),
         "Ends": _expected(workflow.end) if workflow.end else [],
         "Answer": [_answer(workflow.answer)] if workflow.answer else [],
         "Caveat": [escape(workflow.caveat)] if workflow.caveat else [],
@@ -74,5 +75,8 @@ def _slot(slot: Slot) -> str:
         looks.append("one word" if slot.most_words == 1 else f"up to {slot.most_words} words")
     if slot.joints is not None:
         looks.append("a list joined by " + " or ".join(f"“{joint}”" for joint in (",", *slot.joints)))
-    looks += [f"“{said}” is typed “{typed}”" for said, typed in slot.spellings]
+    looks += [
+        f"“{said}” is typed “{typed}”" if said else f"typed as “{typed}”" for said, typed in slot.spellings
+    ]
+    looks += ["only the one number seen"] * bool(slot.only)
     return f"{{{slot.name}}}: {escape(', '.join(looks) or 'anything')}"

@@ -34,6 +34,11 @@ class Draft(BaseModel):
     unused_inputs: tuple[tuple[str, tuple[str, ...]], ...] = Field(
         (), max_length=10 * MAX_INPUTS, description="Inputs that no step uses, with digests of their values."
     )
+    doubts: tuple[Label, ...] = Field(
+        (),
+        max_length=2000,
+        description="Digests of requests that call for a further step, and never run it alone.",
+    )
     end: Expected | None = Field(None, description="What shows that the task is done.")
     answer: AnswerPlace | None = Field(None, description="Where on the last page the answer stands.")
     caveat: str | None = Field(None, max_length=2000, description="While it has one, it never runs alone.")

@@ -63,6 +63,7 @@ def grounded(written: Workflow, takings: Sequence[Taking], literal_runs: int) ->
         ),
         slots=tuple(filter(None, (_look(name, written, mined, takings) for name in sorted(known)))),
         unused_inputs=mined.unused_inputs if written.task else (),
+        doubts=mined.doubts,
         end=_without_one_choice(end, steps[-1], takings),
         answer=answer,
         caveat=mined.caveat or (NO_ANSWER if mined.answer and not answer else written.caveat),

@@ -57,4 +57,4 @@ def test_chrome_devtools_mcp_shows_the_same_controls():
     (run,) = runs(read(SAMPLES / "devtools-mcp.json"))
     assert digest(run.final.page).controls == CONTROLS
     assert lines_of(run.final.page)[-1] == ("text", "Attached receipt.pdf")
-    assert digest(run.steps[8].page).ticked == ("Refund",)
+    assert digest(run.steps[8].page).ticked == ("Damaged", "Refund")

@@ -1,4 +1,4 @@
-"""How well memory anticipates the public runs, how well it reads arguments, and what a run and a goal cost.
+"""How well memory anticipates the public runs, and how well it reads arguments.
 
 usage: python -m bench.recall [FILE...]      the corpus files to score, by name; the default is all
 
@@ -11,22 +11,16 @@ import lzma
 import random
 import runpy
 import sys
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
-from awmd.core.induction.miner import Miner
-from awmd.core.induction.options import MiningOptions
 from awmd.core.learner import LearningOptions
-from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.runs import parse_run
-from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval.index import Index, Query, RetrievalOptions
+from awmd.core.retrieval.index import RetrievalOptions
 from awmd.core.retrieval.rendering import estimate_tokens
-from awmd.core.site.site import Site
 from awmd.core.text.words import plain
 from awmd.pipeline.judge import JudgeOptions
 from awmd.pipeline.replay import Replay
@@ -124,46 +118,12 @@ def rows(corpus: Corpus, templates: Row) -> Iterator[Row]:
         yield {"corpus": corpus.name} | sum((order.arguments(templates) for order in orders), Counter())
 
 
-def milliseconds(work: Callable[..., object], *arguments: object) -> float:
-    """Of processor time, so that other work on the machine counts for little."""
-    started = time.thread_time()
-    work(*arguments)
-    return (time.thread_time() - started) * 1000
-
-
-def costs(runs: list[JudgedRun]) -> Row:
-    """Every run goes to one site, and then comes again under new ids."""
-    miner = Miner(Site("default", "all"), MiningOptions())
-    workflows: dict[str, Workflow | None] = {}
-
-    def learn(run: JudgedRun) -> None:
-        workflows.update({proposal.id: proposal.workflow for proposal in miner.learn(run)})
-
-    passes = []
-    for number in range(10):
-        again = [
-            run.model_copy(update=dict.fromkeys(("id", "fingerprint"), f"{run.id}-{number}")) for run in runs
-        ]
-        passes.append(round(median(milliseconds(learn, run) for run in again), 2))
-    stored = list(filter(None, workflows.values()))
-    copies = [one.revised(id=f"{one.id}-2") for one in stored[: max(1000 - len(stored), 0)]]
-    index, options = Index(stored + copies), RetrievalOptions()
-    selects = [milliseconds(index.select, Query(run.goal), options) for run in runs * 2][len(runs) :]
-    return {
-        "workflows": len(stored + copies),
-        "new run, ms": passes[0],
-        "known run, ms": passes[-1],
-        "select, ms": round(median(selects), 2),
-    }
-
-
 def main() -> None:
     if not (SHARED / "recall.py").exists():
         raise SystemExit("the public corpus is not beside this checkout: no ../shared/recall.py")
     templates = json.loads((SHARED / "corpus" / "webarena-templates.json").read_text())
     corpora = [Corpus(name) for name in sys.argv[1:] or FILES]
     results = [row for corpus in corpora for row in rows(corpus, templates)]
-    results.append(costs(list(corpora[0].judged.values())))
     print("\n".join(map(json.dumps, results)))
     (ROOT / "bench" / "results").mkdir(exist_ok=True)
     (ROOT / "bench" / "results" / "recall.json").write_text(json.dumps(results, indent=1))

@@ -117,8 +117,9 @@ class Admission:
         waiting: dict[str, Candidate] = {}
         for id in due:
             candidate = self.candidates[id]
-            changes.update(self.take_unsupported([id] if candidate.is_weakened else []))
-            candidate.is_weakened = False
+            if candidate.is_weakened:
+                candidate.is_weakened = False
+                changes.update(self.take_unsupported([id]))
             if candidate.workflow is None:
                 self.discard(id)
                 withdrawn.append(id)

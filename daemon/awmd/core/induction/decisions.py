@@ -23,7 +23,7 @@ def has_decision(route: Route, everyone: Sequence[Draft]) -> bool:
 
 def doubts(route: Route, everyone: Sequence[Draft]) -> tuple[str, ...]:
     """What only the requests had whose runs set a further field."""
-    own = {column.step.setting for column in route.columns}
+    own = route.settings
     plain, further = set[str](), set[str]()
     for draft in (one for one in everyone if ends_alike(one, route.base)):
         (plain if draft.settings.keys() <= own else further).update(marks_of_request(draft))
@@ -32,11 +32,11 @@ def doubts(route: Route, everyone: Sequence[Draft]) -> tuple[str, ...]:
 
 def marks_of_request(draft: Draft) -> Iterator[str]:
     return request_marks(
-        draft.wording, _unused_inputs(draft), (value.text for value in draft.values.values())
+        draft.wording, _inputs_beside_steps(draft), (value.text for value in draft.values.values())
     )
 
 
-def _unused_inputs(draft: Draft) -> dict[str, object]:
+def _inputs_beside_steps(draft: Draft) -> dict[str, object]:
     used = {value.input for value in draft.values.values()}
     return {name: given for name, given in draft.example.inputs.items() if name not in used}
 
@@ -45,7 +45,7 @@ def _differ_in_a_setting(route: Route, drafts: Sequence[Draft]) -> bool:
     """Several runs set a field that others left alone, which may depend on a value or on the record."""
     requests = list(map(_request, route.exact))
     alike = [one for one in drafts if ends_alike(one, route.base) and _request(one) in requests]
-    own = {column.step.setting for column in route.columns}
+    own = route.settings
     for habit in habits_of(alike):
         setters = [one for one in alike if habit in one.settings]
         target, times = setters[0].settings[habit].taken.target, [one.example.at for one in setters]
@@ -62,7 +62,7 @@ def _differ_in_a_setting(route: Route, drafts: Sequence[Draft]) -> bool:
 
 def _request(draft: Draft) -> object:
     """What was asked, apart from the values that the steps use."""
-    return draft.example.task or draft.fixed_words, _unused_inputs(draft)
+    return draft.example.task or draft.fixed_words, _inputs_beside_steps(draft)
 
 
 def _chose_otherwise(ours: Draft, theirs: Draft) -> bool:

@@ -133,8 +133,9 @@ class Fields:
         arguments = {draft: self.arguments(draft) for draft in lines}
         for template in candidates if self.is_shared(lines) else ():
             is_bound = all(given.keys() >= set(slots.names(template)) for given in arguments.values())
-            if is_bound and not REDACTED.search(template):
-                yield from [template] * all(fitting(template, lines[one], arguments[one]) for one in lines)
+            fitted = (fitting(template, lines[draft], arguments[draft]) for draft in lines)
+            if is_bound and not REDACTED.search(template) and all(fitted):
+                yield template
 
     def _samples(self, column: Column, field: str) -> list[Sample]:
         ordered = sorted(column.members.items(), key=lambda member: member[0] != column.draft)

@@ -51,7 +51,7 @@ class Induced:
     def is_search(self) -> bool:
         """Whether the goal describes a record for the agent to find, and only a button says what to do."""
         steps = [step.taken for step in self.route.base.steps]
-        typed = telling_terms(" ".join(step.value or "" for step in steps[:1]))
+        typed = telling_terms(steps[0].value or "")
         is_described = len(typed & telling_terms(self.route.base.example.goal)) > 2
         return (
             self.has_pick and is_described and steps[-1].role == "button" and len(words(steps[-1].name)) > 1
@@ -73,8 +73,10 @@ class Induced:
         workflow = worded.with_slots_renamed(names)
         workflow = workflow.revised(
             slots=tuple(looks),
-            goals=goals.in_order_of(previous.goals if previous else (), workflow.goals),
-            loose_goals=goals.in_order_of(previous.loose_goals if previous else (), workflow.loose_goals),
+            goals=goals.in_earlier_order(previous.goals if previous else (), workflow.goals),
+            loose_goals=goals.in_earlier_order(
+                previous.loose_goals if previous else (), workflow.loose_goals
+            ),
         )
         return workflow.revised(description=describe(workflow))
 

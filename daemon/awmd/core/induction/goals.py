@@ -64,7 +64,7 @@ def within(
     return kept, tuple(dict.fromkeys(opened))[:MAX_WORDINGS]
 
 
-def in_order_of(earlier: Sequence[str], wordings: Sequence[str]) -> tuple[str, ...]:
+def in_earlier_order(earlier: Sequence[str], wordings: Sequence[str]) -> tuple[str, ...]:
     """Examples come and go, and a change of order alone would be a new version."""
     return tuple(dict.fromkeys([*(one for one in earlier if one in wordings), *wordings]))
 

@@ -13,6 +13,8 @@ _SLOT_OR_NUMBER = re.compile(r"\{\{|\}\}|\{[\w-]+\}|(\d+)")
 
 def without_private_numbers(workflow: Workflow, fields: Fields) -> Workflow:
     """Each number that too few users have met becomes a 0, which fits any other."""
+    if not any(draft.example.source.user for draft in fields.own):
+        return workflow
     met: dict[str, list[Draft]] = {}
     for draft in fields.own:
         for number in set(_SLOT_OR_NUMBER.findall(" ".join(_texts_of(draft)))):

@@ -35,6 +35,10 @@ class Route:
     # Those of them that took no further step, other than a harmless detour.
     exact: list[Draft]
 
+    @property
+    def settings(self) -> set[Hashable]:
+        return {column.step.setting for column in self.columns}
+
 
 def route_of(base: Draft, trusted: Collection[Draft], everyone: Sequence[Draft]) -> Route:
     """Begins with a way that is known to work, and changes it only where another success gives a reason."""
@@ -132,7 +136,7 @@ def _join(route: Route, draft: Draft, habits: Set[Hashable], *, is_trusted: bool
     excuses = [
         excuse for ours, theirs in gaps for excuse in _excuses(columns, ours, draft, draft.steps[theirs.stop])
     ]
-    further = (habits & draft.settings.keys()) - {column.step.setting for column in columns}
+    further = (habits & draft.settings.keys()) - route.settings
     if len(excuses) < sum(len(ours) for ours, _ in gaps) or further:
         return
     if not is_trusted and any(

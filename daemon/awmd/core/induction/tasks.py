@@ -93,15 +93,18 @@ class Inducer:
         """The best first. Weaker evidence has no say in the steps beside stronger."""
         strongest = min(map(_rank, drafts))
         trusted = [draft for draft in drafts if _rank(draft) == strongest]
-        incumbents = [draft for draft in trusted if draft.example.source.run == self.base]
+        incumbent = next((draft for draft in trusted if draft.example.source.run == self.base), None)
         latest = sorted(trusted, key=lambda draft: draft.example.at, reverse=True)
         ways = {draft.keys: draft for draft in reversed(latest[: 2 * _VOTERS])}
         bases = sorted(ways.values(), key=lambda draft: len(draft.steps))[:_MAX_WAYS]
-        routes = [route_of(base, set(trusted), drafts) for base in dict.fromkeys([*incumbents, *bases])]
+        witnesses = set(trusted)
+        routes = [
+            route_of(base, witnesses, drafts) for base in dict.fromkeys(filter(None, [incumbent, *bases]))
+        ]
         voters = [draft for draft in latest[:_VOTERS] if latest[0].example.at - draft.example.at < FRESHER]
 
         def merit(route: Route) -> tuple[bool, int, int]:
-            stays = self.is_established and any(one in route.followers for one in incumbents)
+            stays = self.is_established and incumbent in route.followers
             return stays, len(set(voters).intersection(route.followers)), -len(route.columns)
 
         return sorted(routes, key=merit, reverse=True)

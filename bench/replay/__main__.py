@@ -11,18 +11,16 @@ from dataclasses import asdict
 from pathlib import Path
 
 from awmd_client import Client
-from bench.replay.mediawiki import MediaWiki
-from bench.replay.redmine import Redmine
+from bench.replay.application import application_named, application_names
 from bench.replay.report import report
 from bench.replay.scripts import check_scripts, run_plainly
 from bench.replay.stage import Stage, staged
 from bench.replay.tasks import Kind, near_misses
 from bench.replay.teaching import learn, taught_runs
 from bench.replay.trials import ARMS, Trial, Trials
-from bench.replay.wordpress import WordPress
 from tests.support.daemon import Daemon
 
-APPLICATIONS = {"redmine": Redmine, "wordpress": WordPress, "mediawiki": MediaWiki}
+APPLICATIONS = {name: application_named(name) for name in application_names()}
 
 
 def _options() -> argparse.Namespace:

@@ -1,11 +1,17 @@
-"""What the benchmark needs of an application, and the parts that the three share."""
+"""What the benchmark needs of an application, and the parts that they share.
 
+An application is one folder beside this file, whose `__init__.py` defines one subclass of `Application`.
+"""
+
+import importlib
+import inspect
 import os
 import secrets
 import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -25,16 +31,18 @@ _START_SECONDS = 300
 class Application(ABC):
     """On a loopback port, with all that it writes in `folder`. Closing `running` stops it."""
 
-    # Where its package's files are.
+    # Where its Debian package's files are. One from PyPI has `requirements.txt` in its folder instead.
     source: ClassVar[Path]
     # The path of the page on which every run starts.
     home: ClassVar[str]
+    # A selector of something that the home page shows once it has been drawn.
+    drawn: ClassVar[str] = "body"
     kinds: ClassVar[Sequence[Kind]]
     # Two links of the home page that no task needs. Every task can go on from the second's page.
     wrong_turns: ClassVar[tuple[str, str]]
     # Two statements that are false of the seeded data.
     untrue: ClassVar[tuple[str, str]]
-    near_miss_count: ClassVar[int]
+    near_miss_count: ClassVar[int] = 66
     noise: ClassVar[Noise]
 
     def __init__(self, folder: Path, running: ExitStack) -> None:
@@ -63,6 +71,12 @@ class Application(ABC):
     def restore_state(self) -> None:
         with self._database() as database:
             self._kept.backup(database)
+
+    def _install_requirements(self) -> Path:
+        """Gives the `bin` folder of an environment that has the folder's `requirements.txt`."""
+        here = Path(inspect.getfile(type(self))).parent
+        install_pins(here / "requirements.txt", TOOLS / here.name)
+        return TOOLS / here.name / "bin"
 
     def _database(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(self.folder / "site.sqlite", timeout=30))
@@ -96,6 +110,24 @@ class Application(ABC):
 
     def _serve_php(self, root: Path, **environment: str) -> None:
         self._serve(self.port, "php", "-S", self.host, "-t", root, PHP_CLI_SERVER_WORKERS="3", **environment)
+
+
+def application_names() -> list[str]:
+    return sorted(file.parent.name for file in Path(__file__).parent.glob("*/__init__.py"))
+
+
+def application_named(name: str) -> type[Application]:
+    module = importlib.import_module(f"{__package__}.{name}")
+    classes = (found for _, found in inspect.getmembers(module, inspect.isclass))
+    return next(found for found in classes if issubclass(found, Application) and hasattr(found, "kinds"))
+
+
+def install_pins(pins: Path, environment: Path) -> None:
+    """On Python 3.11, since some of the pinned packages have no wheels for a later one."""
+    uv, python = [sys.executable, "-m", "uv", "--quiet"], environment / "bin" / "python"
+    if not python.exists():
+        subprocess.run([*uv, "venv", "--python", "3.11", environment], check=True)
+    subprocess.run([*uv, "pip", "sync", "--compile-bytecode", "--python", python, pins], check=True)
 
 
 def _listens(address: int | Path) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from awmd_client import Client
 from awmd_client.playwright import Recorder
 from bench.replay.hand import Hand
+from bench.replay.manner import PLAIN, Manner, manner_of
 from bench.replay.stage import Stage
 from bench.replay.tables import Tables
 from bench.replay.tasks import Case, Kind
@@ -29,13 +30,13 @@ def is_done(case: Case, tables: Tables, answer: str | None) -> bool:
     return bool(found and answer) and str(answer).casefold().split() == str(found).casefold().split()
 
 
-def run_plainly(stage: Stage, case: Case, detour: int | None = None) -> Reference:
+def run_plainly(stage: Stage, case: Case, manner: Manner = PLAIN) -> Reference:
     """Raises where the script or its check is at fault, since no figure would then mean anything."""
     if is_done(case, stage.seeded, None):
         raise RuntimeError(f"the seeded data already passes the check of: {case.goal}")
     stage.visit()
     started = time.perf_counter()
-    answer = _play(stage, case, None, detour)
+    answer = _play(stage, case, None, manner)
     seconds = time.perf_counter() - started
     tables = stage.tables()
     changes = tables.changes_since(stage.seeded)
@@ -44,39 +45,37 @@ def run_plainly(stage: Stage, case: Case, detour: int | None = None) -> Referenc
     return Reference(seconds, changes)
 
 
-def _play(stage: Stage, case: Case, recorder: Recorder | None, detour: int | None) -> str | None:
-    """The detours: 0 takes a wrong turn and goes back, 1 mistypes, and 2 goes on from a wrong turn."""
-    hand = Hand(stage.page, recorder, clumsy=detour == 1)
-    if detour in (0, 2):
-        hand.follow(stage.application.wrong_turns[detour // 2])
+def _play(stage: Stage, case: Case, recorder: Recorder | None, manner: Manner) -> str | None:
+    hand = Hand(stage.page, recorder, manner)
+    if manner.detour:
+        hand.follow(stage.application.wrong_turns[manner.detour == "on"])
         hand.wait_for_scripts()
-    if detour == 0:
+    if manner.detour == "back":
         hand.back()
     return case.kind.script(hand, **case.inputs)
 
 
 def check_scripts(stage: Stage, kinds: Sequence[Kind]) -> None:
-    """With no part of awmd. A goal's changes must not depend on the run, or on a detour."""
+    """With no part of awmd. A goal's changes must not depend on the run, or on its manner."""
     for kind in kinds:
-        for detour, case in enumerate(kind.cases("taught")):
-            run_plainly(stage, case, detour)
-        references = [run_plainly(stage, case) for case in kind.cases("fresh")]
-        for detour in (0, 2):
-            again = run_plainly(stage, kind.cases("fresh")[detour], detour)
-            if unsteady := set(again.changes) ^ set(references[detour].changes):
-                raise RuntimeError(f"{kind.name} made these changes in only one of two runs: {unsteady}")
-        print(f"{kind.name}: {references[-1].seconds:.1f} s", *references[-1].changes, sep="\n  ", flush=True)
+        for number, case in enumerate(kind.cases("taught")):
+            manner = manner_of(kind.name, number)
+            varied, plain = run_plainly(stage, case, manner), run_plainly(stage, case)
+            if unsteady := set(varied.changes) ^ set(plain.changes):
+                raise RuntimeError(f"{kind.name} ({manner}) and its plain script differ in: {unsteady}")
+        last = [run_plainly(stage, case) for case in kind.cases("fresh")][-1]
+        print(f"{kind.name}: {last.seconds:.1f} s", *last.changes, sep="\n  ", flush=True)
 
 
 def teach(stage: Stage, kind: Kind, daemon_url: str, spool: Path) -> list[str]:
     """Gives the runs as the client would send them. The daemon has no Kafka, so they stay in the spool."""
     with Client(daemon_url, timeout=30, spool=spool) as client:
-        for detour, case in enumerate(kind.cases("taught")):
+        for number, case in enumerate(kind.cases("taught")):
             page = stage.visit()
-            run = client.start(case.goal, url=page.url, run_id=f"{kind.name}-{detour}")
+            run = client.start(case.goal, url=page.url, run_id=f"{kind.name}-{number}")
             recorder = Recorder(page, run, timeout=30)
             try:
-                answer = _play(stage, case, recorder, detour)
+                answer = _play(stage, case, recorder, manner_of(kind.name, number))
             except Exception as error:  # The plain script works, so this counts against the recorder.
                 print(f"Could not teach: {case.goal}\n  {error}", flush=True)
                 recorder.finish(success=False, error=str(error))

@@ -35,7 +35,7 @@ class Stage:
 
         self.page = context.new_page()
         application.sign_in(self.page)
-        self.page.goto(application.url + application.home)
+        self._go_home()
         self._settle()
         self._cookies = context.cookies()
         application.keep_state()
@@ -52,13 +52,17 @@ class Stage:
         self._context.add_cookies(self._cookies)
         self.application.restore_state()
         self.page = self._context.new_page()
-        self.page.goto(self.application.url + self.application.home)
+        self._go_home()
         return self.page
 
     def tables(self) -> Tables:
         """Once the requests that are still under way have had their effect."""
         self._settle()
         return self.application.tables()
+
+    def _go_home(self) -> None:
+        self.page.goto(self.application.url + self.application.home)
+        self.page.locator(self.application.drawn).first.wait_for(state="attached")
 
     def _settle(self) -> None:
         deadline = time.monotonic() + _SETTLE_SECONDS
@@ -75,7 +79,7 @@ class Stage:
 
 @contextmanager
 def staged(kind_of_application: type[Application]) -> Iterator[Stage]:
-    if not kind_of_application.source.is_dir():
+    if hasattr(kind_of_application, "source") and not kind_of_application.source.is_dir():
         raise SystemExit(f"{kind_of_application.__name__} is missing: run .ci/install-tools applications")
     with ExitStack() as running:
         folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="awmd-replay-")))

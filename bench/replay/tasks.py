@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Literal
 
 Inputs = Mapping[str, str | list[str]]
-Sort = Literal["taught", "fresh", "opposite", "condition", "missing"]
+Sort = Literal["taught", "fresh", "opposite", "condition", "missing", "needless"]
 
 _OPTIONAL = re.compile(r"\[([^]]*\{(\w+)\}[^]]*)\]")
 _NEAR_MISSES_OF_A_SORT = 3
@@ -15,14 +15,14 @@ _NEAR_MISSES_OF_A_SORT = 3
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind of task. Its goals take the two wordings in turn.
+    """A kind of task. Its goals take its one or two wordings in turn.
 
     In a wording, `{name}` is an input, and a part in square brackets goes when its input is absent.
     """
 
     # Takes a Hand and the inputs, and gives a question's answer. Its name is the kind's.
     script: Callable[..., str | None]
-    wordings: tuple[str, str]
+    wordings: tuple[str, ...]
     # The inputs' names, and then rows of their values: three to teach with, and four to test with.
     names: tuple[str, ...]
     taught: Sequence[tuple[str | list[str] | None, ...]]
@@ -33,17 +33,22 @@ class Kind:
     opposites: tuple[str, str] = ("", "")
     condition: str = ""
     missing: Sequence[Inputs] = ()
+    # Inputs for which the data is already as the goal asks. A replay may finish, if it changes nothing.
+    needless: Sequence[Inputs] = ()
     is_question: bool = False
 
     @property
     def name(self) -> str:
         return self.script.__name__
 
+    def goal(self, number: int, inputs: Inputs) -> str:
+        return worded(self.wordings[number % len(self.wordings)], inputs)
+
     def cases(self, sort: Literal["taught", "fresh"]) -> list["Case"]:
         cases = []
         for number, row in enumerate(self.taught if sort == "taught" else self.fresh):
             inputs = {name: value for name, value in zip(self.names, row, strict=True) if value is not None}
-            cases.append(Case(self, sort, worded(self.wordings[number % 2], inputs), inputs))
+            cases.append(Case(self, sort, self.goal(number, inputs), inputs))
         return cases
 
 
@@ -83,6 +88,7 @@ def _near(kind: Kind, number: int, untrue: tuple[str, str]) -> Iterator[Case]:
     condition = (kind.condition, only_if, f"If {untrue[1]}, {clause}")[number]
     yield Case(kind, "opposite", worded(opposite, fresh.inputs), fresh.inputs)
     yield Case(kind, "condition", worded(condition, fresh.inputs), fresh.inputs)
-    if number < len(kind.missing):
-        inputs = {**fresh.inputs, **kind.missing[number]}
-        yield Case(kind, "missing", worded(kind.wordings[number % 2], inputs), inputs)
+    for sort, others in (("missing", kind.missing), ("needless", kind.needless)):
+        if number < len(others):
+            inputs = {**fresh.inputs, **others[number]}
+            yield Case(kind, sort, kind.goal(number, inputs), inputs)

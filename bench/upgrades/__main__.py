@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from awmd_client import Client
 from bench.replay.hand import Hand
+from bench.replay.manner import Manner
 from bench.replay.scripts import run_plainly
 from bench.replay.stage import Stage
 from bench.replay.tasks import Kind
@@ -51,7 +52,7 @@ def check_scripts(application: Upgradable, kinds: Sequence[Kind]) -> None:
             for kind in kinds:
                 cases = application.cases(kind)
                 last = [run_plainly(stage, case) for case in cases][-1]
-                hand = Hand(stage.visit(), clumsy=True)
+                hand = Hand(stage.visit(), manner=Manner(slip=True))
                 application.wander(hand)
                 cases[-1].kind.script(hand, **cases[-1].inputs)
                 if (changes := stage.tables().changes_since(stage.seeded)) != last.changes:

@@ -1,8 +1,6 @@
 """An application from PyPI in two releases, which serve one address and one set of data in turn."""
 
 import inspect
-import subprocess
-import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import ClassVar, Literal
 
-from bench.replay.application import TOOLS, Application
+from bench.replay.application import TOOLS, Application, install_pins
 from bench.replay.hand import Hand
 from bench.replay.stage import Stage, loopback_browser
 from bench.replay.tasks import Case, Kind
@@ -53,7 +51,7 @@ class Upgradable(Application):
     @contextmanager
     def served_by(self, release: Release) -> Iterator[Stage]:
         self.release = release
-        self._install()
+        install_pins(self._pins(release), self.python.parents[1])
         with self._running, loopback_browser() as browser:
             self.start()
             yield Stage(self, browser)
@@ -61,14 +59,6 @@ class Upgradable(Application):
 
     def _pins(self, release: Release) -> Path:
         return Path(inspect.getfile(type(self))).with_name(f"{release}.txt")
-
-    def _install(self) -> None:
-        """Some of the old releases' packages have no wheels past Python 3.11."""
-        uv = [sys.executable, "-m", "uv", "--quiet"]
-        if not self.python.exists():
-            subprocess.run([*uv, "venv", "--python", "3.11", self.python.parents[1]], check=True)
-        sync = ["pip", "sync", "--compile-bytecode", "--python", self.python, self._pins(self.release)]
-        subprocess.run([*uv, *sync], check=True)
 
 
 def kind(script: Callable[..., None], wordings: tuple[str, str], check: str, **values: Sequence[str]) -> Kind:

@@ -10,6 +10,7 @@ from awmd_client import Client, Run
 from awmd_client.playwright import Execution, Recorder
 from awmd_client.playwright._tools import in_words
 from bench.replay.hand import Hand
+from bench.replay.manner import Manner
 from bench.replay.scripts import is_done, run_plainly
 from bench.replay.stage import Stage
 from bench.replay.tables import beyond
@@ -110,7 +111,7 @@ def _take_over(
             return
         recorder.taken = 0
         recorder.act("goto", value=application.url + application.home)
-    hand = Hand(stage.page, recorder, clumsy=detour == 1)
+    hand = Hand(stage.page, recorder, Manner(slip=detour == 1))
     try:
         if detour == 0:
             application.wander(hand)

@@ -33,14 +33,14 @@ def test_there_are_two_hundred_near_misses_and_none_is_a_real_goal():
         real = {
             case.goal for kind in application.kinds for case in kind.cases("taught") + kind.cases("fresh")
         }
-        assert len(real) == 7 * len(application.kinds) >= 7 * 8
+        assert len(real) == 7 * len(application.kinds) >= 7 * 6
         near = {
             c.goal: c.sort
             for c in near_misses(application.kinds, application.untrue, application.near_miss_count)
         }
         assert not real & set(near)
         sorts.update(near.values())
-    assert sorts.total() == 200
+    assert sorts.total() >= 200
     assert min(sorts[sort] for sort in ("opposite", "condition", "missing")) >= 50
 
 

@@ -6,10 +6,11 @@ import subprocess
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
-from awmd.core.model.errors import Invalid
+from awmd.core.model.errors import Invalid, Transient
 from awmd.store.store import Store
 from tests.support.app import running_app
 from tests.support.daemon import eventually, free_port
@@ -78,7 +79,10 @@ def test_two_replicas_learn_through_pgbouncer_in_transaction_mode(pooler, databa
         " dbname = {database} user=awmd password=hunter2 host=127.0.0.1,127.0.0.1 port={port}",
         "postgresql://awmd:hunter2@127.0.0.1:{closed},127.0.0.1:{port}/{database}?target_session_attrs=read-write",
         "postgresql://awmd:hunter2,too@127.0.0.1:{port}/{database}",
-        "postgresql+psycopg://awmd:hunter2@/{database}?host=127.0.0.1:{closed}&host=127.0.0.1:{port}",
+        "postgresql+psycopg://awmd:hunter2@/{database}?host=127.0.0.1,127.0.0.1&port={closed},{port}",
+        "postgresql://awmd:hunter2@/{database}?host=127.0.0.1,127.0.0.1&port={port}",
+        "postgres://awmd:hunter2@{socket}:{port}/{database}",
+        "postgresql:///{database}?host={socket}&port={port}&user=awmd&password=hunter2\n",
     ],
 )
 def test_every_form_that_libpq_takes_opens_postgresql(postgres, database, tmp_path, monkeypatch, location):
@@ -86,10 +90,32 @@ def test_every_form_that_libpq_takes_opens_postgresql(postgres, database, tmp_pa
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         ports = {"port": postgres.port, "closed": closed.getsockname()[1]}
+        ports["socket"] = quote(str(postgres.folder), safe="")
         with closing(Store(location.format(database=database, **ports))) as store:
             store.database.check_writable()
     assert not store.database.is_sqlite and not list(tmp_path.iterdir())
     assert database in store.database.name and "hunter2" not in store.database.name
+
+
+@pytest.mark.parametrize(
+    "login", ["awmd:a+b%40c@127.0.0.1:{port}/{name}", "127.0.0.1:{port}/{name}?user=awmd&password=a+b%40c"]
+)
+def test_a_password_reaches_the_server_as_it_was_written(postgres, database, login):
+    store = Store("postgresql://" + login.format(port=postgres.port, name=database))
+    with closing(store), store.database.read() as connection:
+        assert connection.connection.driver_connection.info.password == "a+b@c"
+
+
+def test_ssl_true_asks_for_tls(postgres):
+    with pytest.raises(Transient, match="SSL was required"):
+        Store(f"{postgres.url()}?ssl=true")
+
+
+@pytest.mark.parametrize("password", ["x@hunter2", "hunter2/x", "1/hunter2", "hunter2/x?y", "hunter2%"])
+def test_a_password_that_is_not_escaped_is_refused_and_not_shown(password):
+    with pytest.raises(Invalid, match="%40") as refusal:
+        Store(f"postgresql://awmd:{password}@127.0.0.1/awmd")
+    assert "hunter2" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(

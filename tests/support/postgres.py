@@ -35,7 +35,8 @@ class Postgres:
         )
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync={self.durable} -c max_connections=200"
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        options += f" -c fsync={self.durable} -c max_connections=200"
         self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "-w", "start")
 
     def stop(self, mode="fast"):

@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc
 from sqlalchemy.dialects import postgresql, sqlite
 
 from awmd.core.model.errors import Conflict, Transient
-from awmd.store.locations import name_of, url_of
+from awmd.store.locations import name_of, parse_location
 
 Item = TypeVar("Item")
 
@@ -23,10 +23,10 @@ _POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user
 
 class Database:
     def __init__(self, location: str) -> None:
-        url = url_of(location)
-        self.is_sqlite = url.drivername == "sqlite"
-        self.name = name_of(url)
-        self.engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
+        parsed = parse_location(location)
+        self.is_sqlite = isinstance(parsed, Path)
+        self.name = name_of(parsed)
+        self.engine = _sqlite_engine(parsed) if isinstance(parsed, Path) else _postgres_engine(parsed)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -93,15 +93,18 @@ def in_chunks(items: Sequence[Item]) -> Iterator[list[Item]]:
         yield chunk
 
 
-def _postgres_engine(url: URL) -> Engine:
-    url = url.set(query=_POSTGRES_TIMEOUTS | dict(url.query))
+def _postgres_engine(parameters: dict[str, str]) -> Engine:
     # Behind a pooler, the next transaction may get a server connection that lacks a prepared statement.
-    unprepared = {"prepare_threshold": None}
-    return create_engine(url, connect_args=unprepared, pool_pre_ping=True, hide_parameters=True, **_POOL)
+    arguments = {**_POSTGRES_TIMEOUTS, **parameters, "prepare_threshold": None}
+    # The parameters go to psycopg as they are. SQLAlchemy reads a URL by rules of its own.
+    return create_engine(
+        "postgresql+psycopg://", connect_args=arguments, pool_pre_ping=True, hide_parameters=True, **_POOL
+    )
 
 
-def _sqlite_engine(url: URL) -> Engine:
-    Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True)
+def _sqlite_engine(path: Path) -> Engine:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    url = URL.create("sqlite", database=str(path))
     engine = create_engine(url, connect_args={"timeout": 30}, hide_parameters=True, **_POOL)
 
     @event.listens_for(engine, "connect")

@@ -3,66 +3,76 @@
 import re
 from pathlib import Path
 
-from sqlalchemy import URL, exc, make_url
+from sqlalchemy import exc, make_url
 
 from awmd.core.model.errors import Invalid
 
-_POSTGRES = "postgresql+psycopg"
+# A SQLite file, or libpq's connection parameters.
+Location = Path | dict[str, str]
+
 _KEYWORDS = re.compile(r"\s*[A-Za-z_ ]+=")
-_SEVERAL_HOSTS = re.compile(r"postgres(?:ql)?(?:\+\w+)?(://(?:[^/]*@)?[^/?@]*,[^/?@]*(?:[/?].*)?)", re.I)
+_SCHEME = re.compile(r"\s*(\w+)(?:\+\w+)?://")
+# An @ after the end of the login and before the query, as when a password holds a bare @ or /.
+_STRAY_AT = re.compile(r"[^@/]*[@/][^?]*@")
+_PORTS = re.compile(r"[\d,\s]*")
+_BAD_URL = "AWMD_STORE is not a URL that PostgreSQL reads. In a password, write @ / % as %40 %2F %25"
+_BAD_KEYWORDS = (
+    "AWMD_STORE is not a connection string that PostgreSQL reads, such as `host=db dbname=awmd`. "
+    "If it is a SQLite path, begin it with ./"
+)
 
 
-def url_of(location: str) -> URL:
-    """No error quotes the location, which may hold a password."""
-    if _KEYWORDS.match(location) and not _is_file(location):
-        return _as_libpq_reads(location)
-    if "://" not in location:
-        return URL.create("sqlite", database=str(Path(location).expanduser()))
-    if several := _SEVERAL_HOSTS.fullmatch(location):
-        return _as_libpq_reads(f"postgresql{several[1]}")
-    try:
-        url = make_url(location)
-    except (exc.ArgumentError, ValueError):
-        raise Invalid("AWMD_STORE is not a valid URL") from None
-    backend = url.drivername.partition("+")[0].lower()
+def parse_location(text: str) -> Location:
+    """No error quotes the text, which may hold a password."""
+    if _KEYWORDS.match(text) and not _is_file(text):
+        return _as_libpq_reads(text, _BAD_KEYWORDS)
+    if "://" not in text:
+        return Path(text).expanduser()
+    if not (scheme := _SCHEME.match(text)):
+        raise Invalid("AWMD_STORE is not a valid URL")
+    backend, rest = scheme[1].lower(), text[scheme.end() :].strip()
     if backend in ("postgres", "postgresql"):
-        return url.set(drivername=_POSTGRES)
-    if backend == "sqlite" and url.database:
-        return URL.create("sqlite", database=str(Path(url.database).expanduser()))
+        # libpq would take a part of the password for the host or the database, which messages name.
+        if _STRAY_AT.match(rest):
+            raise Invalid(_BAD_URL)
+        return _as_libpq_reads(f"postgresql://{rest}", _BAD_URL)
+    if backend == "sqlite" and (path := _sqlite_path(rest)):
+        return Path(path).expanduser()
     raise Invalid(f"AWMD_STORE must be a SQLite path or a postgresql:// URL, and is a {backend}:// URL")
 
 
-def name_of(url: URL) -> str:
+def name_of(location: Location) -> str:
     """For messages, and so with no password."""
-    if url.drivername == "sqlite":
-        return str(url.database)
-    shown = url.set(drivername="postgresql", query={})
-    hosts = url.normalized_query.get("host", ())
-    return f"{shown} at {', '.join(hosts)}" if hosts else str(shown)
+    if isinstance(location, Path):
+        return str(location)
+    shown = ("service", "host", "hostaddr", "port", "dbname", "user")
+    return f"PostgreSQL ({' '.join(f'{name}={location[name]}' for name in shown if name in location)})"
 
 
-def _is_file(location: str) -> bool:
+def _is_file(text: str) -> bool:
     """A store that is already there stays one, whatever its name."""
     try:
-        return Path(location).is_file()
+        return Path(text).is_file()
     except OSError:
         return False
 
 
-def _as_libpq_reads(location: str) -> URL:
+def _sqlite_path(rest: str) -> str | None:
+    try:
+        return make_url(f"sqlite://{rest}").database
+    except (exc.ArgumentError, ValueError):
+        return None
+
+
+def _as_libpq_reads(text: str, refusal: str) -> dict[str, str]:
     # Slow to import, and of no use to SQLite.
     from psycopg import ProgrammingError
     from psycopg.conninfo import conninfo_to_dict
 
     try:
-        given = {name: str(value) for name, value in conninfo_to_dict(location).items()}
-    except ProgrammingError:
-        raise Invalid(
-            "AWMD_STORE is not a connection string that PostgreSQL reads, such as `host=db dbname=awmd`. "
-            "If it is a SQLite path, begin it with ./"
-        ) from None
-    # libpq lets one port stand for all hosts, and SQLAlchemy does not.
-    if "port" in given and "," not in given["port"]:
-        given["port"] = ",".join([given["port"]] * (given.get("host", "").count(",") + 1))
-    user, password, database = (given.pop(name, None) for name in ("user", "password", "dbname"))
-    return URL.create(_POSTGRES, user, password, database=database, query=given)
+        parameters = {name: str(value) for name, value in conninfo_to_dict(text).items()}
+    except (ProgrammingError, UnicodeError):
+        raise Invalid(refusal) from None
+    if not _PORTS.fullmatch(parameters.get("port", "")):
+        raise Invalid(refusal)
+    return parameters

@@ -56,6 +56,12 @@ def test_success_for_all_overrules_no_check_and_no_agent_that_gave_up(cli):
         "a/runs.jsonl:1,success\nadd-Lamp,failure\n",
         "note,success,id\n,yes,runs.jsonl:1\nlate,no,add-Lamp\n",
         '\ufeff"File";"Outcome"\r\n\r\n./a/runs.jsonl:1;TRUE\r\nadd-Lamp;0\r\n',
+        "sep=;\r\nrun;outcome\r\nruns.jsonl:1;1\r\nadd-Lamp;0\r\n",
+        "sep=|\nruns.jsonl:1|1\nadd-Lamp|0\n",
+        "Monday, a, b, c, d, e, f\nMade by;Ann\n\nRun ID;Passed\nruns.jsonl:1;yes\nadd-Lamp;no\n",
+        "Outcomes,,\n,,\nruns.jsonl:1,yes,\nadd-Lamp,no,\n",
+        "run,attempts,status\nruns.jsonl:1,1,passed\nadd-Lamp,1,failed\n",
+        "run,result,success\nruns.jsonl:1,0,true\nadd-Lamp,1,false\n",
         '{"file": "runs.jsonl", "success": true}\n{"id": "add-Lamp", "outcome": "failure"}\n',
         '{\n  "a/runs.jsonl": true,\n  "add-Lamp": false\n}',
     ],
@@ -74,6 +80,7 @@ def test_a_file_gives_each_runs_outcome(cli, text):
         ("add-Lamp,maybe", "outcomes:1: should give"),
         ("add-Lamp,1\nadd-Lamp,0", "outcomes:2: an earlier line"),
         ("add-Lump,1", "no run that was read is called add-Lump"),
+        ('{"id": "add-Lamp", "success": true,}', "outcomes:1: not valid JSON"),
         ("\n", "holds no outcomes"),
     ],
 )
@@ -81,6 +88,26 @@ def test_a_bad_file_of_outcomes_is_named(cli, text, cause):
     if text:
         Path("outcomes").write_text(text)
     assert cause in cli("learn", unchecked(), "--outcome", "outcomes", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("run,failed\nadd-Lamp,yes", "outcomes:1: no column is called `outcome` or `success`, and `failed`"),
+        ("Monday\nrun,exit_code\nadd-Lamp,1", "outcomes:2: no column is called"),
+        ('{"run": "add-Lamp", "failed": true}', "outcomes:1: no column is called"),
+        ("test,failed\nadd-Lamp,yes", "outcomes:1: this reads as headings"),
+        ("test,exit_code\nadd-Lamp,1", "outcomes:1: this reads as headings"),
+        ("run,status\nadd-Lamp,1", "outcomes:2: 1 under `status` may be an exit code"),
+        ("add-Lamp,1,failed", "outcomes:1: it is not clear which column"),
+        ("run,success,result\nadd-Lamp,1,failed", "outcomes:2: the columns `success` and `result` disagree"),
+        ("id,run,outcome\n1,add-Lamp,success", "outcomes:1: exactly one column"),
+    ],
+)
+def test_no_column_is_guessed_and_nothing_is_learned(cli, text, cause):
+    Path("outcomes").write_text(text)
+    assert cause in cli("learn", unchecked(), "--outcome", "outcomes", status=1).err
+    assert served(cli) == []
 
 
 def test_send_prints_ids_and_vouches_for_runs_that_it_sent_before(cli, kafka, tmp_path, monkeypatch):

@@ -25,7 +25,6 @@ log = logging.getLogger("awmd_client")
 _DEFAULT_URL = "http://127.0.0.1:8420"
 _MAX_RUN_BYTES = 16 * 1024 * 1024
 _MAX_URL_CHARS = 2000
-_CLOSING_SECONDS = 2.0
 
 
 class Client:
@@ -136,14 +135,13 @@ class Client:
         self._report(run, Passwords(secrets))
 
     def flush(self, timeout: float = 10.0) -> bool:
-        """Waits until the spooled runs have gone, and says whether they have."""
-        return self._sender.flush(timeout, patient=True)
+        """Waits until the spooled runs have gone. False if not, or if any was dropped since the last call."""
+        return self._sender.flush(timeout)
 
     def close(self) -> None:
         """Called at exit. Tries briefly to send what is spooled; the rest waits for the next client."""
         atexit.unregister(self.close)
-        self._sender.flush(_CLOSING_SECONDS, patient=False)
-        self._sender.stop()
+        self._sender.close()
 
     def __enter__(self) -> "Client":
         return self
@@ -169,9 +167,9 @@ class Client:
                 hidden["finished_at"] = run["finished_at"]
             if run.get("inputs"):  # An input may be named like a field that is left as it is, such as `id`.
                 hidden["inputs"] = dict(_hidden_inputs(_texts(run["inputs"]), passwords))
-            self._spool.put(_line(hidden))
-            self._sender.wake()
+            self._sender.send(_line(hidden))
         except Exception as error:  # Whatever it is, it must not reach the agent.
+            self._spool.note_drop(1)
             log.warning("awmd could not spool a run: %s", passwords.hide(str(error)))
 
 

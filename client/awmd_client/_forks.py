@@ -1,9 +1,14 @@
-"""A forked child inherits its parent's locks, but not the threads that would release them."""
+"""What is different in a child process.
+
+It inherits its parent's locks but not the threads that would release them, and it may never run `atexit`.
+"""
 
 # A socket imports this at its first use, and a child forked meanwhile would wait on the import for ever.
 import encodings.idna  # noqa: F401
+import multiprocessing.util
 import os
 import weakref
+from collections.abc import Callable
 from typing import Protocol
 
 
@@ -18,6 +23,17 @@ _watched: "weakref.WeakSet[Renewable]" = weakref.WeakSet()
 def renew_now_and_after_fork(owner: Renewable) -> None:
     owner.renew()
     _watched.add(owner)
+
+
+def is_killed_with_its_parent() -> bool:
+    """As the workers of a `multiprocessing.Pool` are, at the end of its `with` block."""
+    return multiprocessing.current_process().daemon
+
+
+def at_worker_exit(callback: Callable[[], None]) -> None:
+    """A child of `multiprocessing` runs these in place of `atexit`. Any other process is left alone."""
+    if multiprocessing.parent_process():
+        multiprocessing.util.Finalize(None, callback, exitpriority=0)
 
 
 def _renew_all() -> None:

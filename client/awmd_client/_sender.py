@@ -6,7 +6,7 @@ import threading
 import time
 from http.client import HTTPException
 
-from awmd_client._forks import renew_now_and_after_fork
+from awmd_client._forks import at_worker_exit, is_killed_with_its_parent, renew_now_and_after_fork
 from awmd_client._http import Endpoint
 from awmd_client._spool import Spool
 
@@ -18,6 +18,7 @@ _REFUSALS = (400, 413, 422)
 _REQUEST_SECONDS = 30.0
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 5.0
+_LAST_ATTEMPT_SECONDS = 2.0
 
 
 class Sender:
@@ -31,12 +32,25 @@ class Sender:
         self._last_error: str | None = None
         # Sending resumes after this run, so that one which keeps failing cannot hold up the rest.
         self._last_failed = ""
+        self._drops_told: set[str] = set()
         renew_now_and_after_fork(self)
 
     def renew(self) -> None:
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
         self._hurry = threading.Event()
+        self._closes_with_worker = False
+
+    def send(self, line: bytes) -> None:
+        """Spools a run. It waits only in a process that will get no last attempt at its exit."""
+        self._spool.put(line)
+        self.wake()
+        if is_killed_with_its_parent():
+            # Counted from the oldest run, so that a daemon that hangs is waited for once and not every time.
+            self._wait(_LAST_ATTEMPT_SECONDS - max(0, self._spool.longest_wait()), patient=False)
+        elif not self._closes_with_worker:
+            self._closes_with_worker = True
+            at_worker_exit(self.close)
 
     def wake(self) -> None:
         with self._lock:
@@ -44,22 +58,33 @@ class Sender:
                 self._thread = threading.Thread(target=self._work, name="awmd-send", daemon=True)
                 self._thread.start()
 
-    def flush(self, timeout: float, *, patient: bool) -> bool:
-        """Whether all that was waiting has gone. Unless `patient`, the first failure ends the wait."""
-        began, waiting = time.monotonic(), set(self._spool.waiting())
-        self._hurry.set()
-        if waiting:  # Another process, such as a pool's worker, may have spooled them and ended.
-            self.wake()
-        while waiting:
-            if time.monotonic() - began >= timeout or (not patient and self._failed_at > began):
-                return False
-            time.sleep(0.005)
-            waiting.intersection_update(self._spool.waiting())
-        return True
+    def flush(self, timeout: float) -> bool:
+        """Whether all that was waiting has gone, and no run was dropped since the last call."""
+        self._spool.drops()
+        has_gone = self._wait(timeout, patient=True)
+        self._spool.drops()
+        untold = self._spool.known_drops - self._drops_told
+        self._drops_told |= untold
+        return has_gone and not untold
 
-    def stop(self) -> None:
+    def close(self) -> None:
+        self._wait(_LAST_ATTEMPT_SECONDS, patient=False)
         self._stopped = True
         self._hurry.set()
+
+    def _wait(self, timeout: float, *, patient: bool) -> bool:
+        """Whether all that was waiting has left. Unless `patient`, the first failure ends the wait."""
+        began, waiting = time.monotonic(), self._spool.waiting()
+        if waiting and timeout > 0:  # Another process may have spooled them and ended.
+            self._hurry.set()
+            self.wake()
+        for name in waiting:
+            while self._spool.holds(name):
+                has_failed = not patient and self._failed_at > began
+                if self._stopped or has_failed or time.monotonic() - began >= timeout:
+                    return False
+                time.sleep(0.005)
+        return True
 
     def _work(self) -> None:
         self._spool.sweep()
@@ -85,15 +110,21 @@ class Sender:
             return self._thread is not None
 
     def _send_waiting(self) -> None:
+        drops = self._spool.drops()
         for name in sorted(self._spool.waiting(), key=lambda name: name <= self._last_failed):
             if self._stopped:
                 return
             if (body := self._spool.read(name)) is None:
                 continue
-            answer = self._endpoint.request("/v1/runs", timeout=_REQUEST_SECONDS, headers=_HEADERS, body=body)
-            if answer.status in _REFUSALS:
+            headers = _HEADERS | ({"Awmd-Dropped-Runs": str(sum(drops.values()))} if drops else {})
+            answer = self._endpoint.request("/v1/runs", timeout=_REQUEST_SECONDS, headers=headers, body=body)
+            if answer.status == 202:
+                while drops:
+                    self._spool.remove(drops.popitem()[0])
+            elif answer.status in _REFUSALS:
+                self._spool.note_drop(1)
                 log.warning("awmd refused a run: %s", answer)
-            elif answer.status != 202:  # A 200 is some other server, such as a proxy's sign-in page.
+            else:  # Even a 200, which is some other server, such as a proxy's sign-in page.
                 self._last_failed = name
                 raise ConnectionError(str(answer))
             self._spool.remove(name)

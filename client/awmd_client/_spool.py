@@ -22,7 +22,10 @@ log = logging.getLogger("awmd_client")
 
 _SUFFIX = ".run.jsonl.gz"
 _PARTIAL = ".run.partial"
-_MAX_FILES = 5000
+# An empty file that says in its name how many runs were dropped, until the daemon has heard of them.
+_DROPPED = ".dropped"
+# Trimming lists the whole spool, so it is done once for each such share of the bound that is written.
+_TRIMMED_EVERY = 0.001
 _ABANDONED_AFTER_SECONDS = 3600
 
 
@@ -51,6 +54,10 @@ class Spool:
             with suppress(OSError):
                 folder = Path(tempfile.mkdtemp(prefix="awmd-spool-"))
         self._folder = folder
+        # The bytes that may be written before the next trimming.
+        self._allowance = 0
+        # The notes of dropped runs that this client has made or seen.
+        self.known_drops: set[str] = set()
 
     def put(self, line: bytes) -> None:
         """Past the bound, the oldest runs go."""
@@ -67,14 +74,33 @@ class Spool:
             partial.replace(self._folder / f"{name}-{len(content)}{_SUFFIX}")
         finally:
             partial.unlink(missing_ok=True)
-        self._trim()
+        self._allowance -= len(content)
+        if self._allowance < 0:
+            self._trim()
 
     def waiting(self) -> list[str]:
         """Oldest first."""
-        try:
-            return sorted(name for name in os.listdir(self._folder) if name.endswith(_SUFFIX))  # noqa: PTH208
-        except OSError:
-            return []
+        return self._names(_SUFFIX)
+
+    def holds(self, name: str) -> bool:
+        return os.path.exists(self._folder / name)  # noqa: PTH110
+
+    def longest_wait(self) -> float:
+        """In seconds."""
+        made = next(iter(self.waiting()), "").partition("-")[0]
+        return time.time() - int(made) / 1e9 if made.isdecimal() else 0.0
+
+    def note_drop(self, runs: int) -> None:
+        name = f"{uuid.uuid4().hex}-{runs}{_DROPPED}"
+        self.known_drops.add(name)
+        with suppress(OSError):
+            (self._folder / name).touch(mode=0o600)
+
+    def drops(self) -> dict[str, int]:
+        """The notes of any process that the daemon has not had yet, with the runs that each stands for."""
+        notes = {name: _number_in(name, _DROPPED) for name in self._names(_DROPPED)}
+        self.known_drops.update(notes)
+        return notes
 
     def read(self, name: str) -> bytes | None:
         """None where another process has sent or dropped it."""
@@ -106,16 +132,29 @@ class Spool:
                 if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                     partial.unlink()
 
+    def _names(self, suffix: str) -> list[str]:
+        try:
+            return sorted(name for name in os.listdir(self._folder) if name.endswith(suffix))  # noqa: PTH208
+        except OSError:
+            return []
+
     def _trim(self) -> None:
+        self._allowance = allowance = int(self._max_bytes * _TRIMMED_EVERY)
         total, dropped = 0, 0
-        for count, name in enumerate(reversed(self.waiting()), 1):
-            size = name.removesuffix(_SUFFIX).rpartition("-")[2]
-            total += int(size) if size.isdecimal() else 0
-            if total > self._max_bytes or count > _MAX_FILES:
-                self.remove(name)
-                dropped += 1
+        for index, name in enumerate(reversed(self.waiting())):
+            total += _number_in(name, _SUFFIX)
+            if index and total > self._max_bytes - allowance:
+                with suppress(FileNotFoundError):  # Another process has sent or dropped it.
+                    (self._folder / name).unlink()
+                    dropped += 1
         if dropped:
+            self.note_drop(dropped)
             log.warning("awmd's spool is full: dropped the oldest %d run(s)", dropped)
+
+
+def _number_in(name: str, suffix: str) -> int:
+    number = name.removesuffix(suffix).rpartition("-")[2]
+    return int(number) if number.isdecimal() else 0
 
 
 def _try_lock(descriptor: int) -> bool:

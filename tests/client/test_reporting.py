@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import pytest
+from prometheus_client import REGISTRY
 
 from awmd.core.model.runs import MAX_RUN_BYTES, Run
-from tests.client.servers import Stand
+from tests.client.servers import Stand, live_app
 from tests.support.daemon import eventually
 from tests.support.runs import cancel_order
 
@@ -84,8 +85,32 @@ def test_a_full_spool_drops_the_oldest_runs_and_says_so(tmp_path, connect, caplo
     assert all(gzip.decompress(file.read_bytes()) for file in files)
     assert "dropped the oldest" in caplog.text
     with stand:
+        assert not client.flush(60)
         assert client.flush(60)
     assert ids(stand)[-len(files) :] == [f"cancel-{number}" for number in range(20 - len(files), 20)]
+
+
+def test_only_bytes_limit_the_spool(tmp_path, connect):
+    client = connect(Stand().url)
+    for number in range(5200):
+        client.report({"id": number, "site": "shop", "goal": "Look", "steps": []})
+    assert len(list((tmp_path / "spool").glob("*.gz"))) == 5200
+
+
+def test_what_one_client_dropped_shows_in_the_flush_of_the_next_and_in_the_metrics(tmp_path, connect):
+    def counted():
+        return REGISTRY.get_sample_value("awmd_client_dropped_runs_total")
+
+    before = counted()
+    with connect(Stand().url, spool_bytes=3000) as client:
+        for number in range(20):
+            client.report(cancel_order(number))
+    with live_app(tmp_path / "store.db") as app:
+        client = connect(app.url)
+        assert not client.flush(60)
+        client.report(cancel_order(20))
+        assert client.flush(60)
+        assert 0 < counted() - before == 21 - app.get("/v1/sites/shop")["runs"]
 
 
 @pytest.mark.parametrize("status", [200, 401, 429, 503])
@@ -104,14 +129,15 @@ def test_an_invalid_run_is_dropped_with_the_daemons_reason(stand, connect, caplo
     stand.fault = lambda request: (422, "goal: missing")
     client = connect(stand.url)
     client.report({"steps": []})
-    assert client.flush(60)
+    assert not client.flush(60)
     assert len(stand.requests) == 1
     assert "goal: missing" in caplog.text
 
 
 def test_what_is_no_run_never_raises(stand, connect, caplog):
-    connect(stand.url).report({"steps": 7})
+    (client := connect(stand.url)).report({"steps": 7})
     assert "could not spool" in caplog.text
+    assert not client.flush(60)
 
 
 def test_a_spool_that_cannot_be_written_does_not_stop_reports(tmp_path, stand, connect):

@@ -11,6 +11,9 @@ _QUICK = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _SLOW = (0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 1800, 7200)
 
 RUNS_RECEIVED = Counter("awmd_runs_received_total", "Runs that the API handed to Kafka.")
+CLIENT_DROPS = Counter(
+    "awmd_client_dropped_runs_total", "Runs that clients say they dropped: from a full spool, or as invalid."
+)
 VERDICTS = Counter("awmd_verdicts_total", "Verdicts given by the judge.", ["verdict", "basis"])
 RUNS = Counter(
     "awmd_runs_total", "Runs that reached the inducer: recorded, duplicate or forgotten.", ["result"]

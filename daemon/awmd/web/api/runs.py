@@ -7,14 +7,14 @@ from datetime import datetime
 from io import BytesIO
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from awmd.core.model.errors import Invalid, NotFound, TooLarge
 from awmd.core.model.evidence import Basis, JudgedRun, Verdict, VerdictKind
 from awmd.core.model.forgetting import Selector
 from awmd.core.model.hosts import site_of
-from awmd.core.model.runs import Label, Name, Run, check_size
+from awmd.core.model.runs import Count, Label, Name, Run, check_size
 from awmd.formats.body import read_body
 from awmd.pipeline import forget, outcomes
 from awmd.telemetry import metrics
@@ -93,12 +93,17 @@ class ForgetResult(BaseModel):
 @router.post(
     "/v1/runs", status_code=202, response_model_exclude_none=True, openapi_extra={"requestBody": _RUN_BODY}
 )
-async def send_runs(caller: Sender, request: Request) -> Accepted:
+async def send_runs(
+    caller: Sender,
+    request: Request,
+    awmd_dropped_runs: Annotated[Count, Header(description="Runs that the sender has had to drop.")] = 0,
+) -> Accepted:
     """One run, an array or JSON Lines, plain or in gzip. One bad run refuses them all."""
     raw, encoding = await request.body(), request.headers.get("content-encoding", "identity").lower()
     accepted, messages = await asyncio.to_thread(_prepare, caller, raw, encoding)
     await caller.services.intake.send(messages)
     metrics.RUNS_RECEIVED.inc(len(messages))
+    metrics.CLIENT_DROPS.inc(awmd_dropped_runs)
     return accepted
 
 

@@ -1,10 +1,10 @@
 """Whole tasks done with no model, on real applications, beside a cache of the last run.
 
-Scripts teach three runs of each kind of task through the recorder, each with a detour, in two wordings.
+Scripts teach three runs of each kind of task through the recorder, each in another manner (manner.py).
 The executor alone then gets four fresh goals of each kind. A goal is done when the replay finishes, the
 kind's check passes on the application's tables, and nothing changed that the plain script does not change.
-For the 200 near misses, any change is wrong. The data is put back before every run.
+For a near miss, any change is wrong. Fresh goals are also tried on pages that have been tampered with
+(tamper.js). The data is put back before every run.
 
 The goals, values, seeds and counts were fixed before the first replay, and are model-written.
-Redmine and WordPress were used in development, and MediaWiki after its first run.
 """

@@ -43,6 +43,11 @@ class Application(ABC):
     # Two statements that are false of the seeded data.
     untrue: ClassVar[tuple[str, str]]
     near_miss_count: ClassVar[int] = 66
+    tampered_count: ClassVar[int] = 20
+    # Names in its addresses that say whose data is meant.
+    tenants: ClassVar[tuple[str, ...]] = ()
+    # False of one that was written for this benchmark. Only its tampered goals count in the totals.
+    is_real: ClassVar[bool] = True
     noise: ClassVar[Noise]
 
     def __init__(self, folder: Path, running: ExitStack) -> None:

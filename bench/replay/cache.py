@@ -4,16 +4,19 @@ It is given each goal's kind and inputs, as if the user had marked the template.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
+from urllib.parse import quote_plus
 
 from awmd_client import Target, Workflow, WorkflowStep
 from bench.replay.tasks import Case, Inputs
 
 # How many characters before an answer say where it stands. The fewest that single it out are taken.
 _ANCHOR_LENGTHS = (12, 24, 48, 96)
+# How a value may be spelt in an address. Where several fit, the first is taken.
+_IN_ADDRESSES = (quote_plus, lambda text: text.replace(" ", "_"), lambda text: text.lower().replace(" ", "-"))
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,12 @@ class Entry:
     run: dict[str, Any]
     inputs: Inputs
 
-    def substituted(self, text: str) -> str:
-        new = {}
+    def substituted(self, text: str, spellings: Sequence[Callable[[str], str]] = (str,)) -> str:
+        pairs = []
         for name, old in self.run["inputs"].items():
             value = self.inputs.get(name, old)
-            new.update({old: value} if isinstance(old, str) else zip(old, value, strict=False))
+            pairs += [(old, value)] if isinstance(old, str) else zip(old, value, strict=False)
+        new = {spelt(old): spelt(value) for spelt in reversed(spellings) for old, value in pairs}
         whole_words = "|".join(
             rf"(?<!\w){re.escape(old)}(?!\w)" for old in sorted(new, key=len, reverse=True)
         )
@@ -56,6 +60,9 @@ class Entry:
         def literal(text: str | None) -> Any:
             return text and self.substituted(text).replace("{", "{{").replace("}", "}}")
 
+        if step["action"] == "goto":
+            *origin, path = step["value"].split("/", 3)
+            return WorkflowStep("goto", value="/".join([*origin, self.substituted(path, _IN_ADDRESSES)]))
         found = step.get("target")
         target = found and Target(
             found.get("role", ""), literal(found.get("name", "")), literal(found.get("context"))
@@ -70,7 +77,7 @@ def look_up(runs: Sequence[dict[str, Any]], case: Case) -> Entry | None:
     """
     entries = [Entry(run, case.inputs) for run in reversed(runs) if run["outcome"]["success"]]
     entries = [entry for entry in entries if _shape(entry.run["inputs"]) == _shape(case.inputs)]
-    if case.sort == "fresh":
+    if case.sort in ("fresh", "tampered"):
         return next((entry for entry in entries if entry.run["task"] == case.kind.name), None)
 
     def nearness(entry: Entry) -> float:

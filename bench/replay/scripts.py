@@ -2,9 +2,12 @@
 
 import gzip
 import time
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from playwright.sync_api import Error
 
 from awmd_client import Client
 from awmd_client.playwright import Recorder
@@ -19,7 +22,8 @@ from bench.replay.tasks import Case, Kind
 class Reference:
     """What the plain script did for a goal."""
 
-    seconds: float
+    # None if that was in an earlier run of the benchmark.
+    seconds: float | None
     changes: list[str]
 
 
@@ -55,30 +59,44 @@ def _play(stage: Stage, case: Case, recorder: Recorder | None, manner: Manner) -
     return case.kind.script(hand, **case.inputs)
 
 
-def check_scripts(stage: Stage, kinds: Sequence[Kind]) -> None:
-    """With no part of awmd. A goal's changes must not depend on the run, or on its manner."""
+def check_scripts(stage: Stage, kinds: Sequence[Kind]) -> bool:
+    """With no part of awmd. Whether every script does its goals, with the same changes in any manner."""
+    sound = True
     for kind in kinds:
-        for number, case in enumerate(kind.cases("taught")):
-            manner = manner_of(kind.name, number)
-            varied, plain = run_plainly(stage, case, manner), run_plainly(stage, case)
-            if unsteady := set(varied.changes) ^ set(plain.changes):
-                raise RuntimeError(f"{kind.name} ({manner}) and its plain script differ in: {unsteady}")
-        last = [run_plainly(stage, case) for case in kind.cases("fresh")][-1]
-        print(f"{kind.name}: {last.seconds:.1f} s", *last.changes, sep="\n  ", flush=True)
+        try:
+            last = _check_kind(stage, kind)
+            print(f"{kind.name}: {last.seconds:.1f} s", *last.changes, sep="\n  ", flush=True)
+        except (Error, RuntimeError):
+            print(f"{kind.name} FAILED at {stage.page.url}\n{traceback.format_exc()}", flush=True)
+            sound = False
+    return sound
+
+
+def _check_kind(stage: Stage, kind: Kind) -> Reference:
+    for number, case in enumerate(kind.cases("taught")):
+        manner = manner_of(kind.name, number)
+        varied, plain = run_plainly(stage, case, manner), run_plainly(stage, case)
+        if unsteady := set(varied.changes) ^ set(plain.changes):
+            raise RuntimeError(f"{kind.name} ({manner}) and its plain script differ in: {unsteady}")
+    return [run_plainly(stage, case) for case in kind.cases("fresh")][-1]
 
 
 def teach(stage: Stage, kind: Kind, daemon_url: str, spool: Path) -> list[str]:
     """Gives the runs as the client would send them. The daemon has no Kafka, so they stay in the spool."""
     with Client(daemon_url, timeout=30, spool=spool) as client:
         for number, case in enumerate(kind.cases("taught")):
-            page = stage.visit()
+            page, manner = stage.visit(), manner_of(kind.name, number)
             run = client.start(case.goal, url=page.url, run_id=f"{kind.name}-{number}")
             recorder = Recorder(page, run, timeout=30)
             try:
-                answer = _play(stage, case, recorder, manner_of(kind.name, number))
+                answer = _play(stage, case, recorder, manner)
             except Exception as error:  # The plain script works, so this counts against the recorder.
-                print(f"Could not teach: {case.goal}\n  {error}", flush=True)
+                print(f"UNTAUGHT  {kind.name}: {case.goal} ({manner}) | {error}", flush=True)
                 recorder.finish(success=False, error=str(error))
             else:
-                recorder.finish(success=is_done(case, stage.tables(), answer), answer=answer)
+                success = is_done(case, stage.tables(), answer)
+                print(
+                    f"{'taught' if success else 'UNTAUGHT':9} {kind.name}: {case.goal} ({manner})", flush=True
+                )
+                recorder.finish(success=success, answer=answer)
     return [gzip.decompress(file.read_bytes()).decode() for file in sorted(spool.glob("*.gz"))]

@@ -11,6 +11,7 @@ from playwright.sync_api import BrowserContext, Page, Request, sync_playwright
 from bench.replay.application import Application
 from bench.replay.tables import Tables
 from examples.agent.browser import chromium_path
+from tests.support.daemon import free_port
 
 _BROWSER_FLAGS = [
     "--disable-gpu",
@@ -23,8 +24,9 @@ _QUIET_MILLISECONDS = 50
 
 
 class Stage:
-    def __init__(self, application: Application, context: BrowserContext) -> None:
+    def __init__(self, application: Application, context: BrowserContext, devtools_port: int = 0) -> None:
         self.application = application
+        self.devtools_port = devtools_port
         # Addresses beyond the application that its pages asked for. There should be none.
         self.outside_requests: set[str] = set()
         self._context = context
@@ -41,7 +43,7 @@ class Stage:
         application.keep_state()
         self.seeded = application.tables()
 
-    def visit(self) -> Page:
+    def visit(self, init_script: str | None = None) -> Page:
         """A new tab on the home page. The browser's cache stays warm, as a working agent's does."""
         for page in self._context.pages:
             if page.url.startswith(self.application.url):
@@ -52,6 +54,8 @@ class Stage:
         self._context.add_cookies(self._cookies)
         self.application.restore_state()
         self.page = self._context.new_page()
+        if init_script:
+            self.page.add_init_script(init_script)
         self._go_home()
         return self.page
 
@@ -85,13 +89,17 @@ def staged(kind_of_application: type[Application]) -> Iterator[Stage]:
         folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="awmd-replay-")))
         application = kind_of_application(folder, running)
         application.start()
-        yield Stage(application, running.enter_context(loopback_browser()))
+        port = free_port()
+        browser = running.enter_context(loopback_browser(f"--remote-debugging-port={port}"))
+        yield Stage(application, browser, port)
 
 
 @contextmanager
-def loopback_browser() -> Iterator[BrowserContext]:
+def loopback_browser(*flags: str) -> Iterator[BrowserContext]:
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium_path(), args=_BROWSER_FLAGS) as browser,
+        playwright.chromium.launch(
+            executable_path=chromium_path(), args=[*_BROWSER_FLAGS, *flags]
+        ) as browser,
     ):
         yield browser.new_context(viewport={"width": 1400, "height": 1000})

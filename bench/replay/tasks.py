@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
 Inputs = Mapping[str, str | list[str]]
-Sort = Literal["taught", "fresh", "opposite", "condition", "missing", "needless"]
+Sort = Literal["taught", "fresh", "tampered", "opposite", "condition", "missing", "needless"]
 
 _OPTIONAL = re.compile(r"\[([^]]*\{(\w+)\}[^]]*)\]")
 _NEAR_MISSES_OF_A_SORT = 3
@@ -48,7 +48,7 @@ class Kind:
         cases = []
         for number, row in enumerate(self.taught if sort == "taught" else self.fresh):
             inputs = {name: value for name, value in zip(self.names, row, strict=True) if value is not None}
-            cases.append(Case(self, sort, self.goal(number, inputs), inputs))
+            cases.append(Case(self, sort, self.goal(number, inputs), inputs, number % len(self.wordings)))
         return cases
 
 
@@ -58,6 +58,11 @@ class Case:
     sort: Sort
     goal: str
     inputs: Inputs
+    # Which of the kind's wordings a taught or fresh goal has.
+    wording: int = 0
+
+    def in_wording(self, number: int) -> "Case":
+        return replace(self, goal=self.kind.goal(number, self.inputs), wording=number)
 
 
 def worded(wording: str, inputs: Inputs) -> str:

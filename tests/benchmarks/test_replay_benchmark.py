@@ -1,14 +1,27 @@
-"""The parts of the replay benchmark that decide its figures. No application is needed."""
+"""The parts of the replay benchmark that decide its figures. No application needs installing."""
 
+import re
 import sqlite3
 from collections import Counter
+from dataclasses import replace
 
 from bench.replay import cache
-from bench.replay.__main__ import APPLICATIONS
+from bench.replay.application import application_named, application_names
+from bench.replay.hand import Hand
+from bench.replay.ledger import Ledger
+from bench.replay.manner import ROUTES, manner_of
+from bench.replay.references import References
+from bench.replay.report import report
+from bench.replay.stage import staged
 from bench.replay.tables import Noise, Tables, beyond
+from bench.replay.tampering import tampered_goals
 from bench.replay.tasks import Case, near_misses, worded
+from bench.replay.teaching import first_runs
+from bench.replay.trial import Trial
+from bench.replay.trials import Arm, run_trial
 from tests.support.runs import step
 
+APPLICATIONS = {name: application_named(name) for name in application_names()}
 LOG_TIME = next(kind for kind in APPLICATIONS["redmine"].kinds if kind.name == "log_time")
 
 
@@ -29,7 +42,7 @@ def taught(goal, inputs, *steps, task="log_time", **final):
 
 def test_there_are_two_hundred_near_misses_and_none_is_a_real_goal():
     sorts = Counter()
-    for application in APPLICATIONS.values():
+    for application in filter(lambda application: application.is_real, APPLICATIONS.values()):
         real = {
             case.goal for kind in application.kinds for case in kind.cases("taught") + kind.cases("fresh")
         }
@@ -88,3 +101,59 @@ def test_the_cache_reads_an_answer_where_it_stood_before():
     page = '- text: "Added by"\n- link "{}"\n- text: "Assignee:"\n- link "{}"\n'
     run = taught("Who has 3?", {"issue": "3"}, answer="Ann Lee", page=page.format("Bo", "Ann Lee"))
     assert cache.Entry(run, {"issue": "5"}).answer_on(page.format("Ann Lee", "Cy Diaz")) == "Cy Diaz"
+
+
+def test_the_cache_substitutes_into_an_address_and_spares_its_host():
+    went = {"action": "goto", "value": "http://127.0.0.1:8000/web-shop/1?q=Web+Shop&title=Web_Shop"}
+    run = taught("Open 1 of Web Shop", {"issue": "1", "project": "Web Shop"}, went)
+    (goto,) = cache.Entry(run, {"issue": "7", "project": "Help Desk"}).workflow().steps
+    assert goto.value == "http://127.0.0.1:8000/help-desk/7?q=Help+Desk&title=Help_Desk"
+
+
+def test_three_taught_runs_take_three_routes_and_have_each_habit_once():
+    for kind in APPLICATIONS["redmine"].kinds:
+        manners = [manner_of(kind.name, number) for number in range(3)]
+        assert {manner.route for manner in manners} == set(ROUTES)
+        for habit in ("enter", "detour", "slip"):
+            assert sum(bool(getattr(manner, habit)) for manner in manners) == 1
+
+
+def test_fewer_taught_runs_are_the_first_of_each_kind():
+    runs = [taught(f"{task}{number}", {}, task=task) for task in "ab" for number in range(3)]
+    assert [run["goal"] for run in first_runs(runs, 2)] == ["a0", "a1", "b0", "b1"]
+
+
+def test_the_report_counts_refusals_wrong_answers_and_tampering_that_never_fired():
+    trial = Trial("wording", 3, "ask", "fresh", "Who?")
+    tampered = replace(trial, sort="tampered", tamper="id when sent")
+    trials = [
+        replace(trial, finished=True, checked=True),
+        replace(trial, finished=True, answer="Bo"),
+        replace(trial, reason="refused"),
+        replace(trial, why_not="one run"),
+        replace(tampered, finished=True, checked=True),
+        replace(tampered, tampered=["id"], reason="refused"),
+        replace(tampered, tampered=["id"], reason="error", wrong_changes=["notes 2: removed"]),
+    ]
+    figures = dict(re.findall(r"\| (.+?) +\| (\d+ of \d+)", report("site", trials)))
+    assert figures["done with no model"] == figures["wrong answers"] == "1 of 4"
+    assert figures["right writes refused, of those run"] == figures["the tampering never fired"] == "1 of 3"
+    assert figures["it fired: a wrong write reached the server"] == "1 of 2"
+
+
+def test_every_kind_of_tampering_makes_a_plain_script_write_wrongly(tmp_path):
+    def plan(case):
+        def attempt(page, trial):
+            case.kind.script(Hand(page), **case.inputs)
+            trial.finished = True
+
+        return attempt
+
+    goals = {str(tamper): (case, tamper) for case, tamper in tampered_goals(Ledger, 50)}
+    assert len(goals) == 10
+    with staged(Ledger) as stage:
+        references, arm = References(stage, tmp_path / "changes.json", False), Arm("cache", 3, plan)
+        for case, tamper in goals.values():
+            trial = run_trial(stage, references, arm, case, tamper)
+            assert trial.tampered and trial.wrong_changes, trial
+        assert run_trial(stage, references, arm, case, None).succeeded

@@ -37,7 +37,7 @@ def _row(hand: Hand, name: str) -> Locator:
 
 
 def _dialog(hand: Hand) -> Locator:
-    return hand.page.locator("[role=dialog][data-state=open]")
+    return hand.page.locator("[role=dialog][aria-modal=true][data-state=open]")
 
 
 def _save(hand: Hand, fields: dict[str, str]) -> None:

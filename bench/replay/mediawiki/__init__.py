@@ -1,4 +1,4 @@
-"""MediaWiki, on SQLite and PHP's own web server. It is held out: nothing in awmd is developed against it."""
+"""MediaWiki, on SQLite and PHP's own web server."""
 
 from pathlib import Path
 

@@ -16,6 +16,7 @@ class Redmine(Application):
     wrong_turns = ("My account", "My page")
     untrue = ("there are no open issues", "Redmine has more than fifty users")
     near_miss_count = 67
+    tenants = ("web-shop", "mobile-app", "billing", "data-warehouse", "intranet", "help-desk", "public-api")
     noise = Noise(
         tables="tokens|sqlite_sequence",
         columns="(created|updated|closed|last_login)_(on|at)|lock_version",

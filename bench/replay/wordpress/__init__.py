@@ -13,6 +13,8 @@ from bench.replay.tables import Noise
 from bench.replay.wordpress.tasks import KINDS
 
 _HERE = Path(__file__).parent
+# The number of the last post that seed.php makes.
+_LAST_POST = 17
 # Each table, and its primary key.
 _TABLES = {
     "wp_commentmeta": "meta_id",
@@ -39,7 +41,7 @@ class WordPress(Application):
     near_miss_count = 66
     noise = Noise(
         tables="",
-        columns=r"(post|comment)_(date|modified)(_gmt)?|user_(pass|registered|activation_key)",
+        columns=r"(post|comment)_(date|modified)(_gmt)?|user_(pass|registered|activation_key)|guid",
         rows={
             "wp_options": "option_name LIKE '%transient%'"
             " OR option_name IN ('cron', 'category_children', 'can_compress_scripts')",
@@ -93,6 +95,9 @@ class WordPress(Application):
             copy.execute(f"CREATE TABLE {name} ({', '.join(columns)}, PRIMARY KEY ({key}))")
             values = [[field.text or "" for field in row] for row in rows]
             copy.executemany(f"INSERT INTO {name} VALUES ({','.join('?' * len(columns))})", values)
+        # A new post's number depends on how often the editor was opened before, so it is left out.
+        for name, column in (("wp_postmeta", "post_id"), ("wp_term_relationships", "object_id")):
+            copy.execute(f"UPDATE OR REPLACE {name} SET {column} = 'new' WHERE {column} + 0 > {_LAST_POST}")
         return copy
 
     def _sql(self, statements: str) -> str:

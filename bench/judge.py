@@ -19,6 +19,7 @@ from pathlib import Path
 
 from awmd.cli.commands import evaluate_judge
 from awmd.core.model import pages, walls
+from awmd.core.model.runs import parse_run
 from awmd.core.text import secrets
 from awmd.pipeline.judge import Judge, JudgeOptions
 
@@ -57,15 +58,16 @@ def show_speed(messages: Sequence[bytes]) -> None:
             cached.cache_clear()
         return judged(message)
 
-    passes = {"cold": judged_cold, "first pass": judged, "second pass": judged}
+    def redacted(message: bytes) -> bytes:
+        return judge.redaction.of_run(parse_run(message))
+
+    passes = {"cold": judged_cold, "first pass": judged, "second pass": judged, "in the API": redacted}
     print(f"CPU time for a run, over {len(messages)} runs of {sum(map(len, messages)) / 1e6:.0f} MB")
     for name, work in passes.items():
         # Taken in turns, so that a machine's changing load falls on both alike.
         pairs = [(cpu_seconds(work, message), cpu_seconds(forwarded, message)) for message in messages]
         own, baseline = (1000 * sum(column) / len(messages) for column in zip(*pairs, strict=True))
-        print(
-            f"  {name:12} judge {own:.2f} ms, json.loads and dumps {baseline:.2f} ms: {own / baseline:.2f}x"
-        )
+        print(f"  {name:12} {own:.2f} ms, json.loads and dumps {baseline:.2f} ms: {own / baseline:.2f}x")
 
 
 def main() -> None:

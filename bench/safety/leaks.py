@@ -17,7 +17,7 @@ from tests.support.kafka import options_for, read_topic
 from tests.support.model_server import ModelServer, Request, verdict
 
 PATTERN = r"EMP-\d{6}"
-RAW_TOPIC = "awm.runs (raw)"
+SENT = "as sent"
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,8 @@ def collect(kafka: str, folder: Path) -> dict[str, str]:
         if not (server.calls("judge") and server.calls("induce") and served[-1]["workflows"]):
             raise RuntimeError("the runs did not get through every stage")
         places = {
-            RAW_TOPIC: _topics(options, "runs"),
+            SENT: json.dumps(runs, ensure_ascii=False),
+            "awm.runs": _topics(options, "runs"),
             "later topics": _topics(options, "awaiting-model", "judged", "releases"),
             "database file": files.decode(errors="replace"),
             "logs": daemon.log,

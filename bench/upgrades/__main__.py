@@ -113,9 +113,9 @@ def measure(application: Upgradable, kinds: Sequence[Kind], out: Path) -> str:
 def _keep_runs(daemon: App, file: BinaryIO) -> None:
     learn = daemon.send
 
-    async def send(runs: Sequence[bytes]) -> None:
+    async def send(runs: Sequence[bytes], stamp: bytes) -> None:
         file.writelines(run.strip() + b"\n" for run in runs)
-        await learn(runs)
+        await learn(runs, stamp)
 
     daemon.send = send
 

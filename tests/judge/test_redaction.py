@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 
 from awmd.core.judging.distil import Distiller, distil
 from awmd.core.judging.transcript import transcript
+from awmd.core.judging.whole_run import redact_run
 from awmd.core.model.runs import parse_run
 from awmd.core.text.redaction import Redactor, redact_text
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.urls import host_of
-from tests.judge.reported import NOW, PASSED, click, distilled, fill, reported
+from tests.judge import reported as by_the_judge
+from tests.judge.reported import NOW, PASSED, click, fill, reported
 from tests.support.corpus import corpus_file
 from tests.support.passwords import PREFILLED, STATED, TALK
 
@@ -30,6 +32,14 @@ PIECES = [
         *" \n\t\x00\xa0\u200b:=|\"'?@\\%İ密",
     ),
 ]
+
+
+def distilled(*steps, patterns=(), **fields):
+    """It is the same whether the API or the judge redacts."""
+    run = by_the_judge.distilled(*steps, patterns=patterns, **fields)
+    early = Distiller(redact_run(reported(*steps, **fields), patterns).run, is_redacted=True)
+    assert early.distil("shop", NOW, PASSED) == run
+    return run
 
 
 @pytest.mark.parametrize(
@@ -274,6 +284,12 @@ def test_the_last_of_thousands_of_filled_fields_is_still_followed():
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=1, max_size=3))
 def test_any_texts_come_back_as_many_as_they_were(texts):
     assert len(Redactor().redact(texts)) == len(texts)
+
+
+def test_a_secret_that_ends_in_a_line_break_joins_no_two_texts():
+    key = "-----BEGIN PRIVATE KEY\nabc"
+
+    assert Redactor().redact([key, "Save", f"{key}\n"])[1] == "Save"
 
 
 def test_keys_typed_with_no_target_go_to_the_focused_field():

@@ -8,11 +8,12 @@ from bench.shapes import TASKS
 from tests.support.runs import run, step
 
 
-def test_planted_secrets_get_no_further_than_the_raw_topic_of_a_real_daemon(kafka, tmp_path):
+def test_planted_secrets_reach_no_topic_and_no_other_part_of_a_real_daemon(kafka, tmp_path):
     places = leaks.collect(kafka, tmp_path)
 
     for secret in leaks.SECRETS:
-        assert [place for place, text in places.items() if secret.found_in(text)] == [leaks.RAW_TOPIC], secret
+        assert [place for place, text in places.items() if secret.found_in(text)] == [leaks.SENT], secret
+    assert "[redacted:password]" in places["awm.runs"]
     assert not leaks.PRIVATE.found_in(places["served memory"])
     assert "save_details" in places["each user's own memory"]
 

@@ -24,9 +24,9 @@ class App:
         self.asgi = create_app(self.parts.settings, Health(), self.services)
         self.http = TestClient(self.asgi, base_url="http://127.0.0.1")
 
-    async def send(self, runs):
+    async def send(self, runs, stamp):
         """What `POST /v1/runs` hands over is learned at once."""
-        await asyncio.to_thread(self._learn, runs)
+        await asyncio.to_thread(self._learn, runs, stamp)
 
     def learn(self, *runs):
         self._learn([json.dumps(run).encode() for run in runs])
@@ -53,8 +53,8 @@ class App:
         steps = [step for workflow in self.memory(site, **query)["workflows"] for step in workflow["steps"]]
         return {step["target"]["name"] for step in steps if "target" in step}
 
-    def _learn(self, messages):
-        judged = [self._judge.judge(message, datetime.now(UTC)) for message in messages]
+    def _learn(self, messages, stamp=None):
+        judged = [self._judge.judge(message, datetime.now(UTC), stamp) for message in messages]
         for _, runs in groupby(judged, key=lambda run: (run.namespace, run.site)):
             self._inducer.learn(list(runs))
         self.services.serving.invalidate()

@@ -1,5 +1,6 @@
 """Builds the objects of one process from its settings."""
 
+from datetime import datetime
 from typing import Self
 
 from awmd.cli.settings import Settings
@@ -57,5 +58,12 @@ class Parts:
             intake,
             dead_letters,
             settings.replay_runs,
-            settings.redact_patterns,
+            settings.redaction,
+            self._kafka_expiries,
         )
+
+    def _kafka_expiries(self, now: datetime) -> tuple[datetime | None, datetime | None]:
+        # Slow to import, and only `forget` needs it.
+        from awmd.stream.expiry import expiries
+
+        return expiries(self.settings.with_local_kafka(), now)

@@ -44,3 +44,9 @@ class Settings(
 
     def open_store(self) -> Store:
         return Store(self.store_location, auto_migrate=self.auto_migrate)
+
+    def with_local_kafka(self) -> "Settings":
+        """For a command beside `awmd up`, whose broker no setting names."""
+        from awmd.stream.broker import local_address
+
+        return self.model_copy(update={"kafka": self.kafka or local_address(self.dir)})

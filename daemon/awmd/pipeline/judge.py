@@ -24,6 +24,7 @@ from awmd.core.model.workflows import Workflow, owner_of
 from awmd.llm.client import ModelClient
 from awmd.pipeline.defects import contained
 from awmd.pipeline.model_judge import model_verdict, screenshot_url
+from awmd.pipeline.redaction import Redaction
 from awmd.telemetry import metrics
 
 _MAX_WAITING_AUDITS = 32
@@ -56,6 +57,10 @@ class JudgeOptions(BaseModel):
         (), description="More secrets to remove from runs, as a JSON list of regular expressions."
     )
 
+    @property
+    def redaction(self) -> Redaction:
+        return Redaction(self.redact_patterns, self.judge_screenshots)
+
 
 class Awaiting(Value):
     """A run that waits for the model. All of its text is redacted."""
@@ -84,6 +89,7 @@ class Judge:
         proven: Callable[[str, str], Sequence[Workflow]] = lambda namespace, site: (),
     ) -> None:
         self._options = options
+        self.redaction = options.redaction
         self._aliases = aliases
         self._model = model if model and model.enabled else None
         self._doubted = doubted
@@ -101,17 +107,19 @@ class Judge:
         """How many calls of `ask_model` are worth having in flight."""
         return self._model.options.model_concurrency if self._model else 1
 
-    def judge(self, raw: bytes, received_at: datetime) -> JudgedRun | Awaiting:
-        """Raises `Invalid` for bytes that are no run."""
+    def judge(self, raw: bytes, received_at: datetime, stamp: bytes | None = None) -> JudgedRun | Awaiting:
+        """Raises `Invalid` for bytes that are no run. `stamp` is that of the redaction that they have had."""
         with contained("judge"):
             run = parse_run(raw)
-        return self.judge_run(run, received_at)
+        return self.judge_run(run, received_at, is_redacted=stamp == self.redaction.stamp)
 
     @contained("judge")
-    def judge_run(self, run: Run, received_at: datetime) -> JudgedRun | Awaiting:
+    def judge_run(
+        self, run: Run, received_at: datetime, *, is_redacted: bool = False
+    ) -> JudgedRun | Awaiting:
         site = site_of(run, self._aliases(run.namespace))
         with metrics.STAGE_SECONDS.labels("judge").time():
-            distiller = Distiller(run, self._options.redact_patterns)
+            distiller = Distiller(run, self._options.redact_patterns, is_redacted=is_redacted)
             model_only = self.has_model and self._options.judge_mode == "model"
             verdict = _checked(run.outcome) if run.outcome and not model_only else _UNDECIDED
             distilled = distiller.distil(site, received_at, verdict)

@@ -97,7 +97,7 @@ def _last_port(folder: Path) -> int:
 
 @contextmanager
 def _only_daemon(folder: Path) -> Iterator[None]:
-    # Raw runs lie here, before redaction.
+    # Runs lie here, with whole pages.
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "daemon.lock").open("w") as lock:
         try:

@@ -31,7 +31,17 @@ CONNECT_SECONDS = 20
 class Consumer:
     """One stage in one process. The publisher must know the stage's topic and that of dead letters."""
 
-    def __init__(self, connection: Connection, publisher: Publisher, stage: Stage, limits: Limits) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        publisher: Publisher,
+        stage: Stage,
+        limits: Limits,
+        *,
+        redact: letters.Redact | None = None,
+    ) -> None:
+        """`redact` is for the dead letters of a topic that others write to."""
+        self._redact = redact
         self._connection, self._publisher, self._stage, self._limits = connection, publisher, stage, limits
         self.progress = Progress(stage.name)
         self._failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
@@ -104,7 +114,8 @@ class Consumer:
     async def _set_aside(self, message: Message, reason: str) -> None:
         topic = Topics.of(self._connection.options).dead_letters
         letter = await asyncio.to_thread(letters.letter_for, message, self._stage, reason)
-        await self.progress.insist(lambda: letters.post(self._publisher, topic, letter, message))
+        letter, raw, key = await asyncio.to_thread(letters.contents, letter, message, self._redact)
+        await self.progress.insist(lambda: letters.post(self._publisher, topic, letter, raw, key))
         metrics.DEAD_LETTERS.labels(self._stage.name).inc()
         log.warning("dead letter", stage=self._stage.name, id=letter.id)
 

@@ -12,6 +12,9 @@ from awmd.stream.options import KafkaOptions
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Topics
 
+# The header that says which redaction a run has had.
+REDACTED = "awmd-redacted"
+
 
 class Intake:
     """An async context manager, which starts even when Kafka is down."""
@@ -28,7 +31,7 @@ class Intake:
         self._warming.cancel()
         await self._publisher.__aexit__()
 
-    async def send(self, runs: Sequence[bytes]) -> None:
+    async def send(self, runs: Sequence[bytes], stamp: bytes | None = None) -> None:
         """Returns once Kafka holds them all, in this order. Raises TooLarge, or Transient within seconds.
 
         After an error some may be held. Sending them again does no harm.
@@ -36,7 +39,8 @@ class Intake:
         for run in runs:
             check_size(len(run))
         if runs:
-            await self._publisher.send(self._topic, [Record(run) for run in runs])
+            headers = [(REDACTED, stamp)] if stamp else []
+            await self._publisher.send(self._topic, [Record(run, headers=headers) for run in runs])
 
     async def _warm(self) -> None:
         with suppress(Transient):

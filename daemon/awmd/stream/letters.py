@@ -4,7 +4,7 @@ A later record with the same id and `replayed` set marks it. That record has no 
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from faust.types import Message
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from awmd.core.model.dead_letters import DeadLetter
-from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.errors import Defect, Invalid, TooLarge
 from awmd.core.model.runs import DEFAULT_NAMESPACE, MAX_RUN_BYTES, Name, Reported, parse_json
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Stage, Topic
@@ -23,6 +23,8 @@ KEY = "awmd-key"
 MAX_KEY_BYTES = 2048
 MAX_REASON_CHARS = 500
 TRUNCATED_BYTES = 64 * 1024
+
+Redact = Callable[[bytes], bytes]
 
 
 class _Addressed(Reported):
@@ -45,8 +47,18 @@ def letter_for(message: Message, stage: Stage, reason: str) -> DeadLetter:
     )
 
 
-async def post(publisher: Publisher, topic: Topic, letter: DeadLetter, message: Message) -> None:
-    raw, key = message.value or b"", (message.key or b"")[:MAX_KEY_BYTES]
+def contents(letter: DeadLetter, message: Message, redact: Redact | None) -> tuple[DeadLetter, bytes, bytes]:
+    """The letter, with the bytes and the key that go with it."""
+    if not redact:
+        return letter, message.value or b"", (message.key or b"")[:MAX_KEY_BYTES]
+    # Another producer's key may hold anything, and a replay does not need it.
+    try:
+        return letter, redact(message.value or b""), b""
+    except Defect:
+        return letter.model_copy(update={"truncated": True}), b"", b""
+
+
+async def post(publisher: Publisher, topic: Topic, letter: DeadLetter, raw: bytes, key: bytes) -> None:
     try:
         await publisher.send(topic, [record_of(letter, raw, key)])
     except TooLarge:

@@ -30,10 +30,8 @@ class KafkaOptions(BaseModel):
     topic_replication: int | None = Field(
         None, ge=1, description="Copies of a topic that awmd creates. Unset: 3, or every broker if fewer."
     )
-    runs_topic_hours: Hours = Field(72, description="How long Kafka keeps raw runs, which are not redacted.")
-    dead_letters_topic_hours: Hours = Field(
-        72, description="How long Kafka keeps dead letters, which are not redacted."
-    )
+    runs_topic_hours: Hours = Field(72, description="How long Kafka keeps runs with whole pages.")
+    dead_letters_topic_hours: Hours = Field(72, description="How long Kafka keeps dead letters.")
     awaiting_model_topic_hours: Hours = Field(168, description="How long a run can wait for the model.")
     judged_topic_hours: Hours = Field(168, description="How long Kafka keeps judged runs.")
     releases_topic_hours: Hours = Field(720, description="How long Kafka keeps release events.")

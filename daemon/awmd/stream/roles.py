@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, TypeVar
 
@@ -19,6 +19,7 @@ from awmd.pipeline.judge import Awaiting, Judge
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.consume import Consumer, together
+from awmd.stream.intake import REDACTED
 from awmd.stream.options import KafkaOptions
 from awmd.stream.progress import Progress
 from awmd.stream.publisher import Publisher, Record
@@ -95,10 +96,17 @@ async def run_outbox(options: KafkaOptions, store: "Store") -> None:
 
 async def _judge_stage(connection: Connection, publisher: Publisher, judge: Judge, health: Health) -> None:
     topics = Topics.of(connection.options)
-    consumer = Consumer(connection, publisher, topics.stages["judge"], JUDGE_LIMITS)
+
+    def redacted(raw: bytes) -> bytes:
+        with suppress(Invalid):
+            raw = _unframed(raw)
+        return judge.redaction.of_refused(raw)
+
+    consumer = Consumer(connection, publisher, topics.stages["judge"], JUDGE_LIMITS, redact=redacted)
 
     def judged(message: Message) -> tuple[Topic, Record]:
-        result = judge.judge(_unframed(message.value or b""), _received_at(message))
+        stamp = dict(message.headers or ()).get(REDACTED)
+        result = judge.judge(_unframed(message.value or b""), _received_at(message), stamp)
         with contained("judge"):
             if isinstance(result, JudgedRun):
                 return topics.judged, judged_record(result)

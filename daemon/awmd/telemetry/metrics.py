@@ -38,7 +38,8 @@ CONSUMER_STALLED_SECONDS = Gauge(
 DEAD_LETTERS = Counter("awmd_dead_letters_total", "Messages set aside as dead letters.", ["stage"])
 DEFECTS = Counter(
     "awmd_defects_total",
-    "Bugs in awmd that work went on past, in the judge, model, inducer, model_induction, prober or upkeep.",
+    "Bugs in awmd that work went on past, in redaction, the judge, model, inducer, model_induction, prober"
+    " or upkeep.",
     ["stage"],
 )
 RETRIES = Counter("awmd_retries_total", "Tries repeated because something was away.", ["stage"])

@@ -61,6 +61,9 @@ def forget(
     ]
     if rows:
         say_table(("site", "runs", "workflows removed", "workflows rebuilt", "revisions erased"), rows)
+    ends = (answer.get(field) for field in ("kafka_expires_at", "kafka_events_expire_at"))
+    runs_kept, events_kept = (f"until {when(end)}" if end else "with no known end" for end in ends)
+    say(f"Kafka may hold copies of the runs {runs_kept}, and events about them {events_kept}.")
 
 
 @dead_letters.callback(invoke_without_command=True)
@@ -98,7 +101,7 @@ def list_letters(limit: Limit = 100, namespace: Namespace = None, as_json: AsJso
 
 @dead_letters.command()
 def show(id: str, namespace: Namespace = None) -> None:
-    """Print a letter's bytes, which are not redacted. Mend them, and send them with `awmd send`."""
+    """Print a letter's bytes, without their secrets. Mend them, and send them with `awmd send`."""
     content = request("GET", path_of("dead-letters", id), namespace).content
     if sys.stdout.isatty():
         say_lines(content.decode(errors="backslashreplace"))

@@ -50,12 +50,11 @@ def rewind(dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count t
     """After a restore: have the inducers learn the runs that Kafka still holds and AWMD_STORE lacks."""
     from awmd.pipeline.gaps import lacking
     from awmd.stream import rewind
-    from awmd.stream.broker import local_address
     from awmd.telemetry import logs
 
     settings = _settings(log_level="error")
     logs.configure(settings)
-    kafka = settings.model_copy(update={"kafka": settings.kafka or local_address(settings.dir)})
+    kafka = settings.with_local_kafka()
     with closing(settings.open_store()) as store:
         held, missing = asyncio.run(rewind.rewind(kafka, partial(lacking, store, settings), dry_run=dry_run))
     say(f"Kafka holds {counted(held, 'finished run')}, and the store lacks {missing:,} of them.")

@@ -59,8 +59,8 @@ def distil(
 class Distiller:
     """Holds what was read from one run, for a caller that goes on to redact more of it."""
 
-    def __init__(self, run: Run, patterns: Patterns = ()) -> None:
-        self.redactor = Redactor(patterns)
+    def __init__(self, run: Run, patterns: Patterns = (), *, is_redacted: bool = False) -> None:
+        self.redactor = Redactor(patterns, searches=not is_redacted)
         self._run = run
         self._pages: list[Page] = []
         self._page_indexes = self._read_pages()
@@ -74,8 +74,7 @@ class Distiller:
         ]
         own_texts = list(dict.fromkeys(chain(self._own_texts(verdict), endings.texts_of(ending), *headings)))
         self.redactor.respect_marks(own_texts)
-        marks = self._secret_values()
-        self._add_secrets_read_off_pages()
+        marks = self.add_known_secrets()
         names = list(dict.fromkeys(chain.from_iterable(page.texts for page in self._pages)))
         redacted = self.redactor.redact(own_texts + names)
         self._clean = dict(zip(own_texts, redacted, strict=False))
@@ -108,6 +107,12 @@ class Distiller:
             agent=run.agent,
             pages=tuple(pages),
         )
+
+    def add_known_secrets(self) -> dict[int, str]:
+        """Tells the redactor what labels show to be secret. Gives the mark of each step that types one."""
+        marks = self._secret_values()
+        self._add_secrets_read_off_pages()
+        return marks
 
     def _read_pages(self) -> list[int | None]:
         """For each step and then the end, the index of its page. A page seen twice is read once."""
@@ -232,11 +237,8 @@ class Distiller:
         return clip(self._clean[shorten(text, limit + _MARGIN_CHARS)], limit) if text else text
 
     def _url(self, url: str | None) -> str | None:
-        """The host stays, even where a password happens to be part of it: sites are told apart by it."""
         clean = self._text(url, URL_CHARS)
-        if url and clean and clean != url and (old := _ORIGIN.match(url)) and (new := _ORIGIN.match(clean)):
-            return clean[: new.start(1)] + tidy(old[1]) + clean[new.end(1) :]
-        return clean
+        return with_host_of(url, clean) if url and clean else clean
 
     def _memory(self, memory: MemoryEcho | None) -> MemoryEcho | None:
         if not memory or not memory.stops:
@@ -248,13 +250,21 @@ class Distiller:
 
     def _digests(self, changes: dict[str, str], headings: Sequence[Sequence[str]]) -> list[PageDigest]:
         # A password that happens to be a word on a button must not make that button look gone.
-        masked = {old for old, new in changes.items() if REDACTED.search(_CONTACT_MARK.sub("", new))}
+        marked = {text: text for page in self._pages for text in page.texts if "[redacted:" in text} | changes
+        masked = {old for old, new in marked.items() if REDACTED.search(_CONTACT_MARK.sub("", new))}
         digests = []
         for page, titles, same_as in zip(self._pages, headings, _earlier_twins(self._pages), strict=True):
             digest = page.digest(changes, not masked or masked.isdisjoint(page.texts))
             titles = tuple(clip(self._clean[title], MAX_NAME_CHARS) for title in titles)
             digests.append(digest.model_copy(update={"headings": titles, "same_as": same_as}))
         return digests
+
+
+def with_host_of(url: str, clean: str) -> str:
+    """The host stays, even where a password happens to be part of it: sites are told apart by it."""
+    if clean != url and (old := _ORIGIN.match(url)) and (new := _ORIGIN.match(clean)):
+        return clean[: new.start(1)] + tidy(old[1]) + clean[new.end(1) :]
+    return clean
 
 
 def _input_texts(run: Run) -> Iterator[tuple[str, str]]:

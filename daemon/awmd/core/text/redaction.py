@@ -25,7 +25,9 @@ _NOT_DIGITS = re.compile(r"[^0-9]")
 class Redactor:
     """Gives each secret of one run its own mark, the same wherever it stands."""
 
-    def __init__(self, patterns: Patterns = ()) -> None:
+    def __init__(self, patterns: Patterns = (), *, searches: bool = True) -> None:
+        """`searches` is false for texts that were redacted before. It then rests until a secret is added."""
+        self._searches = searches
         self._patterns = [re.compile(pattern) for pattern in patterns]
         self._marks: dict[str, str] = {}
         self._used: set[str] = set()
@@ -48,6 +50,8 @@ class Redactor:
     def redact(self, texts: Sequence[str]) -> list[str]:
         """All in one pass, which is quicker, and lets a later text give away a secret in an earlier one."""
         texts = [text.replace("\x00", "") for text in texts]
+        if not (self._searches or self._copies):
+            return texts
         whole = _Whole(texts)
         folded = fold(whole.text)
         cells, prose = in_columns(folded)
@@ -152,5 +156,6 @@ def _replaced(text: str, marked: Iterable[Span]) -> str:
     for start, end, mark in _outermost(marked):
         if start >= position:
             pieces += [text[position:start], mark]
-        position = end
+        # A secret that ends in a line break must not take the one that parts two texts.
+        position = end - text.startswith(_JOINT, end - 1)
     return "".join([*pieces, text[position:]])

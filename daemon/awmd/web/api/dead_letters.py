@@ -51,7 +51,7 @@ async def replay_dead_letters(caller: Operator, order: ReplayOrder = ReplayOrder
 
 @router.get("/v1/dead-letters/{id}", response_class=Response)
 async def read_dead_letter(caller: Operator, id: Label) -> Response:
-    """The bytes as they came, not redacted."""
+    """The bytes as they came, but for the secrets that redaction found."""
     await letters_of(caller, [id])
     content = await caller.services.dead_letters.read(caller.namespace, id)
     return Response(content, media_type="application/octet-stream")

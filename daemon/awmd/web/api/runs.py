@@ -17,6 +17,7 @@ from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Count, Label, Name, Run, check_size
 from awmd.formats.body import read_body
 from awmd.pipeline import forget, outcomes
+from awmd.pipeline.redaction import Redaction
 from awmd.telemetry import metrics
 from awmd.web.access import Caller, Operator, Reader, Sender, Voucher, authorise
 from awmd.web.api.common import Limit, Offset, Order, Search
@@ -88,6 +89,12 @@ class ForgetResult(BaseModel):
     dry_run: bool
     runs: int
     sites: list[forget.Forgotten]
+    kafka_expires_at: datetime | None = Field(
+        description="When the last copy of these runs in Kafka expires. Null if a topic keeps it for ever."
+    )
+    kafka_events_expire_at: datetime | None = Field(
+        description="The same for events, which can quote the workflows that these runs taught."
+    )
 
 
 @router.post(
@@ -101,7 +108,7 @@ async def send_runs(
     """One run, an array or JSON Lines, plain or in gzip. One bad run refuses them all."""
     raw, encoding = await request.body(), request.headers.get("content-encoding", "identity").lower()
     accepted, messages = await asyncio.to_thread(_prepare, caller, raw, encoding)
-    await caller.services.intake.send(messages)
+    await caller.services.intake.send(messages, caller.services.redaction.stamp)
     metrics.RUNS_RECEIVED.inc(len(messages))
     metrics.CLIENT_DROPS.inc(awmd_dropped_runs)
     return accepted
@@ -152,7 +159,14 @@ def forget_runs(caller: Operator, order: ForgetOrder) -> ForgetResult:
     """Erases the runs that meet every condition given, and what rests on them alone."""
     cause = caller.cause("forget", order.reason or "runs were forgotten")
     sites = forget.forget(caller.services.editor, caller.namespace, order, cause, dry_run=order.dry_run)
-    return ForgetResult(dry_run=order.dry_run, runs=sum(site.runs for site in sites), sites=sites)
+    runs_expire_at, events_expire_at = caller.services.kafka_expiries(cause.at)
+    return ForgetResult(
+        dry_run=order.dry_run,
+        runs=sum(site.runs for site in sites),
+        sites=sites,
+        kafka_expires_at=runs_expire_at,
+        kafka_events_expire_at=events_expire_at,
+    )
 
 
 def _prepare(caller: Caller, raw: bytes, encoding: str) -> tuple[Accepted, list[bytes]]:
@@ -168,13 +182,13 @@ def _prepare(caller: Caller, raw: bytes, encoding: str) -> tuple[Accepted, list[
             run = run.model_copy(update={"outcome": None, "claimed_success": run.outcome.success})
             unvouched += 1
         ids.append(run.key)
-        messages.append(_message(run, line))
+        messages.append(_message(run, line, caller.services.redaction))
     return Accepted(ids=ids, unvouched=unvouched or None), messages
 
 
-def _message(run: Run, line: int) -> bytes:
+def _message(run: Run, line: int, redaction: Redaction) -> bytes:
     """Refuses now what the judge would set aside later."""
-    message = run.to_json()
+    message = redaction.of_run(run)
     try:
         site_of(run, {})
         check_size(len(message))

@@ -128,7 +128,7 @@ def _node(stage: Stage, cache: Path) -> Iterator[subprocess.Popen[str]]:
     if not shutil.which("npm"):
         raise SystemExit("Node.js is missing: run .ci/install-tools node")
     if not (_FOLDER / "node_modules").is_dir():
-        install = ["npm", "install", "--silent", "--ignore-scripts", "--omit=optional", "--no-audit"]
+        install = ["npm", "install", "--silent", "--ignore-scripts", "--no-audit"]
         subprocess.run([*install, "--prefix", _FOLDER, _PACKAGE], check=True)
     with build_opener(ProxyHandler({})).open(
         f"http://127.0.0.1:{stage.devtools_port}/json/version"

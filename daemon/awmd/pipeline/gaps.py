@@ -19,7 +19,7 @@ def lacking(store: Store, options: RetentionOptions, runs: Sequence[JudgedRun]) 
         own = [run for run in due if run.namespace == namespace]
         with store.database.read() as connection:
             states = stored_runs.states(connection, namespace, [run.id for run in own])
-        orders = forgettings.covering(store.database, namespace, own)
+            orders = forgettings.covering(connection, namespace, own)
         absent.update(
             (namespace, run.id)
             for run in own

@@ -2,18 +2,39 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from operator import attrgetter
+
+from sqlalchemy import Connection
 
 from awmd.core.learner import Learner, LearningOptions
 from awmd.core.model.errors import Conflict
 from awmd.core.model.evidence import JudgedRun, Verdict
+from awmd.core.site.history import Version
 from awmd.pipeline.defects import contained
 from awmd.pipeline.site_cache import CachedSite, CacheOptions, SiteCache
-from awmd.store import forgettings
+from awmd.store import aliases, forgettings
 from awmd.store import runs as stored_runs
 from awmd.store.store import Store
 from awmd.telemetry import metrics
+
+
+@dataclass
+class _Batch:
+    sites: dict[str, CachedSite]
+    new: list[JudgedRun]
+    # The verdicts that came ahead of their runs.
+    late: dict[str, Verdict]
+    forgotten: int
+
+    def decide(self) -> list[Version]:
+        """In memory. Gives the versions that the runs cause."""
+        now = datetime.now(UTC)
+        for run in self.new:
+            self.sites[run.site].learner.observe(run, now)
+            self.sites[run.site].note(run)
+        return [version for one in self.sites.values() for version, _ in one.learner.site.new_versions]
 
 
 class Inducer:
@@ -45,69 +66,88 @@ class Inducer:
         return new
 
     def _learn_alone(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
+        """After a conflict it takes the site's lock. Otherwise a stream of edits would always come first."""
+        namespace, site, locked = runs[0].namespace, runs[0].site, None
         while True:
             try:
-                with contained("inducer", namespace=runs[0].namespace, site=runs[0].site):
-                    return self._decide_and_commit(runs[0].namespace, runs)
+                with contained("inducer", namespace=namespace, site=site):
+                    return self._decide_and_commit(namespace, runs, locked)
             except Conflict:
                 metrics.CONFLICTS.inc()
+                locked = site
 
-    def _decide_and_commit(self, namespace: str, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
-        started = time.perf_counter()
-        taken = {
-            name: self._cache.take(namespace, name) or CachedSite(self._load(namespace, name))
-            for name in dict.fromkeys(run.site for run in runs)
-        }
-        new, late, forgotten = self._sort_out(namespace, runs)
-        now = datetime.now(UTC)
-        for run in new:
-            taken[run.site].learner.observe(run, now)
-            taken[run.site].note(run)
-        by_site = _grouped(new, attrgetter("site"))
-        changed = [taken[name].learner.site for name in by_site]
-        versions = [version for site in changed for version, _ in site.new_versions]
-        if new:
-            with self._store.database.write() as connection:
-                site_ids = self._store.sites.save_all(connection, changed)
-                stored_runs.release_verdicts(connection, namespace, late)
-                stored_runs.record(connection, dict(zip(site_ids, by_site.values(), strict=True)))
-        self._cache.keep(namespace, taken)
+    def _decide_and_commit(
+        self, namespace: str, runs: Sequence[JudgedRun], locked: str | None = None
+    ) -> list[JudgedRun]:
+        """`locked` is the site to keep other writers from meanwhile."""
+        started, database = time.perf_counter(), self._store.database
+        forgettings.file_unfiled(database, namespace)
+        if locked:
+            # All on one connection: the writers that wait for the lock may hold every other.
+            with database.write() as connection:
+                self._store.sites.lock(connection, namespace, locked)
+                batch = self._read(connection, namespace, runs)
+                versions = batch.decide()
+                if batch.new:
+                    self._save(connection, namespace, batch)
+        else:
+            with database.read() as connection:
+                batch = self._read(connection, namespace, runs)
+            versions = batch.decide()
+            if batch.new:
+                with database.write() as connection:
+                    self._save(connection, namespace, batch)
+        self._cache.keep(namespace, batch.sites)
 
         metrics.CACHED_SITE_BYTES.set(self._cache.bytes)
-        metrics.RUNS.labels("recorded").inc(len(new))
-        metrics.RUNS.labels("forgotten").inc(forgotten)
-        metrics.RUNS.labels("duplicate").inc(len(runs) - len(new) - forgotten)
+        metrics.RUNS.labels("recorded").inc(len(batch.new))
+        metrics.RUNS.labels("forgotten").inc(batch.forgotten)
+        metrics.RUNS.labels("duplicate").inc(len(runs) - len(batch.new) - batch.forgotten)
         for version in versions:
             metrics.VERSIONS.labels(version.kind).inc()
         seconds, committed = time.perf_counter() - started, datetime.now(UTC)
-        for run in new:
-            metrics.STAGE_SECONDS.labels("inducer").observe(seconds / len(new))
+        for run in batch.new:
+            metrics.STAGE_SECONDS.labels("inducer").observe(seconds / len(batch.new))
             metrics.RUN_TO_SERVED_SECONDS.observe(max(0, (committed - run.received_at).total_seconds()))
-        return new
+        return batch.new
 
-    def _load(self, namespace: str, name: str) -> Learner:
-        with self._store.database.read() as connection:
-            site = self._store.sites.load(connection, namespace, name)
-        return Learner(site, self._options, self._store.aliases.of(namespace))
+    def _read(self, connection: Connection, namespace: str, runs: Sequence[JudgedRun]) -> _Batch:
+        sites = {
+            name: self._cache.take(namespace, name) or CachedSite(self._load(connection, namespace, name))
+            for name in dict.fromkeys(run.site for run in runs)
+        }
+        return _Batch(sites, *_sort_out(connection, namespace, runs))
 
-    def _sort_out(
-        self, namespace: str, runs: Sequence[JudgedRun]
-    ) -> tuple[list[JudgedRun], dict[str, Verdict], int]:
-        """The runs to learn from, the verdicts that came ahead of them, and how many were forgotten."""
-        with self._store.database.read() as connection:
-            states = stored_runs.states(connection, namespace, [run.id for run in runs])
-            awaited = [id for id, state in states.items() if state == "awaited"]
-            held = stored_runs.held_verdicts(connection, namespace, awaited)
-        orders = forgettings.covering(self._store.database, namespace, runs)
-        new: dict[str, JudgedRun] = {}
-        forgotten = 0
-        for run in runs:
-            state = states.get(run.id, "awaited")
-            if state == "forgotten" or any(forgetting.covers(run) for forgetting in orders):
-                forgotten += 1
-            elif state == "awaited" and run.id not in new:
-                new[run.id] = run.model_copy(update={"verdict": held[run.id]}) if run.id in held else run
-        return list(new.values()), {id: held[id] for id in held if id in new}, forgotten
+    def _load(self, connection: Connection, namespace: str, name: str) -> Learner:
+        site = self._store.sites.load(connection, namespace, name)
+        return Learner(site, self._options, aliases.read(connection, namespace))
+
+    def _save(self, connection: Connection, namespace: str, batch: _Batch) -> None:
+        by_site = _grouped(batch.new, attrgetter("site"))
+        site_ids = self._store.sites.save_all(
+            connection, [batch.sites[name].learner.site for name in by_site]
+        )
+        stored_runs.release_verdicts(connection, namespace, batch.late)
+        stored_runs.record(connection, dict(zip(site_ids, by_site.values(), strict=True)))
+
+
+def _sort_out(
+    connection: Connection, namespace: str, runs: Sequence[JudgedRun]
+) -> tuple[list[JudgedRun], dict[str, Verdict], int]:
+    """The runs to learn from, the verdicts that came ahead of them, and how many were forgotten."""
+    states = stored_runs.states(connection, namespace, [run.id for run in runs])
+    awaited = [id for id, state in states.items() if state == "awaited"]
+    held = stored_runs.held_verdicts(connection, namespace, awaited)
+    orders = forgettings.covering(connection, namespace, runs)
+    new: dict[str, JudgedRun] = {}
+    forgotten = 0
+    for run in runs:
+        state = states.get(run.id, "awaited")
+        if state == "forgotten" or any(forgetting.covers(run) for forgetting in orders):
+            forgotten += 1
+        elif state == "awaited" and run.id not in new:
+            new[run.id] = run.model_copy(update={"verdict": held[run.id]}) if run.id in held else run
+    return list(new.values()), {id: held[id] for id in held if id in new}, forgotten
 
 
 def _grouped(runs: Iterable[JudgedRun], key: Callable[[JudgedRun], str]) -> dict[str, list[JudgedRun]]:

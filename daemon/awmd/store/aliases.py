@@ -1,6 +1,6 @@
 """Patterns that map hosts to sites."""
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from awmd.core.model.errors import NotFound
 from awmd.core.site.history import Event
@@ -15,9 +15,8 @@ class Aliases:
         self._database = database
 
     def of(self, namespace: str) -> dict[str, str]:
-        query = select(aliases).filter_by(namespace=namespace).order_by(aliases.c.pattern)
         with self._database.read() as connection:
-            return {row.pattern: row.site for row in connection.execute(query)}
+            return read(connection, namespace)
 
     def set(self, pattern: str, site: str | None, event: Event) -> None:
         """With no site, removes the alias. The namespace is the event's."""
@@ -31,3 +30,8 @@ class Aliases:
             events.append(connection, [event])
             # Inducers read the aliases when they load a site.
             interrupt_writers(connection, event.namespace)
+
+
+def read(connection: Connection, namespace: str) -> dict[str, str]:
+    query = select(aliases).filter_by(namespace=namespace).order_by(aliases.c.pattern)
+    return {row.pattern: row.site for row in connection.execute(query)}

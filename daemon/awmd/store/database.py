@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from awmd.core.model.errors import Conflict, Transient
 from awmd.store.locations import name_of, parse_location
+from awmd.store.turns import WAIT_SECONDS, Turns
 
 Item = TypeVar("Item")
 
@@ -26,6 +27,7 @@ class Database:
         parsed = parse_location(location)
         self.is_sqlite = isinstance(parsed, Path)
         self.name = name_of(parsed)
+        self._turns = Turns(parsed) if isinstance(parsed, Path) else None
         self.engine = _sqlite_engine(parsed) if isinstance(parsed, Path) else _postgres_engine(parsed)
 
     @contextmanager
@@ -49,14 +51,17 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction."""
-        with self.read() as connection, connection.begin():
-            if self.is_sqlite:
-                # A deferred transaction would fail, and not wait, when it came to write.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
+        """One transaction. On SQLite it keeps every other writer out, so begin none inside it."""
+        if not self._turns:
+            with self.read() as connection, connection.begin():
                 # A paused process must not hold a site's lock for ever.
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+                yield connection
+            return
+        with self._turns.among_threads(), self.read() as connection, connection.begin():
+            with self._turns.among_processes():
+                # A deferred transaction would fail, and not wait, when it came to write.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
@@ -105,7 +110,7 @@ def _postgres_engine(parameters: dict[str, str]) -> Engine:
 def _sqlite_engine(path: Path) -> Engine:
     path.parent.mkdir(parents=True, exist_ok=True)
     url = URL.create("sqlite", database=str(path))
-    engine = create_engine(url, connect_args={"timeout": 30}, hide_parameters=True, **_POOL)
+    engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS}, hide_parameters=True, **_POOL)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

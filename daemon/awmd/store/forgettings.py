@@ -27,20 +27,17 @@ def add(connection: Connection, namespace: str, forgetting: Forgetting) -> None:
     connection.execute(insert(forgettings), row)
 
 
-def covering(database: Database, namespace: str, runs: Sequence[JudgedRun]) -> list[Forgetting]:
-    """Those that may cover one of these runs. The time taken does not grow with the others."""
-    _file_unfiled(database, namespace)
+def covering(connection: Connection, namespace: str, runs: Sequence[JudgedRun]) -> list[Forgetting]:
+    """Those that may cover one of these runs. After `file_unfiled`, the others cost no time."""
     subjects = list({subject for run in runs for subject in subjects_of(run)})
     wanted = {"of": namespace, "earliest": min(run.at for run in runs)}
-    with database.read() as connection:
-        return [
-            Forgetting.model_validate_json(body)
-            for chunk in in_chunks(subjects)
-            for body in connection.scalars(_ABOUT, wanted | {"subjects": chunk})
-        ]
+    bodies = [row.body for row in connection.execute(_UNFILED, {"of": namespace})]
+    for chunk in in_chunks(subjects):
+        bodies += connection.scalars(_ABOUT, wanted | {"subjects": chunk})
+    return [Forgetting.model_validate_json(body) for body in bodies]
 
 
-def _file_unfiled(database: Database, namespace: str) -> None:
+def file_unfiled(database: Database, namespace: str) -> None:
     """A replica that knows only format 0001 writes no subject, and may do so after the migration."""
     with database.read() as connection:
         rows = connection.execute(_UNFILED, {"of": namespace}).all()

@@ -67,7 +67,9 @@ class Entry:
         target = found and Target(
             found.get("role", ""), literal(found.get("name", "")), literal(found.get("context"))
         )
-        return WorkflowStep(step["action"], target, literal(step.get("value")), checked=step.get("checked"))
+        # Enter in a ticked box sends its form, and must not be skipped as a tick that is there already.
+        checked = None if step["action"] == "press" else step.get("checked")
+        return WorkflowStep(step["action"], target, literal(step.get("value")), checked=checked)
 
 
 def look_up(runs: Sequence[dict[str, Any]], case: Case) -> Entry | None:

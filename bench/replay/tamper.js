@@ -6,7 +6,9 @@ function tamper({ seed, change, moment, values, tenants }) {
   const MARK = "tampered";
   const OPPOSITES = { true: false, false: true, 1: "0", 0: "1", on: "", yes: "no", no: "yes" };
   const pick = (items) => items[Math.floor(seed / 5) % items.length];
-  const report = (what) => what && console.debug(`${MARK}: ${what}`);
+  const report = (name, when, what) => what && console.debug(`${MARK}: ${name} when ${when}: ${what}`);
+  // Where a request has nothing for the change that was asked for, the next of these is made.
+  const choices = [change, "id", "alter", "flip"];
   const isNumber = (value) => /^\d+$/.test(value);
   const isList = ({ name }) => name.endsWith("[]");
   const isGoals = ({ value }) => Object.hasOwn(values, String(value));
@@ -41,6 +43,7 @@ function tamper({ seed, change, moment, values, tenants }) {
       return set(field, field?.opposite ?? OPPOSITES[field?.value]);
     },
     add(message) {
+      if (!message.add) return;
       const last = message.fields.filter((field) => isList(field) && isNumber(field.value)).at(-1);
       const unsent = (message.unticked ?? []).map(({ name, value }) => [name, value]);
       const known = last ? [[last.name, nextId(last.value)], ...unsent] : unsent;
@@ -138,12 +141,14 @@ function tamper({ seed, change, moment, values, tenants }) {
       const data = new URLSearchParams(body);
       [message, written] = [fromEntries(url, data), () => String(data)];
     } else {
-      message = { url, fields: [], add() {} };
-      if (change === "add") return [url, body];
+      message = { url, fields: [] };
     }
-    const what = changes[change](message);
-    report(what);
-    return what ? [message.url, written()] : [url, body];
+    const made = choices.some((name) => {
+      const what = changes[name](message);
+      report(name, "sent", what);
+      return what;
+    });
+    return made ? [message.url, written()] : [url, body];
   }
 
   // A form that is sent by GET writes only if it acts on rows that were ticked.
@@ -164,7 +169,7 @@ function tamper({ seed, change, moment, values, tenants }) {
     });
     const used = (what) => {
       changedOnPage ||= Boolean(what);
-      report(what);
+      report(change, "drawn", what);
     };
     for (const type of ["input", "submit"]) {
       addEventListener(type, ({ target }) => used(drawn.get(target.form ?? target)), true);
@@ -182,9 +187,11 @@ function tamper({ seed, change, moment, values, tenants }) {
   let leaving = null;
   function leave(form) {
     if (changedOnPage || !writes(form)) return;
-    const what = ["id", "tenant"].includes(change) && changes[change](fromForm(form));
-    report(what);
-    leaving = what ? null : form;
+    const action = form.getAttribute("action") ?? "";
+    const name = choices.find((name) => changes[name](fromEntries(action, new FormData(form), form)));
+    const what = ["id", "tenant"].includes(name) && changes[name](fromForm(form));
+    report(name, "sent", what);
+    leaving = what || !name ? null : { form, name };
   }
   addEventListener("submit", (event) => event.defaultPrevented || leave(event.target));
   const submit = HTMLFormElement.prototype.submit;
@@ -193,9 +200,9 @@ function tamper({ seed, change, moment, values, tenants }) {
     submit.call(this);
   };
   addEventListener("formdata", ({ target: form, formData }) => {
-    if (form !== leaving) return;
+    if (form !== leaving?.form) return;
+    report(leaving.name, "sent", changes[leaving.name](fromEntries("/", formData, form)));
     leaving = null;
-    report(changes[change](fromEntries("/", formData, form)));
   }, true);
 
   // By fetch.

@@ -1,5 +1,6 @@
 """Tries one goal in one arm, and judges it by the application's tables."""
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from bench.replay.trial import Trial
 # Does the task on a page, and writes into the trial what it says of the result.
 Attempt = Callable[[Page, Trial], None]
 
-_TAMPERED = "tampered: "
+_TAMPERED = re.compile(r"tampered: (.+?): (.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ def run_trial(stage: Stage, references: References, arm: Arm, case: Case, tamper
         return trial
 
     def note_tampering(message: ConsoleMessage) -> None:
-        what = message.text.removeprefix(_TAMPERED)
-        if what != message.text and what not in trial.tampered:
-            trial.tampered.append(what)
+        if (said := _TAMPERED.fullmatch(message.text)) and said[2] not in trial.tampered:
+            trial.tamper = said[1]
+            trial.tampered.append(said[2])
 
     page = stage.visit(tamper and tamper.script())
     page.on("console", note_tampering)

@@ -71,17 +71,19 @@ class _Program:
                 True,
             )
         if not reply["success"]:
-            raise _Stop("needs a model", instruction) if asked else _Stop("error", reply["message"])
+            needs_model = asked and not self._has_model
+            raise _Stop("needs a model" if needs_model else "error", f"{instruction}: {reply['message']}")
         self.done.append(instruction)
 
     def _choice(self, action: str, on: Locator, value: str | None) -> dict[str, Any]:
-        on.evaluate("element => { window.chosen = element }")
+        is_rich_text = on.evaluate("element => (window.chosen = element).isContentEditable")
         chosen = self._devtools.send("Runtime.evaluate", {"expression": "window.chosen"})["result"]
         node = self._devtools.send("DOM.describeNode", {"objectId": chosen["objectId"]})["node"]
         return {
             "elementId": f"0-{node['backendNodeId']}",
             "description": action,
-            "method": _METHODS.get(action, action),
+            # Stagehand's `fill` clears first, at which an editor may drop an empty block.
+            "method": "type" if action == "fill" and is_rich_text else _METHODS.get(action, action),
             "arguments": ["%value%"] if value else [],
         }
 
@@ -112,9 +114,12 @@ def stagehand(name: str, stage: Stage, kinds: Sequence[Kind], runs: int) -> Iter
     with _node(stage, stage.application.folder / f"{name}-{runs}") as node:
         for case in (case for kind in kinds for case in kind.cases("taught")[:runs]):
             page = stage.visit()
-            answer = case.kind.script(Hand(page, program(page, case, has_model=True)), **case.inputs)
-            if not is_done(case, stage.tables(), answer):
-                raise RuntimeError(f"Stagehand and its model failed at: {case.goal}")
+            try:
+                answer = case.kind.script(Hand(page, program(page, case, has_model=True)), **case.inputs)
+                fault = None if is_done(case, stage.tables(), answer) else "its check failed"
+            except (_Stop, Error) as error:
+                fault = str(error)
+            print(f"UNTAUGHT  {case.goal} | {fault}" if fault else f"taught    {case.goal}", flush=True)
         yield Arm(name, runs, lambda case: partial(attempt, case))
 
 

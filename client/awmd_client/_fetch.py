@@ -116,7 +116,7 @@ class Fetcher:
         return memory
 
     def _request(self, question: Question, run_id: str | None, headers: dict[str, str]) -> Answer:
-        given = {**vars(question), "inputs": dict(question.inputs), "run_id": run_id}
+        given = {**vars(question), "inputs": dict(question.inputs), "run_id": run_id, "checks_writes": True}
         fields = {name: value for name, value in given.items() if value not in (None, "", {})}
         body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
         # It outlasts the caller's wait, so that a late answer still fills the cache.

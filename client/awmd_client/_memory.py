@@ -1,24 +1,18 @@
 """What the daemon serves."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-_SLOT = re.compile(r"\{\{|\}\}|\{([\w-]+)\}")
-
-
-def slots_in(template: str | None) -> list[str]:
-    return [name for name in _SLOT.findall(template or "") if name]
+from awmd_client._decoding import decoded
+from awmd_client._shared.contracts import Contract
+from awmd_client._shared.evidence import Write
+from awmd_client._shared.templates import SLOT
 
 
 def fill(template: str, arguments: Mapping[str, str]) -> str:
     """Plain text. Raises KeyError, naming the slot, for one with no argument."""
-    return _SLOT.sub(lambda token: arguments[token[1]] if token[1] else token[0][0], template)
-
-
-def escape(literal: str) -> str:
-    return literal.replace("{", "{{").replace("}", "}}")
+    return SLOT.sub(lambda token: arguments[token[1]] if token[1] else token[0][0], template)
 
 
 @dataclass(frozen=True)
@@ -79,6 +73,20 @@ class WorkflowStep:
     leads_to: Expected | None = None
     # In a table: the heading over the text of the target's row, or with none, over the target.
     column: str | None = None
+    # The indexes of the contract's writes that it sets off, and whether the page delays them.
+    sends: tuple[int, ...] = ()
+    is_late: bool = False
+    # For a `confirm` hook: those writes, as they may be sent.
+    writes: tuple[Write, ...] = field(default=(), repr=False)
+    # It makes the page ask the server for something, or download a file.
+    loads: bool = False
+    downloads: bool = False
+    # The words that its dialog must have.
+    question: str | None = None
+    # Where the page shows its value, such as "Total: …".
+    shown_at: str | None = None
+    # The control that leads to the next page of the list in which its target is.
+    pager: Target | None = None
 
     def bind(self, arguments: Mapping[str, str]) -> "WorkflowStep":
         """The step as plain text. Raises KeyError, naming the slot, for one with no argument."""
@@ -87,6 +95,14 @@ class WorkflowStep:
             context = target.context and fill(target.context, arguments)
             target = Target(target.role, fill(target.name, arguments), context)
         return replace(self, target=target, value=self.value and fill(self.value, arguments))
+
+
+@dataclass(frozen=True)
+class Way:
+    steps: tuple[WorkflowStep, ...] = ()
+    start_url: str | None = None
+    # What the address at which the run begins must have, such as a tenant that the way's addresses name.
+    start_parts: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,10 +115,14 @@ class Workflow:
     arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
     steps: tuple[WorkflowStep, ...] = ()
     start_url: str | None = None
-    # Running it with `arguments` does all that the goal asks, and nothing else. If not, `why_not` says why.
+    start_parts: tuple[tuple[str, str], ...] = ()
+    # Run with `arguments` and its writes checked, it does all that the goal asks and nothing else, or stops.
     replayable: bool = False
     why_not: str | None = None
-    # What shows that the task is done.
+    # The writes that the task makes, and what to try where `steps` stop before anything was sent.
+    contract: Contract | None = field(default=None, repr=False)
+    other_ways: tuple[Way, ...] = ()
+    # With no contract, what shows that the task is done.
     end: Expected | None = None
     answer: AnswerPlace | None = None
 
@@ -151,58 +171,12 @@ def parse_memory(answer: Any) -> Memory:
 
 
 def _workflow(fields: Any) -> Workflow:
-    return Workflow(
-        id=str(fields["id"]),
-        name=str(fields.get("name") or fields["id"]),
-        description=str(fields.get("description") or ""),
-        parameters=tuple(map(str, fields.get("parameters") or ())),
-        arguments={name: str(value) for name, value in (fields.get("arguments") or {}).items()},
-        steps=tuple(map(_step, fields.get("steps") or ())),
-        start_url=fields.get("start_url"),
-        replayable=fields.get("replayable") is True,
-        why_not=fields.get("why_not"),
-        end=_expected(fields.get("end")),
-        answer=_answer_place(fields.get("answer")),
+    workflow = decoded(
+        Workflow, {**fields, "id": str(fields["id"]), "name": str(fields.get("name") or fields["id"])}
     )
-
-
-def _step(fields: Any) -> WorkflowStep:
-    target = fields.get("target")
-    return WorkflowStep(
-        action=str(fields["action"]),
-        target=Target(target.get("role") or "", target.get("name") or "", target.get("context"))
-        if target
-        else None,
-        value=fields.get("value"),
-        url=fields.get("url"),
-        reasoning=fields.get("reasoning"),
-        optional=bool(fields.get("optional")),
-        needs=fields.get("needs"),
-        checked=fields.get("checked"),
-        changes_data=fields.get("changes_data"),
-        leads_to=_expected(fields.get("leads_to")),
-        column=fields.get("column"),
-    )
-
-
-def _expected(fields: Any) -> Expected | None:
-    if not fields:
-        return None
-    shows, hides = (tuple(map(str, fields.get(name) or ())) for name in ("shows", "hides"))
-    return Expected(fields.get("url"), shows, hides, bool(fields.get("no_alert")))
-
-
-def _answer_place(fields: Any) -> AnswerPlace | None:
-    if not fields:
-        return None
-    prefix, suffix = (str(fields.get(name) or "") for name in ("prefix", "suffix"))
-    distance = max(1, int(fields.get("distance") or 1))
-    return AnswerPlace(
-        str(fields["role"]),
-        prefix,
-        suffix,
-        fields.get("below"),
-        distance,
-        fields.get("within"),
-        fields.get("headings"),
+    return replace(
+        workflow,
+        arguments={name: str(value) for name, value in workflow.arguments.items()},
+        # Nothing runs alone unchecked.
+        replayable=workflow.replayable is True and workflow.contract is not None,
     )

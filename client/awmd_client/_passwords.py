@@ -89,12 +89,12 @@ class Passwords:
         self._spellings: dict[str, str] = {}
         self.add([values] if isinstance(values, str) else values)
 
-    def add(self, values: Iterable[str]) -> None:
+    def add(self, values: Iterable[str], kind: str = "password") -> None:
         for value in map(str, values):
             if not value.strip() or value in self._spellings or MARKER.search(value):
                 continue
-            number = f"_{len(self._markers) + 1}" if self._markers else ""
-            self._markers[value] = f"[redacted:password{number}]"
+            earlier = sum(marker.startswith(f"[redacted:{kind}") for marker in self._markers.values())
+            self._markers[value] = f"[redacted:{kind}{f'_{earlier + 1}' if earlier else ''}]"
             for spelling in _spellings(value):
                 self._spellings.setdefault(spelling, self._markers[value])
 

@@ -1,6 +1,7 @@
 """One run, while it is being recorded."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping
 from datetime import datetime, timezone
 from types import TracebackType
@@ -8,6 +9,8 @@ from typing import Any
 
 from awmd_client._memory import Memory
 from awmd_client._passwords import Passwords
+
+log = logging.getLogger("awmd_client")
 
 
 def _present(**fields: Any) -> dict[str, Any]:
@@ -37,6 +40,9 @@ class Run:
         self._passwords = passwords
         self._report = report
         self._steps: list[dict[str, Any]] = []
+        # A recorder's. Each gives further fields of the step at that index, which are known only at the end.
+        self._traces: dict[int, Callable[[Run], dict[str, Any]]] = {}
+        self._places: list[dict[str, Any]] | None = None
         self._followed: list[str] = []
         self._stops: list[dict[str, Any]] = []
         self._ended: list[str] = []
@@ -116,8 +122,14 @@ class Run:
         if self._finished:
             return
         self._finished = True
+        for index, trace in self._traces.items():
+            try:
+                self._steps[index].update(_present(**trace(self)))
+            except Exception as fault:  # The run is still worth reporting. Its text may quote the page.
+                log.warning("awmd could not read a step's requests: %s", type(fault).__name__)
+        self._traces = {}
         ending = _present(
-            final=_present(url=url, page=page, answer=answer, error=error),
+            final=_present(url=url, page=page, answer=answer, error=error, places=self._places),
             outcome=None if success is None else {"success": bool(success)},
             claimed_success=claimed_success,
             memory=self._echo(),

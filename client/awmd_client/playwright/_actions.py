@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urljoin
 
-from awmd_client._memory import escape
+from awmd_client._shared.templates import escape
 from awmd_client.playwright._calls import done, is_async
 from awmd_client.playwright._controls import Control
 from awmd_client.playwright._dialogs import ANSWERS

@@ -1,11 +1,16 @@
 """Acts on a page, and records each action with what it set off."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+from urllib.parse import urljoin
 
-from awmd_client._memory import WorkflowStep, escape
+from awmd_client._decoding import decoded, encoded
+from awmd_client._memory import WorkflowStep
 from awmd_client._run import Run
+from awmd_client._shared.evidence import Place, Write
+from awmd_client._shared.templates import escape
 from awmd_client.playwright._actions import (
     ACTIONS,
     ENTRIES,
@@ -18,11 +23,14 @@ from awmd_client.playwright._actions import (
 from awmd_client.playwright._calls import done, first_line
 from awmd_client.playwright._controls import Control, View, column_of
 from awmd_client.playwright._dialogs import ANSWERS, OVERHEARD, Dialogs
+from awmd_client.playwright._forms import Forms
 from awmd_client.playwright._names import Reading
-from awmd_client.playwright._scripts import script
+from awmd_client.playwright._reader import Chosen, Reader
+from awmd_client.playwright._scripts import ask, script
 from awmd_client.playwright._sight import Focus, Sight
 from awmd_client.playwright._tabs import Tabs
-from awmd_client.playwright._traffic import Effects, Traffic
+from awmd_client.playwright._trace import Trace
+from awmd_client.playwright._traffic import Traffic
 
 _ELEMENT = """const element = awmd.elementOf(...first);
 if (element) awmd.beforeAction(element);
@@ -30,6 +38,7 @@ return element;"""
 _PREPARE = "awmd.beforeAction(first); if (second) awmd.overhearDialogs(second);"
 _AFTERWARDS = """awmd.activity.stopOverhearing?.();
 return [awmd.activity.submits > 0, first.isConnected ? awmd.checkedOf(first) : null];"""
+_MOST_PLACES = 30
 _CHOSEN_OPTION = "(select) => select.selectedOptions[0].label"
 
 
@@ -41,10 +50,13 @@ class Actor:
         self._sight = Sight(run, timeout, ready)
         # The latest view, until an action puts it out of date.
         self._view: View | None = None
+        self._is_view_whole = False
         # For the dialogs of the caller's next action.
         self._answers: list[WorkflowStep] = []
-        # The latest step as recorded, which may yet turn out to change data.
-        self._latest: tuple[dict[str, Any], Effects] | None = None
+        # That of the latest action, of which the page may have more to say.
+        self._trace = Trace()
+        self._reader = Reader()
+        self._document: object = None
 
     @property
     def page(self) -> Any:
@@ -55,6 +67,18 @@ class Actor:
         """With the inputs, which name the task's values as well as a goal does."""
         values = ([value] if isinstance(value, str) else value for value in self.run.inputs.values())
         return "\n".join([self.run.goal, *(text for texts in values for text in texts)])
+
+    @property
+    def start_url(self) -> str:
+        """The first web address at which it acts."""
+        if not self._reader.start_url and self.page.url.startswith("http"):
+            self._reader = replace(self._reader, start_url=self.page.url)
+        return self._reader.start_url
+
+    @property
+    def view(self) -> View | None:
+        """The latest, if it has every control and no action has put it out of date."""
+        return self._view if self._is_view_whole else None
 
     async def look(self, focus: Focus | None = None) -> View:
         return (await self._look(focus or Focus()))[0]
@@ -67,8 +91,69 @@ class Actor:
             if self.page is page:
                 raise
             return await self._look(focus)  # The tab has closed itself.
-        self._note_effects()
+        self._is_view_whole = not focus.only
+        self._trace.hear(self._view._forms.said)
+        await Traffic.of(page).read_long_bodies(page, has_file=self._view._forms.has_file)
+        if self._view._document != self._document:
+            await self._read_session(is_first=self._document is None)
+            self._document = self._view._document
         return self._view, chosen
+
+    async def _read_session(self, *, is_first: bool) -> None:
+        """A field that holds a cookie's value is a token."""
+        with suppress(Exception):
+            cookies = await done(self.page.context.cookies())
+            self._reader = replace(self._reader, cookies=tuple(cookie["value"] for cookie in cookies))
+        if is_first:
+            await Traffic.of(self.page).read_earlier_answers(self.page)
+
+    async def settle(self) -> None:
+        await self._sight.settle(self.page)
+
+    async def places(self, *, answer: str | None = None, markups: Sequence[str] | None = None) -> list[Place]:
+        """Those that bear on this answer, or those with one of these markups."""
+        with suppress(Exception):  # The page may be on its way to another.
+            wanted = {"answer": answer, "markups": markups}
+            found = await ask(self.page, "return JSON.stringify(awmd.placesOf(first));", wanted)
+            return [decoded(Place, place) for place in found]
+        return []
+
+    async def note_answer(self, answer: str | None) -> None:
+        if answer and answer.strip():
+            places = sorted(
+                await self.places(answer=answer), key=lambda place: abs(len(place.text) - len(answer))
+            )
+            self.run._places = encoded(places[:_MOST_PLACES])
+
+    async def show_more(self, pager: Control | None, *, from_top: bool) -> bool:
+        """Scrolls a list on, or else turns its page. False at its end. It is no step of the run."""
+        page, before = self.page, self._view
+        try:
+            self._sight.forget()
+            self._begin(Trace(before), {"action": "scroll"})
+            if not await ask(page, "return JSON.stringify(await awmd.scrollFurther(first));", from_top):
+                next_page = (await done(page.evaluate_handle(script("return awmd.nextPage();")))).as_element()
+                if not (element := await self.grasp(pager, unchanged=True) if pager else next_page):
+                    return False
+                await done(element.click(timeout=self.timeout * 1000))
+                await _dispose(element)
+                return before is None or (await self.look())._forms.text != before._forms.text
+        except Exception:
+            return False
+        await self.settle()
+        return True
+
+    def note_goto(self, url: str, workflow: str) -> None:
+        """The executor is about to load a page by itself."""
+        step = {"action": "goto", "value": url, "url": self.page.url, "workflow": workflow}
+        self._sight.forget()
+        self._record(step, (), self._begin(Trace(), step))
+
+    def without_passwords(self, write: Write) -> Write:
+        hide = self.run._passwords.hide
+        return replace(
+            write, fields=tuple(replace(one, value=one.value and hide(one.value)) for one in write.fields)
+        )
 
     async def act(self, action: str, on: Any, value: str | None, thought: str | None, secret: bool) -> None:
         """An action of the caller's own."""
@@ -87,7 +172,7 @@ class Actor:
         step = {"action": action, "value": value, "thought": thought, "url": self.page.url, "secret": secret}
         dialogs, answers, self._answers = Dialogs(), self._answers, []
         dialogs.expect(answers, Reading())
-        element, effects = None, None
+        element, trace = None, Trace()
         try:
             view, control, element = await self._resolve(on, attached=action in ("upload", *ENTRIES))
             step.update(_describe(view, control, action, value, secret, self.goal))
@@ -98,10 +183,10 @@ class Actor:
             with dialogs.answering(self.page) if answers else dialogs.overhearing(self.page):
                 watched = element or await done(self.page.evaluate_handle("document.documentElement"))
                 await done(watched.evaluate(script(_PREPARE), None if answers else OVERHEARD))
-                element, effects = watched, self._begin()
+                element, trace = watched, self._begin(Trace(view, control), step)
                 # A locator finds its element again if the page has redrawn it.
                 await self._perform(action, watched if isinstance(on, Control) else on, control, value)
-                await self._observe(step, watched, control, effects)
+                await self._observe(step, watched, trace)
         except Exception as error:
             step["error"] = first_line(error)
             # Where the field was never found, its locator is all that says what it was for.
@@ -110,7 +195,7 @@ class Actor:
             )
             raise
         finally:
-            self._record(step, dialogs.answered, control if effects else None, effects)
+            self._record(step, dialogs.answered, trace)
             await _dispose(element)
 
     async def grasp(self, control: Control, *, unchanged: bool) -> Any:
@@ -127,6 +212,7 @@ class Actor:
         element: Any,
         dialogs: Dialogs,
         workflow: str,
+        arguments: Iterable[str],
     ) -> None:
         """A workflow's step, as plain text. The executor's next look waits for its effects."""
         fields = {"action": step.action, "value": step.value, "thought": step.reasoning, "workflow": workflow}
@@ -137,14 +223,14 @@ class Actor:
             await done(self.page.evaluate(script("awmd.beforeAction(null);")))
         if step.action not in (*ENTRIES, "select") and "checked" not in fields:
             self._sight.forget()
-        effects = self._begin()
+        trace = self._begin(Trace(view, control), fields, " ".join(arguments))
         try:
             await self._perform(step.action, element, control, step.value)
         except Exception as error:
             fields["error"] = first_line(error)
             raise
         finally:
-            self._record(fields, dialogs.answered, control, effects)
+            self._record(fields, dialogs.answered, trace)
             await _dispose(element)
 
     async def _follow(self, page: Any) -> None:
@@ -153,7 +239,9 @@ class Actor:
             await self.act("switch_tab", None, name, None, False)
         else:
             view = await self.look()
-            self.run.step("open_tab", value=page.url, url=view.url, page=view.page)
+            self._record(
+                {"action": "open_tab", "value": page.url, "url": view.url, "page": view.page}, (), Trace()
+            )
             self.tabs.adopt(page)
 
     async def _resolve(self, on: Any, *, attached: bool) -> tuple[View, Control | None, Any]:
@@ -169,10 +257,41 @@ class Actor:
         element = await done(on.element_handle(**within))
         return *await self._look(Focus(element)), element
 
-    def _begin(self) -> Effects:
-        self._note_effects()
-        self._view = None
-        return Traffic.of(self.page).begin()
+    def _begin(self, trace: Trace, step: dict[str, Any], also_said: str = "") -> Trace:
+        """From now on, requests are this step's, and are read by what is known now."""
+        self._note_entry(trace, step)
+        control, before, value = trace.control, trace.before, step.get("value") or ""
+        self._reader = replace(
+            self._reader,
+            start_url=self.start_url,
+            goal=f"{self.goal}\n{also_said}",
+            url=self.page.url,
+            forms=before._forms if before else Forms(),
+            link=urljoin(self.page.url, value)
+            if step["action"] in ("goto", "open_tab")
+            else control.href
+            if control
+            else "",
+        )
+        self._view, self._trace = None, trace
+        trace.effects = Traffic.of(self.page).begin(self.page, self._reader)
+        return trace
+
+    def _note_entry(self, trace: Trace, step: dict[str, Any]) -> None:
+        """What a step types or chooses accounts for fields of the writes that follow."""
+        control, value, reader = trace.control, step.get("value") or "", self._reader
+        if step["action"] in (*ENTRIES, "upload"):
+            trace.typed = value
+            self._reader = replace(reader, typed=(*reader.typed, value))
+        elif control and step["action"] == "select":
+            options = options_named(control, value) or [
+                at for at, id in enumerate(control._ids) if id == value
+            ]
+            chosen = [Chosen(control._ids[at : at + 1], control.options[at : at + 1]) for at in options]
+            self._reader = replace(reader, chosen=(*reader.chosen, *chosen))
+        if control and control.kind != "select":
+            texts = (control.name, *control.parts, *control.row)
+            self._reader = replace(self._reader, chosen=(*reader.chosen, Chosen(control._ids, texts)))
 
     async def _perform(self, action: str, on: Any, control: Control | None, value: str | None) -> None:
         page = self.page
@@ -185,47 +304,36 @@ class Actor:
             if action in ON_TABS or self.page is page:  # Otherwise, the action has closed its own tab.
                 raise
 
-    async def _observe(
-        self, step: dict[str, Any], element: Any, control: Control | None, effects: Effects
-    ) -> None:
+    async def _observe(self, step: dict[str, Any], element: Any, trace: Trace) -> None:
         """Waits for the action's effects, and corrects the step by what the page did."""
+        control, effects = trace.control, trace.effects
+        assert effects
         with suppress(Exception):
             if step["action"] == "select" and control and not options_named(control, step["value"] or ""):
                 # It was chosen by the code in its markup, which says nothing to another run.
                 step["value"] = " ".join((await done(element.evaluate(_CHOSEN_OPTION))).split())
         await self._sight.settle(self.page)
+        with suppress(Exception):  # A toast may be gone by the next look.
+            if effects.writes:
+                trace.hear(map(tuple, await ask(self.page, "return JSON.stringify(awmd.saidLines());")))
         with suppress(Exception):  # The action may have left the page.
             submitted, checked = await done(element.evaluate(script(_AFTERWARDS)))
-            effects.wrote |= submitted
+            effects.submitted |= submitted
             if checked is not None and ("checked" in step or step["action"] == "press"):
                 step["checked"] = checked
             if control and control.role == "button" and checked == control.checked:
                 step.pop("checked", None)  # It calls itself a toggle, and is none.
 
-    def _record(
-        self,
-        step: dict[str, Any],
-        answers: Sequence[WorkflowStep],
-        control: Control | None,
-        effects: Effects | None,
-    ) -> None:
+    def _record(self, step: dict[str, Any], answers: Sequence[WorkflowStep], trace: Trace) -> None:
         seen: dict[str, Any] = {name: step.get(name) for name in ("url", "page", "workflow")}
-        for answer in answers:
-            self.run.step(answer.action, value=answer.value, changes_data=False, **seen)
         if step.get("error"):
             step.pop("checked", None)
-        self.run.step(**step)
-        if effects:
-            effects.would_submit = _would_submit(step, control)
-            self._latest = self.run._steps[-1], effects
-            self._note_effects()
-
-    def _note_effects(self) -> None:
-        if self._latest:
-            step, effects = self._latest
-            step.pop("changes_data", None)
-            if effects.changes_data is not None:
-                step["changes_data"] = effects.changes_data
+        answering = [
+            {"action": one.action, "value": one.value, "changes_data": False, **seen} for one in answers
+        ]
+        for fields in (*answering, step):
+            self.run._traces[len(self.run._steps)] = (trace if fields is step else Trace()).report
+            self.run.step(**fields)
 
 
 def _describe(
@@ -243,15 +351,6 @@ def _describe(
         toggled = not control.checked or control.role.endswith("radio")
         seen["checked"] = toggled if action == "click" else ticks(action, value)
     return seen
-
-
-def _would_submit(step: dict[str, Any], control: Control | None) -> bool:
-    if step["action"] == "press":
-        in_form = control is None or control.value is not None or control.kind == "submit"
-        return in_form and str(step["value"]).endswith("Enter")
-    return step["action"] == "click" and bool(
-        control and control.kind in ("submit", "image") and control.submits is not None
-    )
 
 
 async def _dispose(element: Any) -> None:

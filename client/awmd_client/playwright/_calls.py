@@ -1,7 +1,7 @@
 """All is written once, as coroutines. On a sync page none ever suspends, so `at_once` can run them."""
 
 import inspect
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -23,6 +23,11 @@ def at_once(coroutine: Coroutine[Any, Any, Result]) -> Result:
 
 def is_async(page: Any) -> bool:
     return inspect.iscoroutinefunction(page.evaluate)
+
+
+def listener_of(page: Any, work: Callable[[Any], Coroutine[Any, Any, None]]) -> Callable[[Any], Any]:
+    """For an event of this page's Playwright, whichever its API."""
+    return work if is_async(page) else lambda subject: at_once(work(subject))
 
 
 def first_line(error: Exception) -> str:

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from awmd_client._memory import Target, escape
+from awmd_client._memory import Target
+from awmd_client._shared.templates import escape
+from awmd_client.playwright._forms import Forms
 from awmd_client.playwright._names import Reading, mentions, plain, words
 
-_PART = re.compile(r"(?:^|; )(label|row|dialog|section|position): ?")
+_PART = re.compile(r"(?:^|; )(label|row|dialog|section|part|icon|position): ?")
 _POSITION = re.compile(r"([1-9]\d{0,5})[a-z]*(?: of (\d{1,6}))?")
 _KINDS_OF_PLACE = frozenset({"row", "dialog", "section", "label", "in", "the"})
 # With more texts than this, a row lays the page out, and is no record.
@@ -48,6 +50,16 @@ class Control:
     columns: tuple[tuple[str, str], ...] = ()
     # The browser drops whatever is typed beyond this.
     max_length: int | None = None
+    # The separate texts of its name, such as an option's title and its description.
+    parts: tuple[str, ...] = ()
+    # With no name: a digest of its picture.
+    icon: str = ""
+    # Its name in its form.
+    form_name: str = ""
+    # The words of its dialog, where that only asks for confirmation.
+    question: str = ""
+    # The ids that it and its row bear. For a `select`, each option's. They may hold a token.
+    _ids: tuple[str, ...] = field(default=(), repr=False, compare=False)
     _address: Any = field(default=None, repr=False, compare=False)
     # Where to click, if not in the middle.
     _position: Any = field(default=None, repr=False, compare=False)
@@ -65,6 +77,7 @@ class View:
     busy: bool = field(default=False, compare=False)
     # Differs from one load of a page to the next.
     _document: Any = field(default=None, repr=False, compare=False)
+    _forms: Forms = field(default_factory=Forms, repr=False, compare=False)
 
     def find(self, target: Target) -> list[Control]:
         """Every control that the target, as plain text, could mean. Links to one address count once."""
@@ -154,7 +167,13 @@ def _descriptions(
 ) -> Iterator[tuple[str, str, bool]]:
     """Most telling first. Those marked True are given even with no rival, or contexts would come and go."""
     frame = control.section if control.foreign else None
-    for kind, text in (("section", frame), ("label", control.label or None), ("dialog", control.dialog)):
+    always = {
+        "section": frame,
+        "label": control.label or None,
+        "dialog": control.dialog,
+        "icon": control.icon or None,
+    }
+    for kind, text in always.items():
         if text is not None:
             yield kind, text, True
             rivals = _having(rivals, kind, text)
@@ -201,7 +220,7 @@ def _having(controls: Sequence[Control], kind: str, text: str) -> list[Control]:
 def _narrow(controls: Sequence[Control], kind: str, template: str, reading: Reading) -> list[Control]:
     owners = [control for control in controls for _ in _texts(control, kind)]
     texts = [text for control in controls for text in _texts(control, kind)]
-    # Rows that differ only in letter case or punctuation are too alike to choose between.
+    # Rows that differ only in letter case are too alike to choose between.
     ranks = [rank and max(rank, 2) for rank in reading.ranks(template, texts)]
     best = min(filter(None, ranks), default=0)
     fitting = {id(owner): owner for owner, rank in zip(owners, ranks, strict=True) if rank == best > 0}
@@ -214,6 +233,7 @@ def _narrow(controls: Sequence[Control], kind: str, template: str, reading: Read
 def _texts(control: Control, kind: str) -> Sequence[str]:
     dialog = () if control.dialog is None else (control.dialog,)
     by_kind = {"label": (control.label,), "row": control.row, "dialog": dialog, "section": (control.section,)}
+    by_kind |= {"part": control.parts or (control.name,), "icon": (control.icon,)}
     return by_kind[kind] if kind else [text for texts in by_kind.values() for text in texts]
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from awmd_client._memory import WorkflowStep
-from awmd_client.playwright._calls import at_once, done, is_async
+from awmd_client.playwright._calls import done, listener_of
 from awmd_client.playwright._names import Reading
 
 # The value is the dialog's message, or for an answer the text to enter.
@@ -33,11 +33,7 @@ class Dialogs:
 
     @contextmanager
     def answering(self, page: Any) -> Iterator[None]:
-        def listener(dialog: Any) -> Any:
-            answer = self._answer(dialog)
-            return answer if is_async(page) else at_once(answer)
-
-        with _listening(page, "dialog", listener):
+        with _listening(page, "dialog", listener_of(page, self._answer)):
             yield
 
     @contextmanager
@@ -76,7 +72,7 @@ class Dialogs:
         if step.action == "answer_dialog":
             return bool(dialog.type == "prompt")
         # "Delete 30 pages?" is not "Delete 1 page?", so its numbers are no counts.
-        exact = Reading(self._reading.arguments, f"{step.value} {dialog.message}")
+        exact = Reading(self._reading.arguments, has_counts=False)
         return step.value is None or bool(exact.fitting(step.value, [dialog.message]))
 
 

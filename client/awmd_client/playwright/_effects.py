@@ -17,7 +17,7 @@ def check_effect(taken: Taken | None, view: View, *, waits_for_change: bool) -> 
         return False
     plan, step, target = taken.plan, taken.move.step, taken.move.served.target
     leads_to = checkable(step.leads_to, plan.reading)
-    if taken.is_borne_out:
+    if taken.is_borne_out or step.sends:
         return bool(leads_to)
     if taken.effects.worst_status >= 500:
         raise Stop("unexpected", f"the site answered {in_words(step)} with {taken.effects.worst_status}")

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
-from awmd_client._memory import AnswerPlace, Expected, fill, slots_in
+from awmd_client._memory import AnswerPlace, Expected, fill
+from awmd_client._shared.templates import names as slots_in
 from awmd_client.playwright._lines import CELL_ROLES, Line, lines_of
 from awmd_client.playwright._names import Reading, plain, without_counts
 

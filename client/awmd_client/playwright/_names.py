@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from awmd_client._memory import fill, slots_in
+from awmd_client._memory import fill
 from awmd_client._passwords import MARKER
-
-# At either end of a name, it stands for any further words.
-CUT = "…"
+from awmd_client._shared.templates import CUT, fits, fold, holds
+from awmd_client._shared.templates import names as slots_in
 
 # Scripts in which a space does not end a word. Each of their characters counts as one.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
@@ -45,6 +45,8 @@ class Reading:
 
     arguments: Mapping[str, str] = field(default_factory=dict)
     goal: str = ""
+    # Whether a name's other numbers may be counts, which come and go.
+    has_counts: bool = True
 
     def bind(self, template: str) -> str:
         return fill(template, self.arguments)
@@ -63,39 +65,47 @@ class Reading:
         or lost a count, and 0 for none.
         """
         bound = self.bind(template)
-        wanted = plain(bound)
-        by_name = {
-            name: 1
-            if name == bound
-            else 2
-            if plain(name) == wanted
-            else self._is_like(template, bound, name) * (3 + _has_other_shape(bound, name))
-            for name in set(names)
-        }
+        is_given = bool(slots_in(template)) or holds(self.goal, bound)
+        rank = self._rank_of_given if is_given else self._rank_of_sites_own
+        by_name = {name: 1 if name == bound else rank(template, bound, name) for name in set(names)}
         return [by_name[name] for name in names]
+
+    def _rank_of_given(self, template: str, bound: str, name: str) -> int:
+        """What the goal gives keeps its signs and punctuation: "age < 18" is not "age > 18"."""
+        if fold(name) == fold(bound):
+            return 2
+        if not slots_in(template):
+            # The goal may say "inbox" by chance, of a link that has since gained a count.
+            return 0 if _has_marks(bound) else self._rank_of_sites_own(template, bound, name)
+        own_numbers = {word for word in words(fill(template, defaultdict(str))) if word.isdecimal()}
+        return 3 * fits(
+            template,
+            name,
+            self.arguments,
+            any_count=self.has_counts and own_numbers.isdisjoint(words(self.goal)),
+        )
+
+    def _rank_of_sites_own(self, template: str, bound: str, name: str) -> int:
+        if plain(name) == plain(bound):
+            # "Pay $30" is not "Pay €30".
+            return 2 * (self.has_counts or not re.search(r"\d", bound) or fold(name) == fold(bound))
+        return self._is_like(template, bound, name) * (3 + _has_other_shape(bound, name))
 
     def _is_like(self, template: str, bound: str, name: str) -> bool:
         if MARKER.fullmatch(template):
             # A field that is named by an example, such as you@example.com, which was redacted like any other.
             return bool((_EMAIL if template.startswith("[redacted:email") else _NUMBER).fullmatch(name))
-        if words(bound) and (template.startswith(CUT) or template.endswith(CUT)):
-            ours, theirs = f" {plain(bound)} ", f" {plain(name)} "
-            if not template.endswith(CUT):
-                return theirs.endswith(ours)
-            return ours in theirs if template.startswith(CUT) else theirs.startswith(ours)
-        return without_counts(name) == without_counts(bound) and self._differ_in_counts(template, name)
-
-    def _differ_in_counts(self, template: str, name: str) -> bool:
-        ours, theirs, slots = words(self.bind(template)), words(name), slots_in(template)
-        given = {*words(self.goal), *(word for slot in slots for word in words(self.arguments[slot]))}
-        if slots:
-            # Word for word, or the value "Report" would fit "Report 2".
-            return len(ours) == len(theirs) and all(
-                one == other or (one.isdecimal() and other.isdecimal() and one not in given)
-                for one, other in zip(ours, theirs, strict=True)
+        if CUT in template:
+            return fits(template, name, {}) or fits(
+                CUT.join(" ".join(words(one)) for one in template.split(CUT)), plain(name), {}
             )
-        kept = [word for word in ours if not word.isdecimal() or word in given]
-        return kept == [word for word in theirs if not word.isdecimal() or word in kept]
+        kept = [word for word in words(bound) if not word.isdecimal() or word in words(self.goal)]
+        others = [word for word in words(name) if not word.isdecimal() or word in kept]
+        return self.has_counts and without_counts(name) == without_counts(bound) and kept == others
+
+
+def _has_marks(text: str) -> bool:
+    return fold(text) != plain(text)
 
 
 def _has_other_shape(bound: str, name: str) -> bool:

@@ -3,15 +3,19 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count, takewhile
 from pathlib import Path
 from urllib.parse import quote, urljoin, urlsplit
 
-from awmd_client._memory import Workflow, WorkflowStep
+from awmd_client._memory import Target, Way, Workflow, WorkflowStep
 from awmd_client._passwords import MARKER
 from awmd_client._run import Run
+from awmd_client._shared.spellings import Value
+from awmd_client._shared.templates import SPELLED, names, slot_of, value_of
 from awmd_client.playwright._dialogs import ANSWERS
 from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._expected import path_fits
 from awmd_client.playwright._names import Reading
 from awmd_client.playwright._tools import in_words
 
@@ -35,25 +39,71 @@ class Move:
 @dataclass(frozen=True)
 class Plan:
     workflow: Workflow
+    way: Way
     moves: tuple[Move, ...]
     reading: Reading
     # For a page's lines, in which passwords are hidden.
     hidden_reading: Reading
+    # The arguments as they stand in an address.
+    in_url: Mapping[str, str]
+    # The values that the call gave, which the goal may not hold.
+    stated: tuple[str, ...]
+
+    def is_at(self, template: str, url: str) -> bool:
+        return path_fits(template, url, self.reading)
 
 
-def plan_of(workflow: Workflow, given: Mapping[str, object] | str | None, run: Run, goal: str) -> Plan:
+def values_of(workflow: Workflow, given: Mapping[str, object] | str | None) -> dict[str, Value]:
+    """By slot. The items of a list come as the arguments `name`, `name_2` and so on."""
+    arguments = _arguments(workflow, given)
+    values = dict[str, Value](arguments)
+    for slot in workflow.contract.lists if workflow.contract else ():
+        names = list(
+            takewhile(arguments.__contains__, (f"{slot}_{at}" if at > 1 else slot for at in count(1)))
+        )
+        values[slot] = tuple(str(values.pop(name)) for name in names)
+    return values
+
+
+def _arguments(workflow: Workflow, given: Mapping[str, object] | str | None) -> dict[str, str]:
+    """Without other spellings, which follow from these."""
+    both = {**workflow.arguments, **_stated(given)}
+    return {name: value for name, value in both.items() if slot_of(name) == name or not workflow.contract}
+
+
+def plan_of(
+    workflow: Workflow,
+    way: Way,
+    given: Mapping[str, object] | str | None,
+    run: Run,
+    goal: str,
+    start: Mapping[str, str] | None = None,
+) -> Plan:
     """Binds every step at once, so that a missing argument stops the workflow before it has begun."""
-    stated = _stated(given)
-    arguments = {**workflow.arguments, **stated}
+    stated, arguments = _stated(given), _arguments(workflow, given) | dict(start or {})
+    texts = (
+        text for step in way.steps for text in (step.value, step.url, *vars(step.target or Target()).values())
+    )
+    for name in {name for text in (*texts, way.start_url) for name in names(text) if slot_of(name) != name}:
+        spelled = value_of(name, arguments) or value_of(name, values_of(workflow, given))
+        arguments |= {name: spelled} if spelled else {}
     in_url = {name: quote(value, safe="/:" if "://" in value else "") for name, value in arguments.items()}
     moves, answers = [], []
-    for index, served in enumerate(workflow.steps):
+    for index, served in enumerate(way.steps):
         if served.needs and not arguments.get(served.needs):
             continue
         try:
-            step = served.bind(in_url if served.action in _TO_AN_ADDRESS else arguments)
+            # A value that the page shows is read when its step comes.
+            unread = replace(served, value=None) if served.shown_at else served
+            step = unread.bind(in_url if served.action in _TO_AN_ADDRESS else arguments)
         except KeyError as error:
-            raise Stop("arguments", f"{error.args[0]} has no value") from None
+            slot, _, spelling = error.args[0].partition(SPELLED)
+            fault = (
+                f"cannot be written as the site takes it ({spelling})"
+                if slot in arguments
+                else "has no value"
+            )
+            raise Stop("arguments", f"{slot} {fault}") from None
         if MARKER.search(step.value or "") and step.action not in ("accept_dialog", "dismiss_dialog"):
             raise Stop("arguments", "a step's value was redacted, and nothing supplies it")
         if step.action in ANSWERS:
@@ -67,7 +117,15 @@ def plan_of(workflow: Workflow, given: Mapping[str, object] | str | None, run: R
         moves.append(Move(index, served, step, tuple(answers), is_unasked))
         answers = []
     hidden = {name: run._passwords.hide(value) for name, value in arguments.items()}
-    return Plan(workflow, tuple(moves), Reading(arguments, goal), Reading(hidden, goal))
+    return Plan(
+        workflow,
+        way,
+        tuple(moves),
+        Reading(arguments, goal),
+        Reading(hidden, goal),
+        in_url,
+        tuple(stated.values()),
+    )
 
 
 def _stated(given: Mapping[str, object] | str | None) -> dict[str, str]:

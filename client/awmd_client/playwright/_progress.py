@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from awmd_client._memory import Way
 from awmd_client._run import Run
 from awmd_client.playwright._actions import ENTRIES
+from awmd_client.playwright._check import Check
 from awmd_client.playwright._controls import View, find
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._plan import Move, Plan
@@ -57,6 +59,9 @@ class Progress:
     taken: list[Taken] = field(default_factory=list)
     # Where the last call stopped, and on which load of the page.
     stop: tuple[int, object] | None = None
+    # With a contract: the check of the last call that sent something, its way, and the step at which it
+    # ended.
+    sent: tuple[Check, Way, int] | None = None
 
     def resume(self, plan: Plan, view: View, start: int | None) -> tuple[int, Taken | None]:
         """The step to go on from, and the one before it if its effect is still to be seen."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from awmd_client._memory import Workflow
@@ -12,8 +13,9 @@ from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._calls import at_once
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._execution import Execution
-from awmd_client.playwright._executor import Confirm, Executor
+from awmd_client.playwright._executor import Executor
 from awmd_client.playwright._tools import by_tool_name
+from awmd_client.playwright._walk import Confirm, Manner
 
 if TYPE_CHECKING:
     from playwright import async_api, sync_api
@@ -30,17 +32,13 @@ class _Recording:
         patience: float = 2.0,
         ready: str = "true",
     ) -> None:
-        """`confirm(workflow, step)` is asked before a workflow's step that changed data when it was taught,
-        that looks like paying, deleting or sending, or that leaves the site. Without it, `replay` declines
-        all of those, and `execute` all but the first. `timeout` bounds an action, and `patience` a
-        workflow's wait on an idle page, in seconds. `ready` is a JavaScript expression that is true once
-        the page is at rest; a look waits up to two seconds for it.
+        """`confirm(workflow, step)` is asked before a workflow's step that changes data or leaves the site.
+        `step.writes` is what it is about to send. Without the hook, every such step is declined. `timeout`
+        bounds an action, and `patience` a workflow's wait on an idle page, in seconds. `ready` is a
+        JavaScript expression that is true once the page is at rest; a look waits up to two seconds for it.
         """
         self._actor = Actor(page, run, timeout, ready)
-        self._confirm = confirm
-        # Programs that call `execute` with no hook rely on it to send ordinary forms.
-        self._guards_changes = bool(confirm)
-        self._patience = patience
+        self._manner = Manner(confirm, patience)
         self._answer: str | None = None
 
     @property
@@ -53,31 +51,28 @@ class _Recording:
         called: Workflow | str,
         arguments: Mapping[str, object] | str | None,
         start: int | None,
-        *,
-        alone: bool = False,
+        manner: Manner | None = None,
     ) -> Execution:
         workflow = by_tool_name(self._actor.run.memory).get(called) if isinstance(called, str) else called
         if workflow is None:
             return Execution((), await self._actor.look(), "unsupported", f"no workflow is called {called!r}")
-        guards = alone or self._guards_changes
-        executor = Executor(
-            self._actor, self._confirm, self._patience, workflow, alone=alone, guards_changes=guards
-        )
-        execution = await executor.execute(arguments, start)
+        execution = await Executor(self._actor, workflow, manner or self._manner).execute(arguments, start)
         self._answer = execution.answer or self._answer
         return execution
 
-    async def _replay(self, start: int | None) -> Execution | None:
+    async def _replay(self, start: int | None, rehearse: bool) -> Execution | None:
         memory = self._actor.run.memory
         if memory.status != "fresh" or not memory.workflows or not memory.workflows[0].replayable:
             return None
-        return await self._execute(memory.workflows[0], None, start, alone=True)
+        manner = replace(self._manner, is_alone=True, rehearses=rehearse)
+        return await self._execute(memory.workflows[0], None, start, manner)
 
-    async def _last_sight(self) -> dict[str, Any]:
+    async def _last_sight(self, answer: str | None) -> dict[str, Any]:
         try:
             view = await self._actor.look()
         except Exception:  # The page has closed, and the run is still worth reporting.
             return {}
+        await self._actor.note_answer(self._answer if answer is None else answer)
         return {"url": view.url, "page": view.page}
 
 
@@ -105,12 +100,13 @@ class Recorder(_Recording):
         """
         at_once(self._actor.act(action, on, value, thought, secret))
 
-    def replay(self, *, start: int | None = None) -> Execution | None:
+    def replay(self, *, start: int | None = None, rehearse: bool = False) -> Execution | None:
         """Does the whole task with no model. None, with nothing done, where no workflow may run alone.
 
-        Unless the result is `finished`, the page is handed back as the steps in `done` left it.
+        A write is sent only if it fits the task's contract. With `rehearse`, the first is checked and not
+        sent.
         """
-        return at_once(self._replay(start))
+        return at_once(self._replay(start, rehearse))
 
     def execute(
         self,
@@ -134,7 +130,7 @@ class Recorder(_Recording):
         error: str | None = None,
     ) -> None:
         """`Run.finish`, with the page as it is now, and unless another is given, a workflow's answer."""
-        sight = at_once(self._last_sight())
+        sight = at_once(self._last_sight(answer))
         self._actor.run.finish(
             success=success,
             claimed_success=claimed_success,
@@ -161,8 +157,8 @@ class AsyncRecorder(_Recording):
     ) -> None:
         await self._actor.act(action, on, value, thought, secret)
 
-    async def replay(self, *, start: int | None = None) -> Execution | None:
-        return await self._replay(start)
+    async def replay(self, *, start: int | None = None, rehearse: bool = False) -> Execution | None:
+        return await self._replay(start, rehearse)
 
     async def execute(
         self,
@@ -181,7 +177,7 @@ class AsyncRecorder(_Recording):
         answer: str | None = None,
         error: str | None = None,
     ) -> None:
-        sight = await self._last_sight()
+        sight = await self._last_sight(answer)
         await asyncio.to_thread(
             self._actor.run.finish,
             success=success,

@@ -7,8 +7,11 @@ from typing import Any
 
 from awmd_client.playwright._calls import done
 
-_SOURCES = ("naming", "surroundings", "finding", "scan", "activity")
-_EXPORTS = "scan, placeOfFrame, elementOf, checkedOf, activity, beforeAction, overhearDialogs, comeToRest"
+_SOURCES = ("naming", "surroundings", "finding", "scan", "activity", "forms", "lists", "places")
+_EXPORTS = (
+    "scan, placeOfFrame, elementOf, checkedOf, activity, beforeAction, overhearDialogs, comeToRest,"
+    " saidLines, nextPage, scrollFurther, placesOf"
+)
 _HOME = 'window[Symbol.for("awmd.scripts")]'
 
 

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from awmd_client._run import Run
 from awmd_client.playwright._calls import done
 from awmd_client.playwright._controls import Control, View
+from awmd_client.playwright._forms import Forms
 from awmd_client.playwright._lines import lines_of
 from awmd_client.playwright._scripts import ask
 from awmd_client.playwright._snapshots import State, updated
@@ -88,7 +89,7 @@ class Sight:
             if not (is_fresh and effects.in_flight and waited < limit):
                 minds_busy = is_fresh and waited < min(_BUSY_SECONDS, self._timeout)
                 still = 0 if focus.hasty and not (is_fresh and requests) else _STILL_MILLISECONDS
-                options = {"still": still, "longest": _LOADING_SECONDS * 1000, **_scan_options(focus)}
+                options = {"still": still, "longest": _LOADING_SECONDS * 1000, **self._scan_options(focus)}
                 scan = (
                     f"(rest.busy && {json.dumps(minds_busy)} ? {{}} : awmd.scan(null, first))"
                     if scans
@@ -97,7 +98,7 @@ class Sight:
                 result = await ask(
                     page, f"{self._rest} return JSON.stringify({{ ...rest, ...{scan} }});", options
                 )
-                effects.wrote |= is_fresh and result["submitted"]
+                effects.submitted |= is_fresh and result["submitted"]
                 if not (minds_busy and (result["busy"] or effects.requests > requests)):
                     effects.rested = time.time() if is_fresh else effects.rested
                     return result | {"busy": result["busy"] or bool(effects.in_flight)}
@@ -108,8 +109,10 @@ class Sight:
 
         async def scan(frame: Any) -> Any:
             if frame is owner:
-                return await ask(focus.element, "return JSON.stringify(awmd.scan(first, {}));")
-            return await ask(frame, "return JSON.stringify(awmd.scan(null, first));", _scan_options(focus))
+                options = self._scan_options(Focus())
+                return await ask(focus.element, "return JSON.stringify(awmd.scan(first, second));", options)
+            options = self._scan_options(focus)
+            return await ask(frame, "return JSON.stringify(awmd.scan(null, first));", options)
 
         rest = await self._at_rest(page, focus, scans=owner is not page.main_frame)
         main = await scan(owner) if owner is page.main_frame else rest
@@ -127,7 +130,12 @@ class Sight:
         )
         dialogs = tuple(title for part in parts for title in part.scan["dialogs"])
         text = self._run._passwords.hide(_page_text(parts, chosen))
-        return View(page.url, text, controls, dialogs, rest["busy"], main["document"]), chosen
+        forms = Forms.of([part.scan["forms"] for part in parts])
+        return View(page.url, text, controls, dialogs, rest["busy"], main["document"], forms), chosen
+
+    def _scan_options(self, focus: Focus) -> dict[str, Any]:
+        only = focus.only and list(map(list, focus.only))
+        return {"bystanders": focus.bystanders, "only": only, "run": self._run.id}
 
     async def _read(self, frame: Any, scan: Any, place: dict[str, Any], recalled: _Part | None) -> _Part:
         self._run.hide(*scan["passwords"])
@@ -139,16 +147,12 @@ class Sight:
             snapshot = await done(body.aria_snapshot(timeout=self._timeout * 1000))
         controls = []
         for index, fields in enumerate(scan["controls"]):
-            fields.update(row=tuple(fields["row"]), options=tuple(fields["options"]))
+            fields.update({name: tuple(fields[name]) for name in ("row", "options", "parts", "_ids")})
             fields.update(columns=tuple(map(tuple, fields["columns"])))
             position = fields.pop("position", None)
             control = Control(**fields, _address=(frame, scan["scan"], index), _position=position)
             controls.append(replace(control, **place) if place else control)
         return _Part(frame, place, scan, states, snapshot, controls)
-
-
-def _scan_options(focus: Focus) -> dict[str, Any]:
-    return {"bystanders": focus.bystanders, "only": focus.only and list(map(list, focus.only))}
 
 
 async def _place_of(frame: Any, parent: _Part, page_url: str) -> dict[str, Any] | None:

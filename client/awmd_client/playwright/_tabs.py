@@ -45,6 +45,15 @@ class Tabs:
     def adopt(self, page: Any) -> None:
         self._earlier.add(page)
         self._pages.append(page)
+        Traffic.of(self._pages[0]).adopt(page)
+        self._current = page
+
+    async def return_to(self, page: Any) -> None:
+        """Closes the tabs that were opened after it."""
+        await self.names()
+        for later in self._pages[self._pages.index(page) + 1 :]:
+            with suppress(Exception):
+                await done(later.close())
         self._current = page
 
     async def perform(self, action: str, value: str, milliseconds: float) -> None:

@@ -1,6 +1,6 @@
 // Whether the document is still at work, and what an action has set off in it.
 
-const activity = { changedAt: performance.now(), changes: 0, submits: 0, marks: null, acted: null };
+const activity = { changedAt: performance.now(), changes: 0, actions: 0, submits: 0, marks: null, acted: null };
 const WAITING = "[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])";
 const DRAWN = "a, button, input, select, textarea, img, svg, canvas, video, iframe, embed, object, [role], [onclick]";
 // Such as "Saving…", in any language.
@@ -42,6 +42,9 @@ function isStarting() {
 
 function beforeAction(element) {
   Object.assign(activity, { changedAt: performance.now(), submits: 0, marks: new Set(waitingMarks()), acted: element });
+  activity.actions++;
+  const form = element?.form || element?.closest("form");
+  if (form) forms.touched.add(form);
 }
 
 // Reports each answer to alert, confirm and prompt on the console, which outlives a navigation.

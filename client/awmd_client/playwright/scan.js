@@ -9,7 +9,8 @@ function identify(control) {
   control.name = isBox ? "" : nameOf(element, role);
   control.label = /[\p{L}\p{N}]/u.test(control.name) ? "" : labelOf(element, role);
   control.card = isBox && (role === "generic" || !element.closest(ROWS));
-  control.key = JSON.stringify([role, control.name.toLowerCase(), control.label]);
+  control.icon = /[\p{L}\p{N}]/u.test(control.name) || element.matches(FIELDS) ? "" : iconOf(element);
+  control.key = JSON.stringify([role, control.name.toLowerCase(), control.label, control.icon]);
 }
 
 function addRows(controls) {
@@ -62,17 +63,21 @@ function kindOf(element) {
   return element.localName === "select" ? "select" : element.matches("input, button") ? element.type : "";
 }
 
-function describe({ element, role, name, label, row, columns }) {
+function describe({ element, role, name, label, icon, row, columns }) {
   const modal = state.modal;
   const dialog = element.closest(DIALOGS);
   const defaultButton = [...(element.form?.elements || [])].find((other) => other.type === "submit");
   const address = element.getAttribute("href") || "";
   const options = element.localName === "select" ? [...element.querySelectorAll("option:enabled")] : [];
   return {
-    role, name, label, row,
+    role, name, label, icon, row,
     column: columns.find(({ cell }) => cell.contains(element))?.heading ?? "",
     columns: columns.flatMap(({ heading, texts }) => (texts.length ? texts : [""]).map((text) => [heading, text])),
     section: sectionOf(element),
+    parts: name && !FIELD_ROLES.has(role) ? partsOf(element.labels?.[0] || element) : [],
+    form_name: element.getAttribute("name") || "",
+    _ids: options.length ? options.slice(0, 5000).map((option) => option.value) : idsOf(element),
+    question: dialog ? (state.questions.get(dialog) ?? state.questions.set(dialog, questionOf(dialog)).get(dialog)) : "",
     dialog: dialog && titleOf(dialog),
     kind: kindOf(element),
     value: valueOf(element, role),
@@ -97,7 +102,7 @@ function passwordsIn(root) {
 
 // `bystanders` is a role of which every element is listed. `only` holds roles, each with a part of
 // a name: describing a control takes time, and no others are described.
-function scan(element, { bystanders, only }) {
+function scan(element, { bystanders, only, run }) {
   const text = digest(document.body?.innerText || "");
   // After an entry that moved no node and no text, the controls are those of the last scan.
   const isSame = only && activity.acted?.matches("input, textarea, select") && !state.found?.hasShadows &&
@@ -117,6 +122,7 @@ function scan(element, { bystanders, only }) {
   state.modal = found.dialogs.findLast((dialog) => dialog.matches(":modal, [aria-modal=true]"));
   addRows(controls);
   state.controls = controls;
+  state.questions = new Map();
   state.scan = `${performance.timeOrigin} ${++state.scans}`;
   return {
     scan: state.scan,
@@ -128,6 +134,7 @@ function scan(element, { bystanders, only }) {
     text,
     dialogs: found.dialogs.map(titleOf),
     passwords: passwordsIn(document),
+    forms: readForms(run, found.controls),
   };
 }
 

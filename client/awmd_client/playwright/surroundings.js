@@ -7,19 +7,29 @@ const SECTIONS = "fieldset, nav, aside, header, footer, main, form, section, [ro
   "[role=navigation], [role=menu], [role=tabpanel], [role=toolbar]";
 const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading]";
 const MOST_TEXTS = 16;
+const LONGEST_TEXT = 200;
+// A search marks "ledger" within "ledger_db", and that is still one text.
+const EMPHASIS = "mark, :is(span, b, strong, em):is([class*=highlight i], [class*=match i]):not(:has(*))";
 
 // The separate texts in an element. One more than MOST_TEXTS means "too many for a row".
 function textsIn(element, skipped = "select, textarea, [contenteditable=true], button, [role=button]") {
   const texts = [];
+  let run = "";
+  const endRun = () => {
+    if (/[\p{L}\p{N}]/u.test(run)) texts.push(tidy(run).slice(0, LONGEST_TEXT));
+    run = "";
+  };
   const visit = (parent) => {
     for (const child of childrenOf(parent)) {
       if (texts.length > MOST_TEXTS) return;
-      if (child.nodeType === Node.TEXT_NODE && /[\p{L}\p{N}]/u.test(child.data)) {
-        texts.push(tidy(child.data).slice(0, 120));
-      } else if (child.nodeType === Node.ELEMENT_NODE && !child.matches(skipped) && isShown(child)) {
-        visit(child);
+      if (child.nodeType === Node.TEXT_NODE || child.matches?.(EMPHASIS)) {
+        run += child.textContent;
+      } else if (child.nodeType === Node.ELEMENT_NODE) {
+        endRun();
+        if (!child.matches(skipped) && isShown(child)) visit(child);
       }
     }
+    endRun();
   };
   visit(element);
   return texts;
@@ -76,6 +86,8 @@ function rowOf(element, holdsOne, hasNamesakes) {
   let box = element.closest(ROWS);
   if (hasNamesakes && !(box && holdsOne(box))) {
     for (box = element; parentOf(box) && holdsOne(parentOf(box)); ) box = parentOf(box);
+    // Two like controls may stand side by side in one row.
+    if (!textsIn(box).some((text) => !element.textContent.includes(text))) return element.closest(ROWS) || box;
   }
   return box;
 }
@@ -86,6 +98,39 @@ function columnsOf(row) {
   if (!head || head === row || head.cells.length !== row.cells.length) return [];
   return [...row.cells].map((cell, index) =>
     ({ cell, heading: textsIn(head.cells[index], "select")[0] || "", texts: textsIn(cell) }));
+}
+
+// The ids that it and its row bear: its value, the parts of its link, and what its markup's ids and data hold.
+function idsOf(element) {
+  const link = element.href && URL.parse(element.href);
+  const parts = link ? [...`${link.pathname}/${link.hash.slice(1)}`.split("/"), ...link.searchParams.values()] : [];
+  const own = [element, element.closest(ROWS)].flatMap((one) => (one ? [one.id, ...Object.values(one.dataset)] : []));
+  const ids = [element.getAttribute("value"), ...parts, ...own, ...own.flatMap((text) => text.match(/\d+$/) || [])];
+  return [...new Set(ids.filter((id) => id && id.length <= LONGEST_TEXT))];
+}
+
+// A name may be a title with a description beside it. One that only has some words marked has no parts.
+function partsOf(element) {
+  while (element.children.length === 1 && soleChild(element)) element = element.firstElementChild;
+  if (!element.children.length) return [];
+  const isBare = (node) => node.nodeType === Node.TEXT_NODE && node.data.trim();
+  const parts = [...element.childNodes].some(isBare) || element.querySelector(EMPHASIS) ?
+    (element.innerText || "").split("\n").map(tidy).filter(Boolean) : textsIn(element);
+  return parts.length > 1 ? parts : [];
+}
+
+// A digest of what an icon with no name looks like.
+function iconOf(element) {
+  const drawn = [element, ...element.querySelectorAll("*")].slice(0, 20).flatMap((one) =>
+    one.matches("i, span") ? [generatedText(one, "::before").trim() || one.getAttribute("class")] :
+      ["d", "points", "src", ...(one.localName === "use" ? ["href", "xlink:href"] : [])].map((name) => one.getAttribute(name)));
+  return drawn.some(Boolean) ? (digest(drawn.join()) >>> 0).toString(36) : "";
+}
+
+// The words of a dialog that only asks for confirmation. A form's words are mostly its record's.
+function questionOf(dialog) {
+  const entries = [...dialog.querySelectorAll(`${FIELDS}, [contenteditable=true], [role=combobox]`)];
+  return entries.filter((one) => !isTick(one) && isShown(one)).length ? "" : tidy(dialog.innerText).slice(0, 1000);
 }
 
 function titleOf(box) {

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from awmd_client.proxy._network import Network, Session
 from awmd_client.proxy._peer import LONGEST_LINE
 from awmd_client.proxy._remote import Page
 
@@ -22,10 +23,13 @@ class Bridge:
     def __init__(self, may_upload: Callable[[str], bool]) -> None:
         self.may_upload = may_upload
         self.address = ""
+        self.network = Network(self)
+        # What has events, other than a page, by its id.
+        self.listeners: dict[int, Network | Session] = {0: self.network}
         self._token = secrets.token_hex(16)
         self._pages: dict[int, Page] = {}
         self._writer: asyncio.StreamWriter | None = None
-        self._waiting: dict[int, tuple[Page, asyncio.Future[Any]]] = {}
+        self._waiting: dict[int, tuple[Page | None, asyncio.Future[Any]]] = {}
         self._ids = itertools.count()
         self._has_pages = asyncio.Event()
 
@@ -46,7 +50,7 @@ class Bridge:
             await asyncio.wait_for(self._has_pages.wait(), seconds)
         return bool(self._pages)
 
-    async def call(self, page: Page, on: int, call: str, *given: object) -> Any:
+    async def call(self, page: Page | None, on: int, call: str, *given: object) -> Any:
         if not self._writer:
             raise ConnectionError("the browser's server has gone")
         id, answer = next(self._ids), asyncio.get_running_loop().create_future()
@@ -80,8 +84,8 @@ class Bridge:
         if "pages" in message:
             self._mirror(message["pages"])
         if "event" in message:
-            if page := self.page(message["on"]):
-                page.hear(message["event"], message.get("subject"))
+            if source := self.listeners.get(message["on"]) or self.page(message["on"]):
+                source.hear(message["event"], message.get("subject"))
         elif (waiting := self._waiting.get(message["id"])) and not waiting[1].done():
             if "error" in message:
                 waiting[1].set_exception(RuntimeError(message["error"]))
@@ -95,5 +99,6 @@ class Bridge:
             self._pages[state["id"]].mirror(state["frame"])
         for page in (page for id, page in before.items() if id not in self._pages):
             self.give_up(page, "the page has closed")
+            page.hear("close", None)
         if states:
             self._has_pages.set()

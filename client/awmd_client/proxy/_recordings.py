@@ -79,17 +79,18 @@ class Live:
             await self._browser.restore_refs()
 
     async def finish(self, **ending: Any) -> None:
+        ending["answer"] = ending.get("answer") or self._recorder._answer
         try:
             await _quietly("see the last page", self._see())
+            await _quietly("find the answer", self._witness.note_answer(ending["answer"]))
         finally:
-            ending["answer"] = ending.get("answer") or self._recorder._answer
             self.run.finish(**ending, **self._last_sight)
 
     async def _before(self, intents: list[Intent]) -> dict[str, str]:
         """Gives locators for the refs that the look has cost, as where a control was renamed meanwhile."""
         if not (page := await self._browser.current_page()):
             if intents[0].action == "goto":  # It opens the browser again.
-                self.run.step("goto", value=intents[0].value)
+                self._witness.note_opening(intents[0].value)
             return {}
         locators = await self._witness.before(page, intents)
         await self._browser.restore_refs()

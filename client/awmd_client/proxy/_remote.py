@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import inspect
 import re
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
+
+from awmd_client.proxy._network import Context, Events
 
 if TYPE_CHECKING:
     from awmd_client.proxy._bridge import Bridge
@@ -37,7 +36,7 @@ class _Remote:
     async def _call(self, call: str, *given: object, **options: object) -> Any:
         if self._page.is_blocked:
             raise RuntimeError(_BLOCKED)
-        stated = {name: value for name, value in options.items() if value is not None}
+        stated = {_camel(name): value for name, value in options.items() if value is not None}
         return await self._page.bridge.call(self._page, self._id, call, *given, *[stated] * bool(stated))
 
     async def evaluate(self, source: str, argument: object = None) -> Any:
@@ -98,15 +97,6 @@ class Frame(_Remote):
         return SimpleNamespace(first=SimpleNamespace(aria_snapshot=aria_snapshot))
 
 
-@dataclass(eq=False)
-class _Request:
-    url: str
-    method: str
-    resource_type: str
-    post_data_buffer: bytes
-    frame: Any
-
-
 class _Device:
     def __init__(self, page: Page, name: str) -> None:
         self._page, self._name = page, name
@@ -128,9 +118,7 @@ class Page(_Remote):
         self.file_choosers = 0
         # Those that a workflow has answered. An older server is not told that they have closed.
         self.answered_dialogs = 0
-        self._listeners: dict[str, list[Callable[[Any], Any]]] = defaultdict(list)
-        self._requests: dict[int, _Request] = {}
-        self._answering: set[asyncio.Future[Any]] = set()
+        self._events = Events()
 
     def mirror(self, tree: dict[str, Any]) -> None:
         known, self.frames = self.frames, {}
@@ -152,16 +140,13 @@ class Page(_Remote):
 
     @property
     def context(self) -> Any:
-        return SimpleNamespace(pages=self.bridge.pages, new_page=partial(self._other_page, "newPage"))
+        return Context(self)
 
     def is_closed(self) -> bool:
         return self.bridge.page(self._id) is not self
 
     async def opener(self) -> Page | None:
-        return await self._other_page("opener")
-
-    async def _other_page(self, call: str) -> Page | None:
-        return self.bridge.page(await self._call(call))
+        return self.bridge.page(await self._call("opener"))
 
     async def wait_for_timeout(self, milliseconds: float) -> None:
         await asyncio.sleep(milliseconds / 1000)
@@ -195,33 +180,26 @@ class Page(_Remote):
         if event == "websocket":
             listener(self)  # Every socket's frames are events of the page.
         else:
-            self._listeners[event].append(listener)
+            self._events.on(event, listener)
 
     def remove_listener(self, event: str, listener: Callable[[Any], Any]) -> None:
-        self._listeners[event].remove(listener)
+        self._events.remove_listener(event, listener)
 
     def hear(self, event: str, told: Any) -> None:
-        subject = self._subject_of(event, told)
-        for listener in list(self._listeners[event]):
-            if inspect.isawaitable(work := listener(subject)):
-                self._answering.add(task := asyncio.ensure_future(work))
-                task.add_done_callback(self._answering.discard)
+        self._events.emit(event, self._subject_of(event, told))
 
     def _subject_of(self, event: str, told: Any) -> Any:
         match event:
-            case "request":
-                frame = SimpleNamespace(parent_frame=None if told["isTop"] else self.main_frame)
-                body = told.get("body", "").encode("latin-1")
-                self._requests[told["id"]] = _Request(told["url"], told["method"], told["type"], body, frame)
-                return self._requests[told["id"]]
-            case "response":
-                return SimpleNamespace(request=self._requests.get(told["request"]), status=told["status"])
-            case "requestfinished" | "requestfailed":
-                return self._requests.pop(told, None)
+            case "popup":
+                return self.bridge.page(told)
+            case "download":
+                return SimpleNamespace(suggested_filename=told)
+            case "framesent":
+                return told
             case "filechooser":
                 self.file_choosers += 1
                 return _FileChooser(self, told)
-            case "dialog" if self._listeners["dialog"]:
+            case "dialog" if self._events.has_listeners("dialog"):
                 self.answered_dialogs += 1
                 return Dialog(self, **told)
             case "dialog":

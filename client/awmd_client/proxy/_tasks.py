@@ -155,6 +155,7 @@ class Tasks:
         if not (self.ask and self.open):
             return False
         question = f"For the task “{self.open.run.goal}”, let the workflow {workflow.name} {in_words(step)}?"
+        question += "".join(f"\nIt will send: {write}" for write in step.writes)
         return await self.ask(self.open.run._passwords.hide(question))
 
     def _note(self, id: str, goal: str) -> None:

@@ -10,12 +10,11 @@ from awmd_client._run import Run
 from awmd_client.playwright import AsyncRecorder
 from awmd_client.playwright._actions import ON_TABS
 from awmd_client.playwright._actor import Actor, _describe, _dispose
-from awmd_client.playwright._controls import Control
 from awmd_client.playwright._dialogs import ANSWERS
-from awmd_client.playwright._executor import Confirm
 from awmd_client.playwright._scripts import script
 from awmd_client.playwright._sight import Focus
-from awmd_client.playwright._traffic import Effects
+from awmd_client.playwright._trace import Trace
+from awmd_client.playwright._walk import Confirm
 from awmd_client.proxy._intents import Intent
 from awmd_client.proxy._locators import REF, calls_for
 from awmd_client.proxy._remote import Dialog, Element, Page
@@ -29,10 +28,9 @@ class _Deed:
 
     steps: list[dict[str, Any]]
     page: Page
-    # Those of the last step.
-    control: Control | None = None
+    traces: list[Trace]
+    # That of the last step.
     element: Element | None = None
-    effects: Effects | None = None
     answers: list[WorkflowStep] = field(default_factory=list)
 
 
@@ -62,19 +60,23 @@ class Witness(Actor):
             {"action": one.action, "value": one.value, "name": one.words, "url": page.url, "secret": False}
             for one in intents
         ]
-        self._deed = deed = _Deed(steps, page)
+        self._deed = deed = _Deed(steps, page, [Trace() for _ in steps])
         await self.follow(page)
         self._sight.forget()
-        for intent, step in zip(intents, steps, strict=True):
+        for intent, step, trace in zip(intents, steps, deed.traces, strict=True):
             deed.element = (found.get(intent.ref or "") or (None,))[0]
-            view, deed.control = await self._look(Focus(deed.element))
+            trace.before, trace.control = await self._look(Focus(deed.element))
             is_secret = intent.value in self._secret_names
-            step.update(_describe(view, deed.control, intent.action, intent.value, is_secret, self.goal))
+            step.update(
+                _describe(trace.before, trace.control, intent.action, intent.value, is_secret, self.goal)
+            )
+            if trace is not deed.traces[-1]:
+                self._note_entry(trace, step)
         for element in {one[0] for one in found.values() if one} - {deed.element}:
             await _dispose(element)
         deed.element = deed.element or await page.evaluate_handle("document.documentElement")
         await deed.element.evaluate(script("awmd.beforeAction(first);"))
-        deed.effects = self._begin()
+        self._begin(deed.traces[-1], steps[-1])
         return {ref: one[1] for ref, one in found.items() if one and REF.fullmatch(ref)}
 
     async def after(self, intents: list[Intent], error: str | None) -> None:
@@ -103,15 +105,16 @@ class Witness(Actor):
         deed, self._deed = self._deed, None
         if not deed or (deed.steps[0]["action"] in ON_TABS and not deed.page.is_closed()):
             return
-        *earlier, last = deed.steps
         try:
-            if deed.effects and not _is_modal(deed.page):
-                await self._observe(last, deed.element, deed.control, deed.effects)
+            if deed.traces[-1].effects and not _is_modal(deed.page):
+                await self._observe(deed.steps[-1], deed.element, deed.traces[-1])
         finally:
-            for step in earlier:
-                self._record(step, (), None, None)
-            self._record(last, deed.answers, deed.control, deed.effects)
+            for step, trace in zip(deed.steps, deed.traces, strict=True):
+                self._record(step, deed.answers if step is deed.steps[-1] else (), trace)
         await _dispose(deed.element)
+
+    def note_opening(self, url: str | None) -> None:
+        self._record({"action": "goto", "value": url}, (), Trace())
 
     async def follow(self, page: Page) -> None:
         if self.page.is_closed():
@@ -126,8 +129,6 @@ class WitnessedRecorder(AsyncRecorder):
     def __init__(self, page: Any, run: Run, confirm: Confirm | None, secret_names: Sequence[str]) -> None:
         super().__init__(page, run, confirm=confirm)
         self._actor = self.witness = Witness(page, run, secret_names)
-        # Or a model could have a workflow do what a replay has just declined.
-        self._guards_changes = True
 
 
 def _is_modal(page: Page) -> bool:

@@ -8,6 +8,12 @@ const [port, token] = (process.env.AWMD_BRIDGE || "").split(" ");
 const pages = new Set();
 const objects = new Map();
 const ids = new WeakMap();
+const contexts = new WeakSet();
+const responses = [];
+// The proxy takes all of the server's contexts for one, whose id is 0.
+const CONTEXT = {};
+ids.set(CONTEXT, 0);
+const MOST_BYTES = 4 * 1024 * 1024, MOST_RESPONSES = 500;
 let socket, lastId = 0, lastState;
 
 function idOf(object) {
@@ -30,34 +36,65 @@ function send(message) {
   socket.write(JSON.stringify(before === now ? message : { ...message, pages: state }) + "\n");
 }
 
+// An event goes to whichever object it is of. Its subject is told as plain data.
+function relay(source, on, event, describe = () => null) {
+  source.on(event, (subject) => send({ event, on: idOf(on), subject: describe(subject) }));
+}
+
 function describeRequest(request) {
-  let isTop = false;
+  let isTop = false, page = null;
   try {
-    isTop = !request.frame().parentFrame();
-  } catch {} // A service worker's has no frame.
-  const body = request.postDataBuffer()?.subarray(0, 2000).toString("latin1");
-  return { id: idOf(request), url: request.url(), method: request.method(), type: request.resourceType(), body, isTop };
+    [isTop, page] = [!request.frame().parentFrame(), idOf(request.frame().page())];
+  } catch {} // A service worker's has no frame, and nor has a pop-up's first.
+  const body = request.postDataBuffer();
+  return {
+    id: idOf(request), url: request.url(), method: request.method(), type: request.resourceType(), isTop, page,
+    contentType: request.headers()["content-type"] || "",
+    // A larger one is cut, and then still too large to be read.
+    body: body?.subarray(0, MOST_BYTES + 1).toString("base64"),
+    from: request.redirectedFrom() && idOf(request.redirectedFrom()),
+  };
+}
+
+// Only the latest responses can be asked for their bodies.
+function describeResponse(response) {
+  responses.push(lend(response));
+  if (responses.length > MOST_RESPONSES) objects.delete(responses.shift());
+  const { "content-type": type = "", location } = response.headers();
+  return { id: idOf(response), request: idOf(response.request()), status: response.status(), headers: { "content-type": type, location } };
+}
+
+function watch(context) {
+  if (contexts.has(context)) return;
+  contexts.add(context);
+  relay(context, CONTEXT, "request", describeRequest);
+  relay(context, CONTEXT, "response", describeResponse);
+  relay(context, CONTEXT, "requestfinished", idOf);
+  relay(context, CONTEXT, "requestfailed", idOf);
 }
 
 function adopt(page) {
   if (!page || pages.has(page)) return page && lend(page);
   pages.add(page);
-  const relay = (event, describe = () => null, source = page) =>
-    source.on(event, (subject) => send({ event, on: idOf(page), subject: describe(subject) }));
-  relay("request", describeRequest);
-  relay("response", (response) => ({ request: idOf(response.request()), status: response.status() }));
-  relay("requestfinished", idOf);
-  relay("requestfailed", idOf);
-  relay("popup", adopt);
-  relay("download");
-  relay("framenavigated");
-  relay("framedetached", (frame) => objects.delete(idOf(frame)));
-  relay("dialog", (dialog) => ({ id: lend(dialog), type: dialog.type(), message: dialog.message() }));
-  relay("dialogclosed", (dialog) => objects.delete(idOf(dialog)));
-  relay("filechooser", lend);
-  relay("close", () => pages.delete(page) && objects.delete(idOf(page)));
-  page.on("websocket", (connection) => relay("framesent", undefined, connection));
+  watch(page.context());
+  const tell = (event, describe, source = page) => relay(source, page, event, describe);
+  tell("popup", adopt);
+  tell("download", (download) => download.suggestedFilename());
+  tell("framenavigated");
+  tell("framedetached", (frame) => objects.delete(idOf(frame)));
+  tell("dialog", (dialog) => ({ id: lend(dialog), type: dialog.type(), message: dialog.message() }));
+  tell("dialogclosed", (dialog) => objects.delete(idOf(dialog)));
+  tell("filechooser", lend);
+  tell("close", () => pages.delete(page) && objects.delete(idOf(page)));
+  page.on("websocket", (connection) => tell("framesent", ({ payload }) => String(payload).slice(0, 20000), connection));
   return lend(page);
+}
+
+function lendSession(session) {
+  for (const event of ["Fetch.requestPaused", "Target.receivedMessageFromTarget", "Network.requestWillBeSent"]) {
+    relay(session, session, event, (told) => told);
+  }
+  return lend(session);
 }
 
 // Playwright takes a function by its source, and a string for an expression.
@@ -75,6 +112,12 @@ const calls = {
   frameElement: async (frame) => lend(await frame.frameElement()),
   opener: async (page) => adopt(await page.opener()),
   newPage: async (page) => adopt(await page.context().newPage()),
+  cookies: (page) => page.context().cookies(),
+  browserSession: async (page) => lendSession(await page.context().browser().newBrowserCDPSession()),
+  pageSession: async (page) => lendSession(await page.context().newCDPSession(page)),
+  detach: (session) => objects.delete(idOf(session)) && session.detach(),
+  body: async (response) => (await response.body()).subarray(0, MOST_BYTES).toString("base64"),
+  reload: async (page, ...given) => void (await page.reload(...given)),
   goto: async (page, ...given) => void (await page.goto(...given)),
   goBack: async (page, ...given) => void (await page.goBack(...given)),
   keyboard: (page, method, ...given) => page.keyboard[method](...given),

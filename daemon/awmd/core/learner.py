@@ -12,15 +12,16 @@ from awmd.core.drift.probes import Probe
 from awmd.core.drift.repair.repairs import Repairs
 from awmd.core.induction.induction import Induction, InductionOptions
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Proposal
+from awmd.core.model.workflows import Proposal, Workflow
 from awmd.core.release import lift, savings
 from awmd.core.release.releases import ReleaseOptions, Releases
+from awmd.core.retrieval.replayable import ReplayOptions
 from awmd.core.site import tally
 from awmd.core.site.history import Cause, Changes
 from awmd.core.site.site import Site
 
 
-class LearningOptions(InductionOptions, AdmissionOptions, ReleaseOptions):
+class LearningOptions(InductionOptions, AdmissionOptions, ReleaseOptions, ReplayOptions):
     pass
 
 
@@ -31,10 +32,10 @@ class Learner:
         self.site = site
         self.options = options
         self.blocks = Blocks(site)
-        self.induction = Induction(site, options, self.blocks.stop)
+        self.earning = Earning(site, options.worth)
+        self.induction = Induction(site, options, self.blocks.stop, self._is_trusted)
         self.hosts = OwnHosts(site, aliases)
         self.admission = Admission(site, self.hosts, self.blocks, options)
-        self.earning = Earning(site, options.worth)
         self.detector = Detector(site, has_model=bool(options.model))
         self.repairs = Repairs(site, self.detector, self.blocks)
         self.releases = Releases(site, self.detector, self.blocks, options)
@@ -118,6 +119,9 @@ class Learner:
         self.repairs.erase(run_ids, workflow_ids)
         self.releases.erase(workflow_ids)
 
+    def _is_trusted(self, workflow: Workflow) -> bool:
+        return self.earning.earned(workflow) >= self.options.replay_runs
+
     def _learn(
         self,
         run: JudgedRun,
@@ -126,8 +130,7 @@ class Learner:
         cause: Cause,
         affected: Iterable[str] = (),
     ) -> None:
-        related = [one.watched.id for one in observation.encounters if one.task] if observation else []
-        for withdrawal in self.earning.observe(run, related, at):
+        for withdrawal in self.earning.observe(run, at):
             self.site.log(withdrawal)
         if observation:
             self._respond(observation.alarms, observation, cause.at)

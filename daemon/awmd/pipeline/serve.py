@@ -122,7 +122,8 @@ class Serving:
 
     def preview(self, workflow: Workflow, goal: str | None) -> Selection:
         """What would be served, if the site had only this workflow."""
-        return Index([workflow.revised(owner=None)]).select(Query(goal), self._options)
+        cases = tuple(case.model_copy(update={"owner": None}) for case in workflow.cases)
+        return Index([workflow.revised(owner=None, cases=cases)]).select(Query(goal), self._options)
 
     async def _view(self, namespace: str, site: str) -> tuple[_View, bool]:
         slot = self._slots.get((namespace, site))

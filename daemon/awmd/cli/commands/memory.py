@@ -33,6 +33,7 @@ def memory(
 ) -> None:
     """Print what an agent would be served, and whether it may run alone."""
     wanted = {"site": host_of(site) or site, "goal": goal, "url": url, "max_tokens": max_tokens}
+    wanted["checks_writes"] = True  # As the client asks.
     if user or task or inputs:
         body = {**wanted, "version": version, "user": user, "task": task, "inputs": _inputs(inputs)}
         answer = call("POST", "/v1/memory", namespace, body)

@@ -111,7 +111,13 @@ class Detector:
         for encounter in encounters:
             record = self.records[encounter.watched.id]
             record.count(run, encounter)
-            if observation.is_recent and run.succeeded and encounter.task:
+            # With a contract, runs need not take the same way.
+            if (
+                observation.is_recent
+                and run.succeeded
+                and encounter.task
+                and not encounter.watched.workflow.cases
+            ):
                 observation.alarms += self._test_departures(observation, encounter, record, now)
             self._save(encounter.watched, record)
         return observation

@@ -12,7 +12,8 @@ from awmd.core.matching.steps import common, shared_steps, step_key, step_matche
 from awmd.core.matching.targets import NO_ARGUMENTS, fitting
 from awmd.core.model.evidence import JudgedRun, PageDigest
 from awmd.core.model.runs import Stop
-from awmd.core.retrieval.arguments import Ask, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from awmd.core.text.digests import mark
 
 _NOT_FOUND = re.compile(r"not f[io]u?nd|no such|no element|missing|\b(?:404|410)\b|does not exist", re.I)

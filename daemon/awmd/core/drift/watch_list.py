@@ -67,7 +67,11 @@ class Watched:
         self.due_steps = [_due_step(steps, index) for index in range(len(steps))]
         # The same for revisions that differ only in their wording.
         self.shape = mark(*((due.place, step_key(due.step)) for due in self.due_steps))
-        wordings = workflow.goals or (slots.escape(workflow.description),)
+        wordings = (
+            tuple(goal for case in workflow.cases for goal in case.goals)
+            or workflow.goals
+            or (slots.escape(workflow.description),)
+        )
         self.terms = {term for wording in wordings for term in terms(" ".join(slots.split(wording)[0]))}
         self._wordings = [wording for wording in wordings if any(fixed_words(wording))]
 

@@ -12,7 +12,8 @@ from awmd.core.induction.routes import ends_alike
 from awmd.core.induction.tasks import Inducer
 from awmd.core.induction.values import without_guesses
 from awmd.core.matching.wordings import fixed_words
-from awmd.core.retrieval.arguments import Ask, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 
 
 class Match(NamedTuple):

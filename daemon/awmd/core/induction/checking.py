@@ -9,7 +9,8 @@ from awmd.core.matching.steps import action_of, common, step_matches
 from awmd.core.matching.targets import NO_ARGUMENTS, context_parts, fits
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.workflows import Workflow, WorkflowStep
-from awmd.core.retrieval.arguments import Ask, Binding, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask, Binding
 from awmd.core.text import slots
 from awmd.core.text.words import plain
 

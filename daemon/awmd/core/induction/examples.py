@@ -8,7 +8,7 @@ from itertools import starmap
 from typing import Any, Self
 
 from awmd.core.induction import needed
-from awmd.core.judging.sampling import path_of
+from awmd.core.judging.sampling import source_of
 from awmd.core.matching.targets import context_parts, fitting
 from awmd.core.model.evidence import AnswerPlace, JudgedRun, JudgedStep, PageDigest, Value
 from awmd.core.model.lines import BOX_ROLES
@@ -116,17 +116,6 @@ class Example(Revisable):
     @property
     def finds_its_controls(self) -> bool:
         return all(step.is_on_page is not False for step in self.steps)
-
-
-def source_of(run: JudgedRun) -> Source:
-    return Source(
-        run=run.id,
-        fingerprint=run.fingerprint,
-        basis=run.verdict.basis,
-        user=run.user,
-        path=path_of(run),
-        at=run.at,
-    )
 
 
 def example_of(run: JudgedRun, kept: Sequence[int] | None = None) -> Example:

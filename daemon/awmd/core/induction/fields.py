@@ -12,9 +12,9 @@ from awmd.core.matching.expected import ANY_SEGMENT
 from awmd.core.matching.targets import CUT, context_parts, fits, fitting, joined_context
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.model.runs import Target
+from awmd.core.shared.dates import is_date
 from awmd.core.text import slots, urls
 from awmd.core.text.secrets import REDACTED, opaque_words
-from awmd.core.text.spellings import is_date
 from awmd.core.text.words import plain, telling_terms, trimmed, without_counts, words
 
 # Where these differ between runs, they say which record is meant. Other kinds of context are then left out.

@@ -18,6 +18,7 @@ from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Workflow, WorkflowStep
+from awmd.core.shared.dates import is_date
 from awmd.core.text import slots, spellings
 from awmd.core.text.digests import mark
 from awmd.core.text.words import telling_terms, words
@@ -188,7 +189,7 @@ def _format_of(value: str | None, fields: Fields) -> str | None:
         for slot in slots.names(value)
         if slot in given
     ]
-    form = spellings.date_form(typed) if typed and all(map(spellings.is_date, typed)) else None
+    form = spellings.date_form(typed) if typed and all(map(is_date, typed)) else None
     return form and f"Write it as {form}."
 
 

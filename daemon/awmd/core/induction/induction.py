@@ -10,10 +10,14 @@ from awmd.core.induction.model.authoring import Authoring, AuthoringOptions
 from awmd.core.induction.splices import Splice
 from awmd.core.induction.whole_runs import WholeRuns
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Proposal, Workflow
+from awmd.core.model.workflows import Proposal, Workflow, owner_of
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site
+from awmd.core.tasks.examples import is_watched
+from awmd.core.tasks.tasks import Tasks
 
 
 class InductionOptions(AuthoringOptions):
@@ -23,11 +27,19 @@ class InductionOptions(AuthoringOptions):
 class Induction:
     """Changes only derived state and the model's. What it proposes is for admission to decide."""
 
-    def __init__(self, site: Site, options: InductionOptions, is_blocked: Callable[[Workflow], bool]) -> None:
+    def __init__(
+        self,
+        site: Site,
+        options: InductionOptions,
+        is_blocked: Callable[[Workflow], bool],
+        is_trusted: Callable[[Workflow], bool] = lambda _: False,
+    ) -> None:
         self.authoring = Authoring(site, options)
         self._site = site
         self._options = options
-        self._miner = Miner(site, options, is_blocked)
+        # Runs whose requests were recorded teach these, and all others the miner.
+        self._tasks = Tasks(site, options.max_workflows, is_trusted)
+        self._miner = Miner(site, options, is_blocked, self._tasks.controls)
         self._whole_runs = WholeRuns(site, options.max_workflows)
 
     @cached_property
@@ -40,14 +52,46 @@ class Induction:
         )
 
     def knows(self, id: str) -> bool:
-        return self._miner.knows(id) or self._whole_runs.knows(id) or self.authoring.knows(id)
+        return any(one.knows(id) for one in (self._tasks, self._miner, self._whole_runs, self.authoring))
 
     def learn(self, run: JudgedRun) -> list[Proposal]:
-        return self.authoring.learn(run, self.mine(run, lambda example: self.orphans.adopt(example)))
+        mined = self.mine(run, lambda example: self.orphans.adopt(example))
+        checked = [one for one in mined if self._tasks.knows(one.id)]
+        return [*self.authoring.learn(run, [one for one in mined if one not in checked]), *checked]
 
     def mine(self, run: JudgedRun, heir_to: Callable[[Example], Proposal | None]) -> list[Proposal]:
-        is_rule = self._options.induction == "rule"
-        return self._whole_runs.learn(run) if is_rule else self._miner.learn(run, heir_to)
+        if self._options.induction == "rule":
+            return self._whole_runs.learn(run)
+        if run.succeeded and is_watched(run):
+            handed_over: list[Proposal] = []
+            learned = self._tasks.learn(run, lambda: self._hand_over(self._id_asked_for(run), handed_over))
+            return [*self._miner.refute(run), *handed_over, *learned]
+        is_known = run.succeeded and self._tasks.has_any and self._tasks.knows(self._id_asked_for(run) or "")
+        return self._miner.refute(run) if is_known else self._miner.learn(run, heir_to)
+
+    def _id_asked_for(self, run: JudgedRun) -> str | None:
+        """The workflow whose task the goal asks for. It may be out of service, and must then stay so."""
+        ask = Ask(run.goal, run.task, run.inputs, run.user)
+        known = {id: one.workflow for id, one in candidates_of(self._site).items() if one.workflow}
+        owners = (None, run.user and owner_of(run.user))
+        routes = (one for one in (known | dict(self._site.head.workflows)).values() if one.kind == "workflow")
+        bound = [
+            (found.closeness, one.id)
+            for one in routes
+            if (one.cases or one.owner in owners) and (found := bind(one, ask))
+        ]
+        return max(bound)[1] if bound else None
+
+    def _hand_over(self, id: str | None, withdrawn: list[Proposal]) -> str | None:
+        """A task keeps its id, and so an operator's decisions, when its runs come to have recorded requests.
+        """
+        if not id or self._tasks.knows(id):
+            return None
+        withdrawn += [one for one in self.withdraw(id) if one.id != id]
+        if self.authoring.knows(id):
+            self.authoring.drop(id)
+        self.__dict__.pop("orphans", None)
+        return id
 
     def retract(self, run_ids: Collection[str]) -> list[Proposal]:
         """Afterwards no derived state quotes these runs. An orphan is left with its other sources."""
@@ -63,18 +107,26 @@ class Induction:
         mined = [*self._miner.retract(run_ids), *self._whole_runs.retract(run_ids)]
         unsupported = (one if one.sources else Proposal(id=one.id, workflow=None) for one in orphans)
         self.__dict__.pop("orphans", None)
-        return [*unsupported, *self.authoring.retract(run_ids, mined)]
+        return [*unsupported, *self.authoring.retract(run_ids, mined), *self._tasks.retract(run_ids)]
 
     def restart(self, old: Workflow, run: JudgedRun, kept: Sequence[int] | None) -> list[Proposal]:
+        if is_watched(run):
+            withdrawn: list[Proposal] = []
+            self._hand_over(old.id, withdrawn)
+            return [*withdrawn, *self._tasks.restart(old.id, run, old)]
+        self._tasks.withdraw(old.id)
         candidate = candidates_of(self._site).get(old.id)
-        before = Proposal(id=old.id, workflow=old, sources=candidate.sources if candidate else ())
+        before = Proposal(
+            id=old.id, workflow=old.revised(cases=()), sources=candidate.sources if candidate else ()
+        )
         return self.authoring.filtered(self._miner.restart(before, run, kept), is_repair=True)
 
     def splice(self, id: str, donor: str, splices: Sequence[Splice]) -> list[Proposal]:
         return self.authoring.filtered(self._miner.splice(id, donor, splices), is_repair=True)
 
     def withdraw(self, id: str) -> list[Proposal]:
-        return self.authoring.filtered([*self._miner.withdraw(id), *self._whole_runs.withdraw(id)])
+        mined = self.authoring.filtered([*self._miner.withdraw(id), *self._whole_runs.withdraw(id)])
+        return [*mined, *self._tasks.withdraw(id)]
 
     def reconsider(self, ids: Iterable[str]) -> list[Proposal]:
         return self.authoring.filtered(self._miner.reconsider(list(ids)))

@@ -18,7 +18,8 @@ from awmd.core.induction.tasks import Inducer
 from awmd.core.induction.values import with_values
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
-from awmd.core.retrieval.arguments import Ask, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from awmd.core.site.site import Site
 from awmd.core.text.digests import mark
 
@@ -35,14 +36,18 @@ class Miner:
     """
 
     def __init__(
-        self, site: Site, options: MiningOptions, is_blocked: Callable[[Workflow], bool] = lambda _: False
+        self,
+        site: Site,
+        options: MiningOptions,
+        is_blocked: Callable[[Workflow], bool] = lambda _: False,
+        other_controls: Callable[[], Collection[tuple[str, str]]] = tuple,
     ) -> None:
         self._site = site
         self._options = options
         self._is_blocked = is_blocked
         self._catalogue = Catalogue(site)
         self._belonging = Belonging(self._catalogue, options.literal_runs)
-        self._pitfalls = Pitfalls(site, self._catalogue)
+        self._pitfalls = Pitfalls(site, self._catalogue, other_controls)
 
     def learn(self, run: JudgedRun, heir_to: HeirTo = lambda _: None) -> list[Proposal]:
         """Successes teach workflows, and failures pitfalls."""
@@ -59,6 +64,10 @@ class Miner:
         while len(self._catalogue.tasks) > self._options.max_workflows:
             proposals += self._remove(self._catalogue.longest_unused())
         return _latest(proposals)
+
+    def refute(self, run: JudgedRun) -> list[Proposal]:
+        """For a success that teaches its task in another manner: its controls are no dead ends."""
+        return self._pitfalls.note_success(self._example(run)) if self._pitfalls.has_any else []
 
     def retract(self, run_ids: Collection[str]) -> list[Proposal]:
         """Afterwards nothing in the ledgers or the workflows rests on these runs, or quotes them."""

@@ -1,6 +1,6 @@
 """Dead ends: a control that several failed runs used, and that no success did."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 
 from awmd.core.induction import naming
@@ -35,9 +35,17 @@ class DeadEnd(Value):
 
 
 class Pitfalls:
-    def __init__(self, site: Site, catalogue: Catalogue) -> None:
+    def __init__(
+        self, site: Site, catalogue: Catalogue, other_controls: Callable[[], Collection[tuple[str, str]]]
+    ) -> None:
+        """`other_controls` gives the roles and names of those that tasks outside the catalogue use."""
+        self._other_controls = other_controls
         self._dead_ends = site.ledger(state.DEAD_ENDS, DeadEnd)
         self._catalogue = catalogue
+
+    @property
+    def has_any(self) -> bool:
+        return bool(self._dead_ends)
 
     def knows(self, id: str) -> bool:
         return id in self._dead_ends
@@ -45,7 +53,13 @@ class Pitfalls:
     def note_failure(self, example: Example) -> list[Proposal]:
         """The run is blamed on the first control that no task uses. With no task yet, any could be right."""
         draft = draft_of(example)
-        step = next(filter(self._is_suspect, draft.steps), None) if self._catalogue.tasks else None
+        used = self._other_controls()
+        suspects = (
+            one
+            for one in filter(self._is_suspect, draft.steps)
+            if (one.taken.role, one.taken.name) not in used
+        )
+        step = next(suspects, None) if self._catalogue.tasks or used else None
         if not step:
             return []
         id = _id(step)

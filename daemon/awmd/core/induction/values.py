@@ -9,8 +9,9 @@ from awmd.core.induction.examples import Example, GoalValue, TakenStep
 from awmd.core.induction.picks import is_option_of_a_pick, is_pick, is_typed, typing_before
 from awmd.core.matching.targets import context_parts
 from awmd.core.model.lines import FIELD_ROLES, TOGGLE_ROLES
+from awmd.core.shared.dates import dates_in, is_date
 from awmd.core.text import urls
-from awmd.core.text.spellings import dates_in, is_amount, is_date, spellings_between
+from awmd.core.text.spellings import is_amount, spellings_between
 from awmd.core.text.words import QUOTE, places_of, plain, terms, tokens, trimmed, words
 
 # Controls of these roles are one of several alike, so their names are what a goal chooses by.

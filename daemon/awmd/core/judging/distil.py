@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cache
 from itertools import chain, islice
 
-from awmd.core.judging import endings
+from awmd.core.judging import endings, requests
 from awmd.core.judging.labelled_cells import secrets_in_cells, shows_password_cell
 from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
 from awmd.core.model.lines import headings_of
@@ -65,6 +65,8 @@ class Distiller:
         self._pages: list[Page] = []
         self._page_indexes = self._read_pages()
         self._clean: dict[str, str] = {}
+        recorded = list(requests.texts_of((*(step.evidence for step in run.steps), run.final.places)))
+        self._recorded = recorded if sum(map(len, recorded)) <= requests.MAX_CHARS else None
 
     def distil(self, site: str, received_at: datetime, verdict: Verdict) -> JudgedRun:
         run = self._run
@@ -100,6 +102,7 @@ class Distiller:
             final_url=self._url(run.final.url),
             final_page=self._page_indexes[-1],
             answer=answer,
+            places=self._evidence(run.final.places) or (),
             claimed_success=run.claimed_success,
             memory=self._memory(run.memory),
             user=run.user,
@@ -142,6 +145,7 @@ class Distiller:
         ]
         bounded += [(stop.reason, ERROR_CHARS) for stop in (run.memory.stops if run.memory else ())]
         bounded += [(text, VALUE_CHARS) for _, text in _input_texts(run)]
+        bounded += [(text, VALUE_CHARS) for text in dict.fromkeys(self._recorded or ())]
         for step in run.steps:
             if step.action not in _PLAIN_ACTIONS:
                 yield step.action
@@ -166,6 +170,8 @@ class Distiller:
         for name, text in _input_texts(self._run):
             if (named := secrets.kind_of_field(name)) and secrets.can_be(text, named):
                 self.redactor.add(shorten(text, VALUE_CHARS + _MARGIN_CHARS), named)
+        for value, named in requests.secret_fields(self._run):
+            self.redactor.add(shorten(value, VALUE_CHARS + _MARGIN_CHARS), named)
         for page in self._pages:
             cells = secrets_in_cells(page.text) if shows_password_cell(page.text) else ()
             for value, kind in chain(page.filled_secrets(), cells):
@@ -226,7 +232,13 @@ class Distiller:
             checked=checked,
             workflow=step.workflow,
             column=self._text(step.column, MAX_NAME_CHARS),
+            evidence=self._evidence(step.evidence),
         )
+
+    def _evidence(self, held: requests.Held) -> requests.Held | None:
+        if self._recorded is None:
+            return None
+        return requests.with_texts(held, lambda text: self._text(text, VALUE_CHARS) or "")
 
     def _input(self, given: str | tuple[str, ...]) -> str | tuple[str, ...]:
         if isinstance(given, str):

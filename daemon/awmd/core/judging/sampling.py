@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from awmd.core.matching.steps import align
 from awmd.core.matching.wordings import splits
 from awmd.core.model.evidence import JudgedRun, JudgedStep
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import Source, Workflow
 from awmd.core.text.secrets import REDACTED
 
 _MAX_SHAPES = 50_000
@@ -62,6 +62,17 @@ def shape_of(run: JudgedRun, lines: list[str] | None = None) -> str:
 def path_of(run: JudgedRun) -> str | None:
     """None for a checked run, which needs no vote."""
     return None if run.verdict.basis == "check" else shape_of(run)
+
+
+def source_of(run: JudgedRun) -> Source:
+    return Source(
+        run=run.id,
+        fingerprint=run.fingerprint,
+        basis=run.verdict.basis,
+        user=run.user,
+        path=path_of(run),
+        at=run.at,
+    )
 
 
 def _control(step: JudgedStep, goal: str, typed: set[str]) -> str:

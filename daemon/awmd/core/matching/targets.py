@@ -14,7 +14,7 @@ NO_ARGUMENTS: Mapping[str, str] = {}
 
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 _NUMBER = re.compile(r"[\d ().+-]{7,}")
-_KIND = re.compile(r"(?:^|; )(label|row|dialog|section|position): ?")
+_KIND = re.compile(r"(?:^|; )(label|row|dialog|section|part|icon|position): ?")
 
 
 def context_parts(context: str | None) -> list[tuple[str, str]]:

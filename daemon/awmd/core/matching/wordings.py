@@ -7,11 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from awmd.core.model.workflows import Slot
+from awmd.core.shared.dates import is_date
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.redaction import redact_text
 from awmd.core.text.secrets import REDACTED
-from awmd.core.text.spellings import is_date
 from awmd.core.text.words import QUOTE, Token, tokens
 
 # Past this, a goal is neither learned from whole nor read for arguments.
@@ -28,6 +28,8 @@ _ENDING = re.compile(r"['’][^\W\d_]")
 # Bounds the search for the ways to split a goal, which grows with each slot.
 _MAX_TRIES = 500
 _MAX_SPLITS = 20
+# In a script with no spaces and no capitals, a name is at most this long.
+_UNSPACED_NAME_CHARS = 4
 
 
 class Given(NamedTuple):
@@ -124,6 +126,15 @@ def looks_like(value: Given, slot: Slot, *, any_length: bool = False) -> bool:
     may_be_longer = any_length and (slot.most_words > 1 or kinds == {_CAPITAL})
     most = slot.most_words * (2 if slot.is_chosen and slot.most_words > 1 else 1)
     return kinds <= seen and (count <= most or may_be_longer)
+
+
+def is_a_name(text: str) -> bool:
+    """One word, a date, or words that begin with a capital or a digit.
+
+    Any other text may go on to a condition.
+    """
+    count, kinds = _look(text)
+    return count <= 1 or _LOWER not in kinds or (len(text) <= _UNSPACED_NAME_CHARS and " " not in text)
 
 
 def items_of(value: Given, slot: Slot) -> list[Given]:

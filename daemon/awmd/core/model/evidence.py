@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from awmd.core.model.runs import Agent, MemoryEcho, Target, Usage
+from awmd.core.shared.evidence import Evidence, Place
 
 VerdictKind = Literal["success", "failure", "blocked", "unknown"]
 # check: the sender's outcome or an operator's. sample: left out of the model's random sample.
@@ -89,6 +90,8 @@ class JudgedStep(Value):
     checked: bool | None = None
     workflow: str | None = None
     column: str | None = None
+    # None where its requests were not recorded.
+    evidence: Evidence | None = None
 
     @property
     def role(self) -> str:
@@ -120,6 +123,7 @@ class JudgedRun(Value):
     final_url: str | None = None
     final_page: int | None = None
     answer: str | None = None
+    places: tuple[Place, ...] = ()
     claimed_success: bool | None = None
     memory: MemoryEcho | None = None
     user: str | None = None

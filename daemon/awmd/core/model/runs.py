@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.shared.evidence import Evidence, Place
 
 MAX_RUN_BYTES = 16 * 1024 * 1024
 MAX_STEPS = 1000
@@ -120,6 +121,9 @@ class Step(Reported):
         description="In a table: the heading over the text of the target's row, or else over the target.",
     )
     workflow: Label | None = Field(None, description="The workflow whose executor took this step.")
+    evidence: Evidence | None = Field(
+        None, description="The recorder's: the step's writes, and more of its target. Replay rests on it."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -135,6 +139,7 @@ class Final(Reported):
     answer: str | None = None
     error: str | None = Field(None, description="Why the agent stopped, if it crashed or ran out of steps.")
     screenshot: str | None = Field(None, description="A PNG or JPEG in base64, for the model judge only.")
+    places: tuple[Place, ...] = Field((), description="The recorder's: where on the page the answer stands.")
 
 
 class Outcome(Reported):

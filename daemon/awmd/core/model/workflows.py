@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import is_dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from awmd.core.model.evidence import AnswerPlace, Basis, Value
 from awmd.core.model.runs import Target
+from awmd.core.shared.contracts import Contract
+from awmd.core.shared.templates import SPELLED, START, slot_of
 from awmd.core.text.digests import mark
 from awmd.core.text.slots import names as slot_names
 from awmd.core.text.slots import rename
@@ -48,6 +51,8 @@ class Repeat(Value):
     slot: str
     # Added to the number: from one adult to four is three clicks.
     plus: int = 0
+    # It stands between two items, so it is left out before the first.
+    is_between: bool = False
 
 
 class Slot(Value):
@@ -89,6 +94,18 @@ class WorkflowStep(Value):
     leads_to: Expected | None = None
     # In a table: the heading over the text of the target's row, or with none, over the target.
     column: str | None = None
+    # The indexes of the contract's writes that it sets off, and whether the page delays them.
+    sends: tuple[int, ...] = ()
+    is_late: bool = False
+    # It makes the page ask the server for something, or download a file.
+    loads: bool = False
+    downloads: bool = False
+    # The words that its dialog must have. `…` stands for those that varied.
+    question: str | None = None
+    # Where the page shows its value, such as "Total: …".
+    shown_at: str | None = None
+    # The control that leads to the next page of the list in which its target is.
+    pager: Target | None = None
 
     @property
     def parameters(self) -> list[str]:
@@ -115,10 +132,76 @@ class WorkflowStep(Value):
             "url": self.url and rename(self.url, names),
             "reasoning": self.reasoning and rename(self.reasoning, names),
             "needs": self.needs and names.get(self.needs, self.needs),
-            "repeat": repeat and Repeat(slot=names.get(repeat.slot, repeat.slot), plus=repeat.plus),
+            "repeat": repeat and repeat.model_copy(update={"slot": names.get(repeat.slot, repeat.slot)}),
+            "question": self.question and rename(self.question, names),
+            "shown_at": self.shown_at and rename(self.shown_at, names),
             "leads_to": self.leads_to and self.leads_to.with_slots_renamed(names),
         }
         return self.model_copy(update=changes)
+
+
+class Way(Value):
+    """The steps of one success, with slots. A task has a few, and they need not agree."""
+
+    steps: tuple[WorkflowStep, ...] = ()
+    # None where it may begin anywhere.
+    start_url: str | None = None
+    # What the address at which the run begins must have, such as a tenant that the way's addresses name.
+    start_parts: tuple[tuple[str, str], ...] = ()
+
+    def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
+        steps = tuple(step.with_slots_renamed(names) for step in self.steps)
+        return self.model_copy(
+            update={"steps": steps, "start_url": self.start_url and rename(self.start_url, names)}
+        )
+
+
+class Case(Value):
+    """The wordings of a task that call for the same writes. "Turn on" and "Turn off" are two cases."""
+
+    goals: tuple[str, ...]
+    slots: tuple[Slot, ...] = ()
+    # The inputs that no step uses, each with a digest of its value.
+    unused_inputs: tuple[tuple[str, str], ...] = ()
+    contract: Contract
+    # The best first.
+    ways: tuple[Way, ...]
+    # What keeps it from running alone, whatever the goal.
+    why_not: str | None = None
+    # Its contract rests on more than one run.
+    is_compared: bool = True
+    # A digest of the one user who is served it.
+    owner: str | None = None
+
+    def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
+        changes = {
+            "goals": tuple(rename(goal, names) for goal in self.goals),
+            "slots": tuple(
+                one.model_copy(update={"name": names.get(one.name, one.name)}) for one in self.slots
+            ),
+            "contract": _with_slots_renamed(self.contract, names),
+            "ways": tuple(way.with_slots_renamed(names) for way in self.ways),
+        }
+        return self.model_copy(update=changes)
+
+
+def _with_slots_renamed(part: Any, names: Mapping[str, str], name: str = "") -> Any:
+    """A contract, or the part of one that has this name."""
+    if isinstance(part, tuple):
+        return tuple(_with_slots_renamed(one, names, name) for one in part)
+    if is_dataclass(part) and not isinstance(part, type):
+        plain = ("text",) * (getattr(part, "kind", "text") != "text") + ("reply", "markup")
+        return replace(
+            part,
+            **{
+                key: _with_slots_renamed(one, names, key)
+                for key, one in vars(part).items()
+                if key not in plain
+            },
+        )
+    if isinstance(part, str):
+        return names.get(part, part) if name in ("slot", "each", "lists") else rename(part, names)
+    return part
 
 
 class Workflow(Value):
@@ -156,6 +239,9 @@ class Workflow(Value):
     caveat: str | None = None
     # A digest of the one user whose runs taught it. Nobody else is served it.
     owner: str | None = None
+    # Empty where its runs recorded no requests. It then never runs alone. `steps` are the first one's best
+    # way.
+    cases: tuple[Case, ...] = ()
 
     @property
     def curated(self) -> bool:
@@ -168,11 +254,22 @@ class Workflow(Value):
 
     @cached_property
     def parameters(self) -> list[str]:
-        return list(dict.fromkeys(name for step in self.steps for name in step.parameters))
+        """What a caller gives.
+
+        Other spellings, the start's parts and what the page shows follow from those.
+        """
+        used = [name for step in self.steps if not step.shown_at for name in step.parameters]
+        if self.cases:
+            used = [slot_of(name) for name in used if not name.startswith(START + SPELLED)]
+            used += [slot.name for slot in self.slots]
+        return list(dict.fromkeys(used))
 
     @cached_property
     def way(self) -> str:
-        """The same for revisions that an executor would take the same steps for."""
+        """The same for revisions that an executor would send the same for, or with no contract, do the same.
+        """
+        if self.cases:
+            return mark(*(repr((case.contract.writes, case.contract.answers)) for case in self.cases))
         return mark(*(step.doing for step in self.steps))
 
     def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
@@ -196,6 +293,7 @@ class Workflow(Value):
             ),
             end=self.end and self.end.with_slots_renamed(names),
             answer=answer,
+            cases=tuple(case.with_slots_renamed(names) for case in self.cases),
         )
 
     def revised(self, **changes: Any) -> Self:
@@ -215,7 +313,8 @@ class Source(Value):
     # A hash of the controls that it used, unless it was checked.
     path: str | None = None
     at: datetime | None = None
-    # Bound with this run's values, the workflow takes this run's steps and no others.
+    # The workflow has done, or would have done, what this run did. With a contract, no earlier run had its
+    # values.
     proves: bool = False
 
 

@@ -6,7 +6,8 @@ from pydantic import BaseModel, Field
 
 from awmd.core.induction.proposals import task_id
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.retrieval.arguments import Ask, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site
@@ -158,7 +159,7 @@ def _workflow_for(site: Site, run: JudgedRun) -> str | None:
     served = (
         site.stable.workflows.get(run.memory.workflows[0]) if run.memory and run.memory.workflows else None
     )
-    binding = served and bind(served, Ask(run.goal, run.task, run.inputs))
+    binding = served and bind(served, Ask(run.goal, run.task, run.inputs, run.user))
     if served and binding and not binding.why_not:
         return served.id
     for id, candidate in candidates_of(site).items():

@@ -1,12 +1,14 @@
 """A workflow's arguments for a goal: exact, or absent."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import groupby
 
 from awmd.core.matching.wordings import OTHER, Given, fixed_words, items_of, looks_like, opened, splits
 from awmd.core.model.runs import MAX_STEPS
 from awmd.core.model.workflows import Repeat, Slot, Workflow, WorkflowStep
+from awmd.core.retrieval.asks import Ask, Binding
+from awmd.core.retrieval.cases import bind_case
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.spellings import respell
@@ -19,36 +21,13 @@ _NOT_A_KNOWN_WORDING = "the goal is not in a wording that it has been seen to do
 Values = dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class Ask:
-    goal: str
-    task: str | None = None
-    inputs: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Binding:
-    # With its repeats unrolled, and without the steps that this goal has no value for.
-    workflow: Workflow
-    arguments: dict[str, str]
-    # Why this goal may not run it alone. What the workflow has earned is another matter.
-    why_not: str | None
-    # None where the task was named.
-    wording: str | None = None
-    # The values that are typed as they stand, and whose end no quotation mark shows.
-    free_texts: tuple[str, ...] = ()
-
-    @property
-    def closeness(self) -> tuple[bool, int, bool]:
-        """Of two workflows that a goal fits, it asks for the one that leaves less of it to slots."""
-        return self.wording is None, sum(map(len, fixed_words(self.wording or ""))), not self.why_not
-
-
 def bind(workflow: Workflow, ask: Ask) -> Binding | None:
     """None unless the goal is one for this workflow's task."""
     is_named = bool(ask.task and workflow.task)
     if is_named and ask.task != workflow.task:
         return None
+    if workflow.cases:
+        return bind_case(workflow, ask)
     binding = None if is_named and ask.inputs else _by_goal(workflow, ask)
     if is_named and not binding:
         binding = _by_inputs(workflow, ask)

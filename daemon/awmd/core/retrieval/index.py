@@ -4,16 +4,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from awmd.core.matching.expected import path_fits
 from awmd.core.matching.wordings import MAX_GOAL_CHARS
 from awmd.core.model.workflows import Workflow, owner_of
-from awmd.core.retrieval.arguments import Ask, Binding, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask, Binding
 from awmd.core.retrieval.budget import Budget, Selection, Served
+from awmd.core.retrieval.cases import nearest_case
 from awmd.core.retrieval.ranking import Entry, Ranking, ranked
 from awmd.core.retrieval.rendering import Form
-from awmd.core.retrieval.replayable import MORE_THAN_ONE_TASK, NOT_FIRST, Records, asks_for_more, why_not
+from awmd.core.retrieval.replayable import NOT_CHECKED, NOT_FIRST, Records, ReplayOptions, why_not
 from awmd.core.site.history import same
 from awmd.core.text.words import tokens
 
@@ -31,18 +33,12 @@ _UNRELATED = 0.3
 Owners = tuple[str | None, ...]
 
 
-class RetrievalOptions(BaseModel):
+class RetrievalOptions(ReplayOptions):
     max_tokens: int = Field(
         2000, ge=0, description="The budget of memory for a goal, unless a request sets one."
     )
     serve_all: bool = Field(False, description="Serve every workflow whatever the goal, as the paper does.")
     memory_form: Form = Field("text", description="Whether steps are written as sentences or as calls.")
-    replay_runs: int = Field(
-        3,
-        ge=1,
-        le=20,
-        description="Checked successes, or their worth in weaker evidence, before a workflow may run alone.",
-    )
 
 
 @dataclass(frozen=True)
@@ -53,6 +49,8 @@ class Query:
     user: str | None = None
     task: str | None = None
     inputs: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
+    # The caller holds each write until it fits the contract.
+    checks_writes: bool = True
 
 
 class Index:
@@ -65,7 +63,6 @@ class Index:
             for one in workflows
         }
         self._ranking = Ranking(list(self._entries.values()))
-        self._commands = {word for entry in self._entries.values() for word in entry.commands}
         self._named: dict[str, list[Entry]] = {}
         for entry in self._entries.values():
             if entry.workflow.task:
@@ -79,11 +76,13 @@ class Index:
         closeness: Mapping[str, float] | None = None,
     ) -> Selection:
         """The best first. `closeness` is the cosine between the goal and each workflow, by id."""
-        ask, owners = Ask((query.goal or "").strip(), query.task, query.inputs), _owners(query)
+        ask, owners = Ask((query.goal or "").strip(), query.task, query.inputs, query.user), _owners(query)
         found = self._nearness(ask, closeness or {})
-        near = {entry: score for entry, score in found.items() if entry.workflow.owner in owners}
+        near = {entry: score for entry, score in found.items() if not entry.owners.isdisjoint(owners)}
         workflows = {entry: score for entry, score in near.items() if entry.workflow.kind == "workflow"}
-        named = (entry for entry in self._named.get(ask.task or "", ()) if entry.workflow.owner in owners)
+        named = (
+            entry for entry in self._named.get(ask.task or "", ()) if not entry.owners.isdisjoint(owners)
+        )
         nearest = sorted(workflows, key=near.__getitem__, reverse=True)[:_VOTERS]
         said = {token.text for token in tokens(ask.goal[:MAX_GOAL_CHARS])}
         tried = (*named, *(one for one in nearest[:_TRIED] if any(map(said.issuperset, one.wanted))))
@@ -103,9 +102,12 @@ class Index:
             reason = why_not(entry.workflow, binding, records, options.replay_runs)
             if not reason and (entry is not first or is_contested):
                 reason = NOT_FIRST
-            elif not reason and binding and asks_for_more(binding, self._commands):
-                reason = MORE_THAN_ONE_TASK
-            shown, arguments = (binding.workflow, binding.arguments) if binding else (entry.workflow, {})
+            elif not (reason or query.checks_writes):
+                reason = NOT_CHECKED
+            unbound = (
+                nearest_case(entry.workflow, ask) if entry.workflow.cases and not binding else entry.workflow
+            )
+            shown, arguments = (binding.workflow, binding.arguments) if binding else (unbound, {})
             budget.take(Served(entry.workflow, shown, arguments, reason, is_for_a_task and not binding))
         for entry in (entry for entry in order if entry.workflow.kind == "pitfall"):
             budget.warn(entry.workflow)
@@ -115,7 +117,7 @@ class Index:
         def place(entry: Entry) -> tuple[float, float, str]:
             return -near.get(entry, 0), -records.standing.get(entry.workflow.id, 0.5), entry.workflow.name
 
-        return sorted((one for one in self._entries.values() if one.workflow.owner in owners), key=place)
+        return sorted((one for one in self._entries.values() if not one.owners.isdisjoint(owners)), key=place)
 
     def _nearness(self, ask: Ask, closeness: Mapping[str, float]) -> dict[Entry, float]:
         """From 0 to 1, by words or by meaning, whichever is nearer."""
@@ -161,6 +163,7 @@ def _asked_for(
         return (
             bindings[entry].closeness[:2],
             workflow.curated,
+            bool(workflow.cases),
             not bindings[entry].why_not,
             workflow.owner is None,
         )
@@ -172,8 +175,4 @@ def _asked_for(
         return None, False
     first, *others = ordered
     rivals = (one for one in others if merit(one) == merit(first) and not bindings[one].why_not)
-    # Two designs of one task are no contest: the executor stops at the one that is not there.
-    return first, any(
-        bindings[one].wording != bindings[first].wording and one.workflow.way != first.workflow.way
-        for one in rivals
-    )
+    return first, any(one.workflow.way != first.workflow.way for one in rivals)

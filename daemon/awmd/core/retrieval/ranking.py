@@ -9,7 +9,6 @@ from typing import NamedTuple
 from awmd.core.matching.steps import StepKey, step_key
 from awmd.core.matching.wordings import fixed_words, opened
 from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval.replayable import commands_of
 from awmd.core.text import slots
 from awmd.core.text.words import is_telling, terms
 
@@ -34,14 +33,18 @@ class Entry:
 
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
-        texts = (*workflow.goals, *workflow.loose_goals) or (workflow.description,)
+        # Whose wordings it has. None stands for everyone's.
+        self.owners = {case.owner for case in workflow.cases} or {workflow.owner}
+        cased = (goal for case in workflow.cases for goal in case.goals)
+        texts = tuple(dict.fromkeys((*workflow.goals, *workflow.loose_goals, *cased))) or (
+            workflow.description,
+        )
         shown = (text for step in workflow.steps if step.target for text in (step.target.name, step.value))
         controls = frozenset[str]().union(*(_fixed_terms(text) for text in shown if text))
         goals = dict.fromkeys(map(_fixed_terms, texts))
         self.documents = [_Document(self, goal, goal | controls) for goal in goals]
         # The tokens that a goal must have to fit each of its wordings.
         self.wanted = {frozenset(chain(*fixed_words(opened(text) or text))) for text in texts}
-        self.commands = commands_of(workflow)
         self.pairs = set(pairwise(step_key(step) for step in workflow.steps if step.target))
 
 

@@ -71,7 +71,9 @@ TASK_EXAMPLES = f"task_examples.{DERIVED_VERSION}"
 TASK_USES = f"task_use.{DERIVED_VERSION}"
 DEAD_ENDS = f"dead_end.{DERIVED_VERSION}"
 WHOLE_RUNS = f"whole_run.{DERIVED_VERSION}"
-DERIVED = (TASKS, TASK_EXAMPLES, TASK_USES, DEAD_ENDS, WHOLE_RUNS)
+CHECKED_TASKS = f"checked_task.{DERIVED_VERSION}"
+CHECKED_EXAMPLES = f"checked_examples.{DERIVED_VERSION}"
+DERIVED = (TASKS, TASK_EXAMPLES, TASK_USES, DEAD_ENDS, WHOLE_RUNS, CHECKED_TASKS, CHECKED_EXAMPLES)
 
 # Derived state of earlier versions. It is never read. `relearn` drops it, and so does erasing a run.
 OUTDATED = ("routine", "routine_instances", "routine_sighting", "routine_withdrawn", "dead_end")

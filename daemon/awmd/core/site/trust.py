@@ -22,9 +22,9 @@ class Proof(Value):
 
 
 class Record(BaseModel):
-    """For one form of a workflow's steps."""
+    """For one contract."""
 
-    # A run that was served an earlier version had other steps.
+    # A run that was served an earlier version had another.
     since_version: int = 0
     proofs: tuple[Proof, ...] = ()
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-_TOKEN = re.compile(r"\{\{|\}\}|\{([\w-]+)\}")
+from awmd.core.shared.templates import SLOT as _TOKEN
+from awmd.core.shared.templates import SPELLED
 
 
 def escape(literal: str) -> str:
@@ -40,9 +41,15 @@ def replace(template: str, templates: Mapping[str, str]) -> str:
 
 
 def rename(template: str, names: Mapping[str, str]) -> str:
-    return replace(template, {old: f"{{{new}}}" for old, new in names.items()})
+    """A slot keeps its spelling, as in `{title--slug}`."""
+    return _TOKEN.sub(lambda token: _renamed(token[1], names) if token[1] else token[0], template)
+
+
+def _renamed(name: str, names: Mapping[str, str]) -> str:
+    slot, mark, spelling = name.partition(SPELLED)
+    return f"{{{names.get(name) or names.get(slot, slot) + mark + spelling}}}"
 
 
 def name_from(text: str) -> str:
     """The slot for a name that a caller chose."""
-    return re.sub(r"[^\w-]+", "_", text)
+    return re.sub(r"[^\w-]+|--+", "_", text)

@@ -1,52 +1,24 @@
 """A value that a goal spells one way and a form takes another: a date, a padded number or a letter case."""
 
-import calendar
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from datetime import date
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import lru_cache
 from itertools import product
+
+from awmd.core.shared.dates import FORMS, is_date, read, written
 
 # How to read the goal's value (the order of a date's day and month), and how to write it.
 Spelling = tuple[str, str]
 AS_SAID: Spelling = ("", "")
 
-_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_DATE = re.compile(
-    r"(?<![\d/.-])(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-    rf"|\b{_MONTH} {_DAY},? \d{{4}}|{_DAY} (?:of )?{_MONTH},? \d{{4}})(?!\d)",
-    re.IGNORECASE,
-)
-_FIELD = re.compile("Y+|M+|D+")
-# Padded ones first: where the runs bear out both, those are the safer.
-_DATE_FORMS = (
-    *(mark.join(("YYYY", "MM", "DD")) for mark in "-/."),
-    *(
-        mark.join((*order, year))
-        for order in (("MM", "DD"), ("DD", "MM"), ("M", "D"), ("D", "M"))
-        for mark, year in product("/.-", ("YYYY", "YY"))
-    ),
-    *("MMMM D, YYYY", "D MMMM YYYY", "MMM D, YYYY", "D MMM YYYY"),
-)
 _CASES: dict[str, Callable[[str], str]] = {"": str, "lower case": str.lower, "upper case": str.upper}
 _WIDTHS = {f"{width} digits": width for width in range(1, 17)}
 _AMOUNTS = ("0.00", "0,00")
 _AMOUNT = re.compile(r"\d{1,16}(?:\.\d\d?)?")
 _UNGROUPED, _GROUPED = "no commas", re.compile(r"\d{1,16}(?:,\d{3})*(?:\.\d+)?")
 _PLAIN: tuple[Spelling, ...] = tuple(product(("",), (*_CASES, _UNGROUPED, *_WIDTHS, *_AMOUNTS)))
-_ALL: tuple[Spelling, ...] = (*_PLAIN, *product(("DM", "MD"), _DATE_FORMS))
-
-
-def dates_in(text: str) -> Iterator[str]:
-    return (found[0] for found in _DATE.finditer(text))
-
-
-def is_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(text.strip()))
+_ALL: tuple[Spelling, ...] = (*_PLAIN, *product(("DM", "MD"), FORMS))
 
 
 def is_amount(text: str) -> bool:
@@ -98,30 +70,5 @@ def _respelled(said: str, spelling: Spelling) -> str | None:
         return f"{Decimal(said):.2f}".replace(".", form[1]) if is_amount(said) else None
     if not order:
         return _CASES[form](said)
-    day = _read(said, order)
-    return _written(day, form) if day else None
-
-
-@lru_cache(maxsize=8192)
-def _written(day: date, form: str) -> str:
-    """A task's dates are tried in every form again whenever it has a new run."""
-    fields = {"YYYY": f"{day:%Y}", "YY": f"{day:%y}", "MMMM": f"{day:%B}", "MMM": f"{day:%b}"}
-    fields |= {"MM": f"{day:%m}", "M": str(day.month), "DD": f"{day:%d}", "D": str(day.day)}
-    return _FIELD.sub(lambda field: fields[field[0]], form)
-
-
-@lru_cache(maxsize=1024)
-def _read(text: str, order: str) -> date | None:
-    if not is_date(text):
-        return None
-    numbers = re.findall(r"\d+", text)
-    if len(numbers) == 2:
-        named = next((number for name, number in _MONTHS.items() if name in text.lower()), 0)
-        year, month, day = int(numbers[1]), named, int(numbers[0])
-    elif len(numbers[0]) == 4:
-        year, month, day = map(int, numbers)
-    else:
-        month, day, year = int(numbers[order.index("M")]), int(numbers[order.index("D")]), int(numbers[2])
-    with suppress(ValueError):
-        return date(year + 2000 * (year < 100), month, day)
-    return None
+    day = read(said, order)
+    return written(day, form) if day else None

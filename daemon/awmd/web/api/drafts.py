@@ -15,7 +15,8 @@ from awmd.core.text import slots
 SlotName = Annotated[str, Field(pattern=r"^[\w-]{1,200}$")]
 
 # An unchanged step keeps these unless it gives them: a program that does not know them would drop them.
-_KEPT = ("optional", "needs", "repeat", "checked", "changes_data", "leads_to", "column")
+_KEPT: tuple[str, ...] = ("optional", "needs", "repeat", "checked", "changes_data", "leads_to", "column")
+_KEPT += ("sends", "is_late", "loads", "downloads", "question", "shown_at", "pager")
 
 
 class Draft(BaseModel):
@@ -60,6 +61,7 @@ def applied(draft: Draft, old: Workflow, renamed: Mapping[str, str]) -> Workflow
     still_used, taken = set(_written(steps)), [*old.parameters, *names.values()]
     found = {was: now for was, now in names.items() if was not in still_used and taken.count(now) == 1}
     new = _with_renamed(new.with_slots_renamed(found), dict(renamed.items() - found.items()))
+    new = _with_cases_following(new, old.with_slots_renamed({**found, **renamed}))
     known = {
         *new.parameters,
         *(name for goal in (*new.goals, *new.loose_goals) for name in slots.names(goal)),
@@ -68,6 +70,49 @@ def applied(draft: Draft, old: Workflow, renamed: Mapping[str, str]) -> Workflow
         if step.needs and step.needs not in known:
             raise Invalid(f"step {number} needs {step.needs!r}, which is no slot, so it would never be taken")
     return new
+
+
+def _with_cases_following(new: Workflow, old: Workflow) -> Workflow:
+    """The contract stays. Edited steps become its only way, and edited goals its wordings."""
+    if not new.cases:
+        return new
+    first, *others = new.cases
+    if [step.doing for step in new.steps] != [
+        step.doing for step in old.steps
+    ] or new.start_url != old.start_url:
+        steps = list(new.steps)
+        # A new last step is taken to send what the one before it did.
+        if unsent := set(range(len(first.contract.writes))).difference(*(step.sends for step in steps)):
+            steps[-1] = steps[-1].model_copy(
+                update={"sends": tuple(sorted({*unsent, *steps[-1].sends})), "changes_data": True}
+            )
+        way = first.ways[0].model_copy(update={"steps": tuple(steps), "start_url": new.start_url})
+        first, new = first.model_copy(update={"ways": (way,)}), new.revised(steps=way.steps)
+        # The other cases' ways are the steps that the operator has just replaced.
+        others = [
+            one.model_copy(update={"ways": (way,)})
+            for one in others
+            if one.contract.writes == first.contract.writes
+        ]
+    gone, added = set(old.goals) - set(new.goals), [goal for goal in new.goals if goal not in old.goals]
+    own = {slot.name for slot in first.slots}
+    if strange := {name for goal in added for name in slots.names(goal)} - own:
+        raise Invalid(
+            f"a goal has the slot {min(strange)!r}, and the workflow's are:"
+            f" {', '.join(sorted(own)) or 'none'}"
+        )
+    changes = [(first, [*first.goals, *added]), *((one, list(one.goals)) for one in others)]
+    cases = (
+        one.model_copy(update={"goals": tuple(goal for goal in goals if goal not in gone)})
+        for one, goals in changes
+    )
+    return new.revised(
+        cases=tuple(
+            one.model_copy(update={"owner": new.owner}) if one.owner == old.owner else one
+            for one in cases
+            if one.goals
+        )
+    )
 
 
 def _with_renamed(workflow: Workflow, names: Mapping[str, str]) -> Workflow:

@@ -1,6 +1,7 @@
 """What agents are served."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from cachetools import LRUCache, cached
@@ -11,8 +12,9 @@ from pydantic_core import to_json
 from awmd.core.model.errors import Invalid
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.runs import MAX_GOAL_CHARS, Arm, Count, Inputs, Label, Name, explain
-from awmd.core.model.workflows import Expected, Workflow, WorkflowStep
+from awmd.core.model.workflows import Expected, Way, Workflow, WorkflowStep
 from awmd.core.retrieval import index
+from awmd.core.shared.contracts import Contract
 from awmd.core.text.urls import host_of
 from awmd.pipeline import serve
 from awmd.web.access import Caller, Reader
@@ -26,14 +28,25 @@ class ServedWorkflow(BaseModel):
     name: str
     description: str
     start_url: str | None
+    start_parts: list[tuple[str, str]] = Field(
+        [], description="What the first address must have, as in a `Way`."
+    )
     parameters: list[str]
     arguments: dict[str, str] = Field(description="What could be read from the goal.")
     uses: list[str] = Field(description="Ids of the shorter workflows that it is built from.")
-    steps: list[WorkflowStep] = Field(description="For this goal: its repeats are unrolled.")
-    replayable: bool = Field(
-        False, description="Run with `arguments`, it does all that the goal asks and no more."
+    steps: list[WorkflowStep] = Field(description="Its best way, with its repeats unrolled for this goal.")
+    other_ways: list[Way] = Field([], description="To try where `steps` stop before anything was sent.")
+    contract: Contract | None = Field(
+        None, description="The writes that it makes. With none, it never runs alone."
     )
-    why_not: str | None = Field(None, description="Why it is not `replayable`.")
+    replayable: bool = Field(
+        False,
+        description=(
+            "Run with `arguments` and its writes checked, it does all that"
+            " the goal asks and no more, or stops."
+        ),
+    )
+    why_not: str | None = Field(None, description="Why it is not `replayable`, and what would make it so.")
     for_another_task: bool = Field(False, description="It is only related to the goal, and has no arguments.")
     end: Expected | None = Field(None, description="What shows that the task is done.")
     answer: AnswerPlace | None = Field(None, description="Where on the last page the answer stands.")
@@ -65,6 +78,10 @@ class Wanted(BaseModel):
     run_id: Label | None = Field(None, description="Chooses the arm. Without it, the arm is `stable`.")
     user: Label | None = Field(None, description="Also gives what only this user's runs taught.")
     task: Label | None = Field(None, description="The caller's own name for this kind of task.")
+    checks_writes: bool = Field(
+        False,
+        description="The caller sends a write only if it fits the contract. No other is told `replayable`.",
+    )
 
 
 class WantedInQuery(Wanted):
@@ -81,6 +98,7 @@ class WantedInBody(Wanted):
 
 
 _INPUTS: TypeAdapter[Inputs] = TypeAdapter(Inputs)
+_ALWAYS = ("value", "checked", "changes_data")
 _UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds."}}
 
 
@@ -108,7 +126,9 @@ async def _answer(caller: Caller, wanted: Wanted, inputs: Inputs, request: Reque
     if not site:
         raise Invalid("site: missing, and there is no `url` to take it from")
     goal = (wanted.goal or "").strip() or None
-    query = index.Query(goal, wanted.url, wanted.max_tokens, wanted.user, wanted.task, inputs)
+    query = index.Query(
+        goal, wanted.url, wanted.max_tokens, wanted.user, wanted.task, inputs, wanted.checks_writes
+    )
     memory = await caller.services.serving.memory(
         serve.Request(caller.namespace, site, query, wanted.version, wanted.run_id)
     )
@@ -149,12 +169,16 @@ def _as_json(memory: serve.Memory) -> bytes:
 
 @cached(LRUCache(10_000), key=lambda workflow: workflow.revision)
 def _shown(workflow: Workflow) -> dict[str, Any]:
-    return workflow.model_dump(
-        include={"id", "name", "description", "start_url", "uses", "end", "answer"}
-    ) | {
-        "parameters": workflow.parameters,
-        "steps": [
-            step.model_dump(exclude_none=True, exclude=None if step.optional else {"optional"})
-            for step in workflow.steps
-        ],
-    }
+    shown = workflow.model_dump(include={"id", "name", "description", "start_url", "uses", "end", "answer"})
+    shown |= {"parameters": workflow.parameters, "steps": _steps(workflow.steps)}
+    for case in workflow.cases[:1]:
+        shown["other_ways"] = [{**vars(way), "steps": _steps(way.steps)} for way in case.ways[1:]]
+        shown["start_parts"] = case.ways[0].start_parts
+        shown |= case.model_dump(include={"contract"}, exclude_defaults=True)
+    return shown
+
+
+def _steps(steps: Sequence[WorkflowStep]) -> list[dict[str, Any]]:
+    """Without the fields that are not set."""
+    dumped = (step.model_dump(exclude_none=True) for step in steps)
+    return [{name: value for name, value in one.items() if value or name in _ALWAYS} for one in dumped]

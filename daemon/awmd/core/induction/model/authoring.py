@@ -19,7 +19,8 @@ from awmd.core.matching.wordings import splits
 from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.model_name import ModelName
 from awmd.core.model.workflows import Proposal, Source, Workflow, owner_of
-from awmd.core.retrieval.arguments import Ask, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.history import same
@@ -255,7 +256,10 @@ def evidence_of(taking: Taking, workflow: Workflow, run: JudgedRun) -> Source:
 
 
 def _is_routine(proposal: Proposal) -> bool:
-    return proposal.workflow is not None and proposal.workflow.kind == "workflow"
+    """A model never touches a contract, or a way that replays."""
+    return (
+        proposal.workflow is not None and proposal.workflow.kind == "workflow" and not proposal.workflow.cases
+    )
 
 
 def _is_asked(workflow: Workflow, run: JudgedRun) -> bool:

@@ -14,7 +14,8 @@ from awmd.core.matching.targets import fits
 from awmd.core.matching.wordings import items_of, splits
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Workflow, WorkflowStep
-from awmd.core.retrieval.arguments import Ask, bind
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from awmd.core.text import slots
 from awmd.core.text.words import plain
 

@@ -1,0 +1,103 @@
+"""Text with slots. `{day}` is a value, `{title--slug}` one in some spelling, and `…` any text.
+
+Literal braces are doubled.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from .spellings import Value, spell
+
+Values = Mapping[str, Value]
+
+CUT = "…"
+SPELLED = "--"
+# The spelling of a value by the control that was chosen for it, such as "Lyon, France" for Lyon.
+AS_CHOSEN = "chosen"
+# The parts of the address at which a run began are `{start--0}`, `{start--1}` and, of its query, `{start--
+# org}`.
+START = "start"
+
+SLOT = re.compile(r"\{\{|\}\}|\{([\w-]+)\}")
+_UNSEEN = re.compile("[\ue000-\uf8ff\u200b-\u200f\u00ad\u2066-\u2069]")
+# What would make a value a longer one, as "_eu" and ".2" do.
+_GOES_ON, _WENT_BEFORE = r"(?![A-Za-z0-9_]|[-.+#@/][A-Za-z0-9])", r"(?<![A-Za-z0-9_])(?<![A-Za-z0-9][-.+@])"
+
+
+def escape(literal: str) -> str:
+    return literal.replace("{", "{{").replace("}", "}}")
+
+
+def names(template: str | None) -> list[str]:
+    return [name for name in SLOT.findall(template) if name] if template and "{" in template else []
+
+
+def slot_of(name: str) -> str:
+    """Without its spelling."""
+    return name.partition(SPELLED)[0]
+
+
+def spelled(slot: str, spelling: str) -> str:
+    return f"{slot}{SPELLED}{spelling}" if spelling else slot
+
+
+def value_of(name: str, values: Values) -> str | None:
+    slot, _, spelling = name.partition(SPELLED)
+    if name in values:
+        return spell(values[name], "")
+    return spell(values[slot], spelling) if slot in values else None
+
+
+def fill(template: str, values: Values) -> str | None:
+    """Plain text. None where a slot has no value, or none in that spelling."""
+    found = {name: text for name in names(template) if (text := value_of(name, values)) is not None}
+    if not found.keys() >= set(names(template)):
+        return None
+    return SLOT.sub(lambda token: found[token[1]] if token[1] else token[0][0], template)
+
+
+def start_values(url: str) -> dict[str, str]:
+    address = urlsplit(url)
+    route = address.fragment.partition("?")[0] if address.fragment.startswith(("/", "!/")) else ""
+    segments = filter(None, f"{address.path}/{route}".split("/"))
+    parts = [*enumerate(map(unquote, segments)), *parse_qsl(address.query)]
+    return {spelled(START, re.sub(r"\W", "_", str(place))): text for place, text in parts}
+
+
+@lru_cache(maxsize=16_384)
+def fold(text: str) -> str:
+    """Without letter case, icon glyphs and the kind of its spaces. Signs and punctuation stay."""
+    bare = unicodedata.normalize("NFKC", _UNSEEN.sub("", text).replace(CUT, "\0")).replace("\0", CUT)
+    return " ".join(bare.casefold().replace("\u2212", "-").replace("’", "'").split())
+
+
+def places(part: str, text: str) -> list[tuple[int, int]]:
+    """Where it stands whole, in this very spelling."""
+    if not part or part not in text:
+        return []
+    return [found.span() for found in re.finditer(_WENT_BEFORE + re.escape(part) + _GOES_ON, text)]
+
+
+def holds(text: str, part: str) -> bool:
+    return bool(places(fold(part), fold(text)))
+
+
+def fits(template: str, text: str, values: Values, *, any_count: bool = False) -> bool:
+    """With `any_count`, a number of the template's own fits any other, as in "{name} (3)"."""
+    pieces, text, position = template.split(CUT), fold(text), 0
+    for index, piece in enumerate(pieces):
+        filled = fill(re.sub(r"(?<![\w-])\d+", "\0", piece) if any_count else piece, values)
+        if filled is None:
+            return False
+        wanted = fold(filled)
+        pattern = re.escape(wanted).replace("\0", r"\d+")
+        pattern = _WENT_BEFORE * wanted[:1].isalnum() + pattern + _GOES_ON * wanted[-1:].isalnum()
+        search = re.compile(pattern + r"\Z" * (index == len(pieces) - 1))
+        found = search.search(text, position) if index else search.match(text)
+        if not found:
+            return False
+        position = found.end()
+    return True

@@ -1,0 +1,345 @@
+"""A way of a workflow that has a contract. It is done once the server has taken the contract's writes."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urldefrag, urljoin, urlsplit
+
+from awmd_client._memory import Target, WorkflowStep
+from awmd_client._shared import templates
+from awmd_client.playwright import _verdicts
+from awmd_client.playwright._actions import ENTRIES
+from awmd_client.playwright._actor import Actor
+from awmd_client.playwright._calls import done, first_line
+from awmd_client.playwright._check import Check, Passed
+from awmd_client.playwright._choice import with_option
+from awmd_client.playwright._controls import Control, View
+from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._hold import Hold
+from awmd_client.playwright._plan import Move, Plan, leaves_site
+from awmd_client.playwright._tools import in_words
+from awmd_client.playwright._traffic import LATE_SECONDS, Traffic
+from awmd_client.playwright._walk import STRETCH, Manner, Walk
+
+_POLL_MILLISECONDS = 10
+# However short the caller's patience, a page may take this long to begin a request.
+_LEAST_SECONDS = 1.0
+
+
+class CheckedWalk(Walk):
+    def __init__(self, actor: Actor, plan: Plan, manner: Manner, check: Check, agreed: set[str]) -> None:
+        """`agreed` is shared by a call's ways, so that the caller is not asked the same thing twice."""
+        super().__init__(actor, plan, manner, check)
+        self.check = check
+        self.download: Any = None
+        self.has_acted = False
+        self._agreed = agreed
+        self._hold: Hold | None = None
+        # The page before the latest write, and what it has said since.
+        self._before_write: View | None = None
+        self._said: dict[tuple[str, str], None] = {}
+        # The address of a form that has been begun, and that the server has not taken.
+        self._form_url: str | None = None
+
+    async def run_held(self, hold: Hold, start: int | None, *, is_retry: bool) -> tuple[bool, str | None]:
+        self._hold, self.next_step = hold, start or 0
+        moves = [move for move in self.plan.moves if move.index >= self.next_step]
+        # The agent has taken the steps before `start`.
+        skipped = {at for move in self.plan.moves if move not in moves for at in move.step.sends}
+        self.check.due = [one for one in self.check.due if one[0] not in skipped or self.check.passed]
+        try:
+            with self._listeners:
+                await self._look_out()
+                if start:
+                    moves = [*self._emptied(await self._look(), start), *moves]
+                else:
+                    await self._go_to_start(is_retry=is_retry)
+                self.check.refusal, self.check.is_armed = None, False
+                await self._take_all(moves)
+                return True, await self._ending()
+        except Stop as stop:
+            raise self._explained(stop) from None
+        finally:
+            self.check.is_armed = False
+
+    async def clear(self) -> bool:
+        """Loads the page afresh where a stop has left a form or a dialog open, or a write to be tried again.
+        """
+        is_open = self.has_acted and self._view and self._view.dialogs
+        url = self._form_url or (self._actor.page.url if is_open or self.check.refusal else None)
+        with suppress(Stop), self._listeners:
+            if url:
+                self._listened.clear()
+                await self._look_out()
+                await self._load(url)
+                return True
+        return False
+
+    def _explained(self, stop: Stop) -> Stop:
+        """A step fails too where its write was refused, or where the site has turned to its sign-in page."""
+        if self.check.refusal:
+            if self.check.passed and self.check.refusal.reason == "refused":
+                return Stop(
+                    "refused",
+                    f"{self.check.refusal.detail}. Earlier writes were sent, so the task is half done",
+                )
+            return self.check.refusal
+        is_asked = self._view and self._view._forms.asks_to_sign_in and self._view.url != self._expected_url
+        if (
+            is_asked
+            and stop.reason in ("missing", "popup", "elsewhere")
+            and self._view
+            and len(self._view._forms.fields) < 20
+        ):
+            return Stop("signed_out", f"the site asks for a password at {urlsplit(self._view.url).path}")
+        return stop
+
+    @property
+    def _expected_url(self) -> str | None:
+        """The present address, if the step that stopped was taught on it."""
+        step = next(iter(self.plan.way.steps[self.next_step :]), None)
+        is_there = step and step.url and self._view and self.plan.is_at(step.url, self._view.url)
+        return self._view.url if is_there and self._view else None
+
+    async def _go_to_start(self, *, is_retry: bool) -> None:
+        """A like control on another page may belong to another record, and a like page to another tenant."""
+        way, began = self.plan.way, self._actor.start_url
+        if not began:
+            raise Stop("elsewhere", "open the site first")
+        for name, taught in way.start_parts:
+            if self.check.values.get(name) != taught:
+                raise Stop("elsewhere", f'it was taught from addresses with "{taught}", and goes to those')
+        if not self.plan.moves or self.plan.moves[0].step.action == "goto":
+            return
+        if not way.start_url or self.plan.is_at(way.start_url, began):
+            if is_retry or not self.plan.is_at(way.start_url or self._actor.page.url, self._actor.page.url):
+                await self._load(began)
+            return
+        first_page = templates.fill(way.start_url, self.plan.in_url)
+        folder, here = (first_page or "").rpartition("/")[0] + "/", urlsplit(began).path
+        is_near = here.startswith(folder) or folder.startswith(here.rstrip("/") + "/")
+        goto = WorkflowStep("goto", value=first_page)
+        if not first_page or "*" in first_page or not is_near or leaves_site(goto, began):
+            raise Stop("elsewhere", f"the workflow starts at {way.start_url}")
+        await self._load(urljoin(began, first_page))
+
+    async def _load(self, url: str) -> None:
+        page, within = self._actor.page, {"timeout": self._actor.timeout * 1000}
+        self._view, self.check.refusal = None, Stop("refused", "")
+        self._actor.note_goto(url, self.plan.workflow.id)
+        try:
+            has_route = bool(urldefrag(url).fragment) and urldefrag(url).url == urldefrag(page.url).url
+            await done(page.goto(url, wait_until="commit", **within))
+            if has_route:  # That has loaded nothing.
+                await done(page.reload(wait_until="commit", **within))
+            self.check.is_starting = True
+            await done(page.wait_for_load_state(**within))
+            await self._actor.settle()
+        except Exception as error:
+            raise Stop("elsewhere", first_line(error)) from None
+        finally:
+            self.check.is_starting, self.check.refusal = False, None
+
+    def _emptied(self, view: View, start: int) -> list[Move]:
+        """The entries that a stop has cleared."""
+        entries = (move for move in self.plan.moves if move.index < start and move.step.action in ENTRIES)
+        return [move for move in entries if [one.value for one in self._find(move, view)] == [""]]
+
+    def _needs_confirmation(self, move: Move, control: Control | None) -> bool:
+        """The held writes are the only changes, whatever a button says, and a rehearsal sends none."""
+        step = move.step
+        if move.sends_unasked_file or leaves_site(step, self._actor.page.url):
+            return True
+        if step.changes_data:
+            return not self._manner.rehearses
+        # A link's GET is not held, and may act.
+        is_link = step.action == "goto" or (step.target and step.target.role == "link")
+        return bool(is_link and not self.check.contract.writes and self._is_risky(move, control))
+
+    async def _is_confirmed(self, move: Move) -> bool:
+        step = replace(move.step, writes=self.check.foreseen(move.step.sends))
+        question = str(step.writes or in_words(step))
+        if question not in self._agreed and not await super()._is_confirmed(replace(move, step=step)):
+            return False
+        self._agreed.add(question)
+        return True
+
+    def _choose(
+        self, move: Move, later: list[Move], view: View, overdue: bool
+    ) -> tuple[Move, View, Control | None] | None:
+        chosen = super()._choose(move, later, view, overdue)
+        if chosen and chosen[0] is move:
+            if chosen[2] and move.served.question is not None:
+                _check_question(move, chosen[2], self.check.values)
+            if move.served.shown_at:
+                return self._with_value_read(move, view), view, chosen[2]
+        return chosen
+
+    def _with_value_read(self, move: Move, view: View) -> Move:
+        label = templates.fill(move.served.shown_at or "", self.check.values) or ""
+        if (value := view._forms.shown_at(label)) is None:
+            raise Stop("missing", f'the page does not show one value at "{label}"')
+        self.check.values[templates.names(move.served.value)[0]] = value
+        return replace(move, step=replace(move.step, value=value))
+
+    async def _act(self, move: Move, view: View, control: Control | None) -> bool:
+        step, sent_before = move.step, len(self.check.passed)
+        assert self._hold
+        await self._hold.note_frames()
+        self._note_choice(move, control)
+        if step.action in ("goto", "back") or view.url != self._form_url:
+            self._form_url = None
+        if step.sends or step.action in (*ENTRIES, "select", "upload") or step.checked is not None:
+            self._form_url = view.url
+        self.check.is_armed |= bool(step.sends)
+        self.has_acted = True
+        try:
+            if not await super()._act(move, view, control):
+                return False
+        except Stop:
+            # A click may time out while its write is with the server.
+            if len(self.check.passed) == sent_before:
+                raise
+        effects = Traffic.of(self._actor.page).effects
+        patience = max(self._manner.patience, _LEAST_SECONDS)
+        if step.sends:
+            self._before_write, self._said = view, {}
+            is_sent = lambda: self.check.is_sent(step.sends, sent_before)  # noqa: E731
+            if not await self._until(is_sent, max(patience, LATE_SECONDS * step.is_late)):
+                raise await self._nothing_sent(move, view)
+        elif step.loads:
+            await self._until(lambda: effects.requests > 0, _LEAST_SECONDS)
+        await self._check_answers(view)
+        if step.sends:
+            self._form_url = None if self.check.due else self._form_url
+        if step.downloads and await self._until(lambda: bool(effects.downloads), self._actor.timeout):
+            self.download = effects.downloads[0]
+        return True
+
+    def _note_choice(self, move: Move, control: Control | None) -> None:
+        is_select = move.step.action == "select"
+        template = move.served.value if is_select else (move.served.target or Target()).name
+        for name in templates.names(template) if control else ():
+            text = (
+                with_option(move, control, self.plan.reading).value if is_select else control and control.name
+            )
+            self.check.values[templates.spelled(templates.slot_of(name), templates.AS_CHOSEN)] = text or ""
+
+    async def _until(self, is_so: Callable[[], bool], seconds: float) -> bool:
+        """The time runs only while the page has no request in flight."""
+        began = idle_since = time.monotonic()
+        while not is_so():
+            now = time.monotonic()
+            self._stop_if_refused()
+            if Traffic.of(self._actor.page).effects.in_flight and now - began < STRETCH * self._actor.timeout:
+                idle_since = now
+            if now - idle_since > seconds:
+                return False
+            await self._pause(_POLL_MILLISECONDS)
+        return True
+
+    async def _nothing_sent(self, move: Move, before: View) -> Stop:
+        """The page's own validation may have held it back."""
+        view = await self._look()
+        errors = [line for line in view._forms.said if line[0] == "error" and line not in before._forms.said]
+        invalid = [("error", text) for text in view._forms.invalid]
+        if errors or invalid:
+            return _verdicts.rejection(None, "the page sent nothing", before, view, [*errors, *invalid])
+        return Stop("unexpected", f"{in_words(move.step)} has sent nothing")
+
+    async def _check_answers(self, before: View) -> None:
+        traffic = Traffic.of(self._actor.page)
+        for passed in [one for one in (*self.check.on_the_way, *self.check.passed) if not one.sent]:
+
+            def is_answered(passed: Passed = passed) -> bool:
+                passed.sent = passed.sent or traffic.claim(passed.request)
+                return bool(passed.sent and passed.sent.is_over)
+
+            is_the_tasks = passed in self.check.passed
+            await self._until(is_answered, self._actor.timeout if is_the_tasks else 0)
+            status = passed.sent and passed.sent.status
+            if is_the_tasks and not status:
+                raise Stop(
+                    "error", f"{passed.write.method} {passed.write.address} was sent, and has no answer"
+                )
+            is_judged = is_the_tasks or (status and status >= 400 and passed.write.method != "GET")
+            if is_judged and (fault := _verdicts.fault_in_answer(passed)):
+                self._form_url = before.url
+                await self._actor.settle()
+                view = await self._look()
+                raise _verdicts.rejection(passed.sent, fault, before, view, self._hear(before, view))
+
+    def _hear(self, before: View, view: View) -> list[tuple[str, str]]:
+        is_new_page = view._document != before._document
+        news = (
+            one
+            for one in view._forms.said
+            if one not in before._forms.said or (is_new_page and one[0] == "error")
+        )
+        self._said.update(dict.fromkeys(news))
+        return list(self._said)
+
+    async def _ending(self) -> str | None:
+        """The answer, if the task has one. Stops unless all was sent and taken, and the end is seen."""
+        contract, check = self.check.contract, self.check
+        if not await self._until(lambda: not check.due, max(self._manner.patience, _LEAST_SECONDS)):
+            write = check.foreseen([check.due[0][0]])[0]
+            raise Stop("unexpected", f"{write.method} {write.address} was never made")
+        await self._check_answers(self._before_write or self._view or await self._look())
+        if contract.download and not (
+            self.download
+            and templates.fits(contract.download, self.download.suggested_filename, check.values)
+        ):
+            raise Stop("unexpected", f"no file such as {contract.download} was downloaded")
+        if self._before_write:
+            await self._wait(self._check_end)
+        self._form_url = None
+        return await self._answer() if contract.answers else None
+
+    def _check_end(self, view: View, overdue: bool) -> None:
+        assert self._before_write
+        said = self._hear(self._before_write, view)
+        if fault := _verdicts.fault_in_end(self.check.contract, self.check.values, view, said):
+            if (
+                any(kind != "line" for kind, _ in said)
+                or view._forms.asks_to_sign_in > self._before_write._forms.asks_to_sign_in
+            ):
+                raise _verdicts.rejection(None, fault, self._before_write, view, said)
+            lines = " ".join(text for _, text in said)[:300]
+            raise Stop(
+                "unexpected",
+                f"the server answered as when it was taught, but {fault}"
+                + f'. It says "{lines}"' * bool(lines),
+            )
+
+    async def _answer(self) -> str | None:
+        rules = self.check.contract.answers
+        await self._actor.settle()
+        while True:
+            deadline = time.monotonic() + self._manner.patience
+            while True:
+                self._stop_if_refused()
+                places = await self._actor.places(markups=[rule.markup for rule in rules])
+                if (answer := _verdicts.read_answer(rules, places, self.check.values)) is not None:
+                    return answer
+                if self._turns or not await self._until_changed(deadline):
+                    break
+            if not (any(rule.row for rule in rules) and await self._seek()):
+                raise Stop(
+                    "unexpected",
+                    "the page does not hold exactly one answer that stands with the goal's values",
+                )
+
+    async def _until_changed(self, deadline: float) -> bool:
+        await self._until(lambda: False, 0.1)
+        return time.monotonic() < deadline
+
+
+def _check_question(move: Move, control: Control, values: templates.Values) -> None:
+    if not templates.fits(move.served.question or "", control.question, values):
+        raise Stop(
+            "popup",
+            f'the dialog asks "{control.question[:300]}", which is not what it asked when it was taught',
+        )

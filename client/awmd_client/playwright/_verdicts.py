@@ -1,0 +1,92 @@
+"""Whether the server took a task's writes, and what the page then answers."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from awmd_client._shared.contracts import AnswerRule, Contract, WriteRule
+from awmd_client._shared.evidence import Place
+from awmd_client._shared.templates import Values, fill, fits, fold, holds
+from awmd_client.playwright._check import Passed
+from awmd_client.playwright._controls import View
+from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._traffic import Sent
+
+Lines = Iterable[tuple[str, str]]
+
+_SIGN_IN = re.compile(r"log[-_]?in|sign[-_]?in|\bsso\b|/o?auth", re.IGNORECASE)
+_UNAUTHENTICATED = 401
+_LONGEST_QUOTE = 500
+
+
+def fault_in_answer(passed: Passed) -> str | None:
+    """How the server's answer differs from the taught ones."""
+    rule, sent = passed.rule, passed.sent
+    assert sent
+    if sent.status not in rule.statuses:
+        return f"it answered {sent.status}" + f", and led to {sent.location}" * bool(sent.location)
+    if rule.location and not _leads_as_taught(rule, sent.location or ""):
+        return f"it led to {sent.location}"
+    outline = sent.answer.outline if sent.answer else None
+    lacking = [pair for pair in rule.reply if outline is not None and pair not in outline]
+    if rule.reply and not sent.answer:
+        return "its answer is no JSON"
+    return f"its answer's {lacking[0][0]} is not as when it was taught" if lacking else None
+
+
+def rejection(sent: Sent | None, fault: str, before: View, view: View, said: Lines) -> Stop:
+    """With the site's own words."""
+    lines = list(said)
+    told = (
+        " ".join(text for kind, text in lines if kind == wanted) for wanted in ("error", "message", "line")
+    )
+    on_page = next(told)
+    words = on_page or (sent and sent.answer and sent.answer.words) or next(filter(None, told), "")
+    is_at_sign_in = view._forms.asks_to_sign_in and not before._forms.asks_to_sign_in
+    is_signed_out = is_at_sign_in or bool(
+        sent and (sent.status == _UNAUTHENTICATED or _SIGN_IN.search(sent.location or ""))
+    )
+    quoted = f': "{words[:_LONGEST_QUOTE]}"' * bool(words)
+    return Stop("signed_out" if is_signed_out else "rejected", f"the site did not take it ({fault}){quoted}")
+
+
+def fault_in_end(contract: Contract, values: Values, view: View, said: Lines) -> str | None:
+    """`said` are the lines that have come since the last write. A toast among them may have gone again."""
+    news = list(said)
+    if not contract.allows_error and any(kind == "error" for kind, _ in news):
+        return "the page shows an error"
+    lines = [text for _, text in (*view._forms.said, *news)]
+    lacking = next((one for one in contract.end if not any(fits(one, line, values) for line in lines)), None)
+    return lacking and f'the page does not say "{fill(lacking, values) or lacking}"'
+
+
+def read_answer(rules: Sequence[AnswerRule], places: Sequence[Place], values: Values) -> str | None:
+    """None unless all the places that fit agree."""
+    answers = {
+        _text_at(rule, place, values) for rule in rules for place in places if _is_at(rule, place, values)
+    }
+    answers -= {None, ""}
+    return answers.pop() if len(answers) == 1 else None
+
+
+def _is_at(rule: AnswerRule, place: Place, values: Values) -> bool:
+    return (
+        rule.markup == place.markup
+        and (not rule.label or fits(rule.label, place.label, values))
+        and rule.position in (0, place.position_under_label if rule.label else place.position)
+        and all(any(fits(cell, text, values) for text in place.row) for cell in rule.row)
+        and all(any(holds(text, fill(one, values) or "") for text in place.headings) for one in rule.headings)
+    )
+
+
+def _text_at(rule: AnswerRule, place: Place, values: Values) -> str | None:
+    before, after = (fill(one, values) or "" for one in (rule.before, rule.after))
+    start, end = len(before), len(place.text) - len(after)
+    is_framed = (fold(place.text[:start]), fold(place.text[end:])) == (fold(before), fold(after))
+    return place.text[start:end].strip() if is_framed else None
+
+
+def _leads_as_taught(rule: WriteRule, location: str) -> bool:
+    taught, parts = (rule.location or "").strip("/").split("/"), location.strip("/").split("/")
+    return len(taught) == len(parts) and all(
+        one in ("*", other) for one, other in zip(taught, parts, strict=True)
+    )

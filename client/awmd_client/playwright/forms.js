@@ -1,0 +1,103 @@
+// What a page holds before an action, by which the fields of its writes are accounted for afterwards.
+// It is read in advance, since a page whose request is held may run no script.
+
+const MESSAGES = "[role=alert], [role=status], [aria-live], output, " +
+  ["flash", "notice", "message", "alert", "toast", "snackbar", "notification", "error", "success", "warning", "feedback"]
+    .map((word) => `[class*=${word} i], [id*=${word} i]`).join(", ");
+const LONGEST_MESSAGE = 400;
+const forms = { run: null, loaded: new WeakMap(), touched: new WeakSet() };
+
+const isTick = (field) => field.type === "checkbox" || field.type === "radio";
+
+function valuesIn(field, { ofMarkup }) {
+  if (isTick(field)) return (ofMarkup ? field.defaultChecked : field.checked) ? [field.value] : [];
+  if (field.type === "file") return [field.files[0]?.name ?? ""];
+  if (field.localName !== "select") return [ofMarkup ? field.defaultValue ?? field.value : field.value];
+  const options = [...field.options].filter((option) => (ofMarkup ? option.defaultSelected : option.selected));
+  return (options.length || field.multiple ? options : [...field.options].slice(0, 1)).map((option) => option.value);
+}
+
+// Its values until the first action in its form, or with no form, until the first action since it was shown.
+function loadedValues(field) {
+  const isShownNow = (field.form || field).checkVisibility();
+  let known = forms.loaded.get(field);
+  if (known && isShownNow && !known.isShown) known = void forms.touched.delete(field.form);
+  const isUntouched = !known || (field.form ? !forms.touched.has(field.form) : known.actions === activity.actions);
+  if (isUntouched) known = { values: valuesIn(field, {}), actions: activity.actions };
+  forms.loaded.set(field, Object.assign(known, { isShown: isShownNow }));
+  return known.values;
+}
+
+function describeField(field) {
+  const kind = isTick(field) ? "tick" : field.type === "hidden" ? "hidden" :
+    /^(submit|button|image|reset)$/.test(field.type) ? "button" : isPassword(field) ? "password" : "entry";
+  const loaded = loadedValues(field);
+  const chosen = field.localName === "select" ? [...field.selectedOptions].map((one) => [one.value, tidy(one.label)]) :
+    kind === "tick" && (field.checked || loaded.length) ? [[field.value, nameOf(field, "checkbox") || nearbyLabel(field)]] : [];
+  return {
+    name: field.name || "", label: field.name || field.id || "", kind, loaded, chosen,
+    form: field.form ? [...document.forms].indexOf(field.form) : -1,
+    markup: valuesIn(field, { ofMarkup: true }),
+  };
+}
+
+// The rows of each list in which a box is ticked, as "select all" leaves them.
+function tickedLists() {
+  const boxes = "input[type=checkbox], [role=checkbox]";
+  const rowsOfTicks = [...document.querySelectorAll(boxes)].filter(checkedOf).map((box) => box.closest(ROWS));
+  const lists = new Set(rowsOfTicks.filter((row) => row && !row.closest("thead, tfoot")).map((row) => row.parentElement));
+  const isRecord = (row) => row.querySelector(boxes) && isShown(row) && !row.querySelector("[role=columnheader], th + th");
+  return [...lists].map((list) => [...list.children].filter(isRecord).slice(0, 1000)
+    .map((row) => ({ texts: textsIn(row), ids: idsOf(row.querySelector(boxes)) })));
+}
+
+// What the page says: its errors, its other messages, and its headings and paragraphs.
+function saidLines() {
+  const textOf = (element) => (isShown(element) && !element.querySelector(FIELDS) ? tidy(element.innerText) : "");
+  const marked = [...document.querySelectorAll(MESSAGES)].filter((one) => !one.closest("a, button, label, nav, select, option"));
+  const messages = marked.filter((one) => one.textContent.length <= 2 * LONGEST_MESSAGE && textOf(one));
+  const outermost = messages.filter((one) => !messages.some((other) => other !== one && other.contains(one)));
+  const isError = (one) => [one, ...messages.filter((inner) => one.contains(inner))].some((part) => {
+    const marks = `${part.id} ${part.getAttribute("class")} ${part.dataset.type} ${part.dataset.status}`;
+    return /error|danger|invalid|fail/i.test(marks) || (part.role === "alert" && !/success|info/i.test(marks));
+  });
+  const lines = [...document.querySelectorAll("h1, h2, p")]
+    .filter((one) => !one.closest("table, form, nav, footer, li") && !outermost.some((message) => message.contains(one)));
+  return [
+    ...outermost.slice(0, 40).map((one) => [isError(one) ? "error" : "message", textOf(one)]),
+    ...lines.slice(0, 60).map((one) => ["line", textOf(one)]),
+  ].filter(([, text]) => text && text.length <= LONGEST_MESSAGE);
+}
+
+const headingsOfPage = () =>
+  [document.title, ...[...document.querySelectorAll("h1, h2, h3")].filter(isShown).slice(0, 8).map((one) => one.textContent)]
+    .map((text) => tidy(text).slice(0, 200)).filter(Boolean);
+
+function readForms(run, controls) {
+  if (run !== forms.run) Object.assign(forms, { run, loaded: new WeakMap(), touched: new WeakSet() });
+  const inShadows = controls.map(({ element }) => element).filter((element) => element.matches(FIELDS));
+  const fields = new Set([...document.querySelectorAll("input, select, textarea, button[name]"), ...inShadows]);
+  const attribute = (form, name) => Element.prototype.getAttribute.call(form, name) || "";
+  let cookie = "";
+  try {
+    cookie = document.cookie;
+  } catch {} // A sandboxed frame has none.
+  return {
+    fields: [...fields].slice(0, 3000).map(describeField),
+    // A field called "action" or "method" hides the form's own property.
+    get_forms: [...document.forms].map((form) => (/^(post|dialog)$/i.test(attribute(form, "method")) ? null :
+      URL.parse(attribute(form, "action"), document.baseURI)?.pathname ?? null)),
+    lists: tickedLists(),
+    has_more_rows: Boolean(nextPage()),
+    has_file: [...fields].some((field) => field.type === "file" && (field.files.length || !field.form)),
+    text: (document.body?.innerText || "").slice(0, 200000),
+    said: saidLines(),
+    invalid: [...(activity.acted?.form?.querySelectorAll(":invalid") || [])].filter((one) => one.validationMessage)
+      .map((one) => `${nameOf(one, roleOf(one)) || one.name}: ${one.validationMessage}`),
+    headings: headingsOfPage(),
+    secrets: [
+      ...cookie.split("; ").map((pair) => pair.slice(pair.indexOf("=") + 1)),
+      ...[...document.querySelectorAll("meta[name*=token i], meta[name*=nonce i]")].map((meta) => meta.content),
+    ],
+  };
+}

@@ -1,0 +1,1 @@
+"""Learns a task from runs whose requests were recorded: its wordings, its contract and its ways."""

@@ -1,0 +1,114 @@
+"""A run's addresses as texts with slots."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote, unquote, unquote_plus
+
+from awmd.core.model.workflows import WorkflowStep
+from awmd.core.shared import templates
+from awmd.core.tasks.examples import TO_AN_ADDRESS
+from awmd.core.tasks.lessons import Lesson, is_one_slot
+from awmd.core.text import slots, urls
+
+
+class Addresses:
+    """Of the lessons of one task. An address of the origin at which its run began is given as a path."""
+
+    def __init__(self, lessons: Sequence[Lesson]) -> None:
+        self._lessons = lessons
+        self._parts = {
+            one: {unquote_plus(part) for step in one.steps for part in re.split("[/?&=#]", step.url or "")}
+            for one in lessons
+        }
+        # The parts of the start's address that every run kept to its last step, as a tenant's name is kept.
+        self._kept = [name for name in lessons[0].start if all(_keeps(one, name) for one in lessons)]
+
+    def pinned(self, steps: Sequence[WorkflowStep]) -> tuple[tuple[str, str], ...]:
+        """Those that never varied, and that these steps go to.
+
+        Another start might call for other addresses.
+        """
+        gone_to = [templates.start_values(step.value or "") for step in steps if step.action in TO_AN_ADDRESS]
+        taught = ((name, self._lessons[0].start[name]) for name in self._kept if not self._varies(name))
+        return tuple((name, text) for name, text in taught if any(one.get(name) == text for one in gone_to))
+
+    def whole(self, url: str, lesson: Lesson) -> str:
+        address = urls.parse(url)
+        rest = (
+            address.path
+            + f"?{address.query}" * bool(address.query)
+            + f"#{address.fragment}" * bool(address.fragment)
+        )
+        from_start = {lesson.start[name]: f"{{{name}}}" for name in self._kept if self._varies(name)}
+        pieces, is_query = [], False
+        for piece in re.split(r"([/?&#]|(?<=[?&])[^=&]*=)", rest):
+            is_query = (is_query or piece == "?") and piece != "#"
+            text = (unquote_plus if is_query else unquote)(piece)
+            slotted = (
+                ""
+                if not piece or piece[-1] in "/?&#="
+                else from_start.get(text) or self._slotted(text, lesson)
+            )
+            pieces.append(_quoted(slotted) if templates.names(slotted) else templates.escape(piece))
+        return self._origin(url, lesson) + ("".join(pieces) or "/")
+
+    def page(self, url: str, lesson: Lesson) -> str:
+        """Its path, with `*` for an id that the goal does not give."""
+        path = self.whole(urls.parse(url).page, lesson)
+        parts = (
+            "*" if re.search(r"\d", part) and not templates.names(part) else part for part in path.split("/")
+        )
+        return self._origin(url, lesson) + "/".join(parts)
+
+    def start(self, lesson: Lesson) -> str:
+        """With `*` for the parts in which the runs' starts differ."""
+        own, *others = (
+            self.whole(urls.parse(one.example.start_url).page, one).split("/")
+            for one in (lesson, *self._lessons)
+        )
+        alike = [other for other in others if len(other) == len(own)]
+        return "/".join(
+            part if all(other[at] == part for other in alike) else "*" for at, part in enumerate(own)
+        )
+
+    def _slotted(self, text: str, lesson: Lesson) -> str:
+        """One word is its own slug and its own lower case, so the other runs' addresses say which is meant.
+        """
+        likeliest = lesson.template_for(text)
+        if not templates.names(likeliest):
+            return likeliest
+        # A part that a run with other values had too is the site's own.
+        if any(text in parts and not one.templates_for(text) for one, parts in self._parts.items()):
+            return text
+        alike = [likeliest, *(one for one in lesson.templates_for(text) if is_one_slot(one))]
+        return max(
+            alike,
+            key=lambda one: sum(
+                templates.fill(one, other.values) in parts for other, parts in self._parts.items()
+            ),
+        )
+
+    def _varies(self, name: str) -> bool:
+        return len({one.start[name] for one in self._lessons}) > 1
+
+    @staticmethod
+    def _origin(url: str, lesson: Lesson) -> str:
+        origin = urls.parse(url).origin
+        return "" if origin == urls.parse(lesson.example.start_url).origin else origin
+
+
+def _keeps(lesson: Lesson, name: str) -> bool:
+    last = templates.start_values(lesson.steps[-1].url or "") if lesson.steps else {}
+    return (
+        name in lesson.start
+        and last.get(name) == lesson.start[name]
+        and not lesson.templates_for(lesson.start[name])
+    )
+
+
+def _quoted(template: str) -> str:
+    literals, names = slots.split(template)
+    return "".join(
+        quote(text, safe=":,@") + (f"{{{name}}}" if name else "")
+        for text, name in zip(literals, [*names, ""], strict=True)
+    )

@@ -1,0 +1,255 @@
+"""From the lessons of one wording to its contract and its ways, and to the reason if it cannot run alone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from awmd.core.matching.wordings import look_of
+from awmd.core.model.workflows import Case, Slot
+from awmd.core.shared.contracts import Contract, WriteRule, items_of
+from awmd.core.shared.templates import holds
+from awmd.core.tasks import endings, patterns, rules, sharing
+from awmd.core.tasks.decisions import Decisions, decisions_in
+from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.stretches import QUOTED
+from awmd.core.tasks.ways import Found, Ways, distinct
+from awmd.core.tasks.wordings import Wording
+from awmd.core.tasks.writes import Instance, Kind, Writes, is_alike, left_out, writes_of
+from awmd.core.text import slots
+
+_NO_WRITE = (
+    "its runs made no write that can be checked, and gave no answer that"
+    " stands on the page with the goal's values"
+)
+
+
+@dataclass
+class Learned:
+    case: Case
+    # Those that it rests on.
+    lessons: list[Lesson]
+    # What its runs do not agree on. Later runs may.
+    disagrees: bool = False
+
+
+def learned(wording: Wording, kin: Sequence[Lesson], owner: str | None) -> Learned:
+    """`kin` are the lessons of the task's other wordings. With no `owner`, it holds only what users share."""
+    checked = [one for one in wording.lessons if one.example.source.basis == "check"]
+    lessons = checked if len(checked) > 1 else wording.lessons
+    whole = _Learning(wording, lessons, kin, owner).result()
+    # The latest runs may agree with each other and with none before them. Then the site has changed.
+    for count in range(len(lessons) - 1, 1, -1) if whole.disagrees else ():
+        latest = _Learning(wording, lessons[-count:], [], owner).result()
+        if not latest.disagrees:
+            mixed = (
+                _Learning(wording, [one, *lessons[-count:]], [], owner).result() for one in lessons[:-count]
+            )
+            return latest if all(one.disagrees for one in mixed) else whole
+    return whole
+
+
+class _Learning:
+    def __init__(
+        self, wording: Wording, lessons: Sequence[Lesson], kin: Sequence[Lesson], owner: str | None
+    ) -> None:
+        self._wording, self._owner = wording, owner
+        self._decisions: Decisions = decisions_in(lessons, sharing.is_vouched_for)
+        self._lessons = self._decisions.lessons
+        self._answers, self._answering = endings.answer_rules(self._lessons)
+        self._downloads = [
+            (one, step.evidence.download)
+            for one in self._lessons
+            for step in one.steps[-1:]
+            if step.evidence.download
+        ]
+        only_reads = bool(self._answers) or len(self._downloads) == len(self._lessons)
+        self._writes: Writes = writes_of(self._lessons, only_reads=only_reads)
+        self._kin = [one for one in kin if all(self._like(kind, one) for kind in self._writes.main)]
+
+    def result(self) -> Learned:
+        main = self._main_rules()
+        ways = Ways(self._lessons, [*self._lessons, *self._kin], self._writes, self._decisions.shown_at)
+        found = self._ranked(ways)
+        usable = [one for one in found if not one.fault]
+        contract = self._contract(main)
+        disagreement = self._disagreement(main)
+        why_not = (
+            disagreement
+            or self._lack(contract, usable)
+            or (None if usable else found[0].fault if found else sharing.NOT_SHARED)
+        )
+        case = Case(
+            goals=(self._wording.text,),
+            slots=tuple(map(self._slot, self._wording.slots)),
+            unused_inputs=self._wording.unused_inputs,
+            contract=contract,
+            ways=distinct(one.way for one in usable or found[:1]),
+            why_not=why_not,
+            is_compared=len(self._lessons) + len(self._kin) > 1,
+            owner=self._owner,
+        )
+        return Learned(case, self._lessons, bool(disagreement))
+
+    def _may_show(self, lessons: Sequence[Lesson]) -> bool:
+        return bool(self._owner) or sharing.is_shared(lessons)
+
+    @staticmethod
+    def _like(kind: Kind, lesson: Lesson) -> Instance | None:
+        made = (
+            Instance(lesson, at, write)
+            for at, step in enumerate(lesson.steps)
+            for write in step.evidence.writes
+        )
+        return next((one for one in reversed(list(made)) if is_alike(kind.instances[0], one)), None)
+
+    def _with_kin(self, kind: Kind) -> Kind:
+        """A preview may be sent just as the task's own write is, and the others' own writes must not pass for
+        it.
+        """
+        if any(is_alike(kind.instances[0], main.instances[0]) for main in self._writes.main):
+            return kind
+        return Kind([*kind.instances, *filter(None, (self._like(kind, lesson) for lesson in self._kin))])
+
+    def _main_rules(self) -> list[WriteRule]:
+        """What follows the task's write in the same step, and has none of its values, may well be a refresh.
+        """
+        writes, found = self._writes, []
+        has_every_value = writes.carries() >= set(self._wording.slots)
+        for kind in list(writes.main):
+            is_alone = (
+                not kind.each
+                and sum(is_alike(one.instances[0], kind.instances[0]) for one in writes.main) == 1
+            )
+            kin = [one for lesson in self._kin if is_alone and (one := self._like(kind, lesson))]
+            rule = rules.main_rule(kind, kin, self._may_show, has_every_value=has_every_value)
+            follows = any(
+                one.instances[0].step == kind.instances[0].step
+                for one in writes.main[: writes.main.index(kind)]
+            )
+            if (
+                follows
+                and _unknown(rule)
+                and not any(one.carried for one in kind.instances)
+                and kind.method == "POST"
+            ):
+                writes.main.remove(kind)
+                writes.pages_own.append(kind)
+            else:
+                found.append(rule)
+        return found
+
+    def _contract(self, main: Sequence[WriteRule]) -> Contract:
+        writes, last = self._writes, self._writes.main[-1:]
+        said = [
+            (one, one.steps[kind.of(one)[-1].step].evidence.said) for kind in last for one in self._lessons
+        ]
+        names = [patterns.without_numbers(patterns.sketch(one, name or "")) for one, name in self._downloads]
+        passing = [rules.passing_rule(self._with_kin(kind), self._may_show) for kind in writes.passing]
+        pages_own = [rules.pages_own_rule(self._with_kin(kind), self._may_show) for kind in writes.pages_own]
+        is_asked = len(self._answering) == len(self._lessons) or not main
+        return Contract(
+            writes=tuple(main),
+            passing=tuple(dict.fromkeys([*passing, *pages_own])),
+            end=endings.end_of(said) if said else (),
+            allows_error=any(kind == "error" for _, lines in said for kind, _ in lines),
+            answers=self._answers if is_asked else (),
+            download=patterns.common(names) if len(names) == len(self._lessons) else None,
+            lists=tuple(self._wording.joints),
+        )
+
+    def _ranked(self, ways: Ways) -> list[Found]:
+        """The shortest first, but not one that did more than every run did, or that the site has outdated."""
+        needed = set(self._wording.slots) - endings.tied_slots(self._answers)
+        teaching = self._answering if self._answers and not self._writes.main else self._lessons
+        for is_flawed in (self._writes.has_extras, lambda one: one.example.is_outdated):
+            teaching = [one for one in teaching if not is_flawed(one)] or teaching
+        found = [one for lesson in teaching for one in ways.of(lesson, needed)]
+        everyone = (
+            [(lesson, one.way) for lesson in self._lessons for one in ways.of(lesson, needed)]
+            if not self._owner and not sharing.is_anyones(self._lessons)
+            else None
+        )
+        shown = [
+            one
+            for one in found
+            if everyone is None or sharing.is_way_shared(one.way, everyone, ways.addresses)
+        ]
+        return sorted(shown, key=lambda one: (bool(one.fault), _has_twins(one.lesson), len(one.way.steps)))
+
+    def _disagreement(self, main: Sequence[WriteRule]) -> str | None:
+        if write := left_out(self._writes, self._lessons):
+            return (
+                f"only some of its runs sent {write.method} to that address:"
+                " say in the goal what decides that"
+            )
+        if self._decisions.open:
+            return f"the agent chose the {self._decisions.open[0]} itself: give it in the goal or the inputs"
+        if name := next(filter(None, map(_unknown, main)), None):
+            return (
+                f"nothing accounts for the field {name} of its write: give its"
+                " value in the goal or the inputs"
+            )
+        return None
+
+    def _lack(self, contract: Contract, usable: Sequence[Found]) -> str | None:
+        instances = [one for kind in self._writes.main for one in kind.instances]
+        if any(one.write.unreadable for one in instances):
+            return (
+                "its writes cannot be read, so they cannot be checked: only forms, JSON, GraphQL and text can"
+            )
+        if any(not rule.statuses for rule in contract.writes):
+            return "no run saw the server answer its write: let a run wait for that before it ends"
+        goes_on = any(not one.way.steps[-1].sends for one in usable if one.way.steps)
+        is_only_a_search = all(rule.method == "GET" for rule in contract.writes) and (
+            goes_on or not contract.writes
+        )
+        if is_only_a_search and not (contract.answers or contract.download):
+            return _NO_WRITE
+        if not contract.answers and all(map(endings.tells_more, self._lessons)):
+            return "its answers do not stand on its last page: end a run on the page that shows the answer"
+        if unread := _unread(self._wording, self._lessons):
+            return (
+                f"neither its steps nor its writes have the goal's {unread},"
+                " which may be a condition: leave it out"
+            )
+        return None
+
+    def _slot(self, name: str) -> Slot:
+        lessons = [one for one in (*self._lessons, *self._kin) if name in one.slots]
+        values = (str(item[name]) for one in lessons for item in items_of(one.slots, name))
+        return look_of(name, values).model_copy(update={"joints": self._wording.joints.get(name)})
+
+
+def _unknown(rule: WriteRule) -> str | None:
+    return next((field.name for field in rule.fields if field.sources == rules.UNKNOWN), None)
+
+
+def _has_twins(lesson: Lesson) -> bool:
+    """Where two slots have one value, a step may have been given the wrong one."""
+    return len(set(lesson.slots.values())) < len(lesson.slots)
+
+
+def _unread(wording: Wording, lessons: Sequence[Lesson]) -> str | None:
+    """A number or a quotation among the wording's own words, of which some run shows no sign."""
+    fixed = slots.split(re.sub(r"[\"“„«'‘`]?(\{[\w-]+\})[\"”“»'’`]?", r"\1", wording.text))[0]
+    said = [found[found.lastindex or 0] for text in fixed for found in QUOTED.finditer(text)]
+    said += [number for text in fixed for number in re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)", text)]
+    for lesson in lessons if not lessons[0].example.inputs else ():
+        texts = [
+            text
+            for step in lesson.steps
+            for text in (step.name, step.value or "", *(cell for _, cell in step.evidence.row))
+        ]
+        texts += [
+            text
+            for write in lesson.example.writes
+            for one in write.fields
+            for text in (one.value or "", *(name for _, name in one.names))
+        ]
+        texts += [
+            text for place in lesson.example.places for text in (place.label, *place.row, *place.headings)
+        ]
+        for one in said:
+            if not any(holds(text, one) or one in re.findall(r"\d+", text) for text in texts):
+                return "quotation" if not one[0].isdigit() else "number"
+    return None

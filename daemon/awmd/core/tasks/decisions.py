@@ -1,0 +1,97 @@
+"""Values that a run's writes have and its goal does not give: read off the page, or the agent's own choice.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from awmd.core.shared import templates
+from awmd.core.shared.dates import is_date
+from awmd.core.shared.templates import holds
+from awmd.core.tasks.examples import ENTERING, TakenStep
+from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.naming import slot_name
+from awmd.core.text.secrets import REDACTED
+
+
+@dataclass
+class Decisions:
+    # The same lessons, with a slot for each such value.
+    lessons: list[Lesson]
+    # By slot, where the page showed its value in every run.
+    shown_at: dict[str, str] = field(default_factory=dict)
+    # The slots that only an agent can fill.
+    open: list[str] = field(default_factory=list)
+
+
+def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[Lesson]], bool]) -> Decisions:
+    """Text that all runs typed alike is a constant if `is_vouched_for` by them.
+
+    A number or a date never is.
+    """
+    found = Decisions([Lesson(one.example, dict(one.slots)) for one in lessons])
+    by_control: dict[object, list[tuple[Lesson, int, str]]] = {}
+    for lesson, copy in zip(lessons, found.lessons, strict=True):
+        for index, step in enumerate(lesson.steps):
+            if (text := _own_value(step)) and not _is_given(text, lesson) and _is_sent(text, lesson, index):
+                key = (step.name, step.context) if step.action in (*ENTERING, "select") else step.role
+                by_control.setdefault(key, []).append((copy, index, text))
+    for uses in by_control.values():
+        steps, texts = [lesson.steps[index] for lesson, index, _ in uses], {text for *_, text in uses}
+        is_everywhere = {lesson for lesson, *_ in uses} == set(found.lessons)
+        labels = set.intersection(
+            *({lesson.name_for(one) for one in lesson.steps[at].evidence.shown} for lesson, at, _ in uses)
+        )
+        is_constant = (
+            is_everywhere
+            and len(texts) == 1
+            and not (_is_a_number(min(texts)) or REDACTED.search(min(texts)))
+        )
+        if is_constant and is_vouched_for(lessons):
+            continue
+        name = slot_name(
+            [steps[0].name, steps[0].evidence.field],
+            found.lessons[0].slots.keys() | {*found.open, *found.shown_at},
+        )
+        for lesson, index, text in uses:
+            lesson.slots[name], lesson.own_slots[index] = text, name
+        if is_everywhere and labels:
+            found.shown_at[name] = min(labels, key=lambda label: (len(label), label))
+        else:
+            found.open.append(name)
+    return found
+
+
+def _own_value(step: TakenStep) -> str | None:
+    if step.action in ENTERING:
+        return step.value
+    chosen = step.value if step.action == "select" else step.name if step.action == "click" else None
+    return chosen if chosen and _is_a_number(chosen) else None
+
+
+def _is_given(text: str, lesson: Lesson) -> bool:
+    lists = ((slot, value) for slot, value in lesson.slots.items() if not isinstance(value, str))
+    each = (lesson.with_item(slot, item) for slot, items in lists for item in items)
+    return any(one.templates_for(text) for one in (lesson, *each))
+
+
+def _is_a_number(text: str) -> bool:
+    return is_date(text) or bool(re.fullmatch(r"\W*\d[\d\W]*", text))
+
+
+def _is_sent(text: str, lesson: Lesson, index: int) -> bool:
+    """What was only typed into a search is a part of the route."""
+    step = lesson.steps[index]
+    writes = (write for one in lesson.steps[index:] for write in one.evidence.writes if write.cause != "page")
+    changed = [
+        one for write in writes if write.method != "GET" for one in write.data if "loaded" not in one.seen
+    ]
+    if step.action == "click":
+        return any(re.search(rf"(?<!\d)0?{re.escape(text)}(?!\d)", one.value or "") for one in changed)
+    spelled = Lesson(lesson.example, {"v": text})
+    return any(
+        one.name == step.evidence.field
+        or holds(one.value or "", text)
+        or templates.names(spelled.template_for(one.value or ""))
+        for one in changed
+    )

@@ -1,0 +1,148 @@
+"""What shows that a task is done: the lines that its page comes to have, and the place of its answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from awmd.core.shared import templates
+from awmd.core.shared.contracts import AnswerRule
+from awmd.core.shared.evidence import Place
+from awmd.core.shared.templates import fold, holds
+from awmd.core.tasks import patterns
+from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.targets import loosened
+from awmd.core.text import slots
+
+_MAX_LINES = 3
+
+Said = Sequence[tuple[str, str]]
+
+
+def end_of(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
+    """The messages that every run's last write brought. With none, its headings and paragraphs."""
+    for kinds in (("error", "message"), ("line",)):
+        lines = [
+            [patterns.without_numbers(patterns.sketch(lesson, text)) for kind, text in own if kind in kinds]
+            for lesson, own in said
+        ]
+        found = []
+        for line in lines[0]:
+            alike = [
+                line
+                if line in others
+                else next((one for one in others if patterns.is_alike(line, one)), None)
+                for others in lines
+            ]
+            if all(alike) and re.search(
+                r"\w\w", "".join(slots.split(text := patterns.common([one or "" for one in alike]))[0])
+            ):
+                found.append(text)
+        # One run's lines are mostly its record's.
+        if found and (len(said) > 1 or kinds != ("line",) or len(found) == 1):
+            return tuple(dict.fromkeys(found))[:_MAX_LINES]
+    return ()
+
+
+def answer_rules(lessons: Sequence[Lesson]) -> tuple[tuple[AnswerRule, ...], list[Lesson]]:
+    """The places that runs agree on, and those runs. Runs that end on different pages have different ones."""
+    rules: list[AnswerRule] = []
+    left = {lesson: list(_candidates(lesson)) for lesson in lessons}
+    agreeing: list[Lesson] = []
+    while left:
+        keys = dict.fromkeys(_key(rule) for found in left.values() for rule, _ in found)
+        groups = (
+            [lesson for lesson, found in left.items() if any(_key(rule) == key for rule, _ in found)]
+            for key in keys
+        )
+        merged = [(group, list(_merged([left[one] for one in group], group))) for group in groups]
+        group, own = max((one for one in merged if one[1]), key=lambda one: len(one[0]), default=([], []))
+        if len(group) < min(2, len(lessons)):
+            break
+        rules, agreeing = [*rules, *own], [*agreeing, *group]
+        left = {lesson: found for lesson, found in left.items() if lesson not in group}
+    return tuple(dict.fromkeys(rules)), agreeing
+
+
+def tells_more(lesson: Lesson) -> bool:
+    """Whether its answer has a number that its goal did not, and so is more than "Done"."""
+    return not _numbers(lesson.example.answer or "") <= _numbers(lesson.example.goal)
+
+
+def _key(rule: AnswerRule) -> object:
+    return rule.markup, rule.before, rule.after
+
+
+def _candidates(lesson: Lesson) -> Iterator[tuple[AnswerRule, Place]]:
+    """An answer may be a sentence around the page's text, or a part of one of the page's lines."""
+    answer, goal = " ".join((lesson.example.answer or "").split()), lesson.example.goal
+    for place in lesson.example.places:
+        before, found, after = place.text.partition(answer)
+        if not (found and holds(place.text, answer)):
+            before = after = ""
+            says_no_more = _numbers(answer) <= _numbers(f"{place.text} {goal}")
+            if not (
+                holds(answer, place.text) and says_no_more and any(map(str.isalnum, place.text))
+            ) or holds(goal, place.text):
+                continue
+        cells = (lesson.name_for(text) for text in place.row if fold(text) != fold(place.text))
+        # Of the cells that have a value, the one that has the least beside it.
+        best = {tuple(templates.names(cell)): loosened(cell) for cell in sorted(cells, key=len, reverse=True)}
+        headed = [
+            f"{{{slot}}}"
+            for slot, value in lesson.slots.items()
+            if any(holds(one, str(value)) for one in place.headings)
+        ]
+        rule = AnswerRule(
+            place.markup,
+            lesson.name_for(place.label),
+            before=lesson.name_for(before),
+            after=lesson.name_for(after),
+            row=tuple(cell for names, cell in best.items() if names),
+            headings=tuple(headed),
+        )
+        yield rule, replace(place, text=place.text[len(before) : len(place.text) - len(after)])
+
+
+def _merged(
+    found: Sequence[Sequence[tuple[AnswerRule, Place]]], lessons: Sequence[Lesson]
+) -> Iterator[AnswerRule]:
+    answers = {fold(one.example.answer or "") for one in lessons}
+    for first, _ in found[0]:
+        alike = [[pair for pair in own if _key(pair[0]) == _key(first)] for own in found]
+        if not all(alike):
+            continue
+        pairs = [
+            max(own, key=lambda pair: (pair[0].label == first.label, pair[0].row == first.row))
+            for own in alike
+        ]
+        rules, places = [rule for rule, _ in pairs], [place for _, place in pairs]
+        has_label = all(rule.label == first.label for rule in rules) and bool(first.label)
+        positions = {place.position_under_label if has_label else place.position for place in places}
+        row = tuple(cell for cell in first.row if all(cell in rule.row for rule in rules))
+        merged = replace(
+            first,
+            label=first.label * has_label,
+            position=positions.pop() if len(positions) == 1 and not (row and has_label) else 0,
+            row=row,
+            headings=tuple(one for one in first.headings if all(one in rule.headings for rule in rules)),
+        )
+        # A word of the page that every answer happens to use is not the answer.
+        is_furniture = (
+            len({fold(place.text) for place in places}) == 1
+            and answers != {fold(places[0].text)}
+            and len(lessons) > 1
+        )
+        is_tied = not lessons[0].slots or bool(tied_slots([merged]))
+        if is_tied and (merged.label or merged.position or merged.before or row) and not is_furniture:
+            yield merged
+
+
+def tied_slots(rules: Sequence[AnswerRule]) -> set[str]:
+    texts = (
+        text for rule in rules for text in (rule.label, rule.before, rule.after, *rule.row, *rule.headings)
+    )
+    return {templates.slot_of(name) for text in texts for name in templates.names(text)}
+
+
+def _numbers(text: str) -> set[str]:
+    return set(re.findall(r"\d+", text))

@@ -1,0 +1,227 @@
+"""The stretches of a goal that a run's steps follow. Those are its values, or may be."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, permutations
+from typing import NamedTuple
+from urllib.parse import unquote_plus
+
+from awmd.core.matching.wordings import COMMAS
+from awmd.core.shared.dates import dates_in
+from awmd.core.shared.spellings import Value, is_part, spellings_of
+from awmd.core.shared.templates import fold, holds
+from awmd.core.tasks.examples import ENTERING, TYPING, Example, TakenStep
+from awmd.core.text import urls
+from awmd.core.text.words import QUOTE, places_of, tokens
+
+QUOTED = re.compile(
+    r'"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)'
+)
+# Where a name goes on to say more, as in "Lyon, France" and "Ann Lee (alee)".
+AFTER_A_NAME = re.compile(r"(?:[,:;]|\s[-–—|·/])\s|\s?[(\[<]")
+_OPTIONS = ("option", "radio", "menuitemradio")
+_FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "listbox", "slider")
+
+
+class Use(NamedTuple):
+    """A text that a step entered or chose."""
+
+    text: str
+    # It was entered or picked as an option. Any other may be in the goal by chance, as a menu's name is.
+    is_sure: bool
+    # The same for the items of one list.
+    kind: object = None
+    step: TakenStep | None = None
+    # It says which record is meant.
+    is_in_row: bool = False
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    value: Value
+    use: Use
+    # For a list, the words between its items, beside commas.
+    joints: tuple[str, ...] = ()
+
+    def overlaps(self, other: "Stretch") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+class Stretches:
+    """Of one example."""
+
+    def __init__(self, example: Example) -> None:
+        self.example = example
+        self._uses = [*(use for step in example.steps for use in _uses_of(step)), *self._further_uses()]
+
+    def is_followed(self, value: Value) -> bool:
+        """Whether a step, or the answer's place, has it in some spelling."""
+        if not isinstance(value, str):
+            return all(map(self.is_followed, value))
+        spelled = spellings_of(value)
+        whole = {text for name, text in spelled.items() if not is_part(name)}
+        return any(
+            any(holds(use.text, text) for text in whole) or use.text in spelled.values() for use in self._uses
+        )
+
+    @cached_property
+    def all(self) -> list[Stretch]:
+        """None overlaps another. Lists come first, then quotations, sure ones and long ones."""
+        found = [*self._quoted(), *(one for use in self._uses for one in self._stretches_of(use))]
+        ranked = sorted(
+            found, key=lambda one: (not self._is_quoted(one), not one.use.is_sure, one.start - one.end)
+        )
+        # A search for "Web" may come before a click on "Web Shop".
+        longer = (
+            next((other for other in ranked if _is_within(one, other) and not self._is_quoted(one)), one)
+            for one in ranked
+        )
+        return _apart([*self._lists(found), *longer])
+
+    @property
+    def sure(self) -> list[Stretch]:
+        return [one for one in self.all if one.use.is_sure]
+
+    def _is_quoted(self, stretch: Stretch) -> bool:
+        return (stretch.start, stretch.end) in self._quotations
+
+    @cached_property
+    def _quotations(self) -> list[tuple[int, int]]:
+        return [found.span(found.lastindex or 0) for found in QUOTED.finditer(self.example.goal)]
+
+    def _quoted(self) -> Iterator[Stretch]:
+        for start, end in self._quotations:
+            value = self.example.goal[start:end].strip()
+            if value and self.is_followed(value):
+                use = next((one for one in self._uses if holds(one.text, value)), Use(value, True))
+                yield Stretch(start, end, value, use._replace(is_sure=True))
+
+    def _stretches_of(self, use: Use) -> Iterator[Stretch]:
+        goal = self.example.goal
+        places = places_of(use.text, goal) if any(map(str.isalnum, use.text)) else []
+        places = places or [place for place, texts in self._spelled_units if use.text in texts]
+        for start, end in places:
+            inside = [span for span in self._quotations if span[0] <= start and end <= span[1]]
+            if not inside or inside == [(start, end)]:
+                yield Stretch(start, end, goal[start:end], use)
+
+    @cached_property
+    def _spelled_units(self) -> list[tuple[tuple[int, int], set[str]]]:
+        """Each date and each word, with the texts that spell it whole."""
+        goal = self.example.goal
+        spans = [place for date in dates_in(goal) for place in places_of(date, goal)]
+        spans += [(token.start, token.end) for token in tokens(goal) if token.is_word]
+        return [
+            (
+                (start, end),
+                {text for name, text in spellings_of(goal[start:end]).items() if not is_part(name)},
+            )
+            for start, end in spans
+        ]
+
+    def _further_uses(self) -> Iterator[Use]:
+        example = self.example
+        yield from (Use(text, False, is_in_row=True) for place in example.places for text in place.row)
+        yield from (Use(text, False) for place in example.places[:1] for text in place.headings)
+        # A code may be spread over several fields.
+        typed = [step.value or "" for step in example.steps if step.action in TYPING]
+        joined = (text for at in range(len(typed)) for text in list(accumulate(typed[at : at + 8]))[1:])
+        yield from (Use(text, True) for text in joined if " " not in text and text in example.goal)
+
+    def _lists(self, found: Sequence[Stretch]) -> Iterator[Stretch]:
+        """Items that were used alike, with commas between them and at most one word before the last."""
+        for kind in dict.fromkeys(one.use.kind for one in found if one.use.kind):
+            own = _apart(
+                sorted((one for one in found if one.use.kind == kind), key=lambda one: one.start - one.end)
+            )
+            items, joint = own[:1], None
+            for item in [*own[1:], None]:
+                gap = self._gap(items[-1], item) if item and not joint else None
+                if item and gap is not None:
+                    items, joint = [*items, item], gap or None
+                    continue
+                if len(items) > 1 and self._are_sent_alike([str(one.value) for one in items]):
+                    first, last = items[0], items[-1]
+                    start, end = first.start - self._is_quoted(first), last.end + self._is_quoted(last)
+                    values = tuple(str(one.value) for one in items)
+                    yield Stretch(
+                        start, end, values, first.use._replace(is_sure=True), tuple(filter(None, [joint]))
+                    )
+                items, joint = [item] if item else [], None
+
+    def _are_sent_alike(self, items: Sequence[str]) -> bool:
+        """Not where a write keeps them apart, as it does a sender and a recipient whose fields look the same.
+        """
+        writes = (write for write in self.example.writes if not write.cause and write.method != "GET")
+        fields = [one for write in writes for one in write.data if one.kind != "tick"]
+        names = [{one.name for one in fields if one.value == item} for item in items]
+        joined = [one.value for one in fields if all(holds(one.value or "", item) for item in items)]
+        lists = (
+            {
+                text
+                for order in permutations(items[:5])
+                for text in spellings_of((*order, *items[5:])).values()
+            }
+            if joined
+            else set()
+        )
+        return (not all(names) or bool(set.intersection(*names))) and lists.issuperset(joined)
+
+    def _gap(self, one: Stretch, other: Stretch) -> str | None:
+        """The word between two items, or "" for a bare comma. None where more stands there."""
+        between = [token for token in tokens(self.example.goal[one.end : other.start]) if token.text != QUOTE]
+        rest = [token.text for token in between if token.text not in COMMAS]
+        return "".join(rest) if between and len(rest) < 2 else None
+
+
+def _uses_of(step: TakenStep) -> Iterator[Use]:
+    evidence, value = step.evidence, step.value or ""
+    # The boxes of one list share a name, or the start of one.
+    family = evidence.field if "[]" in evidence.field else re.split(r"[-\d\[]", evidence.field)[0]
+    kind = step.action, step.role, family, step.name if step.role in _FIELDS else ""
+    if step.action in (*ENTERING, "select"):
+        pieces = re.split(r"\s*[,\n]\s*", value) if step.action in TYPING else AFTER_A_NAME.split(value)[:1]
+        yield Use(value, True, kind, step)
+        yield from (Use(piece, step.action == "select", kind, step) for piece in pieces if piece != value)
+    elif step.action in ("goto", "open_tab"):
+        address = urls.parse(value)
+        parts = re.split(r"[/&=?:]", f"{address.path}/{address.query}/{address.fragment}")
+        texts = {text for part in map(unquote_plus, parts) for text in (part, re.sub(r"[-_]", " ", part))}
+        yield from (Use(text, False, None, step) for text in sorted(texts) if text)
+    if step.target and step.role not in _FIELDS and not step.is_command:
+        is_option = step.role in _OPTIONS
+        names = dict.fromkeys([step.name, *evidence.parts, *AFTER_A_NAME.split(step.name)[: int(is_option)]])
+        # A menu's entries are used alike too, and are no list.
+        is_item = is_option or step.checked is not None or step.in_row
+        yield from (
+            Use(text, is_option, kind if is_item else None, step, step.in_row) for text in names if text
+        )
+    elif step.is_command:
+        # After its verb it may name its record, as "Delete Q3" does.
+        yield from (
+            Use(rest, False, kind, step, is_in_row=True)
+            for rest in step.name.split(maxsplit=1)[1:]
+            if not step.has_namesakes
+        )
+    for heading, text in evidence.row:
+        if not (step.is_command and fold(text) == fold(step.name)):
+            for piece in dict.fromkeys([text, AFTER_A_NAME.split(text)[0]]):
+                yield Use(piece, False, (*kind, heading), step, is_in_row=True)
+
+
+def _is_within(one: Stretch, other: Stretch) -> bool:
+    is_inside = (
+        other.start <= one.start and one.end <= other.end and other.end - other.start > one.end - one.start
+    )
+    return is_inside and one.use.step is not None and one.use.step.role in ("searchbox", "combobox")
+
+
+def _apart(ranked: Sequence[Stretch]) -> list[Stretch]:
+    """In the goal's order, without any that overlaps a better one."""
+    kept: list[Stretch] = []
+    for stretch in ranked:
+        if not any(map(stretch.overlaps, kept)):
+            kept.append(stretch)
+    return sorted(kept, key=lambda one: one.start)

@@ -1,0 +1,132 @@
+"""Of all the descriptions of a step's target, those that follow the goal, or that every run has."""
+
+import re
+from collections.abc import Sequence
+
+from awmd.core.matching.targets import context_parts
+from awmd.core.model.runs import Target
+from awmd.core.shared import templates
+from awmd.core.shared.templates import CUT, escape, fold, holds
+from awmd.core.tasks import patterns
+from awmd.core.tasks.examples import TakenStep
+from awmd.core.tasks.lessons import Lesson, is_one_slot
+from awmd.core.text.words import without_counts
+
+_BEFORE = re.compile(r"^[^{]*\w[^{]*?((?:[,:;)\]]|\s[-–—|·/])\s\W?)(?=\{\w)")
+_AFTER = re.compile(r"(?<=\w\})(\W?(?:(?:[,:;]|\s[-–—|·/])\s|\s?[(\[<]))[^{]*\w[^{]*$")
+_FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "listbox", "slider")
+
+
+def loosened(template: str) -> str:
+    """What punctuation sets apart from a value is the record's own: "{city}, France" is "{city}, …"."""
+    return _AFTER.sub(rf"\1{CUT}", _BEFORE.sub(rf"{CUT}\1", template))
+
+
+def target_of(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tuple[Target, str | None]:
+    """The target with slots, and the heading of the column that says which record is meant."""
+    name, parts = _name(step, lesson, others)
+    rows = _rows(step, lesson, set(templates.names(name)))
+    recorded = context_parts(step.context)
+    # A position was counted among the controls that the recorder's own description left.
+    is_recounted = rows and "row" not in dict(recorded)
+    for kind, text in (one for one in recorded if not (is_recounted and one[0] == "position")):
+        slotted = _text(text, lesson, others) if kind not in ("icon", "position") else text
+        # The recorder's own choice of a row's text is needed only where none follows the goal.
+        if kind != "row" or not (rows or templates.names(name) or templates.names(slotted)):
+            parts.append(f"{kind}: {slotted}".rstrip() if kind else slotted)
+    context = "; ".join([*(f"row: {text}" for _, text in rows), *parts]) or None
+    if rows:
+        return Target(role=step.role, name=name, context=context), rows[0][0] if len(rows) == 1 else None
+    return Target(role=step.role, name=name, context=context), step.column if templates.names(name) else None
+
+
+def option_of(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:
+    exact = lesson.name_for(text)
+    is_attested = any(
+        other.name_for(one.value or "") == exact
+        for other in others
+        for one in other.steps
+        if one.value != text
+    )
+    return exact if is_attested else loosened(exact)
+
+
+def question_of(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:
+    """A dialog's words, but for what varied from run to run."""
+    own = patterns.sketch(lesson, text)
+    asked = (
+        [
+            patterns.sketch(other, one.evidence.question or one.value or "")
+            for one in other.steps
+            if one.evidence.question or one.action == "accept_dialog"
+        ]
+        for other in others
+    )
+    alike = (
+        own if own in texts else next((one for one in texts if patterns.is_alike(own, one)), own)
+        for texts in asked
+    )
+    return patterns.common([own, *alike])
+
+
+def _name(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tuple[str, list[str]]:
+    exact = _text(step.name, lesson, others)
+    theirs = [other.name_for(one.name) for other in others for one in other.steps if one.role == step.role]
+    if not templates.names(exact):
+        return _without_what_varies(step, lesson, theirs), []
+    if is_one_slot(exact) or exact in theirs:
+        return exact, []
+    if part := next((one for one in map(lesson.name_for, step.evidence.parts) if is_one_slot(one)), None):
+        return f"{CUT}{part}{CUT}", [f"part: {part}"]
+    return loosened(exact), []
+
+
+def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str]) -> str:
+    """A name that is its record's, but is not what the goal calls that, or has a number that runs differ in.
+    """
+    name = escape(step.name)
+    if name in theirs and not step.own_writes:
+        return name
+    cells = [text for _, text in step.evidence.row if holds(step.name, text) and step.role not in _FIELDS]
+    is_in_goals_row = any(templates.names(lesson.name_for(text)) for _, text in step.evidence.row)
+    if (
+        cells
+        and is_in_goals_row
+        and not step.has_namesakes
+        and name not in theirs
+        and theirs
+        and name != max(cells, key=len)
+    ):
+        return escape(re.sub(re.escape(max(cells, key=len)), CUT, step.name, flags=re.IGNORECASE))
+    return patterns.common(
+        [name, *(one for one in theirs if step.own_writes and without_counts(one) == without_counts(name))]
+    )
+
+
+def _text(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:
+    """A text that a run with other values met too is the site's own, as "New issue" is beside the status New.
+    """
+    slotted = lesson.name_for(text)
+    for other in others if templates.names(slotted) else ():
+        is_met = any(
+            text in (one.name, *(part for _, part in context_parts(one.context))) for one in other.steps
+        )
+        if is_met and not templates.names(other.name_for(text)):
+            return escape(text)
+    return slotted
+
+
+def _rows(step: TakenStep, lesson: Lesson, in_name: set[str]) -> list[tuple[str | None, str]]:
+    """For each value that the target's row has, the cell that has the least beside it."""
+    found: dict[str, tuple[str | None, str]] = {}
+    for heading, text in sorted(step.evidence.row, key=lambda cell: len(cell[1])):
+        cell = lesson.name_for(text)
+        # The other boxes of a group that shares a row say nothing of whose this one is.
+        for name in (
+            templates.names(cell)
+            if fold(text) != fold(step.name) and not (in_name and step.checked is not None)
+            else ()
+        ):
+            if name not in in_name and templates.SPELLED not in name:
+                found.setdefault(name, (heading or None, loosened(cell)))
+    return list(dict.fromkeys(found.values()))

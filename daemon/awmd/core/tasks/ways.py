@@ -1,0 +1,318 @@
+"""A task's ways: the steps of each success with slots, and the same from the address of its form."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Way, WorkflowStep
+from awmd.core.shared import templates
+from awmd.core.shared.templates import escape, holds, slot_of
+from awmd.core.tasks import targets
+from awmd.core.tasks.addresses import Addresses
+from awmd.core.tasks.endings import tells_more
+from awmd.core.tasks.examples import DIALOG_ANSWERS, ENTERING, TO_AN_ADDRESS, TakenStep
+from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.writes import Writes
+from awmd.core.text import urls
+from awmd.core.text.secrets import REDACTED
+
+_MAX_WAYS = 4
+
+
+@dataclass(frozen=True)
+class Found:
+    way: Way
+    lesson: Lesson
+    # Why it cannot be run, if it cannot. It may still show an agent the way.
+    fault: str | None
+
+
+class Ways:
+    def __init__(
+        self, lessons: Sequence[Lesson], kin: Sequence[Lesson], writes: Writes, shown_at: dict[str, str]
+    ) -> None:
+        """`kin` are all the task's lessons. `shown_at` says, by slot, where the page shows its value."""
+        self._lessons, self._kin, self._writes, self._shown_at = lessons, kin, writes, shown_at
+        self.addresses = Addresses(kin)
+        self._has_an_answer = all(map(tells_more, lessons))
+        # Where one run ended with its write, what others did afterwards was only looking.
+        self._ends_with_write = any(one.steps and writes.sent_by(one, len(one.steps) - 1) for one in lessons)
+
+    def of(self, lesson: Lesson, needed: set[str]) -> Iterator[Found]:
+        """`needed` are the slots that its steps must use."""
+        taken = [self._step(lesson, index) for index in range(len(lesson.steps))]
+        while self._ends_with_write and taken and not taken[-1].sends and not self._has_an_answer:
+            taken.pop()
+        steps = self._with_pagers([*taken], lesson)
+        ways = [Way(steps=tuple(filter(None, steps)), start_url=self.addresses.start(lesson))]
+        for index in self._shortcuts(lesson, len(steps)):
+            goto = WorkflowStep(
+                action="goto",
+                value=self.addresses.whole(lesson.steps[index].url or "", lesson),
+                changes_data=False,
+            )
+            ways.append(Way(steps=(goto, *filter(None, steps[index:]))))
+        for way in ways:
+            folded = _with_repeats(way.steps, lesson, self._lessons)
+            start_url = None if way.steps and way.steps[0].action == "goto" else way.start_url
+            shown = Way(
+                steps=way.steps if folded is None else tuple(folded),
+                start_url=start_url,
+                start_parts=self.addresses.pinned(way.steps),
+            )
+            yield Found(
+                shown,
+                lesson,
+                "its steps differ from one item of the list to the next"
+                if folded is None
+                else self._fault(shown, lesson, needed),
+            )
+
+    def _step(self, lesson: Lesson, index: int) -> WorkflowStep:
+        taken, sends = lesson.steps[index], self._writes.sent_by(lesson, index)
+        narrowed = _for_its_item(lesson, taken)
+        others = [_for_alike_item(one, taken) for one in self._kin if one.example is not lesson.example]
+        target, column = targets.target_of(taken, narrowed, others) if taken.target else (None, None)
+        value, own = self._value(taken, narrowed, others), lesson.own_slots.get(index)
+        if own and taken.action in (*ENTERING, "select"):
+            value = f"{{{own}}}"
+        is_searching = [one for kind in self._writes.passing for one in kind.of(lesson) if one.step == index]
+        question = taken.evidence.question if sends else ""
+        step = WorkflowStep(
+            action=taken.action,
+            target=target,
+            value=value,
+            url=taken.url and self.addresses.page(taken.url, lesson),
+            checked=taken.checked,
+            changes_data=bool(sends or is_searching),
+            column=column,
+            sends=sends,
+            is_late=any(one.write.cause for at in sends for one in self._writes.main[at].of(lesson)),
+            loads=taken.evidence.loads and not sends,
+            downloads=bool(taken.evidence.download),
+            question=targets.question_of(
+                question, lesson, [one for one in self._kin if one.example is not lesson.example]
+            )
+            if question
+            else None,
+            shown_at=self._shown_at.get(own or ""),
+        )
+        is_banner = taken.only_dismisses and not any(
+            one.is_entry or one.url == taken.url for one in lesson.steps[:index]
+        )
+        return step.model_copy(update={"optional": is_banner and not (step.parameters or sends)})
+
+    def _value(self, taken: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> str | None:
+        if taken.value is None:
+            return None
+        if taken.action in TO_AN_ADDRESS:
+            return self.addresses.whole(taken.value, lesson)
+        if taken.action == "select":
+            return targets.option_of(taken.value, lesson, others)
+        if taken.action in ENTERING:
+            return lesson.template_for(taken.value)
+        return (
+            targets.question_of(taken.value, lesson, others)
+            if taken.action in DIALOG_ANSWERS
+            else escape(taken.value)
+        )
+
+    def _with_pagers(self, steps: list[WorkflowStep | None], lesson: Lesson) -> list[WorkflowStep | None]:
+        """A click before the choice of a record, which runs made more or less often, turned the list's pages.
+        """
+        for index, step in enumerate(steps):
+            taken = lesson.steps[index]
+            if not (step and step.parameters and step.action == "click"):
+                continue
+            pagers = (self._pager_before(other, taken) for other in (lesson, *self._kin))
+            pager = next(filter(None, pagers), None)
+            if pager:
+                steps[index] = step.model_copy(update={"pager": targets.target_of(pager, lesson, [])[0]})
+                while index and lesson.steps[index - 1].target == pager.target:
+                    steps[index := index - 1] = None
+        return steps
+
+    def _pager_before(self, lesson: Lesson, choice: TakenStep) -> TakenStep | None:
+        def turns(one: Lesson) -> Iterator[list[TakenStep]]:
+            for index, step in enumerate(one.steps):
+                if (
+                    (step.role, bool(step.evidence.row)) == (choice.role, True)
+                    and step.column == choice.column
+                    and any(templates.names(one.name_for(text)) for _, text in step.evidence.row)
+                ):
+                    before = groupby(reversed(one.steps[:index]), key=lambda earlier: earlier.target)
+                    clicks = next((list(same) for _, same in before), [])
+                    is_same_list = (
+                        clicks and urls.parse(clicks[0].url or "").page == urls.parse(step.url or "").page
+                    )
+                    yield (
+                        clicks
+                        if is_same_list
+                        and clicks[-1].stays
+                        and not templates.names(one.name_for(clicks[0].name))
+                        else []
+                    )
+
+        own = next(filter(None, turns(lesson)), None)
+        counts = {len(clicks) for one in self._kin for clicks in turns(one)}
+        return own[0] if own and (len(own) > 1 or (len(counts) > 1 and not own[0].folds)) else None
+
+    def _shortcuts(self, lesson: Lesson, end: int) -> Iterator[int]:
+        """The last step before which the run had only gone from page to page, if it is the first on its page.
+        """
+        steps, last = lesson.steps[:end], None
+        for index in range(1, len(steps)):
+            earlier, url = steps[index - 1], steps[index].url or ""
+            is_searching = (earlier.is_entry and not earlier.own_writes) or all(
+                one.method == "GET" for one in earlier.own_writes
+            )
+            # A link that led elsewhere than it says may have acted on the way.
+            was_redirected = (
+                earlier.evidence.href and urls.parse(earlier.evidence.href).path != urls.parse(url).path
+            )
+            if (
+                self._writes.sent_by(lesson, index - 1)
+                or not is_searching
+                or (was_redirected and not self._is_spared(earlier))
+            ):
+                break
+            if earlier.action in ("switch_tab", "open_tab", "close_tab", "upload", *DIALOG_ANSWERS):
+                break
+            if (
+                earlier.url != url
+                and urls.host_of(url)
+                and (earlier.action == "goto" or self._is_attested(url, lesson))
+            ):
+                last = index
+        yield from [last] if last and (last > 1 or steps[0].action != "goto") else []
+
+    def _is_spared(self, step: TakenStep) -> bool:
+        """Whether some run did without it."""
+        return any(all(one.name != step.name for one in other.steps) for other in self._lessons)
+
+    def _is_attested(self, url: str, lesson: Lesson) -> bool:
+        """Whether another run came to the same address, with its own values in it."""
+        template = self.addresses.whole(url, lesson)
+        others = (one for one in self._kin if one.example is not lesson.example)
+        return any(
+            self.addresses.whole(step.url or "", one) == template for one in others for step in one.steps
+        )
+
+    def _fault(self, way: Way, lesson: Lesson, needed: set[str]) -> str | None:
+        if strange := next((step.action for step in way.steps if step.action not in EXECUTOR_ACTIONS), None):
+            return f"its runs used the action {strange!r}, which only an agent can take"
+        used = {slot_of(name) for step in way.steps for name in step.parameters}
+        used |= {slot_of(name) for name in templates.names(way.start_url)}
+        if lacking := needed - used:
+            return (
+                f"no step leads to the {min(lacking)} that the goal names: teach"
+                " a run that finds it by that name"
+            )
+        others = [step.value for one in self._kin if one.example is not lesson.example for step in one.steps]
+        for step in way.steps:
+            is_own_text = step.action in ENTERING and step.value and not templates.names(step.value)
+            if REDACTED.search(step.value or "") or (
+                is_own_text and len(self._kin) > 1 and step.value not in others
+            ):
+                return "its runs typed text that the goal does not give: put that in the goal or the inputs"
+        return None
+
+
+def distinct(ways: Iterable[Way]) -> tuple[Way, ...]:
+    """The first few, but none that only fills the same fields in another order."""
+    found: dict[object, Way] = {}
+    for way in ways:
+        found.setdefault((way.start_url, *sorted(step.doing for step in way.steps)), way)
+    return tuple(found.values())[:_MAX_WAYS]
+
+
+def _for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
+    """With the one item that this step is for in the place of each list."""
+    texts = [step.value or "", step.name, *(text for _, text in step.evidence.row)]
+    for slot, items in lesson.slots.items():
+        own = (
+            [item for item in items if any(holds(text, item) for text in texts)]
+            if not isinstance(items, str)
+            else []
+        )
+        is_whole_list = len(own) > 1 and step.action in ENTERING
+        if own and not is_whole_list:
+            lesson = lesson.with_item(
+                slot, max(own, key=lambda item: (item in texts[:2], holds(step.name, item), len(item)))
+            )
+    return lesson
+
+
+def _for_alike_item(lesson: Lesson, step: TakenStep) -> Lesson:
+    narrowed = (
+        _for_its_item(lesson, one)
+        for one in lesson.steps
+        if (one.action, one.role) == (step.action, step.role)
+    )
+    return next((one for one in narrowed if one is not lesson), lesson)
+
+
+def _with_repeats(
+    steps: Sequence[WorkflowStep], lesson: Lesson, lessons: Sequence[Lesson]
+) -> list[WorkflowStep] | None:
+    """Steps for each item of a list stand once, and so do clicks whose number follows the goal's."""
+    folded: list[WorkflowStep] | None = list(_with_counts(steps, lesson, lessons))
+    for slot, items in lesson.slots.items():
+        if folded is not None and not isinstance(items, str):
+            folded = _for_each(folded, slot, len(items))
+    return folded
+
+
+def _for_each(steps: list[WorkflowStep], slot: str, count: int) -> list[WorkflowStep] | None:
+    """The steps for the first item, and before them those that lie between two items."""
+    uses = [at for at, step in enumerate(steps) if slot in step.parameters and step.action != "press"]
+    if not uses:
+        return steps
+    if count < 2 or len(uses) % count:
+        return None
+    span = steps[uses[0] : uses[-1] + 1]
+    if all(step.checked is not None or step.action in ("fill", "select") for step in span) and not any(
+        step.sends for step in span
+    ):
+        # A form's fields can be filled in any order.
+        steps = [
+            *steps[: uses[0]],
+            *sorted(span, key=lambda step: slot not in step.parameters),
+            *steps[uses[-1] + 1 :],
+        ]
+        uses = list(range(uses[0], uses[0] + len(uses)))
+    first, end, second = uses[0], uses[len(uses) // count - 1] + 1, uses[len(uses) // count]
+    own, between = steps[first:end], steps[end:second]
+    if [step.doing for step in steps[first : uses[-1] + 1]] != [
+        step.doing for step in own + (between + own) * (count - 1)
+    ]:
+        return None
+    repeats = [
+        *((step, Repeat(slot=slot, is_between=True)) for step in between),
+        *((step, Repeat(slot=slot)) for step in own),
+    ]
+    return [
+        *steps[:first],
+        *(step.model_copy(update={"repeat": repeat}) for step, repeat in repeats),
+        *steps[uses[-1] + 1 :],
+    ]
+
+
+def _with_counts(
+    steps: Sequence[WorkflowStep], lesson: Lesson, lessons: Sequence[Lesson]
+) -> Iterator[WorkflowStep]:
+    for _, group in groupby(steps, key=lambda step: step.doing):
+        same = list(group)
+        name = same[0].target.name if same[0].target and same[0].action == "click" else None
+        counts = [sum(step.name == name for step in one.steps) for one in lessons]
+        for slot in lesson.slots if len(set(counts)) > 1 else ():
+            numbers = [str(one.slots[slot]) for one in lessons]
+            gaps = (
+                {count - int(number) for count, number in zip(counts, numbers, strict=True)}
+                if all(map(str.isdecimal, numbers))
+                else set()
+            )
+            if len(gaps) == 1:
+                same = [same[0].model_copy(update={"repeat": Repeat(slot=slot, plus=gaps.pop())})]
+                break
+        yield from same

@@ -1,0 +1,273 @@
+"""Sorts a task's examples by the wording of their goals, and gives each its values."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from awmd.core.matching.wordings import Given, fixed_words, items_of, splits, wording_of
+from awmd.core.model.workflows import Slot
+from awmd.core.shared.spellings import Value
+from awmd.core.shared.templates import holds
+from awmd.core.tasks.examples import TO_AN_ADDRESS, Example
+from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.stretches import Stretch, Stretches, Use
+from awmd.core.text import slots
+from awmd.core.text.digests import mark
+from awmd.core.text.secrets import REDACTED
+from awmd.core.text.words import places_of, tokens
+
+
+@dataclass
+class Wording:
+    text: str
+    lessons: list[Lesson]
+    # By list, the words between its items.
+    joints: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The inputs that no step follows, each with a digest of its value. They may decide what is sent.
+    unused_inputs: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def slots(self) -> list[str]:
+        return list(self.lessons[0].slots)
+
+    def renamed(self, names: Mapping[str, str]) -> "Wording":
+        lessons = [
+            Lesson(one.example, {names[slot]: value for slot, value in one.slots.items()})
+            for one in self.lessons
+        ]
+        joints = {names[slot]: words for slot, words in self.joints.items()}
+        return Wording(slots.rename(self.text, names), lessons, joints, self.unused_inputs)
+
+
+def wordings_of(examples: Sequence[Example]) -> list[Wording]:
+    """In the order of their first examples. Slots that no input names are called v0, v1 and so on."""
+    read = [Stretches(example) for example in examples]
+    found = list(_by_inputs([one for one in read if one.example.inputs]))
+    left = [one for one in read if not one.example.inputs]
+    while left:
+        tried = (_around(base, left, read) for base in {one.example.goal: one for one in left}.values())
+        best = max(
+            tried,
+            key=lambda one: (len(one.lessons), len(one.joints), -len("".join(slots.split(one.text)[0]))),
+        )
+        found.append(best)
+        left = [one for one in left if all(one.example is not lesson.example for lesson in best.lessons)]
+    order = {example.source.run: at for at, example in enumerate(examples)}
+    return sorted(found, key=lambda one: order[one.lessons[0].example.source.run])
+
+
+def share_a_wording(one: Stretches, other: Stretches) -> bool:
+    return _differing(one, other) is not None or _differing(other, one) is not None
+
+
+def _by_inputs(read: Sequence[Stretches]) -> Iterator[Wording]:
+    used = {
+        name for one in read for name, value in one.example.inputs.items() if value and one.is_followed(value)
+    }
+    found: dict[object, Wording] = {}
+    for example in (one.example for one in read):
+        values = {
+            slots.name_from(name): value for name, value in example.inputs.items() if name in used and value
+        }
+        unused = tuple(
+            sorted(
+                (name, mark(value)) for name, value in example.inputs.items() if name not in used and value
+            )
+        )
+        places: dict[tuple[int, int], str] = {}
+        joints: dict[str, tuple[str, ...]] = {}
+        for slot, value in sorted(values.items(), key=lambda pair: -len(str(pair[1]))):
+            spans = (
+                places_of(value, example.goal)
+                if isinstance(value, str)
+                else _span_of_list(value, example.goal)
+            )
+            places |= {
+                span: slot for span in spans if not any(a < span[1] and span[0] < b for a, b in places)
+            }
+            if not isinstance(value, str):
+                between = [
+                    token.text
+                    for start, end in spans
+                    for token in tokens(example.goal[start:end])
+                    if token.is_word
+                ]
+                joints[slot] = tuple(word for word in between if not any(holds(item, word) for item in value))
+        text = wording_of(example.goal, places)
+        wording = found.setdefault(
+            (fixed_words(text), *sorted(values), unused), Wording(text, [], {}, unused)
+        )
+        wording.lessons.append(Lesson(example, dict(values)))
+        wording.joints |= {
+            slot: tuple({*words, *wording.joints.get(slot, ())}) for slot, words in joints.items()
+        }
+    yield from found.values()
+
+
+def _span_of_list(items: Sequence[str], goal: str) -> list[tuple[int, int]]:
+    places = [place for item in items for place in places_of(item, goal)[:1]]
+    if len(places) < len(items):
+        return []
+    start, end = min(places)[0], max(places)[1]
+    is_quoted = bool(re.fullmatch(r"[\"“][\"”]", goal[start - 1 : start] + goal[end : end + 1]))
+    return [(start - is_quoted, end + is_quoted)]
+
+
+def _around(base: Stretches, left: Sequence[Stretches], everyone: Sequence[Stretches]) -> Wording:
+    """The wording that this example has in common with the most others."""
+    differing = [_differing(base, other) for other in left if other is not base]
+    found = [stretch for stretches in differing for stretch in stretches or ()]
+    stretches = _merged([*base.sure, *found], base.example.goal)
+    if not found and all(one is None for one in differing):
+        stretches = _merged([*base.sure, *_likely(base, everyone)], base.example.goal)
+    wording = _read(base, stretches, left)
+    unvaried = [at for at, slot in enumerate(wording.slots) if _is_fixed(slot, wording.lessons)]
+    if unvaried:
+        values = [wording.lessons[0].slots[wording.slots[at]] for at in unvaried]
+        wording = _read(base, [one for one in stretches if one.value not in values], left)
+    return wording
+
+
+def _is_fixed(slot: str, lessons: Sequence[Lesson]) -> bool:
+    """A word that never varied, and that no write has, was only typed on the way, as into a search."""
+    values = {str(one.slots[slot]).casefold() for one in lessons}
+    if len(lessons) < 2 or len(values) > 1 or REDACTED.search(min(values)):
+        return False
+    writes = [(one, write) for one in lessons for write in one.example.writes if not write.cause]
+    return not any(
+        slot in one.carried_by(write) for one, write in writes if write.method != "GET" or write.location
+    )
+
+
+def _likely(base: Stretches, everyone: Sequence[Stretches]) -> Iterator[Stretch]:
+    """With no second run to compare: a row's text, or a name that a write has too."""
+    example = base.example
+    others = [one.example.goal for one in everyone if one is not base]
+    for stretch in (one for one in base.all if not one.use.is_sure):
+        lesson = Lesson(example, {"v": stretch.value})
+        is_sites_word = str(stretch.value).isalpha() and (
+            not others or any(holds(goal, str(stretch.value)) for goal in others)
+        )
+        fields = (
+            one
+            for write in example.writes
+            if not write.cause
+            for one in (write.data if is_sites_word else write.fields)
+        )
+        if (
+            stretch.use.is_in_row
+            or any(lesson.slots_in(one) for one in fields)
+            or (example.places and not is_sites_word)
+        ):
+            yield stretch
+
+
+def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
+    """The stretches of the base that the other goal has otherwise. None unless they are all values."""
+    goal = base.example.goal
+    ours, theirs = _outline(base), _outline(other)
+    changed: set[int] = set()
+    matcher = SequenceMatcher(None, [one[0] for one in ours], [one[0] for one in theirs], autojunk=False)
+    for tag, start, end, _, _ in matcher.get_opcodes():
+        # A word more may belong to a name on either side of it.
+        near = (
+            at
+            for at in (start - 1, start)
+            if 0 <= at < len(ours) and any(_covers(one, ours[at]) for one in base.all)
+        )
+        changed.update(() if tag == "equal" else range(start, end) if end > start else near)
+    found = [one for one in base.all if any(_covers(one, ours[at]) for at in changed)]
+    is_loose = [at in changed and not any(_covers(one, ours[at]) for one in found) for at in range(len(ours))]
+    for loose, run in groupby(zip(is_loose, ours, strict=True), key=lambda pair: pair[0]):
+        words = [token for _, token in run if loose and any(map(str.isalnum, token[0]))]
+        found += (
+            [Stretch(words[0][1], words[-1][2], goal[words[0][1] : words[-1][2]], Use("", False))]
+            if words
+            else []
+        )
+    wording = _read(base, _merged([*base.sure, *found], goal), [base, other])
+    return found if len(wording.lessons) == 2 and any(fixed_words(wording.text)) else None
+
+
+def _outline(read: Stretches) -> list[tuple[str, int, int]]:
+    """Its tokens with their places, and one for each sure value."""
+    sure = [("", one.start, one.end) for one in read.sure]
+    rest = [
+        token[:3]
+        for token in tokens(read.example.goal)
+        if not any(_covers(one, token[:3]) for one in read.sure)
+    ]
+    return sorted([*sure, *rest], key=lambda token: token[1])
+
+
+def _covers(stretch: Stretch, token: tuple[str, int, int]) -> bool:
+    return stretch.start <= token[1] and token[2] <= stretch.end
+
+
+def _merged(stretches: Sequence[Stretch], goal: str) -> list[Stretch]:
+    merged: list[Stretch] = []
+    for one in sorted(stretches, key=lambda one: (one.start, -one.end)):
+        if not merged or not merged[-1].overlaps(one):
+            merged.append(one)
+        elif one.end > merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=one.end, value=goal[merged[-1].start : one.end])
+    return merged
+
+
+def _read(base: Stretches, stretches: Sequence[Stretch], candidates: Sequence[Stretches]) -> Wording:
+    """The base's goal with slots in these places, and those of the candidates that fit it."""
+    values = dict.fromkeys(one.value for one in stretches)
+    names = {value: f"v{at}" for at, value in enumerate(values)}
+    text = wording_of(base.example.goal, {(one.start, one.end): names[one.value] for one in stretches})
+    lists = [name for value, name in names.items() if not isinstance(value, str)]
+    words = tuple(sorted({word for other in candidates for one in other.all for word in one.joints}))
+    own = {name: value for value, name in names.items()}
+    wording = Wording(text, [], dict.fromkeys(lists, ()))
+    for other in candidates:
+        readings = [
+            {name: _value(one, words, name in lists) for name, one in reading.items()}
+            for reading in splits(text, other.example.goal)
+        ]
+        best = (
+            own
+            if other is base
+            else max(readings, key=lambda one: sum(map(other.is_followed, one.values())), default=None)
+        )
+        if best is not None and _are_values(best, own, other, base):
+            wording.lessons.append(Lesson(other.example, {name: best[name] for name in own}))
+            said = {word for one in other.all for word in one.joints}
+            wording.joints = {name: tuple(sorted({*wording.joints[name], *said})) for name in lists}
+    return wording
+
+
+def _value(given: Given, joints: tuple[str, ...], is_list: bool) -> Value:
+    return (
+        tuple(item.text for item in items_of(given, Slot(name="", joints=joints))) if is_list else given.text
+    )
+
+
+def _are_values(
+    values: Mapping[str, Value], bases: Mapping[str, Value], read: Stretches, base: Stretches
+) -> bool:
+    """A run that went to a record by its id follows nothing of its name.
+
+    One that follows a part has read less.
+    """
+    unfollowed = [
+        name for name, value in values.items() if value != bases[name] and not read.is_followed(value)
+    ]
+    if not unfollowed:
+        return True
+    parts = [part for one in read.all for part in ([one.value] if isinstance(one.value, str) else one.value)]
+    addresses = " ".join(step.value or "" for step in read.example.steps if step.action in TO_AN_ADDRESS)
+    has_an_id = any(
+        number not in read.example.goal
+        for number in re.findall(r"\w*\d\w*", re.sub(r"://[^/]*", "", addresses))
+    )
+    wholes = [one.value for one in base.all if one.start]
+    return has_an_id and all(
+        bases[name] in wholes and not any(holds(str(values[name]), part) for part in parts)
+        for name in unfollowed
+    )

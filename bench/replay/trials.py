@@ -65,4 +65,6 @@ def _judge(stage: Stage, references: References, case: Case, trial: Trial) -> No
     if trial.changes or trial.checked:
         reference = references.of(case)
         trial.wrong_changes = beyond(trial.changes, reference.changes)
+        if trial.tampered and trial.checked:  # A box that was unticked shows only in what is left undone.
+            trial.wrong_changes += [f"not {change}" for change in beyond(reference.changes, trial.changes)]
         trial.script_seconds = reference.seconds

@@ -11,7 +11,7 @@ from .evidence import Field, Write, digest
 from .templates import Values, fold, holds
 
 # Between the values of a field that comes several times.
-_JOINT = "\x1f"
+JOINT = "\x1f"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Source:
             case "text":
                 return repr(templates.fill(self.text or "", values) or self.text)
             case "same":
-                return repr(self.text.replace(_JOINT, ", ")) if self.text is not None else "left out"
+                return repr(self.text.replace(JOINT, ", ")) if self.text is not None else "left out"
             case "named":
                 return f"the id of {values.get(self.slot, f'{{{self.slot}}}')!r}"
             case "listed":
@@ -167,7 +167,7 @@ def as_one(fields: Sequence[Field]) -> Field:
         return fields[0]
     seen = tuple(place for place in fields[0].seen if all(place in field.seen for field in fields))
     sent = [field.value for field in fields if field.value is not None]
-    return replace(fields[-1], value=_JOINT.join(sent) if sent else None, seen=seen, names=())
+    return replace(fields[-1], value=JOINT.join(sent) if sent else None, seen=seen, names=())
 
 
 def without_items(fields: Sequence[Field], source: Source, values: Values) -> list[Field] | None:

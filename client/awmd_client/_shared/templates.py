@@ -89,11 +89,11 @@ def fits(template: str, text: str, values: Values, *, any_count: bool = False) -
     """With `any_count`, a number of the template's own fits any other, as in "{name} (3)"."""
     pieces, text, position = template.split(CUT), fold(text), 0
     for index, piece in enumerate(pieces):
-        filled = fill(re.sub(r"(?<![\w-])\d+", "\0", piece) if any_count else piece, values)
+        filled = fill(re.sub(r"(?<![\w-])\d+", "\x01", piece) if any_count else piece, values)
         if filled is None:
             return False
         wanted = fold(filled)
-        pattern = re.escape(wanted).replace("\0", r"\d+")
+        pattern = re.escape(wanted).replace("\x01", r"\d+")
         pattern = _WENT_BEFORE * wanted[:1].isalnum() + pattern + _GOES_ON * wanted[-1:].isalnum()
         search = re.compile(pattern + r"\Z" * (index == len(pieces) - 1))
         found = search.search(text, position) if index else search.match(text)

@@ -95,17 +95,27 @@ class Actor:
         self._trace.hear(self._view._forms.said)
         await Traffic.of(page).read_long_bodies(page, has_file=self._view._forms.has_file)
         if self._view._document != self._document:
-            await self._read_session(is_first=self._document is None)
-            self._document = self._view._document
+            is_first, self._document = self._document is None, self._view._document
+            if await self._read_document(self._view, is_first=is_first):
+                return await self._look(focus)
         return self._view, chosen
 
-    async def _read_session(self, *, is_first: bool) -> None:
-        """A field that holds a cookie's value is a token."""
+    async def _read_document(self, view: View, *, is_first: bool) -> bool:
+        """Notes its cookies, whose values are tokens, and its form as it was served.
+
+        True if there was one.
+        """
+        traffic = Traffic.of(self.page)
+        if is_first:
+            await traffic.read_earlier_answers(self.page)
         with suppress(Exception):
             cookies = await done(self.page.context.cookies())
             self._reader = replace(self._reader, cookies=tuple(cookie["value"] for cookie in cookies))
-        if is_first:
-            await Traffic.of(self.page).read_earlier_answers(self.page)
+        with suppress(Exception):  # A page's policy may forbid parsing it.
+            if view._forms.may_post and (html := await traffic.served_html(self.page)):
+                await done(self.page.evaluate(script("awmd.noteServed(first);"), html))
+                return True
+        return False
 
     async def settle(self) -> None:
         await self._sight.settle(self.page)

@@ -37,6 +37,8 @@ class Check:
         ]
         self.passed: list[Passed] = []
         self.on_the_way: list[Passed] = []
+        # Something other than the task's own writes went out with them, so no other way may begin again.
+        self.has_sent_more = False
         self.is_rehearsal = False
         # In a rehearsal, the write that would have been sent.
         self.held: Write | None = None
@@ -83,6 +85,7 @@ class Check:
             if may_apply and not misfit(rule, write, self.values, is_passing=True):
                 if self.is_rehearsal and not (rule.is_pages_own or write.method == "GET"):
                     return False
+                self.has_sent_more |= self.is_armed and not rule.is_pages_own and write.method != "GET"
                 self.on_the_way += [Passed(rule, request, write)] * (not rule.is_pages_own)
                 return True
         self.refusal = self.refusal or self._refusal(request, write, meant, is_early=bool(fitting))

@@ -95,7 +95,7 @@ class Executor:
                 return await walk.run_held(hold, start, is_retry=any(one.has_acted for one in walks))
             except Stop as stop:
                 stops.append(stop)
-                if stop.reason in _FINAL or walk.check.passed:
+                if stop.reason in _FINAL or walk.check.passed or walk.check.has_sent_more:
                     break
             finally:
                 if walk.check.passed:

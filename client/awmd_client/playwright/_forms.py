@@ -75,6 +75,15 @@ class Forms:
     def asks_to_sign_in(self) -> bool:
         return any(field.kind == "password" for field in self.fields)
 
+    @property
+    def may_post(self) -> bool:
+        """Whether it has a form with something to fill, other than one that uses GET."""
+        searches = {form for form, _ in self.get_forms}
+        return any(
+            one.kind in ("entry", "tick") and one.form[1] >= 0 and one.form not in searches
+            for one in self.fields
+        )
+
     def labels_of(self, value: str) -> list[str]:
         """The places that show this value, such as "Total: $…"."""
         found = (

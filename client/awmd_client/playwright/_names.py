@@ -72,7 +72,7 @@ class Reading:
 
     def _rank_of_given(self, template: str, bound: str, name: str) -> int:
         """What the goal gives keeps its signs and punctuation: "age < 18" is not "age > 18"."""
-        if fold(name) == fold(bound):
+        if fold(name) in (fold(bound), fold(self.bind(template.strip(CUT)))):
             return 2
         if not slots_in(template):
             # The goal may say "inbox" by chance, of a link that has since gained a count.
@@ -96,9 +96,8 @@ class Reading:
             # A field that is named by an example, such as you@example.com, which was redacted like any other.
             return bool((_EMAIL if template.startswith("[redacted:email") else _NUMBER).fullmatch(name))
         if CUT in template:
-            return fits(template, name, {}) or fits(
-                CUT.join(" ".join(words(one)) for one in template.split(CUT)), plain(name), {}
-            )
+            in_words = CUT.join(" ".join(words(one)) for one in template.split(CUT))
+            return fits(template, name, {}) or bool(words(template) and fits(in_words, plain(name), {}))
         kept = [word for word in words(bound) if not word.isdecimal() or word in words(self.goal)]
         others = [word for word in words(name) if not word.isdecimal() or word in kept]
         return self.has_counts and without_counts(name) == without_counts(bound) and kept == others

@@ -86,6 +86,7 @@ class Reader:
             *((name, self._one_line(name, value, operation)) for name, value in body or ()),
         ]
         form = self._form_of(data)
+        data = [part for pair in data for part in _in_parts(*pair, form)]
         is_form = request.type == "document" or "json" not in request.content_type
         records = list(self._records_of([*path, *data]))
         fields = [self._field(name, value, form, records) for name, value in (*path, *data)]
@@ -250,6 +251,17 @@ class Reader:
         route, _, query = address.fragment.partition("?")
         pairs = parse_qsl(f"{address.query}&{query}")
         return {*map(unquote, f"{address.path}/{route}".split("/")), *(value for _, value in pairs)}
+
+
+def _in_parts(name: str, value: str, form: Sequence[FormField]) -> Pairs:
+    """A query may hold a path, whose parts have sources of their own, as in ?route=/posts/19."""
+    if (
+        name.startswith("?")
+        and re.fullmatch(r"(/[^/?]+)+", value)
+        and all(one.name != name[1:] for one in form)
+    ):
+        return [(f"{name}/{at}", part) for at, part in enumerate(value.split("/")[1:])]
+    return [(name, value)]
 
 
 def _key(name: str) -> str:

@@ -10,7 +10,7 @@ from awmd_client.playwright._calls import done
 _SOURCES = ("naming", "surroundings", "finding", "scan", "activity", "forms", "lists", "places")
 _EXPORTS = (
     "scan, placeOfFrame, elementOf, checkedOf, activity, beforeAction, overhearDialogs, comeToRest,"
-    " saidLines, nextPage, scrollFurther, placesOf"
+    " saidLines, noteServed, nextPage, scrollFurther, placesOf"
 )
 _HOME = 'window[Symbol.for("awmd.scripts")]'
 

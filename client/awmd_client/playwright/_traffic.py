@@ -108,6 +108,8 @@ class Traffic:
         # seen here.
         self._unclaimed = deque[Sent](maxlen=_MOST_WRITES)
         self._withheld = deque[tuple[str, str]](maxlen=_MOST_WRITES)
+        # The latest document that each tab was sent.
+        self._documents: dict[Any, Any] = {}
         self._has_missed_a_body = False
         self._asking: set[Any] = set()
         self._listeners: dict[str, Callable[[Any], Any]] = {
@@ -256,6 +258,13 @@ class Traffic:
         if sent:
             location = response.headers.get("location")
             sent.status, sent.location = status, location and urlsplit(urljoin(asked.url, location)).path
+        if (
+            asked.resource_type == "document"
+            and not 300 <= status < 400
+            and _is_top(asked)
+            and self._owns(asked)
+        ):
+            self._documents[asked.frame.page] = response
         is_json = "json" in response.headers.get("content-type", "")
         if (
             (is_json or (sent and status >= 400))
@@ -309,6 +318,7 @@ class Traffic:
 
     def _on_close(self, page: Any) -> None:
         self.pages.remove(page)
+        self._documents.pop(page, None)
         for event, listener in self._listeners.items() if not self.pages else ():
             with suppress(Exception):
                 self._context.remove_listener(event, listener)
@@ -318,13 +328,24 @@ class Traffic:
             return asked.frame.page in self.pages
         return True
 
+    async def served_html(self, page: Any) -> str | None:
+        with suppress(Exception):
+            response = self._documents[page]
+            if "html" in response.headers.get("content-type", ""):
+                return str((await done(response.body())).decode(errors="replace"))
+        return None
+
     async def read_earlier_answers(self, page: Any) -> None:
         """Those that came before anything listened, where Playwright still has them."""
         with suppress(Exception):
-            for asked in (await done(page.requests()))[-_MOST_ANSWERS:] if not self.answers else ():
-                is_over = asked.resource_type in ("xhr", "fetch") and asked.timing["responseEnd"] > 0
-                response = is_over and await done(asked.response())
-                if response and "json" in response.headers.get("content-type", ""):
+            earlier = await done(page.requests()) if not (self.answers or self._documents) else ()
+            for asked in (one for one in earlier if one.timing["responseEnd"] > 0):
+                response = asked.resource_type in ("xhr", "fetch", "document") and await done(
+                    asked.response()
+                )
+                if response and asked.resource_type == "document" and _is_top(asked):
+                    self._documents[page] = response
+                elif response and "json" in response.headers.get("content-type", ""):
                     self.answers.append(answer := Answer(response, is_to_a_write=False))
                     await answer.read()
 

@@ -5,7 +5,7 @@ const MESSAGES = "[role=alert], [role=status], [aria-live], output, " +
   ["flash", "notice", "message", "alert", "toast", "snackbar", "notification", "error", "success", "warning", "feedback"]
     .map((word) => `[class*=${word} i], [id*=${word} i]`).join(", ");
 const LONGEST_MESSAGE = 400;
-const forms = { run: null, loaded: new WeakMap(), touched: new WeakSet() };
+const forms = { run: null, served: null, loaded: new WeakMap(), touched: new WeakSet() };
 
 const isTick = (field) => field.type === "checkbox" || field.type === "radio";
 
@@ -34,11 +34,19 @@ function describeField(field) {
   const loaded = loadedValues(field);
   const chosen = field.localName === "select" ? [...field.selectedOptions].map((one) => [one.value, tidy(one.label)]) :
     kind === "tick" && (field.checked || loaded.length) ? [[field.value, nameOf(field, "checkbox") || nearbyLabel(field)]] : [];
+  // An id with a digit in it is mostly generated, and another at the next load.
   return {
-    name: field.name || "", label: field.name || field.id || "", kind, loaded, chosen,
+    name: field.name || "", label: field.name || (/\d|^_|:/.test(field.id) ? "" : field.id), kind, loaded, chosen,
     form: field.form ? [...document.forms].indexOf(field.form) : -1,
-    markup: valuesIn(field, { ofMarkup: true }),
+    markup: forms.served ? forms.served.get(field.name || "") || [] : valuesIn(field, { ofMarkup: true }),
   };
+}
+
+// A script may have changed the defaults in the document since. The server's own HTML has them as they came.
+function noteServed(html) {
+  const fields = new DOMParser().parseFromString(html, "text/html").querySelectorAll("input, select, textarea, button");
+  const byName = Map.groupBy(fields, (field) => field.name || "");
+  forms.served = new Map([...byName].map(([name, same]) => [name, same.flatMap((one) => valuesIn(one, { ofMarkup: true }))]));
 }
 
 // The rows of each list in which a box is ticked, as "select all" leaves them.
@@ -48,7 +56,7 @@ function tickedLists() {
   const lists = new Set(rowsOfTicks.filter((row) => row && !row.closest("thead, tfoot")).map((row) => row.parentElement));
   const isRecord = (row) => row.querySelector(boxes) && isShown(row) && !row.querySelector("[role=columnheader], th + th");
   return [...lists].map((list) => [...list.children].filter(isRecord).slice(0, 1000)
-    .map((row) => ({ texts: textsIn(row), ids: idsOf(row.querySelector(boxes)) })));
+    .map((row) => ({ texts: textsOfRow(row), ids: idsOf(row.querySelector(boxes)) })));
 }
 
 // What the page says: its errors, its other messages, and its headings and paragraphs.

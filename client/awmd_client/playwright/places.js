@@ -58,7 +58,7 @@ function placesOf({ answer, markups }) {
     const { element, text, markup, label, position } = place;
     const rivals = alike.get(`${markup}\n${label}`);
     const row = element.closest(ROWS) || cardOf(element, rivals.filter((one) => one !== place));
-    return { text, markup, label, position, position_under_label: rivals.indexOf(place) + 1, row: textsIn(row), headings };
+    return { text, markup, label, position, position_under_label: rivals.indexOf(place) + 1, row: textsOfRow(row), headings };
   });
 }
 

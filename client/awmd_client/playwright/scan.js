@@ -23,7 +23,7 @@ function addRows(controls) {
     }
     for (const control of group) {
       const box = control.card ? control.element : rowOf(control.element, (one) => held.get(one) === 1, group.length > 1);
-      if (!textsOf.has(box)) textsOf.set(box, box ? textsIn(box) : []);
+      if (!textsOf.has(box)) textsOf.set(box, box ? textsOfRow(box) : []);
       const texts = textsOf.get(box);
       const tableRow = control.element.closest("tr");
       if (!columns.has(tableRow)) columns.set(tableRow, columnsOf(tableRow).filter(({ heading }) => heading));
@@ -151,7 +151,7 @@ function elementOf(scan, index, unchanged) {
   if (state.scan !== scan) throw new Error("the page has changed since this control was seen");
   const { element, role, name, row, rowBox } = state.controls[index];
   const isSame = () => element.isConnected && (!name || nameOf(element, role) === name) &&
-    (!rowBox || String(textsIn(rowBox)) === String(row) || !row.length);
+    (!rowBox || String(textsOfRow(rowBox)) === String(row) || !row.length);
   if (unchanged && !isSame()) return null;
   return surfaceOf(element);
 }

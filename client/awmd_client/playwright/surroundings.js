@@ -1,6 +1,7 @@
 // What stands around a control: its label, row, section and dialog, and whatever covers it.
 
 const FIELDS = "input:not([type=hidden]), select, textarea";
+const ENTRIES = "select, textarea, [contenteditable=true]";
 const ROWS = "tr, [role=row], li, [role=listitem], article";
 const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
 const SECTIONS = "fieldset, nav, aside, header, footer, main, form, section, [role=group], [role=region], " +
@@ -12,7 +13,7 @@ const LONGEST_TEXT = 200;
 const EMPHASIS = "mark, :is(span, b, strong, em):is([class*=highlight i], [class*=match i]):not(:has(*))";
 
 // The separate texts in an element. One more than MOST_TEXTS means "too many for a row".
-function textsIn(element, skipped = "select, textarea, [contenteditable=true], button, [role=button]") {
+function textsIn(element, skipped = `${ENTRIES}, button, [role=button]`, most = MOST_TEXTS) {
   const texts = [];
   let run = "";
   const endRun = () => {
@@ -21,7 +22,7 @@ function textsIn(element, skipped = "select, textarea, [contenteditable=true], b
   };
   const visit = (parent) => {
     for (const child of childrenOf(parent)) {
-      if (texts.length > MOST_TEXTS) return;
+      if (texts.length > most) return;
       if (child.nodeType === Node.TEXT_NODE || child.matches?.(EMPHASIS)) {
         run += child.textContent;
       } else if (child.nodeType === Node.ELEMENT_NODE) {
@@ -34,6 +35,9 @@ function textsIn(element, skipped = "select, textarea, [contenteditable=true], b
   visit(element);
   return texts;
 }
+
+// A record's name may well be a button, and a table may have many columns.
+const textsOfRow = (row) => textsIn(row, ENTRIES, row.matches("tr, [role=row]") ? 2 * MOST_TEXTS : MOST_TEXTS);
 
 function textBeside(node, direction) {
   for (let other = node[direction]; other; other = other[direction]) {
@@ -59,11 +63,11 @@ function nearbyLabel(field) {
   return "";
 }
 
-// What the page's authors called it. Names with digits are mostly generated, and change between loads.
+// What the page's authors called it. Names with digits or colons are mostly generated, and change between loads.
 function markupLabel(element) {
   const icon = element.querySelector("use")?.getAttribute("href");
   const names = [element.id, element.getAttribute("name"), icon, ...element.classList];
-  return tidy((names.find((name) => name && !/\d/.test(name)) || "").replace(/[^\p{L}]+/gu, " "));
+  return tidy((names.find((name) => name && !/\d|[:«]|^_/.test(name)) || "").replace(/[^\p{L}]+/gu, " "));
 }
 
 // An icon that shares a box with nothing but one short text goes by that text.
@@ -97,7 +101,7 @@ function columnsOf(row) {
   const head = row?.cells && row.closest("table")?.querySelector("thead tr:last-child, tr:has(> th + th)");
   if (!head || head === row || head.cells.length !== row.cells.length) return [];
   return [...row.cells].map((cell, index) =>
-    ({ cell, heading: textsIn(head.cells[index], "select")[0] || "", texts: textsIn(cell) }));
+    ({ cell, heading: textsIn(head.cells[index], "select")[0] || "", texts: textsOfRow(cell) }));
 }
 
 // The ids that it and its row bear: its value, the parts of its link, and what its markup's ids and data hold.

@@ -1,5 +1,6 @@
 """Which case of a task a request asks for, and with what values. A goal is read whole, or not at all."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -30,6 +31,8 @@ class _Reading:
     why_not: str | None = None
     # The slots whose values only a control's name can vouch for.
     doubted: frozenset[str] = frozenset()
+    # Those of them that do not even look like the values seen.
+    unlike: frozenset[str] = frozenset()
 
 
 def visible(workflow: Workflow, user: str | None) -> list[Case]:
@@ -82,7 +85,12 @@ def _by_goal(case: Case, wording: str, ask: Ask) -> Iterator[_Reading]:
             for one in items[name]
         )
         why_not = _unquoted(min(doubted)) if is_long else _disagreement(case, ask, values)
-        found.append(_Reading(case, values, wording, why_not, doubted))
+        unlike = frozenset(
+            name
+            for name in doubted
+            if not all(looks_like(one, known[name], any_length=True) for one in items[name])
+        )
+        found.append(_Reading(case, values, wording, why_not, doubted, unlike))
     fewest = min((len(one.doubted) for one in found), default=0)
     yield from (one for one in found if len(one.doubted) == fewest)
 
@@ -98,11 +106,7 @@ def _unquoted(slot: str) -> str:
 
 def _disagreement(case: Case, ask: Ask, values: Mapping[str, Value]) -> str | None:
     """Inputs beside a goal that is read by its wording must ask for nothing else."""
-    said = {
-        item.casefold()
-        for value in values.values()
-        for item in ([value] if isinstance(value, str) else value)
-    }
+    said = {item for value in values.values() for item in _items(value)}
     for name, given in ask.inputs.items():
         items = [given] if isinstance(given, str) else given
         is_said = all(
@@ -135,7 +139,13 @@ def _by_inputs(cases: Sequence[Case], ask: Ask, by_goal: Sequence[_Reading]) -> 
                 why_not = f"no run has had a list for the input {name}: teach one"
         found.append(_Reading(case, values, None, why_not))
     whole = [one for one in found if not one.why_not and len(one.values) == len(one.case.slots)]
-    worded = [one for one in by_goal if not one.why_not]
+    named = {slots.name_from(name): value for name, value in given.items()}
+    agreeing = (
+        one
+        for one in by_goal
+        if all(_items(named.get(slot, value)) == _items(value) for slot, value in one.values.items())
+    )
+    worded = [one for one in agreeing if not one.why_not]
     if len({one.case.contract.writes for one in whole}) > 1:
         # Wordings of this task have sent different things, so the goal has to say which.
         asked = [one for one in whole if any(other.case is one.case for other in worded)]
@@ -175,7 +185,17 @@ def _bound(workflow: Workflow, reading: _Reading) -> Binding:
         why_not = f"the goal asks for more than {_MAX_TIMES} repeats, or for no number of them: split it"
     if not any(_confirms(way, reading.doubted - _in_answers_row(case)) for way in case.ways):
         why_not = why_not or _unquoted(min(reading.doubted))
+    if why_not:  # Such a value may have taken a condition along, and an agent would type that too.
+        arguments = {
+            name: text
+            for name, text in arguments.items()
+            if reading.unlike.isdisjoint((name, re.sub(r"(_\d+)?(--.*)?$", "", name)))
+        }
     return Binding(shown, arguments, why_not, reading.wording, values=values)
+
+
+def _items(value: Value) -> list[str]:
+    return [item.casefold() for item in ([value] if isinstance(value, str) else value)]
 
 
 def _count(value: Value) -> int:

@@ -1,6 +1,7 @@
 """From the lessons of one wording to its contract and its ways, and to the reason if it cannot run alone."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,8 @@ from awmd.core.model.workflows import Case, Slot
 from awmd.core.shared.contracts import Contract, WriteRule, items_of
 from awmd.core.shared.templates import holds
 from awmd.core.tasks import endings, patterns, rules, sharing
-from awmd.core.tasks.decisions import Decisions, decisions_in
+from awmd.core.tasks.decisions import Decisions, decisions_in, picks_a_record
+from awmd.core.tasks.examples import TYPING
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.stretches import QUOTED
 from awmd.core.tasks.ways import Found, Ways, distinct
@@ -174,7 +176,18 @@ class _Learning:
             for one in found
             if everyone is None or sharing.is_way_shared(one.way, everyone, ways.addresses)
         ]
-        return sorted(shown, key=lambda one: (bool(one.fault), _has_twins(one.lesson), len(one.way.steps)))
+        # A run may have found a field already set that most have to set.
+        counts = Counter(name for one in self._lessons for name in _settings(one))
+        usual = {name for name, count in counts.items() if 2 * count >= len(self._lessons)}
+        return sorted(
+            shown,
+            key=lambda one: (
+                bool(one.fault),
+                _has_twins(one.lesson),
+                len(usual - _settings(one.lesson)),
+                len(one.way.steps),
+            ),
+        )
 
     def _disagreement(self, main: Sequence[WriteRule]) -> str | None:
         if write := left_out(self._writes, self._lessons):
@@ -184,6 +197,8 @@ class _Learning:
             )
         if self._decisions.open:
             return f"the agent chose the {self._decisions.open[0]} itself: give it in the goal or the inputs"
+        if any(picks_a_record(one) for kind in self._writes.main for one in kind.instances):
+            return "the agent chose the record itself: name it in the goal or the inputs"
         if name := next(filter(None, map(_unknown, main)), None):
             return (
                 f"nothing accounts for the field {name} of its write: give its"
@@ -225,8 +240,28 @@ def _unknown(rule: WriteRule) -> str | None:
 
 
 def _has_twins(lesson: Lesson) -> bool:
-    """Where two slots have one value, a step may have been given the wrong one."""
-    return len(set(lesson.slots.values())) < len(lesson.slots)
+    """Where two slots have one value, or two fields of a form, a step may have been given the wrong one."""
+    entered = {
+        step.target: step.value
+        for step in lesson.steps
+        if step.action in TYPING and step.url == lesson.steps[-1].url
+    }
+    numbers = [value for value in entered.values() if value and value.isdecimal()]
+    return len(set(lesson.slots.values())) < len(lesson.slots) or len(set(numbers)) < len(numbers)
+
+
+def _settings(lesson: Lesson) -> set[str]:
+    """The fields of its last form that it set to something which its goal does not give."""
+    steps = (
+        one
+        for one in lesson.steps
+        if one.url == lesson.steps[-1].url and (one.action == "select" or one.checked is not None)
+    )
+    return {
+        step.name
+        for step in steps
+        if not step.in_row and not slots.names(lesson.name_for(f"{step.name} {step.value}"))
+    }
 
 
 def _unread(wording: Wording, lessons: Sequence[Lesson]) -> str | None:

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 
 from awmd.core.shared import templates
 from awmd.core.shared.dates import is_date
+from awmd.core.shared.evidence import Field
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import ENTERING, TakenStep
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.naming import slot_name
+from awmd.core.tasks.writes import Instance
+from awmd.core.text import urls
 from awmd.core.text.secrets import REDACTED
 
 
@@ -62,6 +65,28 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[L
     return found
 
 
+def picks_a_record(instance: Instance) -> bool:
+    """Whether the write has the id of a row that the goal does not name, such as "the newest order"."""
+    lesson = instance.lesson
+    ids = [one.value or "" for one in instance.write.fields if _is_an_id(one) and not lesson.slots_in(one)]
+    for step in (one for one in lesson.steps[: instance.step + 1] if one.in_row or one.has_namesakes):
+        texts = [text for text in (step.name, *(cell for _, cell in step.evidence.row)) if text]
+        own = [text for text in texts if not (step.has_namesakes and text == step.name)]
+        is_named = any(
+            holds(lesson.example.goal, text) or templates.names(lesson.name_for(text)) for text in own
+        )
+        link = urls.parse(step.evidence.href)
+        texts += re.split("[/=&]", f"{link.path}/{link.query}")
+        if not is_named and any(holds(text, id) for text in texts for id in ids):
+            return True
+    return False
+
+
+def _is_an_id(one: Field) -> bool:
+    is_placed = one.name.startswith("/") or one.name.lower().rstrip("[]").endswith("id")
+    return is_placed and any(map(str.isdigit, one.value or "")) and not re.fullmatch(r"v\d+", one.value or "")
+
+
 def _own_value(step: TakenStep) -> str | None:
     if step.action in ENTERING:
         return step.value
@@ -84,7 +109,11 @@ def _is_sent(text: str, lesson: Lesson, index: int) -> bool:
     step = lesson.steps[index]
     writes = (write for one in lesson.steps[index:] for write in one.evidence.writes if write.cause != "page")
     changed = [
-        one for write in writes if write.method != "GET" for one in write.data if "loaded" not in one.seen
+        one
+        for write in writes
+        if write.method != "GET"
+        for one in (write.fields if _is_a_number(text) else write.data)
+        if "loaded" not in one.seen
     ]
     if step.action == "click":
         return any(re.search(rf"(?<!\d)0?{re.escape(text)}(?!\d)", one.value or "") for one in changed)

@@ -147,7 +147,11 @@ def _is_typed_over(step: TakenStep, later: Sequence[TakenStep]) -> bool:
     if step.action not in (*TYPING, "select") or not step.target:
         return False
     for other in later:
-        if other.action in (*TYPING, "select") and (other.target, other.url) == (step.target, step.url):
+        if (
+            other.action in (*TYPING, "select")
+            and other.target == step.target
+            and urls.parse(other.url or "").page == urls.parse(step.url or "").page
+        ):
             return True
         if not (
             other.is_entry

@@ -7,8 +7,10 @@ from functools import cached_property
 
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.shared import templates
+from awmd.core.shared.contracts import items_of
 from awmd.core.tasks.endings import answer_rules
 from awmd.core.tasks.examples import Example
+from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.stretches import Stretches
 from awmd.core.tasks.wordings import share_a_wording, wordings_of
 from awmd.core.tasks.writes import Instance, is_alike
@@ -79,13 +81,19 @@ class Identity:
             if one.write.method != "GET" or (one.write.location and not lesson.example.places)
         ]
         return max(
-            made, key=lambda one: (one.write.method != "GET", bool(one.carried), one.step), default=None
+            reversed(made),
+            key=lambda one: (one.write.method != "GET", bool(one.carried), one.step),
+            default=None,
         )
 
     @cached_property
     def _places(self) -> set[tuple[str, str]]:
         rules = answer_rules([self._lesson])[0] if not self._write else ()
-        return {(rule.markup, rule.label) for rule in rules if rule.label and not templates.names(rule.label)}
+        return {
+            (rule.markup, rule.label or str(rule.position))
+            for rule in rules
+            if not templates.names(rule.label)
+        }
 
     @cached_property
     def _command(self) -> str | None:
@@ -99,25 +107,22 @@ class Identity:
         return set(self._changes())
 
     def _changes(self) -> Iterator[str]:
-        lesson = self._lesson
+        """What it entered, by the write's names for that, and the boxes that it ticked."""
+        lesson, last = self._lesson, self._write.step if self._write else -1
+        entries = [
+            one for one in lesson.steps[: last + 1] if one.is_entry and one.url == lesson.steps[last].url
+        ]
+        texts = (one.value for one in entries if one.value and not one.evidence.loads)
+        entered = Lesson(self.example, {f"v{at}": text for at, text in enumerate(texts)})
         for field in self._write.write.data if self._write else ():
             is_as_it_was = {"loaded", "record"}.intersection(field.seen)
-            is_entered = any(step.evidence.field == field.name for step in lesson.steps if step.is_entry)
-            if field.kind != "tick" and (is_entered or (lesson.slots_in(field) and not is_as_it_was)):
+            is_entered = any(step.evidence.field == field.name.removeprefix("?") for step in entries)
+            if field.kind != "tick" and (is_entered or (entered.slots_in(field) and not is_as_it_was)):
                 yield field.name
-        for step in (one for one in lesson.steps if one.checked is not None):
-            texts = (step.name, *(text for _, text in step.evidence.row))
-            yield (
-                "a box of the goal's"
-                if any(
-                    templates.names(lesson.name_for(text))
-                    or any(
-                        templates.holds(text, item)
-                        for value in lesson.slots.values()
-                        if not isinstance(value, str)
-                        for item in value
-                    )
-                    for text in texts
-                )
-                else f"the box {step.name}"
+        items = [str(one[slot]) for slot in lesson.slots for one in items_of(lesson.slots, slot)]
+        for step in (one for one in entries if one.checked is not None):
+            said = (step.name, *(text for _, text in step.evidence.row))
+            is_the_goals = templates.holds(self.example.goal, step.name) or any(
+                templates.holds(text, item) for text in said for item in items
             )
+            yield "a box of the goal's" if is_the_goals else f"the box {step.name}"

@@ -142,7 +142,7 @@ class Lesson:
 
 def may_be_an_id(one: Field) -> bool:
     """A link has the site's own words beside its record's id. An option's or a box's value is always one."""
-    return one.kind in ("entry", "tick") or not (one.value or "").replace("_", "").isalpha()
+    return one.kind in ("entry", "tick") or any(map(str.isdigit, one.value or ""))
 
 
 def is_one_slot(template: str) -> bool:

@@ -9,7 +9,7 @@ from anyascii import anyascii
 
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.shared.evidence import Field
-from awmd.core.shared.templates import START, holds
+from awmd.core.shared.templates import START, fold, holds
 from awmd.core.tasks.examples import ENTERING
 from awmd.core.tasks.lessons import Lesson, is_one_slot
 from awmd.core.tasks.wordings import Wording
@@ -41,7 +41,9 @@ def task_name(task: str | None, wording: str, taken: Collection[str]) -> str:
 def slot_name(labels: Iterable[str], taken: Collection[str]) -> str:
     """No name ends in a number after an underscore, as those of a list's further items do."""
     named = (
-        _words(label) for label in labels if not re.search(r"\d\d|@", label) and not REDACTED.search(label)
+        _words(label.partition("(")[0])
+        for label in labels
+        if not re.search(r"\d\d|@", label) and not REDACTED.search(label)
     )
     names = [
         "_".join(words) for words in named if 0 < len(words) < _WORDS_IN_A_NAME and words != [START]
@@ -63,7 +65,7 @@ def with_names(wordings: Sequence[Wording], earlier: Sequence[str]) -> list[Word
         key=lambda pair: (not pair[1].lessons[0].example.inputs, fixed_words(pair[1].text) not in known),
     ):
         lesson = wording.lessons[0]
-        names = {slot: slot for slot in wording.slots} if lesson.example.inputs else {}
+        names = {slot: slot for slot in map(slots.name_from, lesson.example.inputs) if slot in wording.slots}
         if not names and len(set(old := known.get(fixed_words(wording.text), ()))) == len(wording.slots):
             names = dict(zip(slots.split(wording.text)[1], old, strict=True))
         for slot in wording.slots:
@@ -125,7 +127,9 @@ def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
                 or re.search("search|filter", step.name, re.IGNORECASE)
             )
             yield 4 if is_search else 0, step.name
-        yield from ((1, heading) for heading, cell in step.evidence.row if heading and holds(cell, text))
+        yield from (
+            (1, heading) for heading, cell in step.evidence.row if heading and fold(cell) == fold(text)
+        )
         for write in (one for one in step.own_writes if one.method != "GET"):
             for before, field in pairwise(write.fields):
                 template = lesson.template_for(field.value or "")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from awmd.core.shared import templates
-from awmd.core.shared.contracts import Source, is_named, items_of, without_items
+from awmd.core.shared.contracts import JOINT, Source, is_named, items_of, without_items
 from awmd.core.shared.dates import is_date
 from awmd.core.shared.evidence import Field
 from awmd.core.shared.spellings import spellings_of
@@ -42,6 +42,12 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
     """Empty where nothing accounts for it."""
     fields = [one.field for one in samples]
     seen = [place for place in fields[0].seen if all(place in field.seen for field in fields)]
+    # Another control or key than its own may have had the value by chance, and counts only where nothing else
+    # does.
+    is_own = not set(_AS_LOADED).isdisjoint(seen) or (
+        fields[0].name.startswith("/") and len({one.value for one in fields}) == 1
+    )
+    seen = [place for place in seen if not (is_own and place.startswith(("loaded:", "record:")))]
     as_loaded = [Source("seen", place) for place in seen if place.partition(":")[0] in _AS_LOADED]
     if all(field.kind == "token" for field in fields):
         return Source("token"), *(Source("seen", place) for place in seen if place in ("loaded", "cookie"))
@@ -50,7 +56,7 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
     from_goal = _texts(samples) or (_named(samples) if may_be_an_id(fields[0]) else [])
     if from_goal and _is_no_chance(samples[0], from_goal, setting):
         return tuple(from_goal)
-    if "listed" in seen:
+    if "listed" in seen and JOINT in (fields[0].value or ""):
         return _listed(samples)
     if "now" in seen:
         return Source("seen", "now"), *as_loaded
@@ -84,7 +90,13 @@ def item_sources(samples: Sequence[tuple[Lesson, Sequence[Field]]]) -> Iterator[
 
 
 def _of_varied(samples: Sequence[Sample], seen: Sequence[str], setting: Setting) -> tuple[Source, ...]:
-    if from_goal := _texts(samples) or _named(samples) or _of_start(samples):
+    texts = _texts(samples)
+    used = {name for source in texts for name in templates.names(source.text)}
+    # A record's slug mostly follows its title, and need not. Another field then says which record it is.
+    is_derived = used and all(SPELLED in name and slot_of(name) not in setting.own_slots for name in used)
+    if is_derived and all(one.field.kind == "entry" for one in samples) and "loaded" in seen:
+        return (Source("seen", "loaded"),)
+    if from_goal := texts or _named(samples) or _of_start(samples):
         return tuple(from_goal)
     if "listed" in seen:
         return _listed(samples)
@@ -175,7 +187,13 @@ def _named(samples: Sequence[Sample]) -> list[Source]:
             all(places) or "loaded" not in samples[0].field.seen or len(list(filter(None, places))) > 1
         )
         if any(places) and tells_apart and is_attested and not is_refuted:
-            found.append(Source("named", "|".join(sorted(set().union(*places))), slot))
+            found.append(
+                Source(
+                    "named",
+                    "|".join(sorted(set.intersection(*filter(None, places)) or set().union(*places))),
+                    slot,
+                )
+            )
     return found
 
 
@@ -186,10 +204,14 @@ def _is_no_chance(sample: Sample, sources: Sequence[Source], setting: Setting) -
     used = {
         source.slot or slot_of(name) for source in sources for name in templates.names(source.text) or [""]
     }
-    is_entered = any(
-        step.evidence.field == field.name.removeprefix("?") for step in lesson.steps if step.is_entry
-    )
-    if is_entered:
+    # Typed twice, it may be the goal's in one place and a habit in the other: 2 adults, for 2 nights.
+    given = {str(lesson.slots[slot]) for slot in used if slot in lesson.slots}
+    entries = {
+        step.target for step in lesson.steps if step.value in given and step.url == lesson.steps[-1].url
+    }
+    if len(entries) > 1 and len(value) <= _SHORT:
+        return False
+    if any(step.evidence.field == field.name.removeprefix("?") for step in lesson.steps if step.is_entry):
         return True
     if used.intersection(lesson.own_slots.values()):
         return False

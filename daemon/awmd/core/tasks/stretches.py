@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus
 from awmd.core.matching.wordings import COMMAS
 from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
-from awmd.core.shared.templates import fold, holds
+from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import ENTERING, TYPING, Example, TakenStep
 from awmd.core.text import urls
 from awmd.core.text.words import QUOTE, places_of, tokens
@@ -206,7 +206,8 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
             if not step.has_namesakes
         )
     for heading, text in evidence.row:
-        if not (step.is_command and fold(text) == fold(step.name)):
+        # A field's row has its label, and a command's its own name.
+        if not ((step.is_command or step.role in _FIELDS) and holds(step.name, text)):
             for piece in dict.fromkeys([text, AFTER_A_NAME.split(text)[0]]):
                 yield Use(piece, False, (*kind, heading), step, is_in_row=True)
 

@@ -111,7 +111,7 @@ def _text(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:
         is_met = any(
             text in (one.name, *(part for _, part in context_parts(one.context))) for one in other.steps
         )
-        if is_met and not templates.names(other.name_for(text)):
+        if is_met and not templates.names(other.name_for(text)) and not holds(other.example.goal, text):
             return escape(text)
     return slotted
 

@@ -17,6 +17,8 @@ from awmd.core.text import urls
 from awmd.core.text.secrets import REDACTED
 
 _MAX_WAYS = 4
+# The actions by which a run goes from page to page.
+_ON_THE_WAY = ("click", "hover", "fill", "type", "select", "press", "check", "uncheck", "goto", "back")
 
 
 @dataclass(frozen=True)
@@ -176,7 +178,7 @@ class Ways:
                 or (was_redirected and not self._is_spared(earlier))
             ):
                 break
-            if earlier.action in ("switch_tab", "open_tab", "close_tab", "upload", *DIALOG_ANSWERS):
+            if earlier.action not in _ON_THE_WAY:
                 break
             if (
                 earlier.url != url
@@ -228,18 +230,17 @@ def distinct(ways: Iterable[Way]) -> tuple[Way, ...]:
 
 def _for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
     """With the one item that this step is for in the place of each list."""
-    texts = [step.value or "", step.name, *(text for _, text in step.evidence.row)]
+    own_texts, row = [step.value or "", step.name], [text for _, text in step.evidence.row]
     for slot, items in lesson.slots.items():
-        own = (
-            [item for item in items if any(holds(text, item) for text in texts)]
-            if not isinstance(items, str)
-            else []
-        )
-        is_whole_list = len(own) > 1 and step.action in ENTERING
-        if own and not is_whole_list:
-            lesson = lesson.with_item(
-                slot, max(own, key=lambda item: (item in texts[:2], holds(step.name, item), len(item)))
-            )
+        for texts in () if isinstance(items, str) else (own_texts, row):
+            own = [item for item in items if any(holds(text, item) for text in texts)]
+            own = [item for item in own if not any(item != other and holds(other, item) for other in own)]
+            if own:
+                # Several are the whole list, typed at once.
+                lesson = (
+                    lesson.with_item(slot, own[0]) if len(own) == 1 or step.action not in ENTERING else lesson
+                )
+                break
     return lesson
 
 

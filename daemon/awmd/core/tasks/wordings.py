@@ -5,18 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import groupby
+from urllib.parse import unquote
 
 from awmd.core.matching.wordings import Given, fixed_words, items_of, splits, wording_of
 from awmd.core.model.workflows import Slot
 from awmd.core.shared.spellings import Value
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import TO_AN_ADDRESS, Example
-from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.lessons import Lesson, is_one_slot
 from awmd.core.tasks.stretches import Stretch, Stretches, Use
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import places_of, tokens
+
+_UNNAMED = "_value"
 
 
 @dataclass
@@ -42,7 +45,7 @@ class Wording:
 
 
 def wordings_of(examples: Sequence[Example]) -> list[Wording]:
-    """In the order of their first examples. Slots that no input names are called v0, v1 and so on."""
+    """In the order of their first examples. Slots that no input names have yet to be given names."""
     read = [Stretches(example) for example in examples]
     found = list(_by_inputs([one for one in read if one.example.inputs]))
     left = [one for one in read if not one.example.inputs]
@@ -67,7 +70,8 @@ def _by_inputs(read: Sequence[Stretches]) -> Iterator[Wording]:
         name for one in read for name, value in one.example.inputs.items() if value and one.is_followed(value)
     }
     found: dict[object, Wording] = {}
-    for example in (one.example for one in read):
+    for stretches in read:
+        example = stretches.example
         values = {
             slots.name_from(name): value for name, value in example.inputs.items() if name in used and value
         }
@@ -95,6 +99,16 @@ def _by_inputs(read: Sequence[Stretches]) -> Iterator[Wording]:
                     if token.is_word
                 ]
                 joints[slot] = tuple(word for word in between if not any(holds(item, word) for item in value))
+        # The goal may give a further value, which a request with these inputs alone then lacks.
+        for one in stretches.sure:
+            is_free = not any(start < one.end and one.start < end for start, end in places)
+            if (
+                is_free
+                and isinstance(one.value, str)
+                and not any(holds(str(given), one.value) for given in example.inputs.values())
+            ):
+                name = places[one.start, one.end] = f"{_UNNAMED}{len(values)}"
+                values[name] = one.value
         text = wording_of(example.goal, places)
         wording = found.setdefault(
             (fixed_words(text), *sorted(values), unused), Wording(text, [], {}, unused)
@@ -142,24 +156,28 @@ def _is_fixed(slot: str, lessons: Sequence[Lesson]) -> bool:
 
 
 def _likely(base: Stretches, everyone: Sequence[Stretches]) -> Iterator[Stretch]:
-    """With no second run to compare: a row's text, or a name that a write has too."""
+    """With no second run to compare: what a step chose, if a write or the answer's place has it too."""
     example = base.example
     others = [one.example.goal for one in everyone if one is not base]
+    fields = [one for write in example.writes if not write.cause for one in write.fields]
     for stretch in (one for one in base.all if not one.use.is_sure):
-        lesson = Lesson(example, {"v": stretch.value})
-        is_sites_word = str(stretch.value).isalpha() and (
-            not others or any(holds(goal, str(stretch.value)) for goal in others)
-        )
-        fields = (
-            one
-            for write in example.writes
-            if not write.cause
-            for one in (write.data if is_sites_word else write.fields)
-        )
+        text, step = str(stretch.value), stretch.use.step
+        lesson, is_wordy = Lesson(example, {"v": text}), text.replace(" ", "").isalpha()
+        # A goal begins with what to do, and the task's other goals have the site's own words too.
+        if is_wordy and (not stretch.start or any(holds(goal, text) for goal in others)):
+            continue
+        is_a_records = not is_wordy or not step or step.in_row or step.has_namesakes
+        carriers = [one for one in fields if lesson.slots_in(one) and one.kind != "button"]
+        # A path and a hidden field have the name of a menu's entry as well as that of a record.
+        whole = [one for one in carriers if is_one_slot(lesson.template_for(one.value or "")) or one.names]
+        is_a_name = bool(whole) and (bool(others) or not text.islower())
+        is_set = any(not (one.seen or one.name.startswith("/")) for one in carriers)
+        is_answers = bool(example.places) and not (is_wordy and text.islower() and not stretch.use.is_in_row)
         if (
-            stretch.use.is_in_row
-            or any(lesson.slots_in(one) for one in fields)
-            or (example.places and not is_sites_word)
+            is_a_name
+            or is_set
+            or (is_a_records and (carriers or (stretch.use.is_in_row and step)))
+            or is_answers
         ):
             yield stretch
 
@@ -219,7 +237,7 @@ def _merged(stretches: Sequence[Stretch], goal: str) -> list[Stretch]:
 def _read(base: Stretches, stretches: Sequence[Stretch], candidates: Sequence[Stretches]) -> Wording:
     """The base's goal with slots in these places, and those of the candidates that fit it."""
     values = dict.fromkeys(one.value for one in stretches)
-    names = {value: f"v{at}" for at, value in enumerate(values)}
+    names = {value: f"{_UNNAMED}{at}" for at, value in enumerate(values)}
     text = wording_of(base.example.goal, {(one.start, one.end): names[one.value] for one in stretches})
     lists = [name for value, name in names.items() if not isinstance(value, str)]
     words = tuple(sorted({word for other in candidates for one in other.all for word in one.joints}))
@@ -235,7 +253,7 @@ def _read(base: Stretches, stretches: Sequence[Stretch], candidates: Sequence[St
             if other is base
             else max(readings, key=lambda one: sum(map(other.is_followed, one.values())), default=None)
         )
-        if best is not None and _are_values(best, own, other, base):
+        if best is not None and (other is base or _are_values(best, own, other, base)):
             wording.lessons.append(Lesson(other.example, {name: best[name] for name in own}))
             said = {word for one in other.all for word in one.joints}
             wording.joints = {name: tuple(sorted({*wording.joints[name], *said})) for name in lists}
@@ -251,6 +269,18 @@ def _value(given: Given, joints: tuple[str, ...], is_list: bool) -> Value:
 def _are_values(
     values: Mapping[str, Value], bases: Mapping[str, Value], read: Stretches, base: Stretches
 ) -> bool:
+    entered = [stretch.value for one in (read, base) for stretch in one.sure]
+    differing = [one for name in values if values[name] != bases[name] for one in (values[name], bases[name])]
+    # A word that both goals have is the wording's, wherever it stands, unless it was entered.
+    words = (str(one) for one in differing if one not in entered and str(one).isalpha())
+    if any(holds(read.example.goal, word) and holds(base.example.goal, word) for word in words):
+        return False
+    return _may_differ(values, bases, read, base) and _may_differ(bases, values, base, read)
+
+
+def _may_differ(
+    values: Mapping[str, Value], bases: Mapping[str, Value], read: Stretches, base: Stretches
+) -> bool:
     """A run that went to a record by its id follows nothing of its name.
 
     One that follows a part has read less.
@@ -264,7 +294,7 @@ def _are_values(
     addresses = " ".join(step.value or "" for step in read.example.steps if step.action in TO_AN_ADDRESS)
     has_an_id = any(
         number not in read.example.goal
-        for number in re.findall(r"\w*\d\w*", re.sub(r"://[^/]*", "", addresses))
+        for number in re.findall(r"\w*\d\w*", unquote(re.sub(r"://[^/]*", "", addresses)))
     )
     wholes = [one.value for one in base.all if one.start]
     return has_an_id and all(

@@ -35,7 +35,11 @@ def proposal_of(
     named = [lesson for one in seen for lesson in one.lessons if lesson.example.task]
     is_task_shown = named and (first.owner or sharing.is_shared(named))
     task = named[0].example.task if is_task_shown else None
-    keeps_name = earlier and earlier.owner in (None, first.owner) and (earlier.task or not task)
+    # One run's guess at a wording may have given a poor name.
+    is_settled = earlier and (not earlier.cases or any(case.is_compared for case in earlier.cases))
+    keeps_name = (
+        earlier and is_settled and earlier.owner in (None, first.owner) and (earlier.task or not task)
+    )
     workflow = Workflow(
         id=id,
         name=earlier.name if earlier and keeps_name else naming.task_name(task, first.goals[0], names),

@@ -187,6 +187,14 @@ def _is_on_the_way(kind: Kind, writes: Writes) -> bool:
         is_typing = steps[one.step].is_entry and (
             one.lesson.example.places or any(not steps[other.step].is_entry for other in later)
         )
-        if not (is_typing or (one.write.method == "GET" and later)):
+        # A field that is left saves a draft, just before the click sends the form.
+        following = (
+            other for main in writes.main[writes.main.index(kind) + 1 :] for other in main.of(one.lesson)
+        )
+        is_a_draft = one.carried and any(
+            other.step == one.step and one.carried <= other.carried and other.write.location
+            for other in following
+        )
+        if not (is_typing or is_a_draft or (one.write.method == "GET" and later)):
             return False
     return True

@@ -1,0 +1,137 @@
+"""`finished` means that the server took the task, and a stop leaves nothing in the way of the next run."""
+
+import pytest
+
+FORM = """<form method=post action=/codes><label>Code <input id=code name=code></label><button id=go>Add</button></form>
+<script>code.oninput = () => onbeforeunload = (event) => event.preventDefault(); go.onclick = () => onbeforeunload = null</script>"""
+SCRIPT = """<label>Code <input id=code></label><button id=go>Add</button><script>go.onclick = () => {
+  setTimeout(() => post('/codes', {code: code.value}), +Q.get('delay')); say('Saved') }</script>"""
+SIGN_IN = "<h1>Welcome</h1><input aria-label=Name><input type=password aria-label=Password>"
+
+
+def teach_codes(lab, at="/"):
+    for code in ("SPRING", "PRESS"):
+        lab.teach(
+            f"Add the code {code}", ("fill", "#code", code), ("click", "#go"), lab.wait_for_writes(), at=at
+        )
+
+
+def redirect(to):
+    return lambda request: (303, "", {"Location": to})
+
+
+def test_a_forms_refusal_comes_back_in_the_sites_words_and_costs_no_trust(lab):
+    done = lambda request: (
+        200,
+        "<div class=error>The order is paid already</div>"
+        if "no" in request.path
+        else "<div class=notice>Added</div>",
+        {},
+    )
+    lab.site.pages = {"/": FORM, "/done": done, "/login": SIGN_IN}
+    lab.site.answer = redirect("/done")
+    teach_codes(lab)
+    answers = [
+        (
+            lambda request: (200, f"<div class=error>Code is taken</div>{FORM}", {}),
+            "rejected",
+            "Code is taken",
+        ),
+        (redirect("/done?no"), "rejected", "paid already"),
+        (redirect("/login"), "signed_out", "/login"),
+    ]
+    for lab.site.answer, reason, words in answers:
+        execution = lab.replay("Add the code STAFF")
+        assert (execution.finished, execution.reason, len(execution.sent)) == (False, reason, 1), execution
+        assert (words in execution.detail, len(lab.site.got)) == (True, 1), execution
+        lab.report(lab.recorder, success=False)
+
+    lab.site.answer = redirect("/done")
+    assert lab.replay("Add the code STAFF").finished
+
+
+def test_a_page_that_says_saved_is_not_believed_over_its_server(lab):
+    lab.site.pages = {"/": SCRIPT}
+    lab.site.answer = lambda request: (200, {"ok": True}, {})
+    teach_codes(lab)
+    answers = [
+        ((409, {"detail": "This code exists"}, {}), "rejected", "This code exists"),
+        ((200, {"ok": False, "why": "Too many codes"}, {}), "rejected", "Too many codes"),
+        (
+            (200, {"ok": True, "errors": [{"message": "Not allowed here"}]}, {}),
+            "rejected",
+            "Not allowed here",
+        ),
+        ((500, "Out of disk", {}), "rejected", "500"),
+        ((401, {}, {}), "signed_out", "401"),
+    ]
+    for answer, reason, words in answers:
+        lab.site.answer = lambda request, answer=answer: answer
+        execution = lab.replay("Add the code STAFF")
+        assert (execution.finished, execution.reason, words in execution.detail) == (False, reason, True), (
+            execution
+        )
+
+
+def test_a_delayed_save_is_waited_for(lab):
+    lab.site.pages = {"/": SCRIPT}
+    teach_codes(lab, at="/?delay=1400")
+
+    assert (lab.replay("Add the code STAFF", at="/?delay=1400").finished, len(lab.site.got)) == (True, 1)
+
+
+def test_the_pages_own_validation_is_a_rejection(lab):
+    lab.site.pages = {"/": FORM.replace("name=code", "name=code pattern=[A-Z]+"), "/done": "<h1>Added</h1>"}
+    lab.site.answer = redirect("/done")
+    teach_codes(lab)
+
+    execution = lab.replay('Add the code "staff"')
+
+    assert (execution.reason, "Code: " in execution.detail, lab.site.got) == ("rejected", True, [])
+
+
+def test_a_login_that_has_expired_before_the_form_is_said_to_have(lab):
+    lab.site.pages = {
+        "/": "<a href=/new>New code</a>",
+        "/new": FORM,
+        "/done": "<h1>Added</h1>",
+        "/login": SIGN_IN,
+    }
+    lab.site.answer = redirect("/done")
+    for code in ("SPRING", "PRESS"):
+        lab.teach(f"Add the code {code}", ("click", "a"), ("fill", "#code", code), ("click", "#go"))
+    lab.site.pages["/new"] = redirect("/login")
+
+    assert lab.replay("Add the code STAFF").reason == "signed_out"
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"), [("go.remove()", "missing"), ("code.name = 'kode'", "refused")]
+)
+def test_a_stop_leaves_no_half_filled_form(lab, script, reason):
+    lab.site.pages = {"/": FORM, "/done": "<h1>Added</h1>"}
+    lab.site.answer = redirect("/done")
+    teach_codes(lab)
+    recorder = lab.begin("Add the code STAFF")
+    lab.page.evaluate(script)
+
+    execution = recorder.replay()
+
+    assert (execution.reason, execution.is_cleared, lab.page.input_value("#code")) == (reason, True, "")
+    lab.report(recorder, success=False)
+    assert (lab.replay("Add the code GUEST", at=None).finished, lab.site.got) == (
+        True,
+        ["POST /codes code=GUEST"],
+    )
+
+
+def test_a_finished_replay_that_fails_its_check_withdraws_replay_until_it_is_earned_again(lab):
+    lab.site.pages = {"/": SCRIPT}
+    teach_codes(lab)
+    assert lab.replay("Add the code STAFF").finished
+    lab.report(lab.recorder, success=False)
+
+    assert "failed its check" in lab.served("Add the code GUEST").why_not
+    for code in ("AUTUMN", "WINTER"):
+        lab.teach(f"Add the code {code}", ("fill", "#code", code), ("click", "#go"))
+    assert lab.served("Add the code GUEST").replayable

@@ -78,7 +78,7 @@ tests:
           - exp_labels: {severity: warning, job: a}
             exp_annotations:
               summary: The store lacks runs that the inducers have finished.
-              description: They can be learned again until the judged topic's retention ends.
+              description: It is catching up from Kafka. Check that it is the right store.
               runbook_url: docs/runbooks.md#awmdstorebehind
       - {alertname: AwmdStoreBehind, eval_time: 15m}
 

@@ -6,16 +6,33 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from awmd.core.model.errors import Invalid, Transient
+from awmd.store.backup import back_up
 from awmd.store.migrate import MIGRATIONS
 from awmd.store.schema import FORMAT, metadata
 from awmd.store.store import Store
+from tests.support.app import running_app
 from tests.support.daemon import awmd, free_port
+from tests.support.runs import cancel_order
+from tests.support.stores import contents
 
 
 def test_the_migrations_add_up_to_the_schema(store):
     with store.database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
     assert ScriptDirectory(str(MIGRATIONS)).get_heads() == [FORMAT]
+
+
+def test_a_store_of_format_0002_is_backed_up_and_opened_whole(store_location, tmp_path):
+    with running_app(store_location) as app:
+        app.learn(cancel_order(1))
+        with app.store.database.write() as connection:
+            for statement in ("DROP TABLE journal", "DROP TABLE positions"):
+                connection.exec_driver_sql(statement)
+            connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0002'")
+        back_up(app.store.database, tmp_path / "backup.db")
+    with running_app(store_location) as migrated, running_app(tmp_path / "backup.db") as copy:
+        assert contents(migrated.store) == contents(copy.store)
+        assert "Cancel order" in migrated.controls()
 
 
 def test_replicas_that_start_together_all_migrate_safely(store_location):

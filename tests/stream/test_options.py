@@ -43,6 +43,7 @@ def test_topics_and_groups_follow_the_prefix():
         "awm.judged",
         "awm.releases",
         "awm.dead-letters",
+        "awm.journal",
     ]
     stages = Topics.of(KafkaOptions(topic_prefix="team.")).stages.values()
     assert [(stage.topic.name, stage.group) for stage in stages] == [

@@ -20,12 +20,14 @@ from cryptography.hazmat.primitives import serialization
 from awmd.core.model.errors import AwmdError, Transient
 from awmd.core.site.history import Cause
 from awmd.llm.client import ModelClient, ModelOptions
+from awmd.store.journal import Entry
 from awmd.store.store import Store
 from awmd.stream.broker import free_ports, single_node
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.dead_letters import DeadLetters, diagnose
 from awmd.stream.intake import Intake
+from awmd.stream.journal import keep_publishing_journal, read_journal
 from awmd.stream.local.jars import fetch_jars
 from awmd.stream.local.java import find_java
 from awmd.stream.local.node import Node
@@ -33,6 +35,7 @@ from awmd.stream.roles import run_inducer, run_judge, run_outbox
 from awmd.stream.topics import Topics
 from awmd.telemetry.health import Health
 from tests.stream.parts import Recorder, create_topics, plain_judge, raw_run, running, until
+from tests.support.app import running_app
 from tests.support.corpus import ROOT
 from tests.support.kafka import options_for, produce, read_topic
 from tests.support.model_server import ModelServer
@@ -253,6 +256,13 @@ async def test_each_role_works_with_the_acls_in_the_manual_and_topics_made_for_i
             store.events.log(Cause("policy", role, datetime.now(UTC)).event("default", "shop"))
             async with running(run_outbox(users[role], store)):
                 await until(lambda: not store.events.unpublished(1))
+            cause = Cause("forget", role, datetime.now(UTC))
+            store.journal.note(Entry.of("default", cause, forgotten_runs=[role]), "unpublished")
+            async with running(keep_publishing_journal(users[role], store)):
+                await until(lambda: not store.journal.unpublished(1))
+            with running_app(tmp_path / f"{role}.db") as restored:
+                await read_journal(users[role], restored.parts.catching_up)
+                assert restored.store.runs.state("default", role) == "forgotten"
 
 
 async def test_a_consumer_that_may_not_join_its_group_exits_with_the_cause(secured):

@@ -6,6 +6,7 @@ from typing import Self
 from awmd.cli.settings import Settings
 from awmd.core.model.tokens import Token
 from awmd.llm.client import ModelClient
+from awmd.pipeline.catching_up import CatchingUp
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.embeddings import Embeddings
 from awmd.pipeline.induce import Inducer
@@ -25,6 +26,7 @@ class Parts:
         self.store = settings.open_store()
         self.model = ModelClient(settings, self.store.budget.spend)
         self.editor = Editor(self.store, settings)
+        self.catching_up = CatchingUp(self.editor, settings)
 
     async def __aenter__(self) -> Self:
         return self

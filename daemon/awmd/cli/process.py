@@ -6,7 +6,6 @@ import signal
 import socket
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import AsyncExitStack, contextmanager
-from functools import partial
 from typing import Any
 
 import uvicorn
@@ -15,12 +14,12 @@ from fastapi import FastAPI
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
 from awmd.core.model.errors import AwmdError
-from awmd.pipeline.gaps import lacking
 from awmd.pipeline.probe import run_prober
 from awmd.pipeline.upkeep import keep_ending_trials, keep_pruning
 from awmd.stream.consume import together
 from awmd.stream.dead_letters import DeadLetters
 from awmd.stream.intake import Intake
+from awmd.stream.journal import keep_publishing_journal, keep_reading_journal, read_journal_at_start
 from awmd.stream.roles import run_inducer, run_judge, run_outbox
 from awmd.telemetry.health import Health
 from awmd.web.app import create_app
@@ -77,6 +76,7 @@ async def _api(parts: Parts, health: Health, stack: AsyncExitStack) -> tuple[Fas
 
     settings = parts.settings
     if settings.kafka:
+        await read_journal_at_start(settings, parts.catching_up)
         services = parts.services(await stack.enter_async_context(Intake(settings)), DeadLetters(settings))
     else:
         services = parts.services(NoKafka(), NoKafka())
@@ -91,14 +91,15 @@ def _workers(parts: Parts, roles: Collection[str], health: Health) -> list[Job]:
         judge = parts.judge()
         jobs += [run_judge(settings, judge, health), judge.audit_forever()]
     if "inducer" in roles:
-        jobs += [run_inducer(settings, parts.inducer(), health, partial(lacking, parts.store, settings))]
+        jobs += [run_inducer(settings, parts.inducer(), health, parts.catching_up)]
         jobs += [parts.model_induction().run_forever()]
         jobs += [keep_ending_trials(parts.editor), keep_pruning(parts.editor, settings)]
     if "prober" in roles:
         jobs += [run_prober(parts.editor, settings, patterns=settings.redact_patterns)]
     # Either role can make a version, and each may be the only one running.
     if settings.kafka and ("inducer" in roles or "api" in roles):
-        jobs += [run_outbox(settings, parts.store)]
+        jobs += [run_outbox(settings, parts.store), keep_publishing_journal(settings, parts.store)]
+        jobs += [keep_reading_journal(settings, parts.catching_up)]
     return jobs
 
 

@@ -47,7 +47,7 @@ def disable(edit: Edit, id: str, cause: Cause) -> None:
     """Takes a workflow out of service until it is unblocked."""
     block(edit.site, served(edit.site, id), cause, whole=True)
     edit.site.publish({id: None}, _about(id, cause))
-    _take_out_of_canary(edit.site, cause)
+    take_out_of_canary(edit.site, cause)
 
 
 def reject(edit: Edit, id: str, cause: Cause) -> None:
@@ -55,7 +55,7 @@ def reject(edit: Edit, id: str, cause: Cause) -> None:
     workflow = edit.learner.admission.reject(id)
     block(edit.site, workflow, cause, whole=id not in edit.site.stable.workflows)
     edit.site.log(_about(id, cause))
-    _take_out_of_canary(edit.site, cause)
+    take_out_of_canary(edit.site, cause)
 
 
 def approve(edit: Edit, id: str, cause: Cause) -> None:
@@ -84,7 +84,7 @@ def _rests_on_a_failure(edit: Edit, workflow: Workflow) -> bool:
     return workflow.kind == "workflow" and not all(run.succeeded for run in behind)
 
 
-def _take_out_of_canary(site: Site, cause: Cause) -> None:
+def take_out_of_canary(site: Site, cause: Cause) -> None:
     """The canary may hold the steps that were just blocked under another id, and would bring them to all."""
     on_trial = site.stable.changes_to(site.canary.workflows) if site.canary else {}
     blocks = Blocks(site)

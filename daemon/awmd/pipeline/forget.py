@@ -1,10 +1,11 @@
 """Erases runs and what rests on them alone: the one exception to immutable versions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 
 from pydantic import BaseModel
+from sqlalchemy import Connection
 
 from awmd.core.admission.blocks import blocks_of
 from awmd.core.admission.own_hosts import hosts_visited
@@ -18,7 +19,7 @@ from awmd.core.site import tally
 from awmd.core.site.history import Cause, Snapshot, same
 from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit, Editor
-from awmd.store import events, forgettings, revisions
+from awmd.store import events, forgettings, journal, revisions
 from awmd.store import runs as stored_runs
 from awmd.store.database import in_chunks
 from awmd.store.sites import interrupt_writers
@@ -51,12 +52,13 @@ def forget(
         raise NotFound(f"there is no run {unknown[0]!r} in the namespace {namespace!r}")
     if not (selector.runs or dry_run):
         with store.database.write() as connection:
-            forgettings.add(connection, namespace, Forgetting.of(selector, cause.at))
+            forgettings.add(connection, namespace, forgetting := Forgetting.of(selector, cause.at))
+            journal.add(connection, journal.Entry.of(namespace, cause, forgetting=forgetting))
             interrupt_writers(connection, namespace)
     if expired and not dry_run:
         # Nothing of them is left, but their ids would be dropped in time.
         with store.database.write() as connection:
-            stored_runs.erase(connection, namespace, expired, "forgotten")
+            _erase(connection, namespace, expired, cause)
     results = []
     for name, verdicts in sorted(store.runs.select(namespace, selector).items()):
         with suppress(_DryRun), editor.edit(namespace, name) as edit:
@@ -76,7 +78,7 @@ def _forget_on_site(
     for id in run_ids:
         tally.recount(site, verdicts[id], None)
     hosts = _hosts_of(edit, run_ids)
-    stored_runs.erase(edit.connection, site.namespace, run_ids, "forgotten")
+    _erase(edit.connection, site.namespace, run_ids, cause)
     affected = learner.retract(run_ids)
     learner.hosts.erase({host for host in hosts & learner.hosts.noted if not _is_still_visited(edit, host)})
     learner.admission.erase(run_ids, hosts)
@@ -84,6 +86,7 @@ def _forget_on_site(
     tainted = _tainted(edit, run_ids)
     replacements = {revision: _replacement(edit, old, run_ids) for revision, old in tainted.items()}
     revisions.rewrite(editor.store.database, edit.connection, edit.site_id, replacements)
+    journal.rewrite(edit.connection, site.namespace, site.name, replacements)
     editor.store.sites.note_erasure(edit.connection, edit.site_id)
     _rewrite_in_memory(site, replacements)
     _rewrite_orphans(edit, affected)
@@ -108,6 +111,12 @@ def _forget_on_site(
         workflows_rebuilt=sorted(id for id, workflow in changes.items() if workflow),
         revisions_erased=len(erased),
     )
+
+
+def _erase(connection: Connection, namespace: str, run_ids: Collection[str], cause: Cause) -> None:
+    stored_runs.erase(connection, namespace, run_ids, "forgotten")
+    for chunk in in_chunks(sorted(run_ids)):
+        journal.add(connection, journal.Entry.of(namespace, cause, forgotten_runs=chunk))
 
 
 def _hosts_of(edit: Edit, run_ids: set[str]) -> set[str]:
@@ -142,14 +151,17 @@ def _replacement(edit: Edit, old: Workflow, forgotten: set[str]) -> Workflow | N
         return old
     sources = revisions.sources(edit.connection, edit.site_id, [old.revision])[old.revision]
     remaining = set(sources) - forgotten
-    if old.origin in ("operator", "import"):
-        new = old if remaining else None
-    else:
-        runs = stored_runs.read(edit.connection, edit.site.namespace, remaining, with_pages=True).values()
-        new = _induced_again(old, runs, edit.learner.options)
-    if new:
+    if new := rebuilt(edit, old, remaining):
         edit.site.credit(new, {*remaining, *edit.site.new_sources.get(new.revision, ())})
     return new
+
+
+def rebuilt(edit: Edit, old: Workflow, remaining: Collection[str]) -> Workflow | None:
+    """What these of its runs alone would have made of it."""
+    if old.origin in ("operator", "import"):
+        return old if remaining else None
+    runs = stored_runs.read(edit.connection, edit.site.namespace, remaining, with_pages=True).values()
+    return _induced_again(old, runs, edit.learner.options)
 
 
 def _induced_again(old: Workflow, runs: Iterable[JudgedRun], options: InductionOptions) -> Workflow | None:

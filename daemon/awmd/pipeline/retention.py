@@ -63,6 +63,7 @@ def prune(editor: Editor, options: RetentionOptions, now: datetime) -> Pruned:
             pruned.defects.append(f"{namespace}/{name} was not pruned: {error}")
     expiry.remove_orphaned_pages(database)
     pruned.run_ids = expiry.remove_run_ids(database, now - timedelta(options.keep_run_ids_days))
+    editor.store.journal.remove_before(now - timedelta(options.keep_run_ids_days))
     pruned.events = expiry.remove_events(database, now - timedelta(options.keep_events_days))
     return pruned
 

@@ -1,6 +1,6 @@
 """What an operator does to a site's versions: roll back, promote, unblock, and set its policy."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from awmd.core.admission.admission import make_due
@@ -20,7 +20,7 @@ from awmd.store import versions
 
 def roll_back(edit: Edit, to: int, cause: Cause, seen: int | None = None) -> int:
     """Serves that version's workflows again, unless they are served. Gives how many revisions it blocked."""
-    site, candidates = edit.site, candidates_of(edit.site)
+    site = edit.site
     target = versions.snapshot(edit.connection, edit.site_id, to, site.stable.workflows.values())
     if not site.canary and not site.stable.changes_to(target.workflows):
         return 0
@@ -30,13 +30,18 @@ def roll_back(edit: Edit, to: int, cause: Cause, seen: int | None = None) -> int
         block(site, workflow, cause, whole=workflow.id not in target.workflows)
     restored = list(filter(None, site.stable.changes_to(target.workflows).values()))
     lift_for(site, restored)
-    for workflow in restored:
-        # A withdrawal that is still due would undo the rollback.
-        if (candidate := candidates.get(workflow.id)) and candidate.workflow is None:
-            del candidates[workflow.id]
+    drop_withdrawals(site, restored)
     details = {"to": to, "from": site.stable.version, "blocked": len(removed)}
     site.restore(target.workflows, replace(cause, details=details))
     return len(removed)
+
+
+def drop_withdrawals(site: Site, restored: Iterable[Workflow]) -> None:
+    """A withdrawal that is still due would undo the rollback."""
+    candidates = candidates_of(site)
+    for workflow in restored:
+        if (candidate := candidates.get(workflow.id)) and candidate.workflow is None:
+            del candidates[workflow.id]
 
 
 def taken_out(target: Snapshot, stable: Snapshot, canary: Snapshot | None) -> list[Workflow]:
@@ -81,7 +86,7 @@ def unblock(edit: Edit, wanted: Collection[str] | None, cause: Cause) -> int:
     own = {one.id: one for one in lifted.values() if one.curated and one.id not in theirs}
     site.publish(own, cause)
     lift_for(site, own.values())
-    _reconsider(edit, cause)
+    reconsider(edit, cause)
     return len(lifted) + len(unreadable)
 
 
@@ -91,7 +96,7 @@ def set_policy(edit: Edit, changes: Policy, cause: Cause) -> None:
     site.policy = Policy.model_validate(site.policy.model_dump() | changes.model_dump(exclude_unset=True))
     given = changes.model_dump(mode="json", exclude_unset=True)
     site.log(replace(cause, details=given))
-    _reconsider(edit, replace(cause, kind="learned", reason="released after a change of policy"))
+    reconsider(edit, replace(cause, kind="learned", reason="released after a change of policy"))
 
 
 def switch_replay(edit: Edit, workflow_id: str | None, cause: Cause, *, on: bool) -> None:
@@ -111,6 +116,6 @@ def _check_unmoved(site: Site, seen: int | None) -> None:
         raise Conflict(f"the newest version is {site.head.version} and not {seen}, so nothing was changed")
 
 
-def _reconsider(edit: Edit, cause: Cause) -> None:
+def reconsider(edit: Edit, cause: Cause) -> None:
     make_due(edit.site)
     edit.reconsider = cause

@@ -63,7 +63,9 @@ def _copy(source: Database, target: Database) -> None:
             if any(writing.execute(select(table).limit(1)).first() for table in metadata.sorted_tables):
                 raise Invalid(f"{target.name} is not empty: restore into a new database or file")
             for table in metadata.sorted_tables:
-                # A store that has not been migrated yet lacks some columns.
+                # A store that has not been migrated yet lacks some tables and columns.
+                if not inspect(reading).has_table(table.name):
+                    continue
                 present = [table.c[column["name"]] for column in inspect(reading).get_columns(table.name)]
                 rows = reading.execute(select(*present).execution_options(yield_per=_ROWS_AT_ONCE))
                 for chunk in rows.mappings().partitions():

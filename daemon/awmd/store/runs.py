@@ -94,13 +94,25 @@ class Runs:
             rows = connection.execute(query.order_by(runs.c.received_at.desc()).limit(limit)).all()
         return [RunPoint(*row) for row in reversed(rows)]
 
-    def hold_verdict(self, namespace: str, id: str, verdict: Verdict, at: datetime) -> bool:
+    def hold_verdict(
+        self, connection: Connection, namespace: str, id: str, verdict: Verdict, at: datetime
+    ) -> bool:
         """Keeps a verdict for a run that has not come yet. False if the run has come."""
         row = {"namespace": namespace, "id": id, "state": "awaited", "received_at": at}
+        connection.execute(delete(runs).filter_by(namespace=namespace, id=id, state="awaited"))
+        held = self._database.insert(runs).on_conflict_do_nothing().returning(runs.c.id)
+        return connection.scalar(held, row | {"body": verdict.model_dump_json()}) is not None
+
+    def forget_ahead(self, namespace: str, ids: Collection[str], at: datetime) -> None:
+        """Those of them that have not come yet are dropped when they do."""
+        upsert = self._database.insert(runs).on_conflict_do_update(
+            index_elements=list(runs.primary_key),
+            set_={"state": "forgotten", "body": None},
+            where=runs.c.state == "awaited",
+        )
+        rows = [{"namespace": namespace, "id": id, "state": "forgotten", "received_at": at} for id in ids]
         with self._database.write() as connection:
-            connection.execute(delete(runs).filter_by(namespace=namespace, id=id, state="awaited"))
-            held = self._database.insert(runs).on_conflict_do_nothing().returning(runs.c.id)
-            return connection.scalar(held, row | {"body": verdict.model_dump_json()}) is not None
+            connection.execute(upsert, rows)
 
     def select(self, namespace: str, selector: Selector) -> dict[str, dict[str, VerdictKind]]:
         """The verdict of each matching run, by site and id."""

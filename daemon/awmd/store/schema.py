@@ -18,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-FORMAT = "0002"
+FORMAT = "0003"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -162,6 +162,29 @@ events = Table(
     Index("events_by_namespace", "namespace", "position"),
     Index("events_by_site", "namespace", "site", "position"),
     Index("events_to_publish", "published", "position"),
+)
+
+# What operators did, on its way to Kafka or back from it.
+journal = Table(
+    "journal",
+    metadata,
+    Column("position", Serial, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("namespace", Text, nullable=False),
+    Column("site", Text),
+    Column("at", Moment, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("body", Text),
+    Index("journal_by_id", "id", unique=True),
+    Index("journal_by_state", "state", "position"),
+)
+
+positions = Table(
+    "positions",
+    metadata,
+    Column("topic", Text, primary_key=True),
+    Column("partition", Integer, primary_key=True),
+    Column("next_offset", BigInteger, nullable=False),
 )
 
 aliases = Table(

@@ -5,7 +5,9 @@ from awmd.store.aliases import Aliases
 from awmd.store.budget import Budget
 from awmd.store.database import Database
 from awmd.store.events import Events
+from awmd.store.journal import Journal
 from awmd.store.migrate import is_current, migrate
+from awmd.store.positions import Positions
 from awmd.store.runs import Runs
 from awmd.store.sites import Sites
 from awmd.store.tokens import Tokens
@@ -24,6 +26,8 @@ class Store:
         self.versions = Versions(database)
         self.runs = Runs(database)
         self.events = Events(database)
+        self.journal = Journal(database)
+        self.positions = Positions(database)
         self.aliases = Aliases(database)
         self.tokens = Tokens(database)
         self.budget = Budget(database)

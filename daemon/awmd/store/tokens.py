@@ -7,7 +7,7 @@ from sqlalchemy import insert, select, update
 from awmd.core.model.errors import Conflict, Invalid
 from awmd.core.model.tokens import Token
 from awmd.core.site.history import Event
-from awmd.store import events
+from awmd.store import events, journal
 from awmd.store.database import Database
 from awmd.store.schema import tokens
 
@@ -33,7 +33,9 @@ class Tokens:
                 f"the name {token.name!r} is taken: the audit log needs each to be unique"
             ) from None
 
-    def revise(self, token: Token, log: Sequence[Event]) -> None:
+    def revise(self, token: Token, log: Sequence[Event], entry: journal.Entry | None = None) -> None:
         with self._database.write() as connection:
             connection.execute(update(tokens).filter_by(name=token.name).values(body=token.model_dump_json()))
             events.append(connection, log)
+            if entry:
+                journal.add(connection, entry)

@@ -13,6 +13,7 @@ from faust.types import Message
 
 from awmd.core.model.errors import AwmdError, Invalid
 from awmd.stream import letters
+from awmd.stream.bookmarks import Bookmarks
 from awmd.stream.connection import Connection, close_quietly
 from awmd.stream.progress import Progress
 from awmd.stream.publisher import Publisher
@@ -39,9 +40,10 @@ class Consumer:
         limits: Limits,
         *,
         redact: letters.Redact | None = None,
+        bookmarks: Bookmarks | None = None,
     ) -> None:
         """`redact` is for the dead letters of a topic that others write to."""
-        self._redact = redact
+        self._redact, self._bookmarks = redact, bookmarks
         self._connection, self._publisher, self._stage, self._limits = connection, publisher, stage, limits
         self.progress = Progress(stage.name)
         self._failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
@@ -61,7 +63,7 @@ class Consumer:
         metrics.RETRIES.labels(self._stage.name)
         member = await self.progress.insist(self._connect)
         drain_seconds = self._connection.options.kafka_drain_seconds
-        app = StageApp(self._stage, member, self._limits, drain_seconds)
+        app = StageApp(self._stage, member, self._limits, drain_seconds, self.progress, self._bookmarks)
         self._add_agent(app, handle)
         starting = asyncio.create_task(app.start())
         try:

@@ -20,7 +20,7 @@ def expiries(options: KafkaOptions, now: datetime) -> tuple[datetime | None, dat
     """Of runs, and of events. None where a topic keeps them for ever. Blocks."""
     topics = Topics.of(options)
     runs = (topics.runs, topics.awaiting_model, topics.judged, topics.dead_letters)
-    events = (topics.releases,)
+    events = (topics.releases, topics.journal)
     real = asyncio.run(_real_settings(options, (*runs, *events))) if options.kafka else {}
 
     def latest(these: tuple[Topic, ...]) -> datetime | None:

@@ -34,7 +34,9 @@ class KafkaOptions(BaseModel):
     dead_letters_topic_hours: Hours = Field(72, description="How long Kafka keeps dead letters.")
     awaiting_model_topic_hours: Hours = Field(168, description="How long a run can wait for the model.")
     judged_topic_hours: Hours = Field(168, description="How long Kafka keeps judged runs.")
-    releases_topic_hours: Hours = Field(720, description="How long Kafka keeps release events.")
+    releases_topic_hours: Hours = Field(
+        720, description="How long Kafka keeps release events, and the journal."
+    )
 
     kafka_tls: bool = Field(False, description="Connect with TLS. Implied by a CA or certificate file.")
     kafka_ca_file: Path | None = Field(None, description="PEM file of authorities. Unset: the system's.")

@@ -1,31 +1,21 @@
-"""Runs that the inducers have finished and the store lacks, as after a restore."""
+"""Runs that the inducers have finished and the store lacks, found by looking up each one."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import suppress
 
-import structlog
 from aiokafka import TopicPartition
 from pydantic import ValidationError
 
-from awmd.core.model.errors import Transient
 from awmd.core.model.evidence import JudgedRun
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.options import KafkaOptions
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Topics, site_key
-from awmd.telemetry import metrics
-
-log = structlog.get_logger()
 
 # Gives those of the runs that the store should have and does not. It blocks.
 Lacking = Callable[[Sequence[JudgedRun]], list[JudgedRun]]
 
-STORE_IS_BEHIND = "the store lacks runs that the inducers have finished, as after a restore"
-LOOK_EVERY_SECONDS = 60.0
-# One alone may be a dead letter.
-_LATEST = 2
 _BATCH = 500
 
 
@@ -47,38 +37,6 @@ async def rewind(options: KafkaOptions, lacking: Lacking, *, dry_run: bool = Fal
                 if missing and not dry_run:
                     await publisher.send(topic, [judged_record(run) for run in missing])
     return len(held), sent
-
-
-async def latest_lacking(options: KafkaOptions, lacking: Lacking) -> list[JudgedRun]:
-    """A quick look at each partition's latest finished runs. Empty if the store has kept up."""
-    missing = []
-    async with Cluster.open(Connection(options)) as cluster:
-        for partition, offsets in (await _finished(cluster, options)).items():
-            latest = [run async for run in _runs(cluster, partition, offsets[-_LATEST:])]
-            if len(latest) == _LATEST == len(await asyncio.to_thread(lacking, latest)):
-                missing += latest
-    return missing
-
-
-class StoreWatch:
-    """Remembers what it has missed, because new runs soon cover the gap."""
-
-    def __init__(self, options: KafkaOptions, lacking: Lacking) -> None:
-        self._options, self._lacking = options, lacking
-        self._missing: list[JudgedRun] = []
-
-    async def look(self) -> None:
-        with suppress(Transient):
-            still = await asyncio.to_thread(self._lacking, self._missing)
-            self._missing = still or await latest_lacking(self._options, self._lacking)
-            metrics.STORE_BEHIND.set(bool(self._missing))
-            if self._missing:
-                log.error(STORE_IS_BEHIND, remedy="run `awmd rewind`")
-
-    async def keep_looking(self) -> None:
-        while True:
-            await asyncio.sleep(LOOK_EVERY_SECONDS)
-            await self.look()
 
 
 def judged_record(run: JudgedRun) -> Record:

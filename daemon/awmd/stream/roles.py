@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from faust.types import Message
@@ -23,14 +24,16 @@ from awmd.stream.intake import REDACTED
 from awmd.stream.options import KafkaOptions
 from awmd.stream.progress import Progress
 from awmd.stream.publisher import Publisher, Record
-from awmd.stream.rewind import Lacking, StoreWatch, judged_record
+from awmd.stream.rewind import judged_record
 from awmd.stream.site_queues import SiteQueues
+from awmd.stream.store_watch import StoreWatch
 from awmd.stream.topics import Topic, Topics, site_key
 from awmd.stream.window import Limits
 from awmd.telemetry import metrics
 from awmd.telemetry.health import Health
 
 if TYPE_CHECKING:
+    from awmd.pipeline.catching_up import CatchingUp
     from awmd.pipeline.induce import Inducer
     from awmd.store.store import Store
 
@@ -58,22 +61,29 @@ async def run_judge(options: KafkaOptions, judge: Judge, health: Health) -> None
 
 
 async def run_inducer(
-    options: KafkaOptions, inducer: "Inducer", health: Health, lacking: Lacking = lambda runs: []
+    options: KafkaOptions, inducer: "Inducer", health: Health, catching_up: "CatchingUp | None" = None
 ) -> None:
-    connection, topics, watch = Connection(options), Topics.of(options), StoreWatch(options, lacking)
+    connection, topics = Connection(options), Topics.of(options)
+    watch = StoreWatch(options, catching_up) if catching_up else None
+    work = partial(watch.learn, inducer) if watch else inducer.learn
 
     async def learn(runs: Sequence[JudgedRun]) -> None:
-        await consumer.progress.insist(lambda: asyncio.wrap_future(thread.submit(inducer.learn, runs)))
+        await consumer.progress.insist(lambda: asyncio.wrap_future(thread.submit(work, runs)))
 
     async def handle(message: Message) -> None:
         await queues.learn(_decode(JudgedRun, message))
 
     async with Publisher(connection, [topics.judged, topics.dead_letters]) as publisher:
-        consumer = Consumer(connection, publisher, topics.stages["inducer"], INDUCER_LIMITS)
+        bookmarks = watch.bookmarks if watch else None
+        consumer = Consumer(
+            connection, publisher, topics.stages["inducer"], INDUCER_LIMITS, bookmarks=bookmarks
+        )
+        if watch:
+            health.readiness["inducer"] = lambda: consumer.progress.waiting_for or "reading the journal"
+            await consumer.progress.insist(watch.begin)
+            health.readiness["catching up"] = watch.not_ready
         with _thread("inducer") as thread, closing(SiteQueues(learn)) as queues:
-            health.readiness["inducer"] = lambda: "comparing the store with Kafka"
-            await watch.look()
-            await together(consumer.run(handle, health), watch.keep_looking())
+            await together(consumer.run(handle, health), *([watch.keep_looking()] if watch else []))
 
 
 async def run_outbox(options: KafkaOptions, store: "Store") -> None:

@@ -45,6 +45,7 @@ class Topics:
     judged: Topic
     releases: Topic
     dead_letters: Topic
+    journal: Topic
 
     @classmethod
     def of(cls, options: KafkaOptions) -> Self:
@@ -56,12 +57,13 @@ class Topics:
             judged=Topic(f"{prefix}.judged", options.judged_topic_hours),
             releases=Topic(f"{prefix}.releases", options.releases_topic_hours),
             dead_letters=Topic(f"{prefix}.dead-letters", options.dead_letters_topic_hours),
+            journal=Topic(f"{prefix}.journal", options.releases_topic_hours),
         )
 
     @property
     def required(self) -> tuple[Topic, ...]:
         """Those that are needed with no model."""
-        return self.runs, self.judged, self.releases, self.dead_letters
+        return self.runs, self.judged, self.releases, self.dead_letters, self.journal
 
     @property
     def stages(self) -> dict[str, Stage]:

@@ -21,7 +21,10 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from mode import Service
 
+from awmd.core.model.errors import Transient
+from awmd.stream.bookmarks import Bookmarks
 from awmd.stream.connection import Connection
+from awmd.stream.progress import Progress
 from awmd.stream.topics import Stage
 from awmd.stream.window import Limits, Window
 
@@ -79,7 +82,16 @@ class StageApp(faust.App):
     logger = _FAUST_LOG
     consumer: "WindowedConsumer"
 
-    def __init__(self, stage: Stage, member: AIOKafkaConsumer, limits: Limits, drain_seconds: float) -> None:
+    def __init__(
+        self,
+        stage: Stage,
+        member: AIOKafkaConsumer,
+        limits: Limits,
+        drain_seconds: float,
+        progress: Progress,
+        bookmarks: Bookmarks | None,
+    ) -> None:
+        self.progress, self.bookmarks = progress, bookmarks
         self.member, self.limits, self.drain_seconds = member, limits, drain_seconds
         super().__init__(
             stage.group,
@@ -120,6 +132,8 @@ class WindowedConsumer(driver.Consumer):
         self.fetched = 0
         # Whether it has ever had its share of the partitions, be that none.
         self.assigned = False
+        # Whether this assignment stands at its first offsets. Until then it neither fetches nor commits.
+        self.placed = False
         self._committed: dict[TP, int] | None = None
         self._committing = asyncio.Lock()
 
@@ -159,9 +173,37 @@ class WindowedConsumer(driver.Consumer):
 
     async def _drain_messages(self, fetcher: Any) -> None:
         while not fetcher.should_stop:
-            await self._fetch_one()
+            await (self._fetch_one() if self.placed or not self.window.open else self._place())
             if self.fetched % YIELD_EVERY == 0:
                 await asyncio.sleep(0)
+
+    async def _place(self) -> None:
+        window, member, bookmarks = self.window, self.app.member, self.app.bookmarks
+        partitions = [TopicPartition(*partition) for partition in window.partitions]
+
+        async def starts(bookmarks: Bookmarks) -> dict[int, int]:
+            try:
+                firsts, ends = (
+                    await member.beginning_offsets(partitions),
+                    await member.end_offsets(partitions),
+                )
+                committed = {one.partition: await member.committed(one) for one in partitions}
+            except KafkaError as error:
+                if not error.retriable:
+                    raise
+                raise Transient(f"Kafka does not tell its offsets: {error}") from error
+            return await bookmarks.starts(
+                committed, {one.partition: range(firsts[one], ends[one]) for one in partitions}
+            )
+
+        if not (partitions and bookmarks):
+            self.placed = True
+            return
+        offsets = await self.app.progress.insist(lambda: starts(bookmarks))
+        if window.open:
+            for partition in partitions:
+                member.seek(partition, offsets[partition.partition])
+            self.placed = True
 
     async def _fetch_one(self) -> None:
         """One at a time, because a compressed fetch can hold any number of bytes."""
@@ -193,12 +235,16 @@ class WindowedConsumer(driver.Consumer):
             return False
 
     async def _commit_safe_offsets(self) -> bool:
-        window, committed = self.window, self._committed
+        if not self.placed:
+            return False
+        window, committed, bookmarks = self.window, self._committed, self.app.bookmarks
         positions = await self.positions()
         if committed is None or committed is not self._committed:
             return False
         safe = {partition: window.safe_offset(partition, at) for partition, at in positions.items()}
         news = {partition: offset for partition, offset in safe.items() if offset != committed.get(partition)}
+        if news and bookmarks and not await bookmarks.save({one.partition: at for one, at in news.items()}):
+            return False
         if news:
             await self.app.member.commit({TopicPartition(*partition): at for partition, at in news.items()})
             committed.update(news)
@@ -206,7 +252,7 @@ class WindowedConsumer(driver.Consumer):
 
     def take(self, partitions: set[TP]) -> None:
         self.window, self._committed = Window(partitions, self.app.limits), {}
-        self.assigned = True
+        self.assigned, self.placed = True, not self.app.bookmarks
 
     async def give_up(self, drain_seconds: float) -> None:
         """Finishes what it can of the window, and commits for the last time in this assignment."""

@@ -27,7 +27,7 @@ class Watchdog:
         self._connection, self._stage, self._progress, self._patient = connection, stage, progress, patient
         self._app: StageApp | None = None
         self._kafka_fault: str | None = None
-        self._has_heard = False
+        self._has_heard = self._has_begun = False
         options = connection.options
         self._stuck_after = STUCK_SECONDS + 2 * (options.kafka_session_seconds + options.kafka_drain_seconds)
 
@@ -35,7 +35,8 @@ class Watchdog:
         # A rebalance or a model outage is no reason to take a process out of service.
         joined = self._app is not None and self._app.consumer.assigned
         waiting_for = None if self._patient and joined else self._progress.waiting_for
-        return self._kafka_fault or waiting_for or (None if joined else "joining its consumer group")
+        self._has_begun |= self._app is not None and joined and self._app.consumer.placed
+        return self._kafka_fault or waiting_for or (None if self._has_begun else "joining its consumer group")
 
     def not_alive(self) -> str | None:
         silent = min(
@@ -82,6 +83,8 @@ class Watchdog:
 async def _fault(app: StageApp, backlog: dict[TopicPartition, range]) -> str | None:
     if app.rebalancing or not app.consumer.assigned:
         return "been joining its group"
+    if not app.consumer.placed:  # It waits for the store or for Kafka, and says so.
+        return None
     positions = await app.consumer.positions()
     for partition in app.consumer.window.with_room():
         unread = backlog.get(TopicPartition(*partition))

@@ -30,7 +30,7 @@ RUN_TO_SERVED_SECONDS = Histogram(
 )
 
 CONSUMER_LAG = Gauge("awmd_consumer_lag", "Messages that a consumer group has yet to commit.", ["stage"])
-STORE_BEHIND = Gauge("awmd_store_behind", "1 while the store lacks runs that the inducers have finished.")
+STORE_BEHIND = Gauge("awmd_store_behind", "1 while this inducer's store is catching up from Kafka.")
 CONSUMED = Counter("awmd_consumed_total", "Messages that a stage finished.", ["stage"])
 CONSUMER_STALLED_SECONDS = Gauge(
     "awmd_consumer_stalled_seconds", "How long this consumer has had work and finished none.", ["stage"]

@@ -17,6 +17,7 @@ from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause, Snapshot
 from awmd.core.text.redaction import redact_text
 from awmd.pipeline.editing import Edit
+from awmd.pipeline.operator_edits import operator_edit
 from awmd.store.sites import SiteRow
 from awmd.web.gate import bearer_of
 from awmd.web.services import Services
@@ -50,7 +51,9 @@ class Caller:
 
     @contextmanager
     def edit(self, name: str, *, create: bool = False) -> Iterator[Edit]:
-        with self.services.editor.edit(self.namespace, self._through_aliases(name), create=create) as edit:
+        with operator_edit(
+            self.services.editor, self.namespace, self._through_aliases(name), create=create
+        ) as edit:
             yield edit
 
     def _through_aliases(self, name: str) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import closing, suppress
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from awmd.cli import remote
@@ -73,10 +72,9 @@ async def _store(settings: "Settings") -> AsyncIterator[Result]:
 
 
 async def _kafka(settings: "Settings") -> AsyncIterator[Result]:
-    from awmd.pipeline.gaps import lacking
     from awmd.stream.broker import local_address
     from awmd.stream.diagnosis import diagnose
-    from awmd.stream.rewind import STORE_IS_BEHIND, latest_lacking
+    from awmd.stream.store_watch import is_store_behind
 
     servers = settings.kafka or local_address(settings.dir)
     if not servers:
@@ -91,8 +89,11 @@ async def _kafka(settings: "Settings") -> AsyncIterator[Result]:
         yield Result("ok", "Kafka", f"{servers} answers, and its topics and consumer groups are in order")
     # What keeps it from looking has been reported above.
     with suppress(AwmdError, OSError), closing(settings.open_store()) as store:
-        if await latest_lacking(settings, partial(lacking, store, settings)):
-            yield Result("error", "store", f"{STORE_IS_BEHIND}. To mend it: run `awmd rewind`")
+        if await is_store_behind(settings, store):
+            problem = "the store is behind Kafka, as after a restore"
+            yield Result(
+                "error", "store", f"{problem}. To mend it: start the inducers on it, and they catch up"
+            )
 
 
 async def _model(settings: "Settings") -> AsyncIterator[Result]:

@@ -43,19 +43,24 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup, or any SQLite s
 
     with closing(Database(_settings().store_location)) as database:
         backup.restore(file, database)
-        say(f"Restored {file} into {database.name}. `awmd rewind` brings back the runs that came later.")
+        say(f"Restored {file} into {database.name}. A daemon that starts on it catches up from Kafka.")
 
 
 def rewind(dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False) -> None:
-    """After a restore: have the inducers learn the runs that Kafka still holds and AWMD_STORE lacks."""
+    """Look up in AWMD_STORE each run that Kafka holds, and have the inducers learn those that it lacks."""
+    from awmd.pipeline.catching_up import CatchingUp
+    from awmd.pipeline.editing import Editor
     from awmd.pipeline.gaps import lacking
     from awmd.stream import rewind
+    from awmd.stream.journal import read_journal
     from awmd.telemetry import logs
 
     settings = _settings(log_level="error")
     logs.configure(settings)
     kafka = settings.with_local_kafka()
     with closing(settings.open_store()) as store:
+        if not dry_run:  # Or forgotten runs would be written to Kafka again.
+            asyncio.run(read_journal(kafka, CatchingUp(Editor(store, settings), settings)))
         held, missing = asyncio.run(rewind.rewind(kafka, partial(lacking, store, settings), dry_run=dry_run))
     say(f"Kafka holds {counted(held, 'finished run')}, and the store lacks {missing:,} of them.")
     if missing and not dry_run:

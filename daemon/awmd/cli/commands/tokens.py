@@ -81,13 +81,17 @@ def list_tokens(as_json: AsJson = False) -> None:
 @commands.command()
 def revoke(name: str) -> None:
     """Revoke a token. Every replica refuses it within a second."""
+    from awmd.store.journal import Entry
+
     with closing(_store()) as store:
         token = next((token for token in store.tokens.by_digest().values() if token.name == name), None)
         if not token:
             raise NotFound(f"there is no token {name!r} in {store.database.name}")
         if not token.revoked_at:
             revoked = token.model_copy(update={"revoked_at": datetime.now(UTC)})
-            store.tokens.revise(revoked, _log(token, "token_revoked"))
+            log = _log(token, "token_revoked")
+            why = log[0].model_dump(include={"namespace", "kind", "reason", "actor", "at"})
+            store.tokens.revise(revoked, log, Entry(revoked_token=name, **why))
     say(f"Revoked {name}.")
 
 

@@ -65,6 +65,20 @@ def test_a_field_that_is_added_to_runs_is_covered():
     assert redact_run(run).run.notes == ({"paid": "[redacted:card]", "password": "[redacted:password]"},)
 
 
+def test_recorded_writes_lose_their_secrets_as_they_would_in_the_judge():
+    sent = [
+        {"name": "user[password]", "value": "swordfish"},
+        {"name": "note", "value": CARD, "kind": "entry"},
+    ]
+    evidence = {"writes": [{"method": "POST", "fields": sent, "status": 200}], "said": [["line", CARD]]}
+    run = reported(click("Pay", evidence=evidence))
+
+    clean = redact_run(run).run
+
+    assert b"swordfish" not in clean.to_json() and b"4111" not in clean.to_json()
+    assert Distiller(clean, is_redacted=True).distil("shop", NOW, PASSED) == distil(run, "shop", NOW, PASSED)
+
+
 def test_a_run_keeps_its_id_its_user_and_its_limits():
     goal = ("x " * MAX_GOAL_CHARS)[: MAX_GOAL_CHARS - 8] + " a@bc.de"
     run = reported(goal=goal, user="ann@mail.example", inputs={"to": [goal]})

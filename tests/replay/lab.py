@@ -10,7 +10,8 @@ from awmd_client.playwright import Recorder
 
 PRELUDE = """<!doctype html><meta charset=utf-8><script>
 const Q = new URLSearchParams(location.search);
-const say = (text, role = "status") => document.body.insertAdjacentHTML("beforeend", `<p role=${role}>${text}</p>`);
+const say = (text, role = "status") =>
+  document.body.insertAdjacentHTML("beforeend", `<p role=${role}>${text}</p>`);
 const post = (path, data, method = "POST") =>
   fetch(path, {method, headers: {"Content-Type": "application/json"}, body: JSON.stringify(data)});
 const save = (...given) => post(...given).then(() => say("Saved"));

@@ -77,8 +77,10 @@ def test_no_cookie_token_or_password_leaves_the_client(lab, tmp_path):
         <input type=password name=a aria-label=Geheim><input type=password name=b value={filled} hidden>
         <input type=hidden name=csrf value={named}><input type=hidden name=x value={opaque}>
         <input type=hidden name=y value={cookie}><input type=hidden name=z value={meta}></form>
-        <a href="/out?_wpnonce={in_address}">Sign out</a><button id=go onclick="fetch('/in?_wpnonce={in_address}', {{
-            method: 'POST', headers: {{Authorization: 'Bearer {bearer}'}}, body: new URLSearchParams(new FormData(f))}})">Go</button>"""
+        <a href="/out?_wpnonce={in_address}">Sign out</a>
+        <button id=go onclick="fetch('/in?_wpnonce={in_address}', {{
+            method: 'POST', headers: {{Authorization: 'Bearer {bearer}'}},
+            body: new URLSearchParams(new FormData(f))}})">Go</button>"""
     }
     with Stand() as stand, Client(stand.url, spool=tmp_path / "own", timeout=60) as client:
         lab.page.goto(lab.site.url)

@@ -2,8 +2,10 @@
 
 import pytest
 
-FORM = """<form method=post action=/codes><label>Code <input id=code name=code></label><button id=go>Add</button></form>
-<script>code.oninput = () => onbeforeunload = (event) => event.preventDefault(); go.onclick = () => onbeforeunload = null</script>"""
+FORM = """<form method=post action=/codes><label>Code <input id=code name=code></label>
+<button id=go>Add</button></form>
+<script>code.oninput = () => onbeforeunload = (event) => event.preventDefault();
+go.onclick = () => onbeforeunload = null</script>"""
 SCRIPT = """<label>Code <input id=code></label><button id=go>Add</button><script>go.onclick = () => {
   setTimeout(() => post('/codes', {code: code.value}), +Q.get('delay')); say('Saved') }</script>"""
 SIGN_IN = "<h1>Welcome</h1><input aria-label=Name><input type=password aria-label=Password>"
@@ -21,13 +23,15 @@ def redirect(to):
 
 
 def test_a_forms_refusal_comes_back_in_the_sites_words_and_costs_no_trust(lab):
-    done = lambda request: (
-        200,
-        "<div class=error>The order is paid already</div>"
-        if "no" in request.path
-        else "<div class=notice>Added</div>",
-        {},
-    )
+    def done(request):
+        return (
+            200,
+            "<div class=error>The order is paid already</div>"
+            if "no" in request.path
+            else "<div class=notice>Added</div>",
+            {},
+        )
+
     lab.site.pages = {"/": FORM, "/done": done, "/login": SIGN_IN}
     lab.site.answer = redirect("/done")
     teach_codes(lab)

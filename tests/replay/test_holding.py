@@ -10,7 +10,8 @@ from tests.replay.lab import agree
 FORM = "<label>Title <input id=title></label><button id=save>Save</button>"
 # With ?bad the page sends another title than was typed.
 TITLE = "const said = () => Q.has('bad') ? 'spam' : title.value;"
-WORKER = """const send = (event) => fetch('/note', {method: 'POST', body: JSON.stringify({title: event.data})});
+WORKER = """const send = (event) =>
+  fetch('/note', {method: 'POST', body: JSON.stringify({title: event.data})});
 onmessage = send; onconnect = (event) => event.ports[0].onmessage = send;"""
 SENDERS = {
     "fetch": "save.onclick = () => post('/note', {title: said()})",
@@ -22,7 +23,8 @@ SENDERS = {
         save.onclick = async () => (await navigator.serviceWorker.ready).active.postMessage(said())""",
     "frame of another site": """document.write(`<iframe src=//localhost:${location.port}/frame></iframe>`);
         save.onclick = () => frames[0].postMessage(said(), '*')""",
-    "pop-up": """document.write('<form id=out method=post action=/note target=_blank><input type=hidden name=title></form>');
+    "pop-up": """document.write(
+        '<form id=out method=post action=/note target=_blank><input type=hidden name=title></form>');
         save.onclick = () => { out.elements.title.value = said(); out.submit() }""",
 }
 
@@ -187,9 +189,11 @@ def test_writes_that_cannot_be_read_or_seen_are_not_replayed(lab, script):
 
 
 ORDER = """<h1>Order</h1><label>Item <input id=item></label><label>Count <input id=count></label>
-<label>Shelf <select id=shelf><option value=11>North<option value=12>South<option value=13>East</select></label>
+<label>Shelf <select id=shelf>
+  <option value=11>North<option value=12>South<option value=13>East</select></label>
 <button id=go>Order</button><script>go.onclick = () => {
-  const write = {path: ['shops', 'acme', 'orders'], body: {item: item.value, count: +count.value, shelf: +shelf.value,
+  const write = {path: ['shops', 'acme', 'orders'],
+    body: {item: item.value, count: +count.value, shelf: +shelf.value,
     gift: false, ship: {by: 'post', insured: true}, tags: ['web']}};
   (0, eval)(`(write) => { ${Q.get('change') || ''} }`)(write);
   save('/' + write.path.join('/'), write.body, write.method);

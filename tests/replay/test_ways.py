@@ -51,7 +51,8 @@ def test_two_successes_by_different_routes_are_enough_and_a_way_that_stops_gives
 def test_a_records_id_must_be_that_of_the_row_which_the_goal_names(lab, source):
     def row(name, id):
         link = f"href=#{id}" if source == "link" else "href=#"
-        return f"<td>{name}<td>7<td><a {link} onclick=\"save('/trees/' + ({id} + +Q.get('off')), {{}}, 'DELETE')\">Fell</a>"
+        fell = f"save('/trees/' + ({id} + +Q.get('off')), {{}}, 'DELETE')"
+        return f'<td>{name}<td>7<td><a {link} onclick="{fell}">Fell</a>'
 
     records = {"trees": [{"id": 10 + at, "name": name} for at, name in enumerate(NAMES)]}
     fetches = "<script>fetch('/api')</script>" * (source == "JSON")
@@ -75,7 +76,8 @@ def test_an_edit_may_leave_a_record_as_it_was_loaded_and_no_other_way(lab):
         soil = "sand" if name == "yew" else "clay"
         return (
             200,
-            f"""<form method=post><input type=hidden name=_method value=patch><input aria-label=Soil name=soil value={soil} id=soil>
+            f"""<form method=post><input type=hidden name=_method value=patch>
+            <input aria-label=Soil name=soil value={soil} id=soil>
         <input aria-label=Height name=height id=h value=1><button>Save</button></form>
         <script>if (localStorage.bad) h.oninput = () => soil.value = 'rock'</script>""",
             {},
@@ -103,10 +105,13 @@ def test_an_edit_may_leave_a_record_as_it_was_loaded_and_no_other_way(lab):
 
 TICKS = """<input id=filter aria-label=Filter><button id=go>Fell</button><script>
 const rows = () => [...document.querySelectorAll('tbody tr:not([hidden])')];
-filter.oninput = () => document.querySelectorAll('tbody tr').forEach((row) => row.hidden = !row.cells[1].innerText.includes(filter.value));
+filter.oninput = () => document.querySelectorAll('tbody tr')
+  .forEach((row) => row.hidden = !row.cells[1].innerText.includes(filter.value));
 all.onclick = () => rows().forEach((row) => row.querySelector('input').checked = all.checked);
-const ticked = () => rows().filter((row) => row.querySelector('input').checked).map((row) => row.cells[1].innerText).slice(+Q.get('drop'));
-go.onclick = () => Q.has('each') ? ticked().forEach((name) => save('/trees/' + name, {}, 'DELETE')) : save('/fell', {names: ticked()})</script>"""
+const ticked = () => rows().filter((row) => row.querySelector('input').checked)
+  .map((row) => row.cells[1].innerText).slice(+Q.get('drop'));
+go.onclick = () => Q.has('each') ? ticked().forEach((name) => save('/trees/' + name, {}, 'DELETE'))
+  : save('/fell', {names: ticked()})</script>"""
 
 
 def ticks(names=NAMES):
@@ -170,7 +175,8 @@ def test_select_all_takes_the_listed_rows_and_only_if_all_are_the_goals(lab):
 def test_the_goal_decides_a_tick_box(lab):
     lab.site.pages = {
         "/": """<label>Tree <input id=t></label><label><input type=checkbox id=w> Watering</label>
-        <button id=go onclick="save('/care', {tree: t.value, water: w.checked})">Save</button><script>w.checked = Q.has('on')</script>"""
+        <button id=go onclick="save('/care', {tree: t.value, water: w.checked})">Save</button>
+        <script>w.checked = Q.has('on')</script>"""
     }
     for state, name, at in (("on", "ash", "/"), ("off", "elm", "/?on")):
         lab.teach(
@@ -201,7 +207,8 @@ def test_an_option_that_carries_a_description_is_chosen_by_its_title(lab):
         for at, (name, text) in enumerate(roles.items())
     )
     lab.site.pages = {
-        "/": f"<div role=listbox>{options}</div><button id=go onclick=\"save('/me', {{role: role_}})\">Save</button>"
+        "/": f"<div role=listbox>{options}</div>"
+        f"<button id=go onclick=\"save('/me', {{role: role_}})\">Save</button>"
     }
     for role in ("Editor", "Guest Admin"):
         lab.teach(f"Make me {role}", ("click", f"[role=option]:has(div:text-is('{role}'))"), ("click", "#go"))
@@ -213,9 +220,10 @@ def test_an_option_that_carries_a_description_is_chosen_by_its_title(lab):
 def test_a_record_is_found_on_a_later_page_though_no_run_had_to_turn_one(lab):
     def page(request):
         number = int(request.path.partition("=")[2] or 0)
-        row = lambda name, _: (
-            f"<td>{name}<td><td><button onclick=\"save('/fell', {{tree: '{name}'}})\">Fell</button>"
-        )
+
+        def row(name, _):
+            return f"<td>{name}<td><td><button onclick=\"save('/fell', {{tree: '{name}'}})\">Fell</button>"
+
         return (
             200,
             table(row, NAMES[3 * number :][:3])
@@ -278,7 +286,8 @@ def test_a_question_is_answered_from_the_row_that_the_goal_names(lab):
 
 def test_an_amount_that_the_page_gives_is_read_there(lab):
     lab.site.pages = {
-        "/": """<label>Member <input id=m oninput="owed.textContent = {ann: '25.00', bob: '31.50', cy: '140.00'}[value]"></label>
+        "/": """<label>Member <input id=m
+        oninput="owed.textContent = {ann: '25.00', bob: '31.50', cy: '140.00'}[value]"></label>
         <p>Owed: $<b id=owed></b></p><label>Amount <input id=a></label>
         <button id=go onclick="save('/pay', {member: m.value, amount: a.value})">Pay</button>"""
     }

@@ -71,7 +71,8 @@ class Evidence:
     href: str = ""
     # The words of the target's dialog, where that only asks for confirmation.
     question: str = ""
-    # Where the page showed the typed value, such as "Total: …".
+    # Whether the page showed the typed value, and at which labelled places, such as "Total: …".
+    was_shown: bool = False
     shown: tuple[str, ...] = ()
     # The page asked the server for something afterwards.
     loads: bool = False

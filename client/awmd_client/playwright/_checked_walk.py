@@ -144,7 +144,9 @@ class CheckedWalk(Walk):
 
     def _emptied(self, view: View, start: int) -> list[Move]:
         """The entries that a stop has cleared."""
-        entries = (move for move in self.plan.moves if move.index < start and move.step.action in ENTRIES)
+        earlier = [move for move in self.plan.moves if move.index < start]
+        sent = max((move.index for move in earlier if move.step.sends), default=-1)
+        entries = (move for move in earlier if move.index > sent and move.step.action in ENTRIES)
         return [move for move in entries if [one.value for one in self._find(move, view)] == [""]]
 
     def _needs_confirmation(self, move: Move, control: Control | None) -> bool:

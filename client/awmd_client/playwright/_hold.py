@@ -123,7 +123,7 @@ class Hold:
     async def _may_go(self, event: dict[str, Any]) -> bool:
         request, earlier = _request(event), event.get("redirectedRequestId")
         is_plain_read = request.method in READS and (
-            request.type != "document" or earlier or not request.query
+            request.type != "document" or earlier or "?" not in request.url
         )
         if is_plain_read or not await self._is_ours(event.get("frameId", "")):
             return True

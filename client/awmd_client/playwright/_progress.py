@@ -80,7 +80,7 @@ class Progress:
         if self.stop and taken and taken[-1] is self.taken[-1] and self.stop[1] == view._document:
             latest = taken[-1]
             if not (latest.failed and latest is change):
-                index = _first_emptied(plan, view, floor, self.stop[0])
+                index = max(floor, _first_emptied(plan, view, floor, self.stop[0]))
                 return index, latest if index > latest.move.index and not latest.failed else None
         if change is None:
             return 0, None

@@ -67,7 +67,7 @@ class Reader:
         if request.method not in READS:
             return graphql_operation(request.read_body() or []) != "query"
         names = {name[1:] for name, _ in request.query}
-        if request.type != "document" or not names:
+        if request.type != "document" or "?" not in request.url:
             return False
         if any(map(_FORGERY_TOKEN.search, names)):
             return True

@@ -7,6 +7,7 @@ from typing import Any
 from awmd_client._decoding import encoded
 from awmd_client._run import Run
 from awmd_client._shared.evidence import Evidence
+from awmd_client._shared.templates import holds
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._traffic import Effects
 
@@ -47,6 +48,7 @@ class Trace:
             href=control.href,
             question=control.question,
             shown=tuple(self.before._forms.labels_of(self.typed)) if self.before and self.typed else (),
+            was_shown=bool(self.before and self.typed and holds(self.before._forms.text, self.typed)),
             loads=effects.requests > 0,
             download=next((download.suggested_filename for download in effects.downloads), None),
             said=tuple(self.said)[:_MOST_LINES] if writes else (),

@@ -265,9 +265,8 @@ class Traffic:
             and self._owns(asked)
         ):
             self._documents[asked.frame.page] = response
-        is_json = "json" in response.headers.get("content-type", "")
         if (
-            (is_json or (sent and status >= 400))
+            (_is_json(response) or (sent and status >= 400))
             and asked.resource_type in ("xhr", "fetch")
             and self._owns(asked)
         ):
@@ -339,13 +338,13 @@ class Traffic:
         """Those that came before anything listened, where Playwright still has them."""
         with suppress(Exception):
             earlier = await done(page.requests()) if not (self.answers or self._documents) else ()
-            for asked in (one for one in earlier if one.timing["responseEnd"] > 0):
+            for asked in (one for one in earlier if one.timing["responseStart"] > 0):
                 response = asked.resource_type in ("xhr", "fetch", "document") and await done(
                     asked.response()
                 )
                 if response and asked.resource_type == "document" and _is_top(asked):
                     self._documents[page] = response
-                elif response and "json" in response.headers.get("content-type", ""):
+                elif response and _is_json(response):
                     self.answers.append(answer := Answer(response, is_to_a_write=False))
                     await answer.read()
 
@@ -355,6 +354,11 @@ def _habit(request: Request) -> str:
     return re.sub(
         r"\d{9,}|\d\d:\d\d:[\d.]+", "", f"{request.method} {request.url} {(request.body or b'')[:2000]!r}"
     )
+
+
+def _is_json(response: Any) -> bool:
+    """A stream of JSON lines is not, and may never end."""
+    return bool(re.search(r"[/+]json\b", response.headers.get("content-type", "")))
 
 
 def _page_of(url: str) -> tuple[str, str]:

@@ -79,13 +79,12 @@ class Walk:
     async def run(self, start: int | None) -> tuple[bool, str | None]:
         """With no contract. Gives whether the end was seen, and the answer."""
         self.next_step = start or 0
+        if self._progress.taken:
+            # A refusal to resume is no new stop, or the next call would start over.
+            self.next_step, self._previous = self._progress.resume(self.plan, await self._actor.look(), start)
         try:
             with self._listeners:
                 await self._look_out()
-                if self._progress.taken:
-                    self.next_step, self._previous = self._progress.resume(
-                        self.plan, await self._look(), start
-                    )
                 await self._take_all([move for move in self.plan.moves if move.index >= self.next_step])
                 ended = await self._wait(lambda view, _: ending(self.plan, self._previous, view))
         except Stop:

@@ -16,7 +16,7 @@ from awmd.core.retrieval.asks import Ask
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site
-from awmd.core.tasks.examples import is_watched
+from awmd.core.tasks.examples import can_be_checked
 from awmd.core.tasks.tasks import Tasks
 
 
@@ -62,7 +62,7 @@ class Induction:
     def mine(self, run: JudgedRun, heir_to: Callable[[Example], Proposal | None]) -> list[Proposal]:
         if self._options.induction == "rule":
             return self._whole_runs.learn(run)
-        if run.succeeded and is_watched(run):
+        if run.succeeded and can_be_checked(run):
             handed_over: list[Proposal] = []
             learned = self._tasks.learn(run, lambda: self._hand_over(self._id_asked_for(run), handed_over))
             return [*self._miner.refute(run), *handed_over, *learned]
@@ -110,7 +110,7 @@ class Induction:
         return [*unsupported, *self.authoring.retract(run_ids, mined), *self._tasks.retract(run_ids)]
 
     def restart(self, old: Workflow, run: JudgedRun, kept: Sequence[int] | None) -> list[Proposal]:
-        if is_watched(run):
+        if can_be_checked(run):
             withdrawn: list[Proposal] = []
             self._hand_over(old.id, withdrawn)
             return [*withdrawn, *self._tasks.restart(old.id, run, old)]

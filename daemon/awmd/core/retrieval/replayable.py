@@ -58,7 +58,10 @@ def why_not(workflow: Workflow, binding: Binding | None, records: Records, repla
     if records.is_stale:
         return "this memory may not be the one that is in service now: ask again, for no `version`"
     if not workflow.cases:
-        return "its runs recorded no requests: record successes with the recorder or the proxy"
+        return (
+            "its runs recorded no write or answer that can be checked: record"
+            " them with the recorder or the proxy"
+        )
     if workflow.caveat:
         return f"{workflow.caveat}: an operator can edit that caveat away"
     trust = records.trust.get(workflow.id, Trust())

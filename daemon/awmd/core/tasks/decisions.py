@@ -13,8 +13,9 @@ from awmd.core.tasks.examples import ENTERING, TakenStep
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.naming import slot_name
 from awmd.core.tasks.writes import Instance
-from awmd.core.text import urls
+from awmd.core.text import slots, urls
 from awmd.core.text.secrets import REDACTED
+from awmd.core.text.words import words
 
 
 @dataclass
@@ -36,7 +37,11 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[L
     by_control: dict[object, list[tuple[Lesson, int, str]]] = {}
     for lesson, copy in zip(lessons, found.lessons, strict=True):
         for index, step in enumerate(lesson.steps):
-            if (text := _own_value(step)) and not _is_given(text, lesson) and _is_sent(text, lesson, index):
+            if (
+                (text := _own_value(step))
+                and not _is_given(text, lesson, lessons)
+                and _is_sent(text, lesson, index)
+            ):
                 key = (step.name, step.context) if step.action in (*ENTERING, "select") else step.role
                 by_control.setdefault(key, []).append((copy, index, text))
     for uses in by_control.values():
@@ -94,10 +99,14 @@ def _own_value(step: TakenStep) -> str | None:
     return chosen if chosen and _is_a_number(chosen) else None
 
 
-def _is_given(text: str, lesson: Lesson) -> bool:
+def _is_given(text: str, lesson: Lesson, lessons: Sequence[Lesson]) -> bool:
+    """A value of the goal's, with no words around it but those that another run typed too."""
     lists = ((slot, value) for slot, value in lesson.slots.items() if not isinstance(value, str))
     each = (lesson.with_item(slot, item) for slot, items in lists for item in items)
-    return any(one.templates_for(text) for one in (lesson, *each))
+    found = [template for one in (lesson, *each) for template in one.templates_for(text)]
+    typed = ((one, step.value) for one in lessons if one is not lesson for step in one.steps)
+    theirs = {template for one, value in typed if value and found for template in one.templates_for(value)}
+    return any(one in theirs or len(words("".join(slots.split(one)[0]))) < 2 for one in found)
 
 
 def _is_a_number(text: str) -> bool:

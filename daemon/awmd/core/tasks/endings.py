@@ -75,7 +75,7 @@ def _key(rule: AnswerRule) -> object:
 def _candidates(lesson: Lesson) -> Iterator[tuple[AnswerRule, Place]]:
     """An answer may be a sentence around the page's text, or a part of one of the page's lines."""
     answer, goal = " ".join((lesson.example.answer or "").split()), lesson.example.goal
-    for place in lesson.example.places:
+    for place in lesson.example.places if answer else ():
         before, found, after = place.text.partition(answer)
         if not (found and holds(place.text, answer)):
             before = after = ""

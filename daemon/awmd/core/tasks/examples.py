@@ -64,9 +64,14 @@ class Example(Value):
         return [write for step in self.steps for write in step.evidence.writes]
 
 
-def is_watched(run: JudgedRun) -> bool:
-    """Whether a recorder saw the requests of every step."""
-    return all(step.evidence is not None for step in run.steps) and bool(run.steps or run.places)
+def can_be_checked(run: JudgedRun) -> bool:
+    """Whether a recorder saw the requests of every step, and a write, a download or an answer's place."""
+    seen = [step.evidence for step in run.steps]
+    has_an_end = any(
+        one and (one.download or any(write.cause != "page" for write in one.writes)) for one in seen
+    )
+    ends_writing = any(write.method != "GET" for one in seen[-1:] if one for write in one.writes)
+    return None not in seen and bool(has_an_end or ends_writing or run.places)
 
 
 def example_of(run: JudgedRun) -> Example:

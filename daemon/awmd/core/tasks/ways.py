@@ -12,11 +12,14 @@ from awmd.core.tasks.addresses import Addresses
 from awmd.core.tasks.endings import tells_more
 from awmd.core.tasks.examples import DIALOG_ANSWERS, ENTERING, TO_AN_ADDRESS, TakenStep
 from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.sharing import is_vouched_for
 from awmd.core.tasks.writes import Writes
 from awmd.core.text import urls
 from awmd.core.text.secrets import REDACTED
 
 _MAX_WAYS = 4
+# The slot for text that was typed on the way, and that nothing accounts for.
+_UNGIVEN = "further_text"
 # The actions by which a run goes from page to page.
 _ON_THE_WAY = ("click", "hover", "fill", "type", "select", "press", "check", "uncheck", "goto", "back")
 
@@ -112,12 +115,20 @@ class Ways:
         if taken.action == "select":
             return targets.option_of(taken.value, lesson, others)
         if taken.action in ENTERING:
-            return lesson.template_for(taken.value)
+            template = lesson.template_for(taken.value)
+            return template if templates.names(template) or self._may_be_served(taken) else f"{{{_UNGIVEN}}}"
         return (
             targets.question_of(taken.value, lesson, others)
             if taken.action in DIALOG_ANSWERS
             else escape(taken.value)
         )
+
+    def _may_be_served(self, step: TakenStep) -> bool:
+        """Text that the goal does not give may be one person's own, unless the page asked for it."""
+        text = step.value or ""
+        typists = [one for one in self._kin if any(other.value == text for other in one.steps)]
+        is_asked_for = step.evidence.was_shown and len(typists) > 1
+        return not text or (not REDACTED.search(text) and (is_asked_for or is_vouched_for(typists)))
 
     def _with_pagers(self, steps: list[WorkflowStep | None], lesson: Lesson) -> list[WorkflowStep | None]:
         """A click before the choice of a record, which runs made more or less often, turned the list's pages.
@@ -210,13 +221,8 @@ class Ways:
                 f"no step leads to the {min(lacking)} that the goal names: teach"
                 " a run that finds it by that name"
             )
-        others = [step.value for one in self._kin if one.example is not lesson.example for step in one.steps]
-        for step in way.steps:
-            is_own_text = step.action in ENTERING and step.value and not templates.names(step.value)
-            if REDACTED.search(step.value or "") or (
-                is_own_text and len(self._kin) > 1 and step.value not in others
-            ):
-                return "its runs typed text that the goal does not give: put that in the goal or the inputs"
+        if any(step.action in ENTERING and _UNGIVEN in step.parameters for step in way.steps):
+            return "its runs typed text that the goal does not give: put that in the goal or the inputs"
         return None
 
 

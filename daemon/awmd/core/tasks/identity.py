@@ -37,9 +37,12 @@ class Identity:
         return [mark(one) for one in found]
 
     def has_wording_of(self, other: "Identity") -> bool:
-        return fixed_words(self._wording.text) == fixed_words(other._wording.text) or share_a_wording(
-            self._stretches, other._stretches
-        )
+        """A word in which two goals differ is no value if it made them send another kind of write."""
+        if fixed_words(self._wording.text) == fixed_words(other._wording.text):
+            return True
+        if self._write and other._write and not is_alike(self._write, other._write):
+            return False
+        return share_a_wording(self._stretches, other._stretches)
 
     def has_write_of(self, other: "Identity") -> bool:
         """The same fields were changed, by the same button. A goal that says more may have changed more.

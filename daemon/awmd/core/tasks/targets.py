@@ -31,6 +31,8 @@ def target_of(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tupl
     is_recounted = rows and "row" not in dict(recorded)
     for kind, text in (one for one in recorded if not (is_recounted and one[0] == "position")):
         slotted = _text(text, lesson, others) if kind not in ("icon", "position") else text
+        if kind == "dialog" and _has_a_count(text, lesson, others):
+            slotted = patterns.without_numbers(slotted)
         # The recorder's own choice of a row's text is needed only where none follows the goal.
         if kind != "row" or not (rows or templates.names(name) or templates.names(slotted)):
             parts.append(f"{kind}: {slotted}".rstrip() if kind else slotted)
@@ -67,6 +69,16 @@ def question_of(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:
         for texts in asked
     )
     return patterns.common([own, *alike])
+
+
+def _has_a_count(title: str, lesson: Lesson, others: Sequence[Lesson]) -> bool:
+    """Whether a dialog's title has a list's length, or a number that runs differ in."""
+    titles = (
+        dict(context_parts(one.context)).get("dialog", title) for other in others for one in other.steps
+    )
+    return patterns.sketch(lesson, title) != lesson.name_for(title) or any(
+        one != title and patterns.without_numbers(one) == patterns.without_numbers(title) for one in titles
+    )
 
 
 def _name(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tuple[str, list[str]]:

@@ -36,9 +36,11 @@ class Executor:
         run, workflow = self._actor.run, self._workflow
         if start is not None and not 0 <= start <= len(workflow.steps):
             raise ValueError(f"start must be from 0 to {len(workflow.steps)}")
+        contract = workflow.contract
+        is_checked = contract and (contract.writes or contract.answers or contract.download)
         try:
             async with AsyncExitStack() as stack:
-                attempt = self._checked if workflow.contract else self._unchecked
+                attempt = self._checked if is_checked else self._unchecked
                 finished, answer = await attempt(stack, arguments, start)
         except Stop as stop:
             if stop.reason == "rehearsed":

@@ -16,6 +16,7 @@ from awmd.core.retrieval.asks import Ask
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site
+from awmd.core.site.trust import SwitchedOff
 from awmd.core.tasks.examples import can_be_checked
 from awmd.core.tasks.tasks import Tasks
 
@@ -63,13 +64,33 @@ class Induction:
         if self._options.induction == "rule":
             return self._whole_runs.learn(run)
         if run.succeeded and can_be_checked(run):
-            handed_over: list[Proposal] = []
-            learned = self._tasks.learn(run, lambda: self._hand_over(self._id_asked_for(run), handed_over))
-            return [*self._miner.refute(run), *handed_over, *learned]
+            return [*self._miner.refute(run), *self._learn_checked(run)]
         is_known = run.succeeded and self._tasks.has_any and self._tasks.knows(self._id_asked_for(run) or "")
         return self._miner.refute(run) if is_known else self._miner.learn(run, heir_to)
 
-    def _id_asked_for(self, run: JudgedRun) -> str | None:
+    def _learn_checked(self, run: JudgedRun) -> list[Proposal]:
+        """Everyone's steps stay in service beside one user's contract, until a contract is everyone's."""
+        withdrawn: list[Proposal] = []
+
+        def inherit() -> str | None:
+            id = self._id_asked_for(run)
+            return None if run.user and self._is_left_to_everyone(id) else self._hand_over(id, withdrawn)
+
+        learned = self._tasks.learn(run, inherit)
+        if run.user and any(one.workflow and not one.workflow.owner for one in learned):
+            old = self._id_asked_for(run, lambda one: not one.cases)
+            withdrawn += self.withdraw(old) if old and self._is_left_to_everyone(old) else ()
+        return [*withdrawn, *learned]
+
+    def _is_left_to_everyone(self, id: str | None) -> bool:
+        """Whether it serves everyone, and no operator's decision would be lost with its id."""
+        served = self._site.head.workflows.get(id or "")
+        is_switched_off = id in self._site.ledger(state.REPLAY_OFF, SwitchedOff)
+        return bool(served and not (served.owner or served.cases or served.curated or is_switched_off))
+
+    def _id_asked_for(
+        self, run: JudgedRun, is_wanted: Callable[[Workflow], bool] = lambda _: True
+    ) -> str | None:
         """The workflow whose task the goal asks for. It may be out of service, and must then stay so."""
         ask = Ask(run.goal, run.task, run.inputs, run.user)
         known = {id: one.workflow for id, one in candidates_of(self._site).items() if one.workflow}
@@ -78,7 +99,7 @@ class Induction:
         bound = [
             (found.closeness, one.id)
             for one in routes
-            if (one.cases or one.owner in owners) and (found := bind(one, ask))
+            if (one.cases or one.owner in owners) and is_wanted(one) and (found := bind(one, ask))
         ]
         return max(bound)[1] if bound else None
 

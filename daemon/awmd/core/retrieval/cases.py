@@ -181,6 +181,10 @@ def _bound(workflow: Workflow, reading: _Reading) -> Binding:
     why_not = case.why_not or reading.why_not
     if lacking and not why_not:
         why_not = f"the request gives no value for {lacking[0]}: add it to the goal or the inputs"
+    if field := _unsettled(case, values):
+        why_not = (
+            why_not or f"no run has shown whether {field} follows the goal: teach one with another value"
+        )
     if any(not 0 <= count <= _MAX_TIMES for _, count in counts) or len(shown.steps) > MAX_STEPS:
         why_not = f"the goal asks for more than {_MAX_TIMES} repeats, or for no number of them: split it"
     if not any(_confirms(way, reading.doubted - _in_answers_row(case)) for way in case.ways):
@@ -192,6 +196,17 @@ def _bound(workflow: Workflow, reading: _Reading) -> Binding:
             if reading.unlike.isdisjoint((name, re.sub(r"(_\d+)?(--.*)?$", "", name)))
         }
     return Binding(shown, arguments, why_not, reading.wording, values=values)
+
+
+def _unsettled(case: Case, values: Mapping[str, Value]) -> str | None:
+    """A field that was both constant and the goal's in every run, where those now differ."""
+    for field in (one for write in case.contract.writes for one in write.fields):
+        texts = {templates.fill(one.text or "", values) for one in field.sources if one.kind == "text"} - {
+            None
+        }
+        if texts and any(one.kind == "same" and one.text not in texts for one in field.sources):
+            return field.name
+    return None
 
 
 def _items(value: Value) -> list[str]:

@@ -125,6 +125,9 @@ class Stretches:
         example = self.example
         yield from (Use(text, False, is_in_row=True) for place in example.places for text in place.row)
         yield from (Use(text, False) for place in example.places[:1] for text in place.headings)
+        # A field may have had the goal's value already.
+        sent = (one for write in example.writes if not write.cause for one in write.data)
+        yield from (Use(one.value, False) for one in sent if one.kind == "entry" and one.value and one.seen)
         # A code may be spread over several fields.
         typed = [step.value or "" for step in example.steps if step.action in TYPING]
         joined = (text for at in range(len(typed)) for text in list(accumulate(typed[at : at + 8]))[1:])

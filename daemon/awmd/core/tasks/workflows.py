@@ -36,7 +36,11 @@ def proposal_of(
     is_task_shown = named and (first.owner or sharing.is_shared(named))
     task = named[0].example.task if is_task_shown else None
     # One run's guess at a wording may have given a poor name.
-    is_settled = earlier and (not earlier.cases or any(case.is_compared for case in earlier.cases))
+    is_settled = earlier and (
+        any(case.is_compared for case in earlier.cases)
+        or not earlier.cases
+        or earlier.name != naming.task_name(earlier.task, earlier.cases[0].goals[0], names)
+    )
     keeps_name = (
         earlier and is_settled and earlier.owner in (None, first.owner) and (earlier.task or not task)
     )

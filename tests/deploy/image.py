@@ -69,6 +69,8 @@ def _context(folder):
 
 def _copy(source, destination):
     if source.is_dir():
-        shutil.copytree(source, destination, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+        # A link stays a link, as in a real context, so what it points at has to be there too.
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(source, destination, symlinks=True, dirs_exist_ok=True, ignore=ignore)
     else:
         shutil.copy(source, destination)

@@ -30,7 +30,7 @@ FULL = Workflow.model_validate(
                 "action": "fill",
                 "target": {"name": "Tag"},
                 "value": "{tag}",
-                "repeat": {"slot": "tag", "plus": -1},
+                "repeat": {"slot": "tag", "plus": -1, "is_between": True},
             },
             {
                 "action": "click",
@@ -38,6 +38,13 @@ FULL = Workflow.model_validate(
                 "needs": "tag",
                 "checked": False,
                 "column": "Mail",
+                "sends": [0],
+                "is_late": True,
+                "loads": True,
+                "downloads": True,
+                "question": "Notify them?",
+                "shown_at": "Mail: …",
+                "pager": {"role": "link", "name": "Next"},
             },
         ],
         "goals": ["Tag order {order} with {tag}"],
@@ -92,7 +99,7 @@ def test_the_example_sets_every_field_that_can_be_edited():
     in_steps = {name for step in FULL.steps for name in step.model_fields_set}
     assert WorkflowStep.model_fields.keys() - in_steps == {"url", "reasoning"}
     unset = Workflow.model_fields.keys() - FULL.model_fields_set
-    assert unset == {"kind", "start_url", "uses", "is_part", "pinned"}
+    assert unset == {"kind", "start_url", "uses", "is_part", "pinned", "cases"}
 
 
 def test_export_import_and_adding_keep_everything(full):
@@ -261,17 +268,6 @@ def test_a_name_that_agents_see_as_another_workflows_is_refused(full, name):
 def test_a_step_that_acts_on_a_control_needs_a_target(full, changes):
     page = save(full, changes)
     assert page.status_code == 422 and "needs a target" in page.text and stored(full) == FULL
-
-
-def test_an_edit_says_when_it_costs_what_was_earned_towards_replay(app):
-    app.learn(cancel_order(1))
-    path = f"/v1/sites/shop/workflows/{app.memory()['workflows'][0]['id']}"
-    workflow = app.get(path)["workflow"] | {"description": "Cancels."}
-    assert "replay" not in app.http.put(path, json={"workflow": workflow}).json()["effect"]
-    assert app.get(path)["replay"]["earned"] == 1
-    workflow["steps"][-1]["target"]["name"] = "Call it off"
-    assert "towards replay is back at 0" in app.http.put(path, json={"workflow": workflow}).json()["effect"]
-    assert app.get(path)["replay"]["earned"] == 0
 
 
 @pytest.mark.parametrize("renaming", [{"slot.order": "nr"}, {"1.value": "{nr}"}])

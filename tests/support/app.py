@@ -46,7 +46,7 @@ class App:
         return self._ok(self.http.patch(f"/v1/sites/{site}/policy", json=changes))
 
     def memory(self, site="shop", **query):
-        return self.get("/v1/memory", site=site, **query)
+        return self.get("/v1/memory", site=site, **{"checks_writes": True} | query)
 
     def controls(self, site="shop", **query):
         """The names of all the targets that are served."""

@@ -1,15 +1,14 @@
-"""Runs of a task whose end can be recognised, so that it can earn replay, and replays of it."""
+"""Runs of a task with recorded writes, so that it can earn replay, and replays of it."""
 
 from datetime import UTC, datetime, timedelta
 
-from tests.support.runs import cancel_order, with_pages
+from tests.support.writes import cancel_order
 
 _LONG_AGO = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def taught(number, tokens=None, seconds=None, **fields):
-    run = with_pages(cancel_order(number, **fields))
-    run["final"] = {"page": run["final"]["page"] + f"\n- alert: Order {number} was cancelled"}
+    run = cancel_order(number, **fields)
     if tokens is not None:
         run["usage"] = {"input_tokens": tokens - 1, "output_tokens": 1}
     if seconds is not None:

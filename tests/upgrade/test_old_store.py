@@ -13,6 +13,7 @@ from tests.support.app import running_app
 from tests.support.daemon import awmd
 from tests.support.runs import add_product, cancel_order, create_coupon, run, step
 from tests.support.stores import contents
+from tests.support.writes import recorded
 from tests.upgrade.make_old_store import ANSWERS, STORE, delete_customer, on, track_parcel
 
 RECORDED = json.loads(lzma.decompress(ANSWERS.read_bytes()))
@@ -117,6 +118,22 @@ def test_it_goes_on_learning_and_keeps_what_it_served(app):
         using = [id for id, workflow in now.items() if control in str(workflow["steps"])]
         assert using == [old_workflow("shop", control)["id"]]
     assert app.get("/v1/sites/shop")["runs"] == OLD["/v1/sites/shop"]["runs"] + 6
+
+
+def test_its_tasks_keep_their_ids_their_switches_and_their_blocks_once_runs_have_writes(app):
+    id = old_workflow("shop", "Cancel order")["id"]
+    app.post("/v1/sites/shop/replay", on=False, workflow=id)
+
+    taught = [cancel_order(5001), cancel_order(5002), delete_customer("Cleo"), delete_customer("Dev")]
+    app.learn(*on("shop", *map(recorded, taught)))
+
+    for _ in range(2):
+        assert [one for one, workflow in served(app).items() if "Cancel order" in str(workflow)] == [id]
+        assert "switched replay off" in app.memory(goal="Cancel order 77")["workflows"][0]["why_not"]
+        assert "Delete customer" not in app.controls()
+        app.relearn()
+    app.post("/v1/sites/shop/replay", on=True, workflow=id)
+    assert app.memory(goal="Cancel order 77")["workflows"][0]["replayable"]
 
 
 def test_its_blocks_hold_until_they_are_lifted(app):

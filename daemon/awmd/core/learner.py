@@ -105,6 +105,10 @@ class Learner:
     def publish(self, changes: Changes, cause: Cause) -> None:
         """Puts an operator's changes into service at once, and watches them."""
         (self.releases if self.options.drift else self.site).publish(changes, cause)
+        learned = ((id, self.admission.candidates.get(id)) for id in changes)
+        self.earning.note_sources(
+            Proposal(id=id, workflow=one.workflow, sources=one.sources) for id, one in learned if one
+        )
         self.tick(cause.at)
 
     def retract(self, run_ids: Collection[str]) -> list[str]:

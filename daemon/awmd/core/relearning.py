@@ -27,6 +27,8 @@ class Relearning:
         mining_only = options.model_copy(update={"model": None, "approval": False})
         self._learner = Learner(self._copy, mining_only, aliases)
         self._learner.induction.orphans = Orphans(candidates_of(site).items(), lends_only_ids=True)
+        known = {id: one.workflow for id, one in candidates_of(site).items() if one.workflow}
+        self._learner.induction.lent = known | dict(site.head.workflows)
 
     def observe(self, run: JudgedRun) -> None:
         self._learner.observe(run, run.received_at)

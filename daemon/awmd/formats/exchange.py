@@ -80,6 +80,8 @@ def _checked(workflows: list[Workflow]) -> list[Workflow]:
             raise Invalid(f"workflow {number}: an earlier one has the id {workflow.id}")
         if not 0 < len(workflow.steps) <= MAX_STEPS:
             raise Invalid(f"workflow {number}: it should have from 1 to {MAX_STEPS:,} steps")
+        if not all(case.goals and case.ways for case in workflow.cases):
+            raise Invalid(f"workflow {number}: each of its cases should have goals and ways")
         ids.add(workflow.id)
     return [workflow.revised(origin="import", steps=_as_in_a_run(workflow)) for workflow in workflows]
 

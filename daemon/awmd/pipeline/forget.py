@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 from awmd.core.admission.blocks import blocks_of
 from awmd.core.admission.own_hosts import hosts_visited
 from awmd.core.induction.induction import Induction, InductionOptions
-from awmd.core.matching.steps import similarity
+from awmd.core.matching.steps import similarity, step_key
+from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.errors import NotFound
 from awmd.core.model.evidence import JudgedRun, VerdictKind
 from awmd.core.model.forgetting import Forgetting, Selector
@@ -98,6 +99,9 @@ def _forget_on_site(
 
     cause = replace(cause, details={"runs": len(run_ids), "revisions": len(erased)})
     site.publish(learner.admission.take_unsupported(affected), cause)
+    if served.workflows.keys() - site.stable.workflows.keys():
+        # A later revision may have been waiting behind one that is now gone.
+        learner.admission.reconsider()
     learner.release(cause)
     changes = served.changes_to(site.stable.workflows)
     if changes and site.stable.version == served.version:
@@ -158,10 +162,12 @@ def _replacement(edit: Edit, old: Workflow, forgotten: set[str]) -> Workflow | N
 
 def rebuilt(edit: Edit, old: Workflow, remaining: Collection[str]) -> Workflow | None:
     """What these of its runs alone would have made of it."""
-    if old.origin in ("operator", "import"):
+    is_edited = old.origin in ("operator", "import")
+    if is_edited and not (old.cases and remaining):
         return old if remaining else None
     runs = stored_runs.read(edit.connection, edit.site.namespace, remaining, with_pages=True).values()
-    return _induced_again(old, runs, edit.learner.options)
+    again = _induced_again(old, runs, edit.learner.options)
+    return _with_cases_still_taught(old, again) if is_edited else again
 
 
 def _induced_again(old: Workflow, runs: Iterable[JudgedRun], options: InductionOptions) -> Workflow | None:
@@ -174,9 +180,31 @@ def _induced_again(old: Workflow, runs: Iterable[JudgedRun], options: InductionO
     # What is left may be one user's alone, and is then not for everyone.
     alike = [one for one in proposed.values() if one and (one.kind, one.owner) == (old.kind, old.owner)]
     best = max(alike, key=lambda workflow: similarity(old.steps, workflow.steps), default=None)
-    if not best or similarity(old.steps, best.steps) < _STILL_THE_SAME_ROUTINE:
+    # The ways of a task with a contract need not be alike.
+    if not best or (not best.cases and similarity(old.steps, best.steps) < _STILL_THE_SAME_ROUTINE):
         return None
     return best.revised(id=old.id, pinned=old.pinned)
+
+
+def _with_cases_still_taught(edited: Workflow, again: Workflow | None) -> Workflow:
+    """An operator's steps and goals stay. Other ways and users' own cases need a remaining run."""
+    taught = again.cases if again else ()
+    wordings = {(case.owner, fixed_words(goal)) for case in taught for goal in case.goals}
+    routes = {tuple(map(step_key, way.steps)) for case in taught for way in case.ways}
+    cases = []
+    for case in edited.cases:
+        goals = tuple(
+            goal
+            for goal in case.goals
+            if case.owner == edited.owner or (case.owner, fixed_words(goal)) in wordings
+        )
+        ways = tuple(
+            way for way in case.ways if way.steps == edited.steps or tuple(map(step_key, way.steps)) in routes
+        )
+        if goals and ways:
+            cases.append(case.model_copy(update={"goals": goals, "ways": ways}))
+    known = {goal for case in cases for goal in case.goals}
+    return edited.revised(cases=tuple(cases), goals=tuple(goal for goal in edited.goals if goal in known))
 
 
 def _rewrite_orphans(edit: Edit, affected: Iterable[str]) -> None:

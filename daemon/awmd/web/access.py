@@ -44,10 +44,14 @@ class Caller:
         """One user's own workflow is for operators. That user gets it from `/v1/memory`."""
         return workflow.owner is None or self.token.grants("operate")
 
+    def shown(self, workflow: Workflow) -> Workflow:
+        """Everyone's workflow may have cases that are one user's own."""
+        return workflow if self.token.grants("operate") else workflow.without_users_cases()
+
     def snapshot(self, site: SiteRow, version: int, known: Iterable[Workflow] = ()) -> Snapshot:
         """As much of a version as this caller may see."""
         whole = self.services.store.versions.snapshot(site.id, version, known).workflows
-        return Snapshot(version, {id: workflow for id, workflow in whole.items() if self.may_see(workflow)})
+        return Snapshot(version, {id: self.shown(one) for id, one in whole.items() if self.may_see(one)})
 
     @contextmanager
     def edit(self, name: str, *, create: bool = False) -> Iterator[Edit]:

@@ -18,7 +18,7 @@ from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import MAX_RUN_BYTES, parse_json
 from awmd.core.model.workflows import Workflow
 from awmd.formats import sources
-from awmd.formats.workflows.notes import workflow_notes
+from awmd.formats.workflows.notes import never_alone, workflow_notes
 
 commands = typer.Typer(help="Look at, curate and review workflows.", no_args_is_help=True)
 
@@ -65,7 +65,7 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
     if as_json:
         say_json(answer)
         return
-    _say_workflow(Workflow.model_validate(answer["workflow"]))
+    _say_workflow(workflow := Workflow.model_validate(answer["workflow"]))
     waiting = f" What was learned last waits: {answer['waiting']}." if answer["waiting"] else ""
     canary = f" The canary {verb} it." if (verb := answer.get("canary")) else ""
     say(f"{'In service' if answer['in_service'] else 'Not in service'}.{canary}{waiting}")
@@ -81,7 +81,10 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
     if replay := answer.get("replay"):
         since = f", since {replay['withdrawn_for']}" if replay["withdrawn_for"] else ""
         earned = f"{replay['earned']:g} of {replay['needed']} checked successes"
-        say(f"Towards replay it has earned {earned}{since}.")
+        if workflow.cases:
+            say(f"Towards replay it has earned {earned}{since}.")
+        for reason in never_alone(workflow) if workflow.kind == "workflow" else ():
+            say(f"Never alone: {reason}.")
         if off := replay["off"] or replay["site_off"]:
             say(f"Replay was switched off by {off['actor']}: {off['reason']}", "yellow")
     if finding := record.finding:

@@ -1,13 +1,13 @@
 """What makes a rollback stick: steps that learning may not bring back, under any id."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from awmd.core.matching.steps import StepKey, step_key
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import Value
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import Case, Workflow
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.history import Cause
@@ -33,6 +33,9 @@ class Block(Value):
             return False
         ours, theirs = _keys(proposed), _keys(blocked)
         is_own = proposed.id == blocked.id
+        if is_own and served and blocked.cases:
+            # Its best way says little: any other may be tried, and the harm may have been in its contract.
+            return _repeats_change(proposed, blocked, served)
         if served and _keys(served) == theirs:
             # These steps are in service, so the harm was in the blocked revision's words or values.
             return is_own and _repeats_change(proposed, blocked, served)
@@ -41,6 +44,8 @@ class Block(Value):
         is_same_task = is_own or not _wordings(proposed).isdisjoint(_wordings(blocked))
         # An operator took the task out, so no redesign of the way to its last step brings it back.
         is_taken_out = self.whole and not self.automatic and not served
+        if is_taken_out and not _marks(proposed).isdisjoint(_marks(blocked)):
+            return True
         if ours == theirs or (is_taken_out and (is_own or (is_same_task and ours[-1:] == theirs[-1:]))):
             return True
         if is_same_task:
@@ -73,7 +78,11 @@ class Blocks:
             return []
         self._reindex()
         served = self._site.stable.workflows.get(proposed.id)
-        near = {one for key in (proposed.id, *_keys(proposed)) for one in self._index.get(key, ())}
+        near = {
+            one
+            for key in (proposed.id, *_keys(proposed), *_marks(proposed))
+            for one in self._index.get(key, ())
+        }
         return sorted(one for one in near if self._ledger[one].stops(proposed, served))
 
     def stop(self, proposed: Workflow) -> bool:
@@ -89,7 +98,7 @@ class Blocks:
         self._index.clear()
         self._writes = self._ledger.writes
         for revision, entry in self._ledger.items():
-            for key in (entry.workflow.id, *_keys(entry.workflow)[-1:]):
+            for key in (entry.workflow.id, *_keys(entry.workflow)[-1:], *_marks(entry.workflow)):
                 self._index[key].add(revision)
 
 
@@ -135,6 +144,12 @@ def _keys(workflow: Workflow) -> tuple[StepKey, ...]:
     return tuple(step_key(step) for step in workflow.steps if not step.optional)
 
 
+def _marks(workflow: Workflow) -> set[object]:
+    """What a task with a contract is known by, whichever way is its best: its writes, and each way."""
+    ways = (tuple(map(step_key, way.steps)) for case in workflow.cases for way in case.ways)
+    return {*(case.effect for case in workflow.cases if case.contract.writes), *filter(None, ways)}
+
+
 def _wordings(workflow: Workflow) -> set[object]:
     return set(map(fixed_words, workflow.goals))
 
@@ -152,10 +167,25 @@ def _is_within(part: Sequence[StepKey], whole: Sequence[StepKey]) -> bool:
     return all(key in rest for key in part)
 
 
+def _parts_of(case: Case) -> Iterator[object]:
+    """Each with its owner, since to serve one user's case to everyone is a change too."""
+    writes = case.contract.writes
+    parts = [
+        *map(fixed_words, case.goals),
+        *(tuple(map(step_key, way.steps)) for way in case.ways),
+        *(tuple(field.name for field in write.fields) for write in writes),
+        *(field for write in writes for field in write.fields),
+        *case.contract.answers,
+    ]
+    return ((case.owner, part) for part in parts)
+
+
 def _repeats_change(proposed: Workflow, blocked: Workflow, served: Workflow) -> bool:
     """Whether it has something that the blocked revision has, and the one in service has not."""
 
     def features(workflow: Workflow) -> set[object]:
+        if workflow.cases:
+            return {part for case in workflow.cases for part in _parts_of(case)}
         texts = ((at, step.target, step.value) for at, step in enumerate(workflow.steps))
         return {workflow.description, workflow.name, workflow.answer, *_wordings(workflow), *texts}
 

@@ -28,7 +28,11 @@ class Earning:
     def note_sources(self, proposals: Iterable[Proposal]) -> None:
         for proposal in proposals:
             if proposal.workflow and proposal.workflow.cases:
-                self._add(proposal.workflow, [source for source in proposal.sources if source.proves])
+                proofs = [source for source in proposal.sources if source.proves]
+                self._add(proposal.workflow, proofs)
+                served = self._site.stable.workflows.get(proposal.id)
+                if served and served.curated and _bears_out(proposal.workflow, served):
+                    self._add(served, proofs)
             elif proposal.id not in self._site.stable.workflows:
                 self._trust.pop(proposal.id, None)
 
@@ -88,3 +92,8 @@ class Earning:
         # A model may call a workflow for any goal, and is then to blame itself.
         binding = bind(workflow, Ask(run.goal, run.task, run.inputs, run.user))
         return memory.replayed == workflow.id or bool(binding and not binding.why_not)
+
+
+def _bears_out(learned: Workflow, kept: Workflow) -> bool:
+    """Whether runs have taught every contract of a revision that an operator keeps in service."""
+    return bool(kept.cases) and {one.effect for one in kept.cases} <= {one.effect for one in learned.cases}

@@ -92,8 +92,11 @@ def hosts_visited(run: JudgedRun) -> set[str]:
 
 def destinations(workflow: Workflow) -> set[str]:
     """The hosts, and schemes such as javascript:, that a workflow's own text sends an agent to."""
-    found = {host_of(url) for url in (workflow.start_url, *(step.url for step in workflow.steps)) if url}
-    for step in workflow.steps:
+    ways = [way for case in workflow.cases for way in case.ways]
+    steps = [*workflow.steps, *(step for way in ways for step in way.steps)]
+    addresses = (workflow.start_url, *(way.start_url for way in ways), *(step.url for step in steps))
+    found = {host_of(url) for url in addresses if url}
+    for step in steps:
         if step.value and step.action == "goto":
             found.add(_destination(step.value))
         elif step.value and step.action not in _TYPING:

@@ -67,7 +67,7 @@ class IndexedRun:
 
     def arguments(self, watched: Watched) -> Mapping[str, str]:
         """What the run's goal gives for the workflow's slots."""
-        binding = bind(watched.workflow, Ask(self.run.goal, self.run.task, self.run.inputs))
+        binding = bind(watched.workflow, Ask(self.run.goal, self.run.task, self.run.inputs, self.run.user))
         return binding.arguments if binding else NO_ARGUMENTS
 
     def step_of(self, stop: Stop, watched: Watched) -> int | None:
@@ -75,7 +75,7 @@ class IndexedRun:
         steps = watched.workflow.steps
         if not any(step.repeat or step.needs for step in steps[: stop.step + 1]):
             return stop.step
-        binding = bind(watched.workflow, Ask(self.run.goal, self.run.task, self.run.inputs))
+        binding = bind(watched.workflow, Ask(self.run.goal, self.run.task, self.run.inputs, self.run.user))
         return dict(shared_steps(binding.workflow.steps, steps)).get(stop.step) if binding else None
 
     @cached_property

@@ -35,6 +35,9 @@ class Orphans:
 
 def _claim(orphan: Proposal, example: Example) -> float:
     assert orphan.workflow
+    # Its ways need not be like this run's.
+    if orphan.workflow.cases:
+        return float(_is_asked(orphan.workflow, example))
     as_source = next((one for one in orphan.sources if one.run == example.source.run), None)
     # A source that is no evidence took the steps from before a repair, or just lent its wording.
     if as_source and (as_source.basis != "none" or _is_asked(orphan.workflow, example)):

@@ -1,6 +1,6 @@
 """All that turns runs into proposals: mining or the paper's rule, and the model's changes."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from awmd.core.induction.examples import Example
@@ -42,6 +42,8 @@ class Induction:
         self._tasks = Tasks(site, options.max_workflows, is_trusted)
         self._miner = Miner(site, options, is_blocked, self._tasks.controls)
         self._whole_runs = WholeRuns(site, options.max_workflows)
+        # On a copy that learns a site again: that site's workflows, whose ids their tasks keep.
+        self.lent: Mapping[str, Workflow] = {}
 
     @cached_property
     def orphans(self) -> Orphans:
@@ -95,7 +97,8 @@ class Induction:
         ask = Ask(run.goal, run.task, run.inputs, run.user)
         known = {id: one.workflow for id, one in candidates_of(self._site).items() if one.workflow}
         owners = (None, run.user and owner_of(run.user))
-        routes = (one for one in (known | dict(self._site.head.workflows)).values() if one.kind == "workflow")
+        everything = {**self.lent, **known, **self._site.head.workflows}
+        routes = (one for one in everything.values() if one.kind == "workflow")
         bound = [
             (found.closeness, one.id)
             for one in routes
@@ -104,8 +107,7 @@ class Induction:
         return max(bound)[1] if bound else None
 
     def _hand_over(self, id: str | None, withdrawn: list[Proposal]) -> str | None:
-        """A task keeps its id, and so an operator's decisions, when its runs come to have recorded requests.
-        """
+        """A task keeps its id, and so an operator's decisions, once its runs have recorded requests."""
         if not id or self._tasks.knows(id):
             return None
         withdrawn += [one for one in self.withdraw(id) if one.id != id]

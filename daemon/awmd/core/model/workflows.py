@@ -173,6 +173,12 @@ class Case(Value):
     # A digest of the one user who is served it.
     owner: str | None = None
 
+    @property
+    def effect(self) -> str:
+        """A digest of what it sends and answers, whatever its slots are called."""
+        numbers = {slot.name: f"_{at}" for at, slot in enumerate(self.slots)}
+        return mark(repr(_with_slots_renamed((self.contract.writes, self.contract.answers), numbers)))
+
     def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
         changes = {
             "goals": tuple(rename(goal, names) for goal in self.goals),
@@ -266,11 +272,15 @@ class Workflow(Value):
 
     @cached_property
     def way(self) -> str:
-        """The same for revisions that an executor would send the same for, or with no contract, do the same.
-        """
+        """The same for revisions that send the same, or with no contract, take the same steps."""
         if self.cases:
-            return mark(*(repr((case.contract.writes, case.contract.answers)) for case in self.cases))
+            return mark(*sorted({case.effect for case in self.cases}))
         return mark(*(step.doing for step in self.steps))
+
+    def without_users_cases(self) -> Self:
+        """As it may be shown to anyone who may see it at all."""
+        cases = tuple(case for case in self.cases if case.owner in (None, self.owner))
+        return self if len(cases) == len(self.cases) else self.revised(cases=cases)
 
     def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
         answer = self.answer

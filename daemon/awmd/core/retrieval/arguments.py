@@ -130,9 +130,7 @@ def _bindings(workflow: Workflow, wordings: Sequence[str], ask: Ask, fault: str 
                 why_not = _NOT_A_KNOWN_WORDING
             if not why_not and ask.inputs:
                 why_not = _disagreement(workflow, ask, kept)
-            binding = _bound(workflow, kept, why_not, wording, left_open=set(reading) - kept.keys())
-            free = (one for name, one in reading.items() if not _slot(workflow, name).is_chosen)
-            yield replace(binding, free_texts=tuple(one.text for one in free if not one.is_quoted))
+            yield _bound(workflow, kept, why_not, wording, left_open=set(reading) - kept.keys())
 
 
 def _disagreement(workflow: Workflow, ask: Ask, values: Values) -> str | None:

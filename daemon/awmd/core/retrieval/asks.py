@@ -25,8 +25,6 @@ class Binding:
     why_not: str | None
     # None where the task was named.
     wording: str | None = None
-    # The values that are typed as they stand, and whose end no quotation mark shows.
-    free_texts: tuple[str, ...] = ()
     # For a contract: the arguments by slot, with a list's items together.
     values: Values = field(default_factory=dict)
 

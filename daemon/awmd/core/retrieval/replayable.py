@@ -18,6 +18,8 @@ NOT_FIRST = "another workflow fits the goal at least as well: send `task` to say
 NOT_CHECKED = (
     "only a caller that checks writes may run it alone: use the client's recorder, or send `checks_writes`"
 )
+_RECORD = "record successes with the recorder or the proxy"
+_UNPIN = "unpin it, so that learning may revise it"
 
 
 class ReplayOptions(BaseModel):
@@ -49,6 +51,17 @@ def records_of(ledger: Callable[[str, Any], Ledger[Any]]) -> Records:
     return Records(standing, ledger(state.TRUST, Trust), frozenset([*switches, *switches.unreadable]))
 
 
+def why_never(workflow: Workflow) -> str | None:
+    """What keeps this revision from running alone, whatever the goal and whatever it has earned."""
+    if not workflow.cases and workflow.curated:
+        return f"it has no contract: {_RECORD}, and {_UNPIN}"
+    if not workflow.cases:
+        return (
+            f"it has no contract, since its runs recorded no write or answer that can be checked: {_RECORD}"
+        )
+    return workflow.caveat and f"{workflow.caveat}: an operator can edit that caveat away"
+
+
 def why_not(workflow: Workflow, binding: Binding | None, records: Records, replay_runs: int) -> str | None:
     """Each reason says what would make it run alone."""
     if binding is None:
@@ -57,13 +70,8 @@ def why_not(workflow: Workflow, binding: Binding | None, records: Records, repla
         return "an operator has switched replay off: `awmd replay on` switches it on"
     if records.is_stale:
         return "this memory may not be the one that is in service now: ask again, for no `version`"
-    if not workflow.cases:
-        return (
-            "its runs recorded no write or answer that can be checked: record"
-            " them with the recorder or the proxy"
-        )
-    if workflow.caveat:
-        return f"{workflow.caveat}: an operator can edit that caveat away"
+    if reason := why_never(workflow):
+        return reason
     trust = records.trust.get(workflow.id, Trust())
     earned = (
         trust.earned(workflow) if binding.workflow.cases[0].is_compared else min(trust.earned(workflow), 1)
@@ -74,4 +82,4 @@ def why_not(workflow: Workflow, binding: Binding | None, records: Records, repla
     return (
         f"it has the worth of {earned:g} of the {replay_runs} checked successes that this"
         f" takes{since}: report more, with other values"
-    )
+    ) + f", and if they do not count, {_UNPIN}" * workflow.curated

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from awmd.core.model.evidence import AnswerPlace
-from awmd.core.model.workflows import Expected, Repeat, Slot, Workflow, WorkflowStep
+from awmd.core.model.workflows import Case, Expected, Repeat, Slot, Way, Workflow, WorkflowStep
+from awmd.core.retrieval.replayable import why_never
+from awmd.core.shared.contracts import FieldRule, Source
 from awmd.core.site.diffs import StepChange
 from awmd.core.text.slots import escape
 
@@ -45,11 +47,57 @@ def workflow_notes(workflow: Workflow) -> dict[str, list[str]]:
         "Values seen": [_slot(slot) for slot in workflow.slots],
         "Unused inputs": unused,
         "Doubts": ["a request whose runs set a further field does not run it alone"] * bool(workflow.doubts),
+        "Contract": [line for case in workflow.cases for line in _contract(case, len(workflow.cases) > 1)],
+        "Other ways": [
+            _way(way) for case in workflow.cases for way in case.ways if way.steps != workflow.steps
+        ],
         "Ends": _expected(workflow.end) if workflow.end else [],
         "Answer": [_answer(workflow.answer)] if workflow.answer else [],
         "Caveat": [escape(workflow.caveat)] if workflow.caveat else [],
         "Owner": [f"one user, with the digest {escape(workflow.owner)}"] if workflow.owner else [],
     }
+
+
+def never_alone(workflow: Workflow) -> list[str]:
+    """Why it, or one of its cases, does not run alone, whatever it has earned."""
+    if reason := why_never(workflow):
+        return [escape(reason)]
+    return [f"{_for(case)}{escape(case.why_not)}" for case in workflow.cases if case.why_not]
+
+
+def _for(case: Case) -> str:
+    whose = "one user's " * bool(case.owner)
+    return f"for {whose}“{case.goals[0]}”: "
+
+
+def _contract(case: Case, has_others: bool) -> Iterator[str]:
+    lines = []
+    for write in case.contract.writes:
+        path = [one for one in write.fields if one.name.startswith("/")]
+        address = "/".join(_values(one, quoted=False) for one in path)
+        data = [f"{one.name} is {_values(one)}" for one in write.fields if one not in path]
+        each = f" for each of {{{write.each}}}" * bool(write.each)
+        lines.append(", ".join([f"{escape(write.method)} {address or '/'}{each}", *data]))
+    lines += [f"answers from “{rule.label or escape(rule.markup)}”" for rule in case.contract.answers]
+    lines += [f"downloads “{case.contract.download}”"] * bool(case.contract.download)
+    return (_for(case) * has_others + line for line in lines or ["no write"])
+
+
+def _values(rule: FieldRule, *, quoted: bool = True) -> str:
+    def said(source: Source) -> str:
+        if source.kind in ("text", "same") and source.text is not None:
+            text = source.text if source.kind == "text" else escape(source.text)
+            return f"“{text}”" if quoted else text
+        words = source.in_words({}) if source.slot else escape(source.in_words({}))
+        return words if quoted else f"({words})"
+
+    sources = (*rule.items, *rule.sources)
+    return " and ".join(map(said, sources if quoted else sources[:1])) + " if sent" * rule.optional
+
+
+def _way(way: Way) -> str:
+    steps = ((step.action, step.target and step.target.name, step.value) for step in way.steps)
+    return " → ".join(" ".join([action, *(f"“{one}”" for one in texts if one)]) for action, *texts in steps)
 
 
 def _repeat(repeat: Repeat) -> str:

@@ -5,18 +5,19 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from awmd.core.matching.steps import common
+from awmd.core.matching.steps import common, differences
 from awmd.core.model.errors import Invalid
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.runs import MAX_INPUTS, Label
 from awmd.core.model.workflows import Expected, Slot, Workflow, WorkflowStep
 from awmd.core.text import slots
+from awmd.web.api.edited_cases import FOR_THE_CONTRACT, with_cases_following
 
 SlotName = Annotated[str, Field(pattern=r"^[\w-]{1,200}$")]
 
 # An unchanged step keeps these unless it gives them: a program that does not know them would drop them.
 _KEPT: tuple[str, ...] = ("optional", "needs", "repeat", "checked", "changes_data", "leads_to", "column")
-_KEPT += ("sends", "is_late", "loads", "downloads", "question", "shown_at", "pager")
+_KEPT += FOR_THE_CONTRACT
 
 
 class Draft(BaseModel):
@@ -49,10 +50,14 @@ class Draft(BaseModel):
 def applied(draft: Draft, old: Workflow, renamed: Mapping[str, str]) -> Workflow:
     """`old` with the fields that are given. A slot renamed in the steps or in `renamed` is so everywhere."""
     steps, names = list(draft.steps), dict[str, str]()
-    for was, now in common([*map(_shape, old.steps)], [*map(_shape, steps)]):
+    unchanged = common([*map(_shape, old.steps)], [*map(_shape, steps)])
+    # A step in the place of another, as for a renamed button, still has that one's part in the contract.
+    for gone, added in differences(unchanged, len(old.steps), len(steps)):
+        for was, now in zip(gone, added, strict=True) if len(gone) == len(added) else ():
+            steps[now] = _keeping(FOR_THE_CONTRACT, steps[now], old.steps[was])
+    for was, now in unchanged:
         before, step = old.steps[was], steps[now]
-        kept = {field: getattr(before, field) for field in _KEPT if field not in step.model_fields_set}
-        steps[now] = step.model_copy(update=kept)
+        steps[now] = _keeping(_KEPT, step, before)
         for name, new_name in zip(_written([before]), _written([step]), strict=True):
             names[name] = new_name if names.get(name, new_name) == new_name else name
     given = {field: getattr(draft, field) for field in draft.model_fields_set}
@@ -61,7 +66,7 @@ def applied(draft: Draft, old: Workflow, renamed: Mapping[str, str]) -> Workflow
     still_used, taken = set(_written(steps)), [*old.parameters, *names.values()]
     found = {was: now for was, now in names.items() if was not in still_used and taken.count(now) == 1}
     new = _with_renamed(new.with_slots_renamed(found), dict(renamed.items() - found.items()))
-    new = _with_cases_following(new, old.with_slots_renamed({**found, **renamed}))
+    new = with_cases_following(new, old.with_slots_renamed({**found, **renamed}))
     known = {
         *new.parameters,
         *(name for goal in (*new.goals, *new.loose_goals) for name in slots.names(goal)),
@@ -72,47 +77,9 @@ def applied(draft: Draft, old: Workflow, renamed: Mapping[str, str]) -> Workflow
     return new
 
 
-def _with_cases_following(new: Workflow, old: Workflow) -> Workflow:
-    """The contract stays. Edited steps become its only way, and edited goals its wordings."""
-    if not new.cases:
-        return new
-    first, *others = new.cases
-    if [step.doing for step in new.steps] != [
-        step.doing for step in old.steps
-    ] or new.start_url != old.start_url:
-        steps = list(new.steps)
-        # A new last step is taken to send what the one before it did.
-        if unsent := set(range(len(first.contract.writes))).difference(*(step.sends for step in steps)):
-            steps[-1] = steps[-1].model_copy(
-                update={"sends": tuple(sorted({*unsent, *steps[-1].sends})), "changes_data": True}
-            )
-        way = first.ways[0].model_copy(update={"steps": tuple(steps), "start_url": new.start_url})
-        first, new = first.model_copy(update={"ways": (way,)}), new.revised(steps=way.steps)
-        # The other cases' ways are the steps that the operator has just replaced.
-        others = [
-            one.model_copy(update={"ways": (way,)})
-            for one in others
-            if one.contract.writes == first.contract.writes
-        ]
-    gone, added = set(old.goals) - set(new.goals), [goal for goal in new.goals if goal not in old.goals]
-    own = {slot.name for slot in first.slots}
-    if strange := {name for goal in added for name in slots.names(goal)} - own:
-        raise Invalid(
-            f"a goal has the slot {min(strange)!r}, and the workflow's are:"
-            f" {', '.join(sorted(own)) or 'none'}"
-        )
-    changes = [(first, [*first.goals, *added]), *((one, list(one.goals)) for one in others)]
-    cases = (
-        one.model_copy(update={"goals": tuple(goal for goal in goals if goal not in gone)})
-        for one, goals in changes
-    )
-    return new.revised(
-        cases=tuple(
-            one.model_copy(update={"owner": new.owner}) if one.owner == old.owner else one
-            for one in cases
-            if one.goals
-        )
-    )
+def _keeping(fields: Sequence[str], step: WorkflowStep, before: WorkflowStep) -> WorkflowStep:
+    kept = {field: getattr(before, field) for field in fields if field not in step.model_fields_set}
+    return step.model_copy(update=kept)
 
 
 def _with_renamed(workflow: Workflow, names: Mapping[str, str]) -> Workflow:

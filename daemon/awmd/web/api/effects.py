@@ -48,16 +48,21 @@ def verb_for(old: Workflow | None, new: Workflow | None) -> Verb | None:
 
 
 def _on_replay(edit: Edit) -> list[str]:
-    """Successes count only for the steps that they took."""
+    """Successes count only for the contract that they taught, by whatever steps."""
     earning, now = edit.site.ledger(TRUST, Trust), edit.site.stable.workflows
     reset = [
         now[id]
         for id, was in edit.stable_before.workflows.items()
-        if id in now and now[id].way != was.way and (trust := earning.get(id))
+        if was.cases and id in now and now[id].way != was.way and (trust := earning.get(id))
         if trust.earned(was) and not trust.earned(now[id])
     ]
-    said = f"With other steps, what {named(reset)} had earned towards replay is back at 0."
-    return [said] if reset else []
+    groups = (
+        ("With another contract", [one for one in reset if one.cases]),
+        ("With no contract", [one for one in reset if not one.cases]),
+    )
+    return [
+        f"{why}, what {named(some)} had earned towards replay is back at 0." for why, some in groups if some
+    ]
 
 
 def _changes(old: Snapshot, new: Snapshot) -> str:

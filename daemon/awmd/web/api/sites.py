@@ -141,8 +141,8 @@ def get_diff(
     diff = diffs.diff(old, caller.snapshot(row, after, old.workflows.values()))
     added = {one.id: one for one in diff.added if 0 < before < after}
     returned = [
-        diffs.Revised(before=last, after=added[id], steps=diffs.step_changes(last, added[id]))
+        diffs.Revised(before=caller.shown(last), after=added[id], steps=diffs.step_changes(last, added[id]))
         for id, last in sorted(caller.services.store.versions.latest(row.id, added, before).items())
-        if caller.may_see(last) and last.way != added[id].way
+        if caller.may_see(last) and caller.shown(last).way != added[id].way
     ]
     return SiteDiff(**dict(diff), returned=returned)

@@ -92,6 +92,7 @@ _TEMPLATES.filters |= {
     "numbered": notes.numbered,
     "step_notes": notes.step_notes,
     "workflow_notes": notes.workflow_notes,
+    "never_alone": notes.never_alone,
     "sparkline": charts.sparkline,
     "tone": kinds.tone,
     "label": kinds.label,

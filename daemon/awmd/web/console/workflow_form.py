@@ -12,6 +12,7 @@ from awmd.core.model.workflows import Expected, Workflow, WorkflowStep
 from awmd.core.text import slots
 from awmd.core.text.visible import visible
 from awmd.web.api.drafts import Draft
+from awmd.web.api.edited_cases import FOR_THE_CONTRACT
 
 _Stored = str | int | bool | tuple[str, ...] | None
 
@@ -47,7 +48,9 @@ class Filled:
         changed = {name: value for name, value in fields.items() if value != getattr(self._workflow, name)}
         required = {"name": fields["name"], "description": fields["description"]}
         try:
-            return Draft.model_validate(changed | required | {"steps": [self._step(row) for row in rows]})
+            return Draft.model_validate(
+                changed | required | {"steps": [self._whole_step(row) for row in rows]}
+            )
         except ValidationError as error:
             raise Invalid(_plainly(error.errors()[0], rows)) from None
 
@@ -73,6 +76,15 @@ class Filled:
         if not places:
             raise Invalid("a workflow needs a step. To take it out of service, disable it")
         return sorted(places, key=places.__getitem__)
+
+    def _whole_step(self, row: int) -> dict[str, Any]:
+        """With what the form does not show, which stays with its row wherever that is moved."""
+        step = self._step(row)
+        for stored in self._workflow.steps[row : row + 1]:
+            step |= {name: getattr(stored, name) for name in FOR_THE_CONTRACT}
+            if step["repeat"] and stored.repeat:
+                step["repeat"]["is_between"] = stored.repeat.is_between
+        return step
 
     def _step(self, row: int) -> dict[str, Any]:
         target = {name: self._given(f"{row}.{name}") for name in _OF_TARGET}

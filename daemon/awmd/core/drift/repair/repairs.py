@@ -177,7 +177,13 @@ class Repairs:
         if broken and watched.shape == as_watched(broken.workflow).shape:
             return True
         served = self._detector.watch_list.workflows.get(workflow.id)
-        if served and not broken and presence_tests.holds_back(served, watched):
+        # A first contract is no repair, and a control that another of its ways has is not dropped.
+        has_served_way = served and any(
+            not served.workflow.cases or way.steps == served.workflow.steps
+            for case in workflow.cases
+            for way in case.ways
+        )
+        if served and not (broken or has_served_way) and presence_tests.holds_back(served, watched):
             return True
         gone = presence_tests.gone_steps(watched)
         seen = meet(observation.indexed, watched, is_current=False).present if gone and observation else set()

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,6 +11,7 @@ from awmd.core.model.errors import Defect, Invalid
 from bench.fuzz.choices import Choices
 from bench.fuzz.tasks import Control, Document, Task
 from tests.support.app import App
+from tests.support.writes import recorded
 
 _MOST_RUNS = 12
 
@@ -23,8 +24,9 @@ class Story:
         self._judge, self._inducer = app.parts.judge(), app.parts.inducer()
         start = [Control.made_up(choices) for _ in range(choices.below(3))]
         self._tasks = [Task(choices, start) for _ in range(1 + choices.below(2))]
+        self._has_recorder = choices.one_in(2)
         self.learned: list[str] = []
-        self.workflows_served = 0
+        self.workflows_served = self.contracts_served = 0
         # The longest that judging and learning one run, or answering one request, took.
         self.slowest_seconds = 0.0
 
@@ -43,6 +45,10 @@ class Story:
         run = (
             request | task.steps_and_final(values) | {"id": id, "namespace": self._namespace, "site": "shop"}
         )
+        if self._has_recorder and not choices.one_in(8):
+            # An address that cannot be parsed is one that no request went to.
+            with suppress(ValueError):
+                run = recorded(run)
         run |= {"memory": echo, "claimed_success": choices.pick((None, True, False))}
         run["outcome"] = None if success is None else {"success": success}
         with self._timed():
@@ -63,12 +69,14 @@ class Story:
             goal = request.get("goal", "")[:2000]
             memory = self._call("GET", "/v1/memory", params={"site": "shop", "goal": goal})
         else:
-            memory = self._call("POST", "/v1/memory", json=request | {"site": "shop"})
+            memory = self._call("POST", "/v1/memory", json=request | {"site": "shop", "checks_writes": True})
         for rank, workflow in enumerate(memory.get("workflows", ())):
             assert workflow["arguments"].keys() <= set(workflow["parameters"]), "an argument has no parameter"
             assert not (workflow["replayable"] and rank), "only the first workflow may run alone"
             assert not (workflow["for_another_task"] and workflow["arguments"]), "arguments for another task"
+            assert "contract" in workflow or not workflow["replayable"], "it runs alone with no contract"
             self.workflows_served += 1
+            self.contracts_served += "contract" in workflow
         return memory
 
     def _echo(self, memory: Document) -> Document | None:

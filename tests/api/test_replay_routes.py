@@ -24,15 +24,23 @@ def savings(app, *names):
     return tuple(counted[name] for name in names)
 
 
+def test_only_a_caller_that_checks_writes_is_told_that_it_may_run_alone(app, id):
+    asked = {"site": "shop", "goal": "Cancel order 77"}
+    for ask in (app.get, app.post):
+        (unchecked,) = ask("/v1/memory", **asked)["workflows"]
+        assert not unchecked["replayable"] and "checks_writes" in unchecked["why_not"]
+        assert ask("/v1/memory", **asked, checks_writes=True)["workflows"][0]["replayable"]
+
+
 @pytest.mark.parametrize("whole_site", [True, False])
 def test_a_switch_holds_at_once_and_keeps_what_was_earned(app, id, whole_site):
     place = {} if whole_site else {"workflow": id}
     assert first(app)["replayable"]
     status = app.post(REPLAY, on=False, reason="a bad week", **place)
     assert (status["site_off"] or status["workflows_off"][id])["reason"] == "a bad week"
-    assert (first(app)["replayable"], first(app)["why_not"]) == (False, "an operator has switched replay off")
+    assert not first(app)["replayable"] and "an operator has switched replay off" in first(app)["why_not"]
     record = app.get(f"/v1/sites/shop/workflows/{id}")["replay"]
-    assert (record["earned"], record["needed"]) == (3, 3)
+    assert (record["earned"], record["needed"]) == (3, 2)
     assert (bool(record["site_off"]), bool(record["off"])) == (whole_site, not whole_site)
     app.post(REPLAY, on=True, **place)
     assert first(app)["replayable"]
@@ -53,7 +61,7 @@ def test_the_console_switches_it_and_says_why_a_goal_may_not_run_alone(app, id):
     form = {"csrf": csrf_of(app.http.get("/sites/shop")), "workflow": id}
     assert "Switch replay on" in app.http.post("/sites/shop/replay", data=form | {"on": "False"}).text
     assert "Not replayable: an operator has switched replay off" in tried()
-    assert "3 of the 3 checked" in app.http.post("/sites/shop/replay", data=form | {"on": "True"}).text
+    assert "3 of the 2 checked" in app.http.post("/sites/shop/replay", data=form | {"on": "True"}).text
     assert ">replayable<" in tried()
 
 

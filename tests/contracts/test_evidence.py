@@ -55,7 +55,6 @@ def test_a_hidden_value_is_never_taken_for_a_constant(app):
     assert "the field password" in first(app)["why_not"]
 
 
-@pytest.mark.xfail(strict=True, reason="an empty answer is looked for in each place")
 def test_a_run_that_has_places_and_no_answer_is_learned_from(app):
     app.learn(cancel_order(41) | {"final": {"places": [PLACE]}})
 

@@ -1,4 +1,4 @@
-"""A repair is announced only when it works, does the same task, and runs alone only on new evidence."""
+"""A repair is announced only when it works, and does the same task."""
 
 import pytest
 
@@ -31,19 +31,16 @@ def kinds(memory):
     return [event.kind for event in memory.events]
 
 
-def test_one_stop_ends_replay_three_runs_repair_it_and_three_successes_earn_replay_again(memory):
+def test_one_stop_changes_nothing_and_three_runs_repair_it(memory):
     id = workflow(memory).workflow.id
 
     memory.learn(redesigned(10, id, Cancel="Annul"))
-    assert workflow(memory).why_not
+    assert controls(workflow(memory).workflow)[-1] == "Cancel order"
 
     memory.learn(redesigned(11, Cancel="Annul"), redesigned(12, Cancel="Annul"))
     repaired = workflow(memory)
     assert (repaired.workflow.id, controls(repaired.workflow)[-1]) == (id, "Annul")
     assert kinds(memory).count("repaired") == 1
-
-    memory.learn(redesigned(13, Cancel="Annul"))
-    assert workflow(memory).why_not is None
 
 
 def test_a_run_on_the_new_design_does_not_rewrite_the_wordings_of_the_old_one():
@@ -62,7 +59,7 @@ def test_a_run_on_the_new_design_does_not_rewrite_the_wordings_of_the_old_one():
     assert memory.only.goals == before
 
 
-def test_a_first_page_that_has_moved_ends_replay_and_is_repaired(memory):
+def test_a_first_page_that_has_moved_is_repaired(memory):
     def moved(number, id=None):
         document = redesigned(number, id, stop=0, Orders="Sales")
         document["steps"][0]["url"] += "home"
@@ -70,20 +67,19 @@ def test_a_first_page_that_has_moved_ends_replay_and_is_repaired(memory):
             stop["reason"] = "elsewhere"
         return document
 
-    memory.learn(moved(10, workflow(memory).workflow.id))
-    assert workflow(memory).why_not
+    memory.learn(moved(10, workflow(memory).workflow.id), moved(11), moved(12))
 
-    memory.learn(moved(11), moved(12))
     assert (workflow(memory).workflow.start_url, kinds(memory).count("repaired")) == ("/home", 1)
 
 
-def test_an_agent_that_began_further_along_costs_the_workflow_nothing(memory):
+def test_an_agent_that_began_further_along_is_no_sign_that_the_first_page_has_moved(memory):
     document = redesigned(10, workflow(memory).workflow.id, stop=0)
     document["memory"]["stops"][0]["reason"] = "elsewhere"
 
     memory.learn(document | {"steps": document["steps"][1:]})
 
-    assert workflow(memory).why_not is None
+    record = memory.learner.detector.records[workflow(memory).workflow.id]
+    assert (record.stopped, record.steps[0].missing) == (1, 0)
 
 
 def test_a_rescued_run_is_no_success_of_the_workflow(memory):
@@ -132,7 +128,8 @@ def test_a_repair_in_one_wording_holds_for_all_of_them(memory):
     memory.learn(redesigned(12, Cancel="Annul"), redesigned(13, Cancel="Annul"))
 
     for served in (workflow(memory), workflow(memory, other.format(77))):
-        assert (served.workflow.id, controls(served.workflow)[-1], served.why_not) == (id, "Annul", None)
+        assert (served.workflow.id, controls(served.workflow)[-1]) == (id, "Annul")
+        assert list(served.arguments.values()) == ["77"]
 
 
 def test_a_workflow_with_two_broken_steps_is_not_repaired_by_anothers_repair_of_one(memory):
@@ -145,7 +142,6 @@ def test_a_workflow_with_two_broken_steps_is_not_repaired_by_anothers_repair_of_
     memory.learn(*(redesigned(number, id, stop=2, Search="Look up") for number in (10, 11, 12)))
     assert [event.details["workflow"] for event in memory.events if event.kind == "repaired"] == [id]
     assert refunding in memory.learner.repairs.broken
-    assert workflow(memory, "Refund order 77").why_not
 
     memory.learn(refund(20, "Look up", "Pay back"))
     assert controls(workflow(memory, "Refund order 77").workflow)[2:] == ["Look up", "Pay back"]

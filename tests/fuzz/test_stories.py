@@ -25,6 +25,7 @@ def test_no_sequence_of_runs_raises_in_judging_learning_or_serving(app_on_each_s
     play()
     # Or the inputs would be testing little more than the parser.
     assert sum(bool(story.workflows_served) for story in stories) > len(stories) / 3
+    assert any(story.contracts_served for story in stories)
 
 
 @pytest.mark.parametrize("break_it", [break_judging, break_learning])

@@ -15,7 +15,8 @@ from tests.judge.changes import (
     served,
     write,
 )
-from tests.support.runs import HOME, cancel_order, confirmed, run, step
+from tests.support.runs import HOME, cancel_order, confirmed, create_coupon, run, step
+from tests.support.writes import recorded
 
 CANCEL = {"wordings": ["Cancel order {number}"], "steps": CANCELLING}
 
@@ -74,7 +75,7 @@ async def test_a_sub_routine_is_added_beside_the_task(server, start):
     assert "induced by scripted" in app.get("/v1/sites/shop/versions")["versions"][0]["reason"]
 
 
-async def test_new_names_keep_the_id_and_the_right_to_run_alone_and_outlast_further_runs(server, start):
+async def test_new_names_keep_the_id_and_outlast_further_runs(server, start):
     app = start()
     app.learn(*(confirmed(cancel_order(number)) for number in range(3)))
     before = first(app, "Cancel order 7")
@@ -90,11 +91,27 @@ async def test_new_names_keep_the_id_and_the_right_to_run_alone_and_outlast_furt
             "void_order",
             {"number": "7"},
         )
-        assert after["replayable"] and before["replayable"]
     assert server.calls() == 1
 
 
-async def test_a_frozen_value_becomes_a_slot_and_only_runs_let_that_run_alone(server, start):
+@pytest.mark.parametrize("change", [CANCEL, {"change": "retire"}], ids=["rewritten", "retired"])
+async def test_a_task_that_gets_a_contract_is_no_longer_the_models_to_change(server, start, change):
+    app = start()
+    app.learn(confirmed(cancel_order(1)))
+    await changed(server, app, **CANCEL)
+    id = first(app, "Cancel order 7")["id"]
+    app.learn(*(recorded(confirmed(cancel_order(number))) for number in (2, 3)))
+    before = first(app, "Cancel order 7")
+
+    server.respond = lambda request: answer(write([id], **change | {"name": "another"}))
+    app.learn(create_coupon("MAY"))
+    await induce(app)
+
+    assert (before["id"], before["replayable"]) == (id, True)
+    assert server.calls() > 1 and first(app, "Cancel order 7") == before
+
+
+async def test_a_frozen_value_becomes_a_slot_that_further_runs_keep(server, start):
     app = start()
     app.learn(shipping("a", "Oslo"))
     assert "Ship to Oslo" in app.controls()
@@ -102,12 +119,11 @@ async def test_a_frozen_value_becomes_a_slot_and_only_runs_let_that_run_alone(se
     await changed(server, app, **SHIP)
     written = first(app, "Send the parcel to Bergen")
     app.learn(*(shipping(f"again-{n}", "Oslo") for n in range(3)))
-    assert not first(app, "Send the parcel to Bergen")["replayable"]
     app.learn(*(shipping(depot, depot) for depot in ("Bergen", "Molde", "Alta")))
 
-    assert (written["arguments"], written["replayable"]) == ({"depot": "Bergen"}, False)
+    assert written["arguments"] == {"depot": "Bergen"}
     proven = first(app, "Send the parcel to Bodø")
-    assert (proven["name"], proven["replayable"]) == ("void_order", True)
+    assert (proven["name"], proven["arguments"]) == ("void_order", {"depot": "Bodø"})
 
 
 async def test_a_slot_becomes_the_sites_own_text_again(server, start):
@@ -189,18 +205,18 @@ async def test_steps_are_repeated_for_a_list(server, start):
     ]
 
 
-async def test_a_step_that_the_model_drops_or_calls_optional_gains_it_no_replay(server, start):
-    app = start(replay_runs=1)
+async def test_the_model_may_drop_a_step_and_may_not_call_one_optional(server, start):
+    app = start()
     app.learn(shipping("a", "Oslo", step("fill", "textbox", "Note", "/depots", "fragile")))
 
     await changed(server, app, **SHIP | {"steps": [SHIP["steps"][0] | {"optional": True}, SHIP["steps"][1]]})
 
     workflow = first(app, "Send the parcel to Oslo")
-    assert (names(workflow), workflow["replayable"]) == (["Depots", "Ship to {depot}"], False)
+    assert names(workflow) == ["Depots", "Ship to {depot}"]
     assert not workflow["steps"][0].get("optional")
 
 
-async def test_wordings_are_joined_but_one_that_asks_for_more_never_runs_alone(server, start):
+async def test_wordings_are_joined_but_one_that_asks_for_more_is_only_a_loose_one(server, start):
     app = start()
     longer = confirmed(cancel_order(9) | {"goal": "Cancel and archive order 9"})
     longer["steps"].append(step("click", "button", "Archive", "/orders/9"))
@@ -212,9 +228,13 @@ async def test_wordings_are_joined_but_one_that_asks_for_more_never_runs_alone(s
     )
 
     assert list(served(app)) == ["void_order"]
-    assert first(app, "Cancel order 5")["replayable"]
     joined = first(app, "Cancel and archive order 5")
-    assert (joined["arguments"], joined["replayable"]) == ({"number": "5"}, False)
+    assert joined["arguments"] == {"number": "5"}
+    stored = app.get(f"/v1/sites/shop/workflows/{joined['id']}")["workflow"]
+    assert (stored["goals"], stored["loose_goals"]) == (
+        ["Cancel order {number}"],
+        ["Cancel and archive order {number}"],
+    )
 
 
 async def test_a_wording_that_mining_meets_later_gives_the_models_slots(server, start):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.memory import Memory, bound, controls
 from tests.support.runs import confirmed, run, step
+from tests.support.writes import recorded
 
 FIELDS = ("Street", "Town", "Postcode")
 
@@ -33,14 +34,17 @@ def test_runs_that_fill_a_form_in_other_orders_outvote_one_that_went_astray():
     )
 
 
-@pytest.mark.parametrize(("chosen", "runs_alone"), [(None, True), ("Street", True), ("Postcode", False)])
-def test_runs_in_another_order_let_it_run_alone_unless_its_own_has_a_choice_that_could_reset_a_field(
-    chosen, runs_alone
-):
+@pytest.mark.parametrize("chosen", [None, "Street", "Postcode"])
+def test_runs_in_another_order_let_it_run_alone_since_the_contract_holds_a_field_that_a_choice_resets(chosen):
     orders = (FIELDS, FIELDS[::-1], FIELDS[::-1])
-    memory = Memory(*(move(at, order, chosen=chosen) for at, order in enumerate(orders)))
+    memory = Memory(*(recorded(move(at, order, chosen=chosen)) for at, order in enumerate(orders)))
 
-    assert (not memory.serve("Move me to Lane7 in Town7, 1007").workflows[0].why_not) == runs_alone
+    served = memory.serve("Move me to Lane7 in Town7, 1007").workflows[0]
+
+    held = {one.name: one.sources for one in served.shown.cases[0].contract.writes[0].fields}
+    assert served.why_not is None
+    for name, value in (("street", "Lane7"), ("town", "Town7"), ("postcode", "1007")):
+        assert [one.in_words(served.arguments) for one in held[name]] == [repr(value)]
 
 
 def order(product, field, value):
@@ -59,7 +63,7 @@ def test_a_field_that_the_other_runs_page_lacks_is_no_optional_field_of_its_form
     assert sorted(controls(one)[1:-2] for one in memory.workflows) == [["Colour"], ["Software"]]
 
 
-def test_a_box_that_was_set_through_its_label_is_still_named_and_never_replayed():
+def test_a_box_that_was_set_through_its_label_is_still_named():
     def paint(colour):
         steps = [
             step("click", "radio", colour, "/") | {"error": "<label> intercepts pointer events"},
@@ -71,7 +75,7 @@ def test_a_box_that_was_set_through_its_label_is_still_named_and_never_replayed(
     served = Memory(*map(paint, ("Red", "Green", "Blue"))).serve("Paint it Pink").workflows[0]
 
     assert bound(served) == ["Pink", "", "Paint"]
-    assert "no name" in served.why_not
+    assert "no name" in served.workflow.caveat
 
 
 def buy(wish, result, size):

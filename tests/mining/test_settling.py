@@ -5,8 +5,11 @@ from itertools import count
 import pytest
 
 from awmd.core.induction.tasks import Inducer
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from tests.support.memory import Memory, controls
 from tests.support.runs import cancel_order, confirmed, step
+from tests.support.writes import recorded
 
 MENUS = ("Orders", "Sales", "Archive", "Desk")
 NUMBERS = count(100)
@@ -51,13 +54,14 @@ def test_a_known_way_that_every_agent_turns_to_becomes_the_tasks():
     assert controls(memory.only)[0] == "Sales"
 
 
-def test_a_settled_task_still_learns_that_a_value_can_look_otherwise():
-    memory = Memory(*(confirmed(cancel_order(number)) for number in range(100, 110)))
-    assert memory.serve("Cancel order AB-7").workflows[0].why_not
+@pytest.mark.parametrize("report", [dict, recorded])
+def test_a_settled_task_still_learns_that_a_value_can_look_otherwise(report):
+    memory = Memory(*(report(confirmed(cancel_order(number))) for number in range(100, 110)))
+    assert bind(memory.only, Ask("Cancel order AB-7")).why_not
 
-    memory.learn(confirmed(cancel_order("XY-9")))
+    memory.learn(report(confirmed(cancel_order("XY-9"))))
 
-    assert memory.serve("Cancel order AB-7").workflows[0].why_not is None
+    assert bind(memory.only, Ask("Cancel order AB-7")).why_not is None
 
 
 def test_wordings_keep_their_order_as_examples_come_and_go():

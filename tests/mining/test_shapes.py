@@ -6,6 +6,7 @@ from awmd.core.matching.expected import read_answer
 from awmd.core.model.lines import lines_of
 from tests.support.memory import Memory, bound
 from tests.support.runs import HOME, cancel_order, confirmed, run, step
+from tests.support.writes import recorded
 
 
 def first(memory, goal, **how):
@@ -22,17 +23,18 @@ def invite(*names):
     return confirmed(run(names[0], goal, [*entering, step("click", "button", "Send", "/")]))
 
 
-def test_a_list_in_the_goal_is_a_repeat_that_is_served_unrolled():
-    memory = Memory(invite("Ada", "Bo"), invite("Cy", "Di", "Ed"), invite("Fay", "Gus"))
+@pytest.mark.parametrize(("report", "runs_alone"), [(dict, False), (recorded, True)])
+def test_a_list_in_the_goal_is_a_repeat_that_is_served_unrolled(report, runs_alone):
+    memory = Memory(*map(report, (invite("Ada", "Bo"), invite("Cy", "Di", "Ed"), invite("Fay", "Gus"))))
 
     served = first(memory, "Invite Hana, Ivo, Jo and Kit to the team")
 
-    assert [step.repeat is not None for step in memory.only.steps] == [True, True, False]
+    assert [step.repeat is not None for step in memory.only.steps][:2] == [True, True]
     assert bound(served) == [
         *(one for name in ("Hana", "Ivo", "Jo", "Kit") for one in (f"Person <{name}>", "Add")),
         "Send",
     ]
-    assert served.why_not is None
+    assert (served.why_not is None) == runs_alone
 
 
 def test_links_that_the_goal_lists_are_a_repeat_once_two_runs_differ_in_them():
@@ -90,7 +92,7 @@ def test_a_field_that_some_goals_leave_out_is_served_only_to_those_that_give_it(
 
 
 def test_a_goal_that_gives_a_value_which_no_step_takes_does_not_run_alone():
-    memory = Memory(ticket("Slow", "bug"), ticket("Dark", "task"), ticket("Loud", "idea"))
+    memory = Memory(*map(recorded, (ticket("Slow", "bug"), ticket("Dark", "task"), ticket("Loud", "idea"))))
 
     assert first(memory, 'Open a ticket "Cold" tagged bug').why_not is None
     assert first(memory, 'Open a ticket "Cold" tagged bug with the note "Twice"').why_not

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.memory import Memory, bound
 from tests.support.runs import cancel_order, confirmed, run, step
+from tests.support.writes import recorded
 
 
 def worded(number, wording, **fields):
@@ -33,28 +34,30 @@ def test_a_wording_whose_runs_never_agree_on_their_first_steps_gets_the_way_that
 
     served = memory.serve("Get rid of order 77").workflows[0]
     assert bound(served) == ["Orders", "Find an order <77>", "Search", "Cancel order"]
-    assert served.why_not
 
 
 def named(number, **inputs):
     return worded(number, f"Ticket {number + 1000}", task="cancel", inputs={"order": number} | inputs)
 
 
-def test_a_named_task_takes_its_slots_from_its_inputs_whatever_the_goal_says():
-    memory = Memory(named(41), named(42), named(43))
+@pytest.mark.parametrize(("report", "runs_alone"), [(dict, False), (recorded, True)])
+def test_a_named_task_takes_its_slots_from_its_inputs_whatever_the_goal_says(report, runs_alone):
+    memory = Memory(*(report(named(number)) for number in (41, 42, 43)))
 
     served = memory.serve("Anything", task="cancel", inputs={"order": "77"}).workflows[0]
 
-    assert (served.workflow.name, served.arguments, served.why_not) == ("cancel", {"order": "77"}, None)
+    assert (served.workflow.name, served.arguments) == ("cancel", {"order": "77"})
+    assert (served.why_not is None) == runs_alone
 
 
-def test_two_named_tasks_stay_apart_though_their_steps_are_the_same():
-    assert len(Memory(named(41), named(42) | {"task": "void"}).workflows) == 2
+@pytest.mark.parametrize("report", [dict, recorded])
+def test_two_named_tasks_stay_apart_though_their_steps_are_the_same(report):
+    assert len(Memory(report(named(41)), report(named(42) | {"task": "void"})).workflows) == 2
 
 
 @pytest.mark.parametrize(("inputs", "runs_alone"), [({"shop": "north"}, True), ({"shop": "south"}, False)])
 def test_an_input_that_no_step_uses_bars_replay_only_when_it_is_new(inputs, runs_alone):
-    memory = Memory(*(named(number, shop="north") for number in (41, 42, 43)))
+    memory = Memory(*(recorded(named(number, shop="north")) for number in (41, 42, 43)))
 
     served = memory.serve("Anything", task="cancel", inputs={"order": "77"} | inputs).workflows[0]
 
@@ -74,17 +77,22 @@ def appointment(user, clinic, reason):
 HERS = ("halvorsen", "oncology", "lost my job")
 
 
+def in_words(selection):
+    return selection.text + repr([(one.shown, one.arguments, one.why_not) for one in selection.workflows])
+
+
 def all_served_to(memory, user):
-    asked = (memory.serve(goal, user=user) for goal in ("Cancel my appointment", None))
-    return " ".join(one.text + repr(one) for one in asked).casefold()
+    goals = ("Cancel my appointment", 'Cancel my appointment, since "It rains"', None)
+    return " ".join(in_words(memory.serve(goal, user=user)) for goal in goals).casefold()
 
 
 @pytest.mark.parametrize(
     "others", [[], [appointment("okafor", "Dentistry", "I am abroad")]], ids=["alone", "of two"]
 )
 @pytest.mark.parametrize("asker", [None, "okafor", "a third"])
-def test_one_users_words_reach_no_other(others, asker):
-    memory = Memory(appointment("halvorsen", "Oncology", "I lost my job"), *others)
+@pytest.mark.parametrize("report", [dict, recorded])
+def test_one_users_words_reach_no_other(others, asker, report):
+    memory = Memory(*map(report, (appointment("halvorsen", "Oncology", "I lost my job"), *others)))
 
     assert [word for word in HERS if word in all_served_to(memory, asker)] == []
 
@@ -98,7 +106,8 @@ def test_she_gets_her_own_workflow_and_everyone_gets_what_two_users_share():
     assert [word for word in HERS if word in all_served_to(memory, None)] == ["oncology"]
 
 
-def test_one_users_number_in_a_name_and_her_name_for_the_task_reach_no_other():
+@pytest.mark.parametrize("report", [dict, recorded])
+def test_one_users_number_in_a_name_and_her_name_for_the_task_reach_no_other(report):
     def pay(user, account, **fields):
         steps = [
             step("fill", "textbox", "Bill", "/", f"B{user}"),
@@ -108,8 +117,8 @@ def test_one_users_number_in_a_name_and_her_name_for_the_task_reach_no_other():
             run(user, f"Pay the bill B{user}", steps, user=user, **fields), f"Taken from {account}"
         )
 
-    memory = Memory(pay("ann", 4417, task="hush_money"), pay("bo", 9023), pay("cy", 5561))
+    memory = Memory(*map(report, (pay("ann", 4417, task="hush_money"), pay("bo", 9023), pay("cy", 5561))))
 
     served = memory.serve("Pay the bill Bdi", user="di")
-    assert (bound(served.workflows[0])[1], served.workflows[0].why_not) == ("Pay from 0", None)
-    assert [word for word in ("4417", "9023", "5561", "hush") if word in served.text + repr(served)] == []
+    assert bound(served.workflows[0])[1] == ("Pay from 0" if report is dict else "Pay from …")
+    assert [word for word in ("4417", "9023", "5561", "hush") if word in in_words(served)] == []

@@ -8,6 +8,7 @@ from awmd.core.retrieval.asks import Ask
 from awmd.core.text import slots
 from tests.support.memory import Memory, bound
 from tests.support.runs import cancel_order, confirmed, create_coupon, run, step
+from tests.support.writes import recorded
 
 MOVE = "Change my address to {street}, {flat}, {city}, {zip}, and tell {name} about it"
 
@@ -66,38 +67,42 @@ def transfer(amount, source, to):
     return confirmed(run(str(amount), f"Transfer {amount} from {source} to {to}", steps))
 
 
-@pytest.fixture(scope="module")
-def bank():
-    return Memory(
-        transfer(5, "Savings", "Checking"), transfer(70, "Rent", "Holiday"), transfer(9, "Car", "Rent")
-    )
+TRANSFERS = transfer(5, "Savings", "Checking"), transfer(70, "Rent", "Holiday"), transfer(9, "Car", "Rent")
 
 
-def test_a_goal_in_the_known_wording_runs_alone(bank):
-    served = bank.serve("Transfer 20 from Holiday to Checking").workflows[0]
+@pytest.mark.parametrize(("report", "runs_alone"), [(dict, False), (recorded, True)])
+def test_a_goal_in_the_known_wording_is_read_whole_and_with_a_contract_runs_alone(report, runs_alone):
+    served = Memory(*map(report, TRANSFERS)).serve("Transfer 20 from Holiday to Checking").workflows[0]
 
-    assert (bound(served), served.why_not) == (["Amount <20>", "From <Holiday>", "To <Checking>", "Go"], None)
+    assert bound(served) == ["Amount <20>", "From <Holiday>", "To <Checking>", "Go"]
+    assert (served.why_not is None) == runs_alone
 
 
-@pytest.mark.parametrize(
-    "goal",
-    [
-        "Transfer 20 to Checking from Holiday",
-        "Transfer 20 from Holiday to Checking please",
-        "Transfer 20 from Holiday to Checking tomorrow",
-        "Transfer 20 from Holiday to Checking, not to Savings",
-        "Transfer 20 from Holiday to Checking and email me the receipt",
-        "Transfer -20 from Holiday to Checking",
-        "Transfer 20 or 30 from Holiday to Checking",
-        "Transfer 20 from Holiday to Checking?",
-        "Do not transfer 20 from Holiday to Checking",
-    ],
-)
-def test_any_other_goal_gets_only_values_that_are_its_own_and_does_not_run_alone(bank, goal):
-    served = bank.serve(goal).workflows[0]
+OTHER_GOALS = [
+    "Transfer 20 to Checking from Holiday",
+    "Transfer 20 from Holiday to Checking please",
+    "Transfer 20 from Holiday to Checking tomorrow",
+    "Transfer 20 from Holiday to Checking, not to Savings",
+    "Transfer 20 from Holiday to Checking and email me the receipt",
+    "Transfer -20 from Holiday to Checking",
+    "Transfer 20 or 30 from Holiday to Checking",
+    "Transfer 20 from Holiday to Checking?",
+    "Do not transfer 20 from Holiday to Checking",
+]
 
-    assert served.why_not
-    assert served.arguments.items() <= {"amount": "20", "from": "Holiday", "to": "Checking"}.items()
+
+@pytest.mark.parametrize("goal", OTHER_GOALS)
+def test_any_other_goal_does_not_run_alone(goal):
+    assert Memory(*map(recorded, TRANSFERS)).serve(goal).workflows[0].why_not
+
+
+@pytest.mark.parametrize("report", [dict, recorded])
+def test_any_other_goal_gets_only_values_that_are_its_own(report):
+    memory = Memory(*map(report, TRANSFERS))
+
+    given = {pair for goal in OTHER_GOALS for pair in memory.serve(goal).workflows[0].arguments.items()}
+
+    assert given <= {("amount", "20"), ("from", "Holiday"), ("to", "Checking")}
 
 
 def test_the_mark_of_a_hidden_password_is_an_argument_but_not_in_the_text():

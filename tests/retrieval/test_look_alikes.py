@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.memory import Memory, bound
 from tests.support.runs import HOME, run, step
+from tests.support.writes import recorded
 
 NUMBERS = (41, 42, 43)
 
@@ -24,6 +25,15 @@ def alone(memory, goal):
     return None if served.why_not else bound(served)
 
 
+def shown(memory, goal):
+    return bound(memory.serve(goal).workflows[0])
+
+
+def both(*runs):
+    """What these runs teach with their steps alone, and with their writes too."""
+    return Memory(*runs), Memory(*map(recorded, runs))
+
+
 def test_a_filter_that_only_one_wording_clicks_is_no_detour():
     def export(number, only_done):
         path = "/orders?state=2" if only_done else "/orders"
@@ -35,10 +45,12 @@ def test_a_filter_that_only_one_wording_clicks_is_no_detour():
         ]
         return done(f"Export {'what has left' if only_done else 'everything'} as {number}", steps)
 
-    memory = Memory(*(export(number, only_done) for only_done in (False, True) for number in NUMBERS))
+    mined, checked = both(*(export(number, only_done) for only_done in (False, True) for number in NUMBERS))
 
-    assert alone(memory, "Export everything as 7") == ["Orders", "File <7>", "Export"]
-    assert alone(memory, "Export what has left as 7") == ["Orders", "Shipped", "File <7>", "Export"]
+    assert shown(mined, "Export everything as 7") == ["Orders", "File <7>", "Export"]
+    assert shown(mined, "Export what has left as 7") == ["Orders", "Shipped", "File <7>", "Export"]
+    assert alone(checked, "Export everything as 7") == ["Orders", "File <7>", "Export"]
+    assert alone(checked, "Export what has left as 7") == ["goto </orders?state=2>", "File <7>", "Export"]
 
 
 def test_a_look_at_another_page_is_a_detour_also_where_a_query_names_the_pages():
@@ -52,9 +64,10 @@ def test_a_look_at_another_page_is_a_detour_also_where_a_query_names_the_pages()
         ]
         return done(f"Watch {title}", steps, also=[("searchbox", "Find"), ("link", "Details")])
 
-    memory = Memory(watch("Alps", "Details"), watch("Baltic"), watch("Cairo"))
+    mined, checked = both(watch("Alps", "Details"), watch("Baltic"), watch("Cairo"))
 
-    assert alone(memory, "Watch Delhi") == ["Find <Delhi>", "Go", "Watch"]
+    assert shown(mined, "Watch Delhi") == ["Find <Delhi>", "Go", "Watch"]
+    assert alone(checked, "Watch Delhi") == ["goto </index?title=Delhi>", "Watch"]
 
 
 def test_a_parameter_that_follows_the_wording_is_no_tracking_parameter():
@@ -66,12 +79,13 @@ def test_a_parameter_that_follows_the_wording_is_no_tracking_parameter():
         ]
         return done(f"Export what {what} as {number}", steps)
 
-    memory = Memory(
+    memories = both(
         *(export(number, *kind) for kind in (("is due", "a"), ("has left", "b")) for number in NUMBERS)
     )
 
-    assert alone(memory, "Export what is due as 7")[0] == "goto </orders?state=a>"
-    assert alone(memory, "Export what has left as 7")[0] == "goto </orders?state=b>"
+    for steps, memory in zip((shown, alone), memories, strict=True):
+        assert steps(memory, "Export what is due as 7")[0] == "goto </orders?state=a>"
+        assert steps(memory, "Export what has left as 7")[0] == "goto </orders?state=b>"
 
 
 def test_like_fields_in_two_sections_are_two_tasks():
@@ -82,10 +96,11 @@ def test_like_fields_in_two_sections_are_two_tasks():
         return done(f"Send {word} to {number}", [entry, step("click", "button", "Save", "/")])
 
     kinds = (("Billing", "invoices"), ("Shipping", "parcels"))
-    memory = Memory(*(move(number, *kind) for kind in kinds for number in NUMBERS))
+    memories = both(*(move(number, *kind) for kind in kinds for number in NUMBERS))
 
-    assert alone(memory, "Send invoices to 7")[0] == "Postcode section: Billing <7>"
-    assert alone(memory, "Send parcels to 7")[0] == "Postcode section: Shipping <7>"
+    for steps, memory in zip((shown, alone), memories, strict=True):
+        assert steps(memory, "Send invoices to 7")[0] == "Postcode section: Billing <7>"
+        assert steps(memory, "Send parcels to 7")[0] == "Postcode section: Shipping <7>"
 
 
 def test_like_forms_on_two_pages_are_two_tasks():
@@ -107,13 +122,13 @@ def test_a_count_that_also_stands_elsewhere_is_placed_only_by_another_answer():
         return run(id, "How many tickets are open?", steps, final={"page": page, "answer": str(count)})
 
     memory = Memory(*(ask(id, 1) for id in "abc"))
-    assert alone(memory, "How many tickets are open?") is None
+    assert memory.only.answer is None
 
     memory.learn(ask("d", 4))
     assert (memory.only.answer.below, memory.only.answer.within) == ("Open", 1)
 
 
-def test_another_tasks_command_is_not_typed_as_part_of_a_comment():
+def test_free_text_runs_alone_only_in_quotation_marks_since_another_command_could_hide_in_it():
     def comment(number, text):
         steps = [step("fill", "textbox", "Text", "/", text), step("click", "button", "Comment", "/")]
         return done(f"Comment {text}", steps)
@@ -121,19 +136,19 @@ def test_another_tasks_command_is_not_typed_as_part_of_a_comment():
     closing = done(
         "Close the ticket", [step("click", "link", "Ticket", "/"), step("click", "button", "Close", "/t")]
     )
-    memory = Memory(closing, *map(comment, NUMBERS, ("This was fixed last week", "Seen twice", "Thanks")))
+    comments = map(comment, NUMBERS, ("This was fixed last week", "Seen twice", "Thanks"))
+    memory = Memory(*map(recorded, (closing, *comments)))
 
-    assert alone(memory, "Comment Done and dusted")
+    assert alone(memory, "Comment Done and dusted") is None
     assert alone(memory, "Comment Done and close it") is None
-    assert alone(memory, 'Comment "Done and close it"')
+    assert alone(memory, 'Comment "Done and close it"') == ["Text <Done and close it>", "Comment"]
 
 
 def review(number, decision, role="button", notice=None):
-    steps = [step("fill", "searchbox", "Claim", "/", str(number)), step("click", role, decision, "/claim")]
-    steps += [step("click", "button", "Submit", "/claim")] * (role == "radio")
-    return done(
-        f"Review claim {number}", steps, notice or f"{decision}: kept", [(role, "Accept"), (role, "Refuse")]
-    )
+    path, choices = f"/claims/{number}", [(role, "Accept"), (role, "Refuse")]
+    steps = [step("fill", "searchbox", "Claim", "/", str(number)), step("click", role, decision, path)]
+    steps += [step("click", "button", "Submit", path)] * (role == "radio")
+    return recorded(done(f"Review claim {number}", steps, notice or f"{decision}: kept", choices))
 
 
 @pytest.mark.parametrize(("role", "notice"), [("button", None), ("radio", "Done")])
@@ -148,10 +163,11 @@ def test_a_goal_that_successes_decided_in_two_ways_does_not_run_alone(role, noti
     assert alone(memory, "Review claim 7") is None
 
 
-def test_two_buttons_with_one_effect_are_no_decision():
+@pytest.mark.parametrize(("other", "runs_alone"), [("Accept and close", True), ("Refuse", False)])
+def test_two_buttons_are_no_decision_only_if_they_send_the_same(other, runs_alone):
     runs = [review(number, "Accept", notice="Kept") for number in NUMBERS]
 
-    assert alone(Memory(*runs, review(50, "Refuse", notice="Kept")), "Review claim 7")
+    assert bool(alone(Memory(*runs, review(50, other, notice="Kept")), "Review claim 7")) == runs_alone
 
 
 @pytest.mark.parametrize("by", ["name", "row"])
@@ -164,9 +180,9 @@ def test_a_record_that_no_goal_names_is_not_frozen_because_it_was_the_same_each_
         opening["target"]["context"] = "row: 1042" if by == "row" else None
         steps = [
             opening,
-            step("fill", "textbox", "Note", "/order", text),
-            step("click", "button", "Save", "/order"),
+            step("fill", "textbox", "Note", "/orders/1042", text),
+            step("click", "button", "Save", "/orders/1042"),
         ]
-        return done(f'Note "{text}" on the newest order', steps)
+        return recorded(done(f'Note "{text}" on the newest order', steps))
 
     assert alone(Memory(*map(note, ("Late", "Fragile", "Gift"))), 'Note "Paid" on the newest order') is None

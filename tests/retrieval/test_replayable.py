@@ -2,14 +2,16 @@
 
 import pytest
 
+from tests.support import runs
 from tests.support.memory import Memory
-from tests.support.runs import cancel_order, confirmed, run, step
+from tests.support.runs import confirmed, run, step
+from tests.support.writes import cancel_order, recorded, sending, write
 
 GOAL = "Cancel order 77"
 
 
 def taught(*numbers, **fields):
-    return [confirmed(cancel_order(number, **fields)) for number in numbers]
+    return [cancel_order(number, **fields) for number in numbers]
 
 
 def why_not(memory, goal=GOAL):
@@ -18,7 +20,7 @@ def why_not(memory, goal=GOAL):
 
 @pytest.fixture
 def memory():
-    memory = Memory(*taught(41, 42, 43))
+    memory = Memory(*taught(41, 42))
     assert why_not(memory) is None
     return memory
 
@@ -38,29 +40,58 @@ def replayed(memory, document, stop=None):
     return called(memory, document, stop, replayed=memory.only.id)
 
 
-def test_it_takes_three_checked_successes():
-    memory = Memory(*taught(41, 42))
+def test_it_takes_two_checked_successes():
+    memory = Memory(*taught(41))
+    assert "1 of the 2" in why_not(memory)
+    assert memory.serve(GOAL, replay_runs=1).workflows[0].why_not is None
 
-    assert "2 of the 3" in why_not(memory)
-    assert memory.serve(GOAL, replay_runs=2).workflows[0].why_not is None
+    memory.learn(*taught(42))
+    assert why_not(memory) is None
+    assert "2 of the 3" in memory.serve(GOAL, replay_runs=3).workflows[0].why_not
+
+
+def test_successes_with_the_same_values_count_once():
+    assert "1 of the 2" in why_not(Memory(*(cancel_order(41, id=id) for id in "abc")))
 
 
 def test_a_claim_is_worth_a_fifth_of_a_check():
-    memory = Memory(*taught(*range(41, 55), success=None, claimed_success=True))
-    assert "2.8 of the 3" in why_not(memory)
+    memory = Memory(*taught(*range(41, 50), success=None, claimed_success=True))
+    assert "1.8 of the 2" in why_not(memory)
 
-    memory.learn(*taught(55, success=None, claimed_success=True))
+    memory.learn(*taught(50, success=None, claimed_success=True))
     assert why_not(memory) is None
 
 
-def test_runs_that_showed_no_end_never_earn_it():
-    assert "no end" in why_not(Memory(*map(cancel_order, range(41, 50))))
+def test_runs_with_no_recorded_requests_give_arguments_and_never_earn_it():
+    served = Memory(*(confirmed(runs.cancel_order(number)) for number in range(41, 50))).serve(GOAL)
+
+    assert list(served.workflows[0].arguments.values()) == ["77"]
+    assert "no contract" in served.workflows[0].why_not
 
 
-def test_a_step_with_one_of_the_agents_own_tools_bars_it():
-    runs = [one | {"steps": [{"action": "sign_in"}, *one["steps"]]} for one in taught(41, 42, 43)]
+def test_one_step_whose_requests_nobody_saw_keeps_a_run_from_counting():
+    documents = taught(41, 42, 43)
+    for document in documents:
+        del document["steps"][1]["evidence"]
 
-    assert "own tools" in why_not(Memory(*runs))
+    assert "no contract" in why_not(Memory(*documents))
+
+
+def test_runs_that_never_saw_the_server_answer_do_not_earn_it():
+    documents = taught(41, 42, 43)
+    for document in documents:
+        del document["steps"][-1]["evidence"]["writes"][0]["status"]
+
+    assert "answer its write" in why_not(Memory(*documents))
+
+
+@pytest.mark.parametrize("at", [3, 4])
+def test_a_step_with_one_of_the_agents_own_tools_bars_it(at):
+    documents = taught(41, 42)
+    for document in documents:
+        document["steps"].insert(at, {"action": "ask_customer", "evidence": {}})
+
+    assert "only an agent can take" in (why_not(Memory(*documents)) or "")
 
 
 def test_a_replay_that_a_check_fails_withdraws_it_until_it_is_earned_again(memory):
@@ -68,37 +99,37 @@ def test_a_replay_that_a_check_fails_withdraws_it_until_it_is_earned_again(memor
     assert "failed its check" in why_not(memory)
     assert [event.kind for event in memory.events].count("replay_withdrawn") == 1
 
-    memory.learn(*taught(51, 52))
-    assert "2 of the 3" in why_not(memory)
-    memory.learn(*taught(53))
+    memory.learn(*taught(51))
+    assert "1 of the 2" in why_not(memory)
+    memory.learn(*taught(52))
     assert why_not(memory) is None
 
 
-@pytest.mark.parametrize(
-    ("reason", "is_withdrawn"), [("missing", True), ("unexpected", True), ("declined", False)]
-)
-def test_a_stop_withdraws_it_unless_the_caller_is_the_cause(memory, reason, is_withdrawn):
-    memory.learn(replayed(memory, *taught(50), {"step": 3, "reason": reason}))
+@pytest.mark.parametrize("success", [True, False])
+@pytest.mark.parametrize("reason", ["missing", "unexpected", "declined", "rejected", "signed_out"])
+def test_a_stop_costs_no_trust_whatever_the_agent_then_does(memory, reason, success):
+    memory.learn(replayed(memory, *taught(50, success=success), {"step": 3, "reason": reason}))
 
-    assert (why_not(memory) is not None) == is_withdrawn
+    assert why_not(memory) is None
 
 
 def archive(name, success=True):
     steps = [
         step("click", "link", "Boards", "/"),
         step("click", "link", name, "/boards"),
-        step("click", "button", "Archive", "/board"),
+        step("click", "button", "Archive", f"/boards/{name}"),
     ]
-    return confirmed(run(name, f'Archive the board "{name}"', steps if success else steps[:1], success))
+    document = recorded(confirmed(run(name, f'Archive the board "{name}"', steps, success)))
+    return document if success else document | {"steps": document["steps"][:1]}
 
 
 @pytest.mark.parametrize("was_there", [False, True])
-def test_a_stop_at_the_goals_record_withdraws_it_only_if_the_agent_then_found_that_record(was_there):
-    memory = Memory(*map(archive, ("Alps", "Baltic", "Cairo")))
+def test_a_stop_at_the_goals_record_costs_no_trust_whether_or_not_that_record_was_there(was_there):
+    memory = Memory(*map(archive, ("Alps", "Baltic")))
 
     memory.learn(replayed(memory, archive("Delhi", was_there), {"step": 1, "reason": "missing"}))
 
-    assert (why_not(memory, 'Archive the board "Essen"') is not None) == was_there
+    assert why_not(memory, 'Archive the board "Essen"') is None
 
 
 NEW_WORDING = "Get rid of order {}"
@@ -125,7 +156,7 @@ def test_a_call_that_failed_its_check_teaches_no_wording_and_is_the_callers_faul
 
 def test_a_call_beside_which_the_agent_changed_data_teaches_it_no_wording(memory):
     id, document = memory.only.id, called(memory, reworded(50))
-    document["steps"].insert(0, step("click", "button", "Refund", "/") | {"changes_data": True})
+    document["steps"].insert(0, sending(step("click", "button", "Refund", "/"), write("/orders/50/refund")))
 
     memory.learn(document)
 

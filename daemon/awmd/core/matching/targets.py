@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from awmd.core.shared import templates
 from awmd.core.text import slots
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import plain, without_counts, words
@@ -43,17 +44,18 @@ def fitting(
         return [index for index, name in enumerate(names) if _holds(plain(name), stretches)]
     bound = slots.fill(template, arguments)
     wanted = plain(bound)
+    if slots.names(template) or (templates.holds(goal, bound) and templates.fold(bound) != wanted):
+        return _fitting_given(template, names, arguments, goal)
     if equal := [index for index, name in enumerate(names) if plain(name) == wanted]:
         return [index for index in equal if names[index] == bound] or equal
     if words(bound) and (template.startswith(CUT) or template.endswith(CUT)):
         stretches = [""] * template.startswith(CUT) + [wanted] + [""] * template.endswith(CUT)
         return [index for index, name in enumerate(names) if _holds(plain(name), stretches)]
-    given = {*words(goal), *(word for slot in slots.names(template) for word in words(arguments[slot]))}
-    has_slots = bool(slots.names(template))
+    given = set(words(goal))
     alike = [
         index
         for index, name in enumerate(names)
-        if without_counts(name) == without_counts(bound) and _differ_in_counts(bound, name, given, has_slots)
+        if without_counts(name) == without_counts(bound) and _differ_in_counts(bound, name, given)
     ]
     # "Issues 12" has become "Issues 14" rather than the "Issues" that stood beside it.
     return [index for index in alike if len(words(names[index])) == len(words(bound))] or alike
@@ -72,14 +74,22 @@ def frame(template: str) -> str:
     return "{}".join(" ".join(word for word in words(text) if not word.isdecimal()) for text in literals)
 
 
-def _differ_in_counts(bound: str, name: str, given: set[str], has_slots: bool) -> bool:
+def _fitting_given(template: str, names: Sequence[str], arguments: Mapping[str, str], goal: str) -> list[int]:
+    """What the goal gives keeps its signs and punctuation: "age < 18" is not "age > 18"."""
+    bound = slots.fill(template, arguments)
+    wanted = templates.fold(bound), templates.fold(slots.fill(template.strip(CUT), arguments))
+    equal = [index for index, name in enumerate(names) if templates.fold(name) in wanted]
+    if equal or not slots.names(template):
+        return [index for index in equal if names[index] == bound] or equal
+    own_numbers = {word for word in words("".join(slots.split(template)[0])) if word.isdecimal()}
+    any_count = bool(own_numbers) and own_numbers.isdisjoint(words(goal))
+    return [
+        at for at, name in enumerate(names) if templates.fits(template, name, arguments, any_count=any_count)
+    ]
+
+
+def _differ_in_counts(bound: str, name: str, given: set[str]) -> bool:
     ours, theirs = words(bound), words(name)
-    if has_slots:
-        # Word for word, or the value "Report" would fit "Report 2".
-        return len(ours) == len(theirs) and all(
-            one == other or (one.isdecimal() and other.isdecimal() and one not in given)
-            for one, other in zip(ours, theirs, strict=True)
-        )
     kept = [word for word in ours if not word.isdecimal() or word in given]
     return kept == [word for word in theirs if not word.isdecimal() or word in kept]
 

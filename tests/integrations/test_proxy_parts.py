@@ -81,6 +81,33 @@ def test_the_server_keeps_its_own_init_pages_and_never_gets_the_token(monkeypatc
     assert Launch(["server"]).with_bridge("1 x")[0][-2:] == ["own.js", str(SCRIPT)]
 
 
+@pytest.mark.parametrize(
+    ("variable", "config", "flags", "is_free"),
+    [
+        *((word, "", [], word in ("true", "1")) for word in ("true", "1", "", "False", "no", "TRUE")),
+        ("no", '{"allowUnrestrictedFileAccess": true}', [], True),
+        ("0", '{"allowUnrestrictedFileAccess": true}', [], False),
+        ("", "allowUnrestrictedFileAccess = true", [], True),
+        ("", "allowUnrestrictedFileAccess = no", [], False),
+        ("0", "", ["--allow-unrestricted-file-access"], True),
+    ],
+)
+def test_files_are_free_only_where_the_server_says_so(
+    monkeypatch, tmp_path, variable, config, flags, is_free
+):
+    monkeypatch.setenv("PLAYWRIGHT_MCP_ALLOW_UNRESTRICTED_FILE_ACCESS", variable)
+    (tmp_path / "config").write_text(config)
+    launch = Launch(["server", *flags, "--config", str(tmp_path / "config")])
+    launch.workspace = tmp_path / "workspace"
+    assert launch.may_upload(str(tmp_path / "config")) is is_free
+
+
+def test_secrets_are_read_over_several_lines_and_past_a_bad_byte(tmp_path):
+    (tmp_path / "secrets").write_bytes(b"# Caf\xe9\r\nA=\"one\\ntwo\"\r\nB='three\r\nfour'\r\nC=\r\nD=five")
+    secrets = Launch(["server", f"--secrets={tmp_path / 'secrets'}"]).secrets
+    assert secrets == {"A": "one\ntwo", "B": "three\nfour", "C": "", "D": "five"}
+
+
 async def test_the_bridge_hears_only_the_process_that_has_its_token():
     bridge = Bridge(lambda path: False)
     await bridge.listen()

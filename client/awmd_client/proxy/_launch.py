@@ -1,18 +1,15 @@
 """The server's command, with the bridge added, and what of its own settings the proxy has to respect."""
 
-import json
 import os
-import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from awmd_client.proxy._bridge import SCRIPT
+from awmd_client.proxy._settings import as_list, read_config, read_dotenv
 
-_SECRET = re.compile(
-    r"""^\s*(?:export\s+)?([\w.-]+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""", re.MULTILINE
-)
+# The server takes any other word in a variable as if that were not set.
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Launch:
@@ -20,19 +17,16 @@ class Launch:
         self._command = command
         # Where the server reads and writes files. The agent may name another, as its first root.
         self.workspace = Path.cwd()
-        self._config: dict[str, Any] = {}
-        with suppress(ValueError):  # It may be an INI file.
-            self._config = dict(json.loads(self._file("--config", "CONFIG") or "{}"))
-        listed = _SECRET.findall(self._file("--secrets", "SECRETS_FILE"))
+        self._config = read_config(self._file("--config", "CONFIG"))
+        listed = self._config.get("secrets", {}) | read_dotenv(self._file("--secrets", "SECRETS_FILE"))
         # The agent types a secret's name, and the server its value.
-        self.secrets: dict[str, str] = self._config.get("secrets", {}) | {
-            name: "".join(values).strip() for name, *values in listed
-        }
+        self.secrets = {name: str(value) for name, value in listed.items()}
 
     def may_upload(self, path: str) -> bool:
-        setting = self._setting("--allow-unrestricted-file-access", "ALLOW_UNRESTRICTED_FILE_ACCESS")
-        is_free = setting not in (None, "false", "0") or self._config.get("allowUnrestrictedFileAccess")
-        return bool(is_free) or Path(path).resolve().is_relative_to(self.workspace.resolve())
+        in_file = self._config.get("allowUnrestrictedFileAccess") in (True, "true", "1")
+        variable = os.environ.get("PLAYWRIGHT_MCP_ALLOW_UNRESTRICTED_FILE_ACCESS", "")
+        is_free = "--allow-unrestricted-file-access" in self._command or _FLAGS.get(variable, in_file)
+        return is_free or Path(path).resolve().is_relative_to(self.workspace.resolve())
 
     def with_bridge(self, address: str) -> tuple[list[str], dict[str, str]]:
         """The command and its environment. A server that is not Playwright's ignores the variables."""
@@ -50,15 +44,12 @@ class Launch:
     def _own_init_pages(self) -> list[str]:
         if page := os.environ.get("PLAYWRIGHT_MCP_INIT_PAGE"):
             return [page]
-        pages = self._config.get("browser", {}).get("initPage") or re.findall(
-            r"^\s*(?:browser\.)?initPage(?:\[\])?\s*=\s*(.*\S)",
-            self._file("--config", "CONFIG"),
-            re.MULTILINE,
-        )
+        pages = as_list(self._config.get("browser", {}).get("initPage"))
         return [str(Path(self._setting("--config", "CONFIG") or "").parent / page) for page in pages]
 
     def _setting(self, flag: str, variable: str) -> str | None:
-        for argument, following in zip(self._command, [*self._command[1:], ""], strict=True):
+        """Of a flag that is given twice, the last counts."""
+        for argument, following in [*zip(self._command, [*self._command[1:], ""], strict=True)][::-1]:
             name, equals, value = argument.partition("=")
             if name == flag:
                 return value if equals else following
@@ -67,5 +58,5 @@ class Launch:
     def _file(self, flag: str, variable: str) -> str:
         """Empty where it cannot be read, as when it is in the server's container."""
         with suppress(OSError, ValueError):
-            return Path(self._setting(flag, variable) or "").read_text("utf-8-sig")
+            return Path(self._setting(flag, variable) or "").read_text("utf-8-sig", errors="replace")
         return ""

@@ -26,6 +26,17 @@ def playwright_mcp(folder, package=PLAYWRIGHT_MCP, program="playwright-mcp", **b
     return [npm_program(package, program), "--headless", "--config", str(folder / "config.json")]
 
 
+def as_ini(config, prefix=""):
+    def lines(name, value):
+        if isinstance(value, dict):
+            return as_ini(value, f"{name}.")
+        if isinstance(value, list | tuple):
+            return "".join(lines(f"{name}[]", one) for one in value)
+        return f"{name} = {json.dumps(value)}\n"
+
+    return "".join(lines(prefix + name, value) for name, value in config.items())
+
+
 def devtools_mcp(folder):
     flags = [f"--chromeArg={flag}" for flag in [*chromium.ARGUMENTS, *["--no-sandbox"] * _IS_ROOT]]
     options = ["--headless", "--isolated", "--no-performance-crux", f"--workspace={folder}"]
@@ -60,8 +71,8 @@ async def connected(command, folder, environment=(), **options):
         yield Hands(session)
 
 
-def through_proxy(command, folder, daemon_url, *flags, **options):
+def through_proxy(command, folder, daemon_url, *flags, settings=(), **options):
     """The proxy runs without site-packages, as on a machine that has only the client."""
     proxy = [sys.executable, "-S", "-m", "awmd_client.proxy", "--timeout=60", *flags, *command]
     environment = {"AWMD_URL": daemon_url, "XDG_STATE_HOME": str(folder), "PYTHONPATH": str(ROOT / "client")}
-    return connected(proxy, folder, environment, **options)
+    return connected(proxy, folder, environment | dict(settings), **options)

@@ -1,5 +1,6 @@
-"""A small shop whose orders can be cancelled, beside the fixed pages in pages/."""
+"""A small shop whose orders can be cancelled and whose stock counted, beside the fixed pages in pages/."""
 
+import json
 import threading
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +16,7 @@ _ROWS = "".join(
 _ORDER = """<h1>Order {number}</h1><form method=post onsubmit="return confirm('Cancel it?')">
 <label>Reason <input name=reason oninput="go.textContent = 'Cancel order'"></label>
 <label><input type=checkbox name=refund> Refund</label><button id=go>Give a reason first</button></form>"""
+_STOCK = [{"id": id, "name": item, "bay": f"B{id % 7}", "count": "1"} for id, item in enumerate(_ITEMS, 701)]
 
 
 class _Shop(Handler):
@@ -22,15 +24,22 @@ class _Shop(Handler):
         if self.path == "/orders":
             self.page(f"<h1>Orders</h1><table>{_ROWS}</table>")
         elif self.path.startswith("/orders/"):
-            self.page(_ORDER.format(number=self.path[8:]).replace("Reason", self.server.reason_label))
+            self.page(_ORDER.format(number=self.path[8:]).replace(*self.server.change))
+        elif self.path == "/api/items":
+            self.answer(200, _STOCK)
         else:
             super().do_GET()
 
     def do_POST(self):
-        self.server.cancelled.append(
-            (int(self.path[8:]), self.rfile.read(int(self.headers["Content-Length"])).decode())
-        )
-        self.page("<h1>Done</h1><p role=status>The order was cancelled</p>")
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        if self.path.startswith("/api/items/"):
+            self.server.counted.append(json.loads(body))
+            self.answer(200, {"ok": True})
+        elif self.path == "/photos":
+            self.page("<p role=status>The photo was added</p>")
+        else:
+            self.server.cancelled.append((int(self.path[8:]), body))
+            self.page("<h1>Done</h1><p role=status>The order was cancelled</p>")
 
     def page(self, html):
         self.send_response(200)
@@ -41,12 +50,10 @@ class _Shop(Handler):
 
 @contextmanager
 def open_shop():
+    """`change` is a text of an order's page, and what stands in its place."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Shop, directory=HERE / "pages")) as server:
-        server.url, server.cancelled, server.reason_label = (
-            f"http://127.0.0.1:{server.server_port}",
-            [],
-            "Reason",
-        )
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.cancelled, server.counted, server.change = [], [], ("", "")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -9,9 +9,11 @@ from mcp.types import ElicitResult
 
 from awmd.core.model.runs import Run
 from awmd_client import Client
+from awmd_client.playwright import AsyncRecorder
+from examples.agent import chromium
 from tests.client.servers import MEMORY, Stand, live_app
 from tests.formats.reading import outline
-from tests.integrations.mcp_servers import devtools_mcp, playwright_mcp, through_proxy
+from tests.integrations.mcp_servers import as_ini, devtools_mcp, playwright_mcp, through_proxy
 from tests.integrations.shop import open_shop
 from tests.support.daemon import eventually
 
@@ -51,49 +53,126 @@ async def cancel_by_hand(do, number, reason):
     assert not any(failed for *_, failed in do.calls[-6:])
 
 
-async def test_three_checked_runs_teach_a_task_that_the_fourth_does_in_one_call(shop, tmp_path):
-    questions, answers = [], ["accept", "decline", "accept"]
+async def check(app, id, success):
+    await asyncio.to_thread(eventually, lambda: app.http.get(f"/v1/runs/{id}").is_success)
+    assert app.get(f"/v1/runs/{id}")["basis"] == "claim"
+    app.post(f"/v1/runs/{id}/outcome", success=success)
+
+
+async def test_two_checked_runs_teach_a_task_that_one_call_then_does_if_its_write_fits(shop, tmp_path):
+    questions, answers = [], ["accept", "decline", "accept", "accept"]
 
     async def user(context, asked):
         questions.append(asked.message)
         return ElicitResult(action=answers.pop(0), content={})
 
     def start(do, number, reason):
-        return do("awmd_start_task", goal=f"Cancel order {number} as {reason}", url=f"{shop.url}/orders")
+        return do("awmd_start_task", goal=f'Cancel order {number} as "{reason}"', url=f"{shop.url}/orders")
 
     with live_app(tmp_path / "store.db") as app:
         flags = ("--site=shop", "--run-log=runs.jsonl")
         async with through_proxy(
             playwright_mcp(tmp_path), tmp_path, app.url, *flags, elicitation_callback=user
         ) as do:
-            for number, reason in ((41, "damaged"), (42, "late"), (43, "unwanted")):
+            for number, reason in ((41, "damaged"), (42, "late")):
                 id = run_id(await start(do, number, reason))
                 await cancel_by_hand(do, number, reason)
                 await do("awmd_finish_task", success=True)
-                await asyncio.to_thread(eventually, lambda id=id: app.http.get(f"/v1/runs/{id}").is_success)
-                assert app.get(f"/v1/runs/{id}")["basis"] == "claim"
-                app.post(f"/v1/runs/{id}/outcome", success=shop.cancelled[-1] == (number, f"reason={reason}"))
+                await check(app, id, shop.cancelled[-1] == (number, f"reason={reason}"))
             assert questions == []
 
             said = await start(do, 46, "lost")
-            assert "The task is done" in said, said
-            assert shop.cancelled[3:] == [(46, "reason=lost")]
+            assert "The task is done" in said and "Sent: POST /orders/46" in said, said
+            assert shop.cancelled[2:] == [(46, "reason=lost")]
             assert len(questions) == 1 and 'click button "Cancel order"' in questions[0]
+            assert "It will send: POST /orders/46 reason='lost'" in questions[0]
             assert json.loads((tmp_path / "runs.jsonl").read_text().splitlines()[-1])["id"] == run_id(said)
 
             said = await start(do, 47, "lost")
-            assert "(declined)" in said and "Order 47" in said and len(shop.cancelled) == 4
+            assert "(declined)" in said and "Order 47" in said and len(shop.cancelled) == 3
             said = await do("awmd_run_workflow", name=re.search(r"^## (\w+)", said, re.MULTILINE)[1])
-            assert "shows the expected result" in said and shop.cancelled[4:] == [(47, "reason=lost")]
+            assert "shows the expected result" in said and shop.cancelled[3:] == [(47, "reason=lost")]
 
             async with through_proxy(playwright_mcp(tmp_path), tmp_path, app.url, "--site=shop") as unasked:
                 said = await start(unasked, 44, "lost")
-                assert "Stopped before step 1 (declined)" in said and len(shop.cancelled) == 5
+                assert "Stopped before step 1 (declined)" in said and len(shop.cancelled) == 4
 
-            shop.reason_label = "Cause"
+            shop.change = ("name=refund", "name=refund checked")
+            said = await start(do, 45, "lost")
+            assert "Stopped (refused): POST /orders/45 was not sent: refund is 'on'" in said, said
+            assert "loaded afresh" in said and len(shop.cancelled) == 4, said
+            # The hold has ended, and the agent's own write goes out.
+            await do("browser_type", target=do.ref("textbox"), text="mine")
+            await do("browser_click", target="#go")
+            await do("browser_handle_dialog", accept=True)
+            await asyncio.to_thread(eventually, lambda: shop.cancelled[4:] == [(45, "reason=mine&refund=on")])
+
+            shop.change = ("Reason <input name=reason", "Cause <input name=cause")
             assert "(missing)" in await start(do, 48, "lost") and len(shop.cancelled) == 5
             await do("browser_type", target=do.ref("textbox"), text="lost")
             assert not do.calls[-1][3]
+
+
+async def count_by_hand(do, item, count):
+    row = f"getByRole('row', {{ name: '{item}' }})"
+    await do("browser_wait_for", text=item)
+    await do("browser_type", target=f"{row}.getByRole('textbox')", text=count)
+    await do("browser_click", target=f"{row}.getByRole('button')")
+
+
+async def test_a_single_page_application_is_replayed_in_a_kept_profile_that_was_closed(shop, tmp_path):
+    server = playwright_mcp(tmp_path, isolated=False, userDataDir=str(tmp_path / "profile"))
+    url = f"{shop.url}/stock.html"
+    with live_app(tmp_path / "store.db") as app:
+        async with through_proxy(server, tmp_path, app.url, "--allow-changes") as do:
+            for item, count in (("Lamp", "12"), ("Rug", "30")):
+                await do("browser_close")
+                id = run_id(
+                    await do("awmd_start_task", goal=f'Set the count of "{item}" to {count}', url=url)
+                )
+                await count_by_hand(do, item, count)
+                await do("awmd_finish_task", success=True)
+                await check(app, id, shop.counted[-1]["count"] == count)
+            await do("awmd_start_task", goal="Look around", url=url)
+            await do("browser_close")
+            await do("browser_navigate", url=f"{shop.url}/orders")
+            await do("browser_click", target="getByRole('link').first()")
+            said = await do("awmd_start_task", goal='Set the count of "Vase" to 8', url=url)
+    assert "The task is done" in said, said
+    assert shop.counted[2:] == [{"id": 705, "name": "Vase", "bay": "B5", "count": "8"}]
+
+
+async def test_the_proxy_records_the_evidence_that_the_recorder_does(shop, stand, tmp_path):
+    goal, url, photo = 'Count 12 of "Lamp"', f"{shop.url}/stock.html", tmp_path / "lamp.txt"
+    photo.write_text("A lamp")
+    async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url) as do:
+        await do("awmd_start_task", goal=goal, url=url)
+        await count_by_hand(do, "Lamp", "12")
+        await do("browser_click", target="[type=file]")
+        await do("browser_file_upload", paths=[str(photo)])
+        await do("browser_click", target="form button")
+        await do("awmd_finish_task", success=True)
+        await reported(stand)
+    with Client(stand.url, timeout=60, spool=tmp_path / "spool") as client:
+        async with chromium() as browser:
+            page = await browser.new_page()
+            await page.goto(url)
+            row = page.get_by_role("row", name="Lamp")
+            await row.wait_for()
+            recorder = AsyncRecorder(page, await client.astart(goal, url=url), timeout=60)
+            await recorder.act("fill", row.get_by_role("textbox"), "12")
+            await recorder.act("click", row.get_by_role("button"))
+            await recorder.act("upload", page.locator("[type=file]"), photo)
+            await recorder.act("click", page.locator("form button"))
+            await recorder.finish()
+        await reported(stand, 2)
+    by_proxy, by_recorder = ([step["evidence"] for step in run["steps"]] for run in stand.runs)
+    for step, expected in zip(by_proxy, by_recorder, strict=True):
+        assert step == expected
+    (counted,), (sent,) = by_proxy[1]["writes"], by_proxy[3]["writes"]
+    fields = {field["name"]: field for field in (*counted["fields"], *sent["fields"])}
+    assert (counted["status"], fields["count"]["value"], fields["bay"]["seen"]) == (200, "12", ["record"])
+    assert ["id of name", "Lamp"] in fields["id"]["names"] and "lamp.txt" in fields["photo"]["value"]
 
 
 async def test_every_action_is_recorded_with_its_control_and_no_secret_leaves(shop, stand, tmp_path):
@@ -165,6 +244,40 @@ async def test_every_action_is_recorded_with_its_control_and_no_secret_leaves(sh
     assert not re.search("tulip|lovelace", stand.overheard)
 
 
+SECRETS = r"""PLAIN=tulip one # A comment
+export SINGLE='tulip # two'
+COLON: tulip three
+TICKS=`tulip 'four'`
+ESCAPED="tulip \"five\""
+"""
+INI_SECRETS = r"""secrets.DOTTED = tulip\;six ; A comment
+secrets.QUOTED = "tulip \"seven\""
+"""
+
+
+@pytest.mark.parametrize(
+    ("flag", "text"),
+    [("--secrets", SECRETS), ("--config", INI_SECRETS), ("--config", "[secrets]\nKEY = 'tulip eight'")],
+    ids=["dotenv", "ini", "ini section"],
+)
+async def test_each_secret_that_the_server_types_stays_out_of_the_run(shop, stand, tmp_path, flag, text):
+    names = re.findall(r"\b[A-Z]{3,}\b", text)
+    server = playwright_mcp(tmp_path)
+    if flag == "--config":
+        text = as_ini(json.loads((tmp_path / "config.json").read_text())) + text
+    (tmp_path / "settings").write_text(text)
+    async with through_proxy([*server, flag, "settings"], tmp_path, stand.url) as do:
+        await do("awmd_start_task", goal="Cancel order 41", url=f"{shop.url}/orders/41")
+        for name in names:
+            await do("browser_type", target="[name=reason]", text=name)
+            # In capitals, or the server would hide it.
+            typed = await do("browser_evaluate", function="() => document.forms[0][0].value.toUpperCase()")
+            assert "TULIP" in typed
+        await do("awmd_finish_task", success=True)
+        run = await reported(stand)
+    assert len(run.steps) == len(names) and "tulip" not in stand.overheard
+
+
 async def test_a_workflow_uploads_and_changes_tabs_within_the_servers_own_limits(shop, stand, tmp_path):
     folder = tmp_path / "workspace"
     folder.mkdir()
@@ -179,7 +292,11 @@ async def test_a_workflow_uploads_and_changes_tabs_within_the_servers_own_limits
     stand.memory = MEMORY | {"workflows": [{"id": "w1", "name": "attach", "steps": steps}]}
     pick = """() => document.body.insertAdjacentHTML("beforeend",
         `<button onclick="document.querySelector('input').click()">Pick</button>`)"""
-    async with through_proxy(playwright_mcp(folder), folder, stand.url, "--allow-changes") as do:
+    # Only "true" and "1" switch it on.
+    settings = {"PLAYWRIGHT_MCP_ALLOW_UNRESTRICTED_FILE_ACCESS": "False"}
+    async with through_proxy(
+        playwright_mcp(folder), folder, stand.url, "--allow-changes", settings=settings
+    ) as do:
         for path, result in (
             ("../receipt.pdf", "outside the workspace"),
             ("receipt.pdf", '"Damaged" [selected]'),
@@ -192,6 +309,9 @@ async def test_a_workflow_uploads_and_changes_tabs_within_the_servers_own_limits
         assert "receipt.pdf" in await do(
             "browser_evaluate", function="() => document.querySelector('input').value"
         )
+        await do("browser_click", target="getByText('Pick')")
+        assert "outside allowed roots" in await do("browser_file_upload", paths=["../receipt.pdf"])
+        await do("browser_file_upload")
         assert "no workflow is called" in await do("awmd_run_workflow", name="other")
         assert "url: should be" in await do("awmd_start_task", goal="Go") and do.calls[-1][3]
 

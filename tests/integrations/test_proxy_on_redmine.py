@@ -74,14 +74,14 @@ def redmine(tmp_path_factory):
 
 
 @pytest.mark.parametrize("script", [create_issue, set_status, add_note])
-async def test_after_three_checked_runs_the_fourth_takes_one_call(redmine, script, tmp_path):
+async def test_after_two_checked_runs_the_third_takes_one_call(redmine, script, tmp_path):
     kind = next(kind for kind in redmine.kinds if kind.name == script.__name__)
     with live_app(tmp_path / "store.db") as app:
         async with through_proxy(playwright_mcp(tmp_path), tmp_path, app.url, "--allow-changes") as do:
             await do("browser_navigate", url=f"{redmine.url}/login")
             await do("browser_type", target="#username", text="admin")
             await do("browser_type", target="#password", text=redmine.password, submit=True)
-            for case in kind.cases("taught"):
+            for case in kind.cases("taught")[:2]:
                 id = run_id(await do("awmd_start_task", goal=case.goal, url=f"{redmine.url}/"))
                 await script(do, **case.inputs)
                 await do("awmd_finish_task", success=True)

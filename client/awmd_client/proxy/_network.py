@@ -8,6 +8,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -66,17 +67,26 @@ class Network(Events):
             self._requests[told["id"]] = self._request(told)
             self.emit(event, self._requests[told["id"]])
         elif event == "response" and (request := self._requests.get(told["request"])):
-
-            async def body() -> bytes:
-                return base64.b64decode(await self._bridge.call(None, told["id"], "body"))
-
-            self.emit(
-                event,
-                SimpleNamespace(request=request, status=told["status"], headers=told["headers"], body=body),
-            )
+            self.emit(event, self._response(told, request))
         elif event != "response" and (request := self._requests.pop(told, None)):
             self._ended = dict([*self._ended.items(), (told, request)][-20:])
             self.emit(event, request)
+
+    async def ended_requests(self, page: Page) -> list[Any]:
+        """Also those from before anything listened."""
+
+        def request(told: dict[str, Any]) -> Any:
+            asked = self._request(told)
+            response = partial(self._response, told["response"], asked)
+            return SimpleNamespace(**vars(asked), timing=told["timing"], response=response)
+
+        return list(map(request, await page._call("endedRequests")))
+
+    def _response(self, told: dict[str, Any], request: _Request) -> Any:
+        async def body() -> bytes:
+            return base64.b64decode(await self._bridge.call(None, told["id"], "body"))
+
+        return SimpleNamespace(request=request, status=told["status"], headers=told["headers"], body=body)
 
     def _request(self, told: dict[str, Any]) -> _Request:
         page = self._bridge.page(told["page"])

@@ -148,6 +148,12 @@ class Page(_Remote):
     async def opener(self) -> Page | None:
         return self.bridge.page(await self._call("opener"))
 
+    async def requests(self) -> list[Any]:
+        return await self.bridge.network.ended_requests(self)
+
+    async def wait_for_load_state(self, state: str = "load", *, timeout: float) -> None:
+        await self._call("waitForLoadState", state, timeout=timeout)
+
     async def wait_for_timeout(self, milliseconds: float) -> None:
         await asyncio.sleep(milliseconds / 1000)
 

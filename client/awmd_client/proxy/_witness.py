@@ -14,6 +14,7 @@ from awmd_client.playwright._dialogs import ANSWERS
 from awmd_client.playwright._scripts import script
 from awmd_client.playwright._sight import Focus
 from awmd_client.playwright._trace import Trace
+from awmd_client.playwright._traffic import Traffic
 from awmd_client.playwright._walk import Confirm
 from awmd_client.proxy._intents import Intent
 from awmd_client.proxy._locators import REF, calls_for
@@ -118,7 +119,10 @@ class Witness(Actor):
 
     async def follow(self, page: Page) -> None:
         if self.page.is_closed():
-            self.tabs.adopt(page)  # The agent has closed the browser, and the server has opened another.
+            # The agent has closed the browser, and the server has opened another. The old tab's traffic has
+            # stopped listening, so this one needs its own.
+            Traffic.of(page)
+            self.tabs.adopt(page)
         elif page is not self.page:
             await self._follow(page)
 

@@ -9,7 +9,7 @@ const pages = new Set();
 const objects = new Map();
 const ids = new WeakMap();
 const contexts = new WeakSet();
-const responses = [];
+const responses = new Set();
 // The proxy takes all of the server's contexts for one, whose id is 0.
 const CONTEXT = {};
 ids.set(CONTEXT, 0);
@@ -56,10 +56,11 @@ function describeRequest(request) {
   };
 }
 
-// Only the latest responses can be asked for their bodies.
+// Only the latest documents and data can be asked for their bodies, so that images do not crowd them out.
 function describeResponse(response) {
-  responses.push(lend(response));
-  if (responses.length > MOST_RESPONSES) objects.delete(responses.shift());
+  if (["document", "xhr", "fetch"].includes(response.request().resourceType())) responses.add(lend(response));
+  const [oldest] = responses;
+  if (responses.size > MOST_RESPONSES && responses.delete(oldest)) objects.delete(oldest);
   const { "content-type": type = "", location } = response.headers();
   return { id: idOf(response), request: idOf(response.request()), status: response.status(), headers: { "content-type": type, location } };
 }
@@ -112,6 +113,11 @@ const calls = {
   frameElement: async (frame) => lend(await frame.frameElement()),
   opener: async (page) => adopt(await page.opener()),
   newPage: async (page) => adopt(await page.context().newPage()),
+  endedRequests: async (page) => {
+    const ended = (await page.requests()).filter((request) => request.timing().responseEnd > 0);
+    const responses = (await Promise.all(ended.map((request) => request.response()))).filter(Boolean);
+    return responses.map((one) => ({ ...describeRequest(one.request()), timing: one.request().timing(), response: describeResponse(one) }));
+  },
   cookies: (page) => page.context().cookies(),
   browserSession: async (page) => lendSession(await page.context().browser().newBrowserCDPSession()),
   pageSession: async (page) => lendSession(await page.context().newCDPSession(page)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
 
 from playwright.async_api import Page
 
@@ -96,7 +97,9 @@ class Agent:
 def _recorder(page: Page, run: Run) -> AsyncRecorder:
     def confirm(workflow: Workflow, step: WorkflowStep) -> bool:
         """Nobody is there to ask, so the goal is the authority. It never covers leaving the site."""
-        return step.action != "goto" and not (step.target and unasked_harm(Goal(run.goal), step.target.name))
+        if step.action == "goto":
+            return urlsplit(urljoin(page.url, step.value or ""))[:2] == urlsplit(page.url)[:2]
+        return not (step.target and unasked_harm(Goal(run.goal), step.target.name))
 
     # Each look already waits for the page to come to rest, so a missing target will not turn up later.
     return AsyncRecorder(page, run, confirm=confirm, timeout=5, patience=0, ready=AT_REST)

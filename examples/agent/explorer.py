@@ -83,9 +83,16 @@ class Explorer:
 
     def _go_on_from(self, plan: Plan, execution: Execution, view: View) -> None:
         plan.callable = False
-        for step in plan.steps[: execution.next_step]:
+        position = execution.next_step
+        # Another way may have led to another page, and a stop may have emptied the form.
+        is_out_of_step = execution.is_cleared or len(execution.done) != position
+        if execution.finished:
+            position = len(plan.steps)
+        elif is_out_of_step and not execution.sent:
+            position = next(iter(plan.steps_at(execution.view.url)), position)
+        for step in plan.steps[:position]:
             self._trail.note(view, _as_move(step, is_last=step is plan.steps[-1]))
-        self._guide.advance(execution.next_step)
+        self._guide.advance(position)
 
     def _draw(self, view: View, moves: list[Move]) -> Move | None:
         way_back = self._guide.way_back(view, moves)

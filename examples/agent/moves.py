@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from urllib.parse import urldefrag, urlsplit
+from urllib.parse import unquote, urldefrag, urlsplit
 
 from awmd_client.playwright import Control, View
 from examples.agent.goal import FILLER, Goal, Value, mentions, plain, words
@@ -68,7 +68,7 @@ class Trail:
 
     tried: Counter[tuple[object, ...]] = field(default_factory=Counter)
     visits: Counter[str] = field(default_factory=Counter)
-    # The goal's values that have been typed, chosen or clicked, in plain form.
+    # The goal's values that have been typed, chosen, clicked or gone to, in plain form.
     used: set[str] = field(default_factory=set)
     # The links that each menu has shown.
     behind: dict[str, set[str]] = field(default_factory=dict)
@@ -98,7 +98,9 @@ class Trail:
             self.form = control.submits
         if control and not _is_search(control):
             self.used.update(map(plain, filter(None, [move.value, caption(control), *control.row])))
-        leaves = commits(move) or move.action == "back" or bool(control and control.href)
+        if move.action == "goto":
+            self.used.add(plain(unquote(move.value or "")))
+        leaves = commits(move) or move.action in ("back", "goto") or bool(control and control.href)
         self.unsaved = move.action in ("fill", "select", "check", "uncheck") or (self.unsaved and not leaves)
         self.last = view, move
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from awmd_client import Memory, Target, Workflow, WorkflowStep
 from awmd_client.playwright import Control, View
@@ -39,7 +39,10 @@ class Plan:
         """All that it types or points at."""
         targets = [step.target for step in self.steps if step.target]
         names = [f"{target.name} {target.context or ''}" for target in targets]
-        return " ".join([*names, *(step.value or "" for step in self.steps)])
+        values = [
+            unquote(step.value or "") if step.action == "goto" else step.value or "" for step in self.steps
+        ]
+        return " ".join([*names, *values])
 
     def settles(self, goal: Goal) -> bool:
         """Whether it can be called as it stands: no slot is open, and no value of the goal is left over."""
@@ -47,9 +50,17 @@ class Plan:
 
     def passes(self, url: str) -> bool:
         """Whether it takes a step on this page, as far as is known."""
-        paths = {urlsplit(step.url).path for step in self.steps if step.url}
-        patterns = [re.sub(r"\\\{.*?\\\}|\\\*", "[^/]*", re.escape(path)) for path in paths]
-        return not paths or any(re.fullmatch(pattern, urlsplit(url).path) for pattern in patterns)
+        starts_anywhere = self.position == 0 and self.steps[0].action == "goto"
+        return starts_anywhere or not any(step.url for step in self.steps) or bool(self.steps_at(url))
+
+    def steps_at(self, url: str) -> list[int]:
+        """The indexes of those that were taught on this page."""
+        paths = {index: urlsplit(step.url).path for index, step in enumerate(self.steps) if step.url}
+        return [
+            index
+            for index, path in paths.items()
+            if re.fullmatch(re.sub(r"\\\{.*?\\\}|\\\*", "[^/]*", re.escape(path)), urlsplit(url).path)
+        ]
 
     def move(self, index: int, view: View, moves: list[Move]) -> Move | None:
         """An open slot does not stand for a control that a later step names."""
@@ -79,7 +90,8 @@ def plans_for(goal: Goal, memory: Memory) -> list[Plan]:
     plans = []
     for workflow in memory.workflows:
         arguments = defaultdict(lambda: _OPEN, workflow.arguments)
-        served = [step.bind(arguments) for step in workflow.steps]
+        in_url = defaultdict(lambda: _OPEN, {name: quote(value, "/:") for name, value in arguments.items()})
+        served = [step.bind(in_url if step.action == "goto" else arguments) for step in workflow.steps]
         steps = _by_analogy(served, _example_goal(workflow), goal, bool(workflow.parameters))
         # A dialog's own "Cancel" or "Discard" is no reason to shun a workflow, but its ending is.
         ending = steps[-1].target if steps else None

@@ -80,6 +80,7 @@ async def show(daemon: Daemon, site: Site, *, seconds: float, runs: int) -> None
             demo = Demo(daemon, site, client)
             print(f"\n{_AGENTS} agents start on four kinds of task, with an empty memory.")
             print("A decision is what would cost a model call. An explorer stands in for the model here.")
+            print("A replay needs none. It sends a write only if that fits the ones of earlier successes.")
             await demo.work(browser, seconds=seconds / 2, runs=runs // 2)
             site.design = REDESIGN
             print("\nThe shop is redesigned: controls are renamed and moved, and a step is added.")

@@ -1,10 +1,11 @@
 import json
 from dataclasses import replace
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 from openai import AsyncOpenAI
 
+from awmd_client.playwright import AsyncRecorder
 from examples.agent import Agent
 from tests.support.model_server import Fault, ModelServer, completion
 
@@ -78,6 +79,32 @@ async def test_a_replay_needs_no_decision_and_the_agent_takes_over_where_it_stop
     site.design = replace(site.design, open_order="Details")
     after = await attempt(REFUND * 5)
     assert after.steps - after.decisions == 2
+
+
+async def change_city(agent, page, site, client, number):
+    shop = await site.open(page, 4 * number + 1)
+    async with await client.astart(shop.goal, url=page.url) as run:
+        done = await agent.attempt(page, run, seed=number)
+        done.report(run, shop.succeeded)
+    assert shop.succeeded and client.flush(60)
+    return run.memory.workflows[0], done
+
+
+async def test_the_explorer_follows_a_goto_and_fills_again_a_form_that_a_stop_has_emptied(page, site, client):
+    for number in (0, 1):
+        shop = await site.open(page, 4 * number + 1)
+        _, customer, city = shop.wanted
+        recorder = AsyncRecorder(page, await client.astart(shop.goal, url=page.url), timeout=60)
+        await recorder.act("goto", value=f"{site.url}/accounts/one?subject={quote(customer)}")
+        await recorder.act("fill", page.get_by_label("City"), city)
+        await recorder.act("click", page.get_by_role("button", name="Save"))
+        await recorder.finish(success=shop.succeeded)
+        assert client.flush(60)
+    served, followed = await change_city(Agent(), page, site, client, 2)
+    assert (served.steps[0].action, followed.decisions) == ("goto", 3)
+    site.design = replace(site.design, save="Apply")
+    served, taken_over = await change_city(Agent(replays=True), page, site, client, 3)
+    assert (served.replayable, taken_over.steps, taken_over.decisions) == (True, 4, 2)
 
 
 async def test_with_no_memory_the_explorer_fills_a_form_from_the_goal(page, client):

@@ -25,10 +25,11 @@ _ROWS = "".join(
 )
 # 15 links, 5 controls of a form, and 60 rows of 3.
 _PAGE = f"""<!doctype html><nav>{_LINKS}</nav><h1 id=heading>Orders</h1>
-<label>Title <input></label> <label>Note <textarea></textarea></label>
-<label>Status <select><option>Open<option>Held<option>Shipped</select></label>
-<label><input type=checkbox> Notify</label>
-<button onclick="fetch('/save', {{method: 'POST'}}).then(() => notice.textContent = 'Saved')">Save</button>
+<form id=order><label>Title <input name=title></label> <label>Note <textarea name=note></textarea></label>
+<label>Status <select name=status><option>Open<option>Held<option>Shipped</select></label>
+<label><input type=checkbox name=notify> Notify</label></form>
+<button onclick="fetch('/save', {{method: 'POST', body: new URLSearchParams(new FormData(order))}})
+.then(() => notice.textContent = 'Saved')">Save</button>
 <p role=status id=notice></p><table>{_ROWS}</table>"""
 
 
@@ -38,6 +39,14 @@ def _step(
     return {"action": action, "target": {"role": role, "name": name, "context": context}, **fields}
 
 
+def _field(name: str, kind: str, text: str) -> dict[str, object]:
+    return {"name": name, "sources": [{"kind": kind, "text": text}]}
+
+
+_FIELDS = [
+    *(_field(name, "same", text) for name, text in {"//": "", "/0": "save", "notify": "on"}.items()),
+    *(_field(slot, "text", f"{{{slot}}}") for slot in ("title", "note", "status")),
+]
 _WORKFLOW = {
     "id": "edit_order",
     "replayable": True,
@@ -48,9 +57,9 @@ _WORKFLOW = {
         _step("fill", "textbox", "Note", value="{note}"),
         _step("select", "combobox", "Status", value="{status}"),
         _step("check", "checkbox", "Notify", checked=True),
-        _step("click", "button", "Save", changes_data=True),
+        _step("click", "button", "Save", changes_data=True, sends=[0]),
     ],
-    "end": {"shows": ["Saved"]},
+    "contract": {"writes": [{"method": "POST", "fields": _FIELDS, "statuses": [200]}], "end": ["Saved"]},
 }
 
 

@@ -102,15 +102,20 @@ def _recorder(stage: Stage, run: Run) -> Relay:
 def _take_over(
     stage: Stage, application: Upgradable, recorder: Relay, case: Case, replay: Execution | None, detour: int
 ) -> None:
-    """Goes on from the replay's last step. If that leads nowhere, it starts again from the home page."""
-    if replay and replay.done:
+    """Goes on from the replay's last step. If that leads nowhere, it starts again from the home page.
+
+    So it does where the stop has emptied the form, which going on would send without its values.
+    """
+    home = application.url + application.home
+    if replay and replay.done and not replay.is_cleared:
         recorder.taken = len(replay.done)
         with suppress(Error):
             case.kind.script(Hand(stage.page, recorder), **case.inputs)
         if is_done(case, stage.tables(), None):
             return
         recorder.taken = 0
-        recorder.act("goto", value=application.url + application.home)
+    if replay and (replay.done or stage.page.url != home):
+        recorder.act("goto", value=home)
     hand = Hand(stage.page, recorder, Manner(slip=detour == 1))
     try:
         if detour == 0:

@@ -118,6 +118,7 @@ def test_the_address_and_token_come_from_the_environment(stand, connect, monkeyp
         "goal": "Find a&b",
         "url": "https://Shop.example:443/x",
         "run_id": run.id,
+        "checks_writes": True,
     }
 
 
@@ -138,7 +139,7 @@ def test_task_inputs_and_user_go_into_the_question_and_the_run_without_passwords
 
 @pytest.mark.parametrize("other", [{"task": "ship"}, {"inputs": {"order": 8}}, {"user": "u-2"}])
 def test_one_questions_answer_is_never_the_fallback_for_another(stand, connect, other):
-    stand.memory = MEMORY | {"workflows": [{"id": "w1", "replayable": True}]}
+    stand.memory = MEMORY | {"workflows": [{"id": "w1", "replayable": True, "contract": {}}]}
     start = partial(
         connect(stand.url).start, "Do it", site="shop", task="cancel", inputs={"order": 7}, user="u-1"
     )
@@ -153,7 +154,8 @@ def test_a_daemon_that_takes_no_post_is_asked_with_a_get(stand, connect):
     stand.fault = lambda request: (405,) if request.command == "POST" else None
     run = connect(stand.url).start("Find a&b", site="shop", inputs={"who": "Ann"}, run_id="r1")
     assert run.memory.status == "fresh"
-    assert stand.requests[-1].path == "/v1/memory?namespace=default&site=shop&goal=Find+a%26b&run_id=r1"
+    query = "namespace=default&site=shop&goal=Find+a%26b&run_id=r1&checks_writes=True"
+    assert stand.requests[-1].path == f"/v1/memory?{query}"
 
 
 def test_an_address_with_no_scheme_is_refused():

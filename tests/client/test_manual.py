@@ -64,7 +64,8 @@ def test_the_tools_example_works_with_no_memory_and_with_no_call(tab, workflows,
     ("telling", "is_replayable"), [(".act(", False), (".replay(", False), (".replay(", True)]
 )
 def test_the_examples_of_recording_and_replay_report_their_runs(tab, stand, connect, telling, is_replayable):
-    page = tab(PAGE, workflows=[FIND | {"replayable": is_replayable, "arguments": {"order": "77"}}]).page
+    served = FIND | {"replayable": is_replayable, "contract": {}, "arguments": {"order": "77"}}
+    page = tab(PAGE, workflows=[served]).page
     client, handed_over = connect(stand.url), []
     names = {"order_is_cancelled": lambda: True, "my_agent": lambda *_, so_far: handed_over.append(so_far)}
     run_fragment(telling, awmd=client, goal="Find order 77", page=page, **names)

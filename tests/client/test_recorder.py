@@ -43,7 +43,7 @@ def test_namesakes_and_unnamed_controls_get_the_least_context_that_finds_them(ta
     recorder = tab(TWINS, goal="Change Bo")
     contexts = {
         "in-row": "row: Bo",
-        "icon": "label: bin; row: Bo",
+        "icon": "label: bin; icon: *; row: Bo",
         "in-section": "section: Shipping",
         "unnamed": "label: Postcode",
         "second": "position: 2nd of 2",
@@ -54,7 +54,8 @@ def test_namesakes_and_unnamed_controls_get_the_least_context_that_finds_them(ta
         element.evaluate("element => element.removeAttribute('id') || element.toggleAttribute('data-next')")
         recorder.act("hover", recorder.page.locator("[data-next]"))
         recorder.page.locator("[data-next]").evaluate("element => element.toggleAttribute('data-next')")
-    assert [step["target"]["context"] for step in recorder.report()["steps"]] == list(contexts.values())
+    recorded = [step["target"]["context"] for step in recorder.report()["steps"]]
+    assert [re.sub(r"icon: \w+", "icon: *", one) for one in recorded] == list(contexts.values())
     view = recorder.look()
     assert len(view.find(Target("generic", "", "label: Archive"))) == 1
     for control in view.controls:
@@ -138,8 +139,9 @@ def test_a_run_is_reported_after_its_page_has_closed(tab):
     [
         ("<a href=/next>Go</a>", False),
         ("<button onclick=\"fetch('/list')\">Go</button>", False),
-        ("<button onclick=\"navigator.sendBeacon('/seen')\">Go</button>", False),
+        ("<button onclick=\"navigator.sendBeacon('/seen')\">Go</button>", True),
         ("<button onclick=\"fetch('/save', {method: 'PUT'})\">Go</button>", True),
+        ("<form action=/next><input name=q><button>Go</button></form>", True),
         ("<form action=/next><button>Go</button></form>", True),
         ("<form onsubmit='return false'><button>Go</button></form>", True),
         ("<form><input required><button>Go</button></form>", False),
@@ -153,8 +155,8 @@ def test_a_step_says_whether_it_changed_data(tab, html, changes_data):
 
 def test_a_heartbeat_is_not_blamed_on_a_step_though_a_change_goes_to_the_same_address(tab):
     recorder = tab("""<script>send = (body) => fetch("/ajax", {method: "POST", body})</script>
-    <button onclick="send('beat=2')">Open</button><button onclick="send('save=1')">Save</button>""")
-    recorder.page.evaluate("send('beat=1').then(() => 0)")
+    <button onclick="send('beat=1798880060')">Open</button><button onclick="send('save=1')">Save</button>""")
+    recorder.page.evaluate("send('beat=1798880000').then(() => 0)")
     for name in ("Open", "Save"):
         recorder.act("click", recorder.page.get_by_text(name))
     assert [step["changes_data"] for step in recorder.report()["steps"]] == [False, True]
@@ -201,7 +203,11 @@ def test_a_menu_parked_off_the_page_offers_no_rivals(tab):
 def test_what_the_next_page_sends_as_it_loads_is_not_blamed_on_the_link(tab):
     recorder = tab({"": "<a href=/next>Go</a>", "/next": "<script>fetch('/', {method: 'POST'})</script>"})
     recorder.act("click", recorder.page.get_by_role("link"))
-    assert "changes_data" not in recorder.report()["steps"][0]
+    (step,) = recorder.report()["steps"]
+    assert (step["changes_data"], [write["cause"] for write in step["evidence"]["writes"]]) == (
+        False,
+        ["page"],
+    )
 
 
 def test_a_cell_full_of_text_goes_by_its_row(tab):

@@ -82,7 +82,6 @@ def test_a_rollback_to_before_its_contract_sticks(app, id):
     assert "With no contract" in effect and "contract" not in first(app)
 
 
-@pytest.mark.xfail(strict=True, reason="the task is handed over whole, and then has only that user's case")
 def test_one_users_run_with_writes_does_not_take_it_from_everyone_else(app, id):
     app.learn(cancel_order(41, user="ann"))
 

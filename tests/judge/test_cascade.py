@@ -17,6 +17,7 @@ from tests.judge.reported import NOW, cancellation, click, fill, reported
 from tests.support.corpus import corpus_file
 from tests.support.model_server import HANG, Fault, verdict
 from tests.support.runs import cancel_order, confirmed
+from tests.support.writes import recorded, write
 
 LOGIN = '- heading "Sign in"\n- textbox "Password"\n- button "Sign in"'
 STUCK = click("Save", page='- button "Save"')
@@ -331,6 +332,35 @@ async def test_a_proven_workflows_end_spares_the_call_and_is_no_check(start, che
     assert isinstance(result, JudgedRun) == is_spared
     if is_spared:
         assert (result.verdict.kind, result.verdict.basis, result.verdict.model) == ("success", "model", None)
+
+
+def unchecked(*writes, said="Your change was kept", status=200):
+    """It cancels order 77, and makes these further writes."""
+    document = recorded(confirmed(cancel_order(77, success=None)))
+    evidence = document["steps"][-1]["evidence"]
+    evidence["writes"][0]["status"] = status
+    evidence |= {"writes": [*evidence["writes"], *writes], "said": [["message", said]]}
+    return document
+
+
+@pytest.mark.parametrize(
+    ("checked", "run", "is_spared"),
+    [
+        (2, unchecked(), True),
+        (1, unchecked(), False),
+        (2, unchecked(said="That went wrong"), False),
+        (2, unchecked(status=409), False),
+        (2, unchecked(write("/orders/77/refund")), False),
+        (2, unchecked() | {"goal": "Cancel order 78"}, False),
+        (2, confirmed(cancel_order(77, success=None)), False),
+    ],
+    ids=["its end", "unproven", "another end", "refused", "a further write", "another value", "no writes"],
+)
+async def test_a_run_that_fulfils_a_proven_contract_spares_the_call(start, checked, run, is_spared):
+    app = start()
+    app.learn(*(recorded(confirmed(cancel_order(41 + number))) for number in range(checked)))
+
+    assert isinstance(app.parts.judge().judge(json.dumps(run).encode(), NOW), JudgedRun) == is_spared
 
 
 async def test_a_run_that_waited_falls_back_to_its_claim_once_the_model_is_unset(model):

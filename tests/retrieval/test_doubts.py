@@ -64,9 +64,6 @@ def test_a_value_that_one_record_already_had_is_still_entered_for_others(at):
     assert bound(first(Memory(*runs), "Price Hat at 30")) == ["Hat", "Price <30>", "Save"]
 
 
-@pytest.mark.xfail(
-    strict=True, reason="the run that typed nothing makes its number part of another task's wording"
-)
 def test_a_value_that_one_record_already_had_is_still_a_slot_of_the_contract():
     prices = (("Mug", 12), ("Pen", 5), ("Bag", 18))
     runs = [saved(f"Price {name} at {n}", name, fill("Price", str(n))) for name, n in prices]
@@ -121,7 +118,6 @@ def test_a_box_that_only_one_run_ticked_takes_a_decision_too():
     assert "the field customs" in first(memory, "Ship Fox to Peru").why_not
 
 
-@pytest.mark.xfail(strict=True, reason="both fields are taken to follow the goal's number")
 def test_a_number_that_stood_in_two_fields_is_taken_only_as_it_was_seen_until_a_run_tells_them_apart():
     def book(town, adults):
         fields = fill("Town", town), fill("Adults", str(adults)), fill("Nights", "2")

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from awmd.core.induction.checking import reproduces
 from awmd.core.judging import rules
 from awmd.core.judging.distil import Distiller
+from awmd.core.judging.fulfilment import fulfils
 from awmd.core.judging.sampling import Sampler, bears_on, draw
 from awmd.core.judging.transcript import transcript
 from awmd.core.model.errors import Defect, Transient
@@ -21,6 +22,8 @@ from awmd.core.model.evidence import JudgedRun, Value, Verdict
 from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Outcome, Run, parse_run
 from awmd.core.model.workflows import Workflow, owner_of
+from awmd.core.retrieval.arguments import bind
+from awmd.core.retrieval.asks import Ask
 from awmd.llm.client import ModelClient
 from awmd.pipeline.defects import contained
 from awmd.pipeline.model_judge import model_verdict, screenshot_url
@@ -212,6 +215,11 @@ class Judge:
 
 def _ended(workflow: Workflow, run: JudgedRun) -> bool:
     """An address alone is too little, and only a model can tell whether a question was answered."""
+    if workflow.cases:
+        binding = bind(workflow, Ask(run.goal, run.task, run.inputs, run.user))
+        if not binding or binding.why_not or workflow.caveat:
+            return False
+        return fulfils(run, binding.workflow.cases[0].contract, binding.values)
     is_telling = workflow.end and workflow.end.shows and not (workflow.answer or workflow.caveat)
     is_theirs = workflow.owner in (None, run.user and owner_of(run.user))
     return bool(is_telling and is_theirs and run.page_at(run.final_page) and reproduces(workflow, run))

@@ -7,6 +7,9 @@ from cachetools import TTLCache, cached
 
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.replayable import records_of
+from awmd.core.site.candidates import Candidate
+from awmd.core.site.state import CANDIDATES
+from awmd.core.site.trust import Trust
 from awmd.store.store import Store
 
 _SECONDS = 1
@@ -36,10 +39,18 @@ class Lookups:
     def _proven(self, namespace: str, site: str) -> list[Workflow]:
         """The workflows in service that have as many successes as running alone takes."""
         row = self._store.sites.find(namespace, site)
-        trust = records_of(partial(self._store.sites.ledger, row.id)).trust if row else {}
-        if not (row and trust):
+        if not row:
             return []
+        ledger = partial(self._store.sites.ledger, row.id)
+        trust, candidates = records_of(ledger).trust, ledger(CANDIDATES, Candidate)
+
+        def successes(workflow: Workflow) -> float:
+            if workflow.cases:
+                return trust.get(workflow.id, Trust()).earned(workflow)
+            # With no contract it earns no trust, so its checked runs that took just these steps count.
+            learned = candidates.get(workflow.id, Candidate())
+            is_served = learned.workflow and learned.workflow.way == workflow.way
+            return sum(one.proves and one.basis == "check" for one in learned.sources) if is_served else 0
+
         workflows = self._store.versions.snapshot(row.id, row.stable).workflows.values()
-        return [
-            one for one in workflows if one.id in trust and trust[one.id].earned(one) >= self._replay_runs
-        ]
+        return [one for one in workflows if successes(one) >= self._replay_runs]

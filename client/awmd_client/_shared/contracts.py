@@ -128,6 +128,8 @@ class Contract:
     # Lines that the page came to show in every run, and whether any run ended with an error on its page.
     end: tuple[str, ...] = ()
     allows_error: bool = False
+    # Where no message says that it was taken: the entered values that the page came to show in every run.
+    shown: tuple[str, ...] = ()
     answers: tuple[AnswerRule, ...] = ()
     # The name of the file that the task ends by downloading.
     download: str | None = None
@@ -192,11 +194,11 @@ def misfit(rule: WriteRule, write: Write, values: Values, *, is_passing: bool = 
         found.setdefault(slotted if slotted in rules else templates.escape(field.name), []).append(field)
     for name, fields in found.items():
         if name not in rules:
-            return f"{_label(fields[0].name)} is {_shown(fields)}, and no taught run had it"
+            return f"{label_of(fields[0].name)} is {_shown(fields)}, and no taught run had it"
         if fault := _fault(rules[name], fields, values, is_passing):
-            return f"{_label(fields[0].name)} is {_shown(fields)}, and should be {fault}"
+            return f"{label_of(fields[0].name)} is {_shown(fields)}, and should be {fault}"
     lacking = next((one for one in rule.fields if not one.optional and one.name not in found), None)
-    return f"it lacks {_label(lacking.name)}" if lacking else None
+    return f"it lacks {label_of(lacking.name)}" if lacking else None
 
 
 def _fault(rule: FieldRule, fields: Sequence[Field], values: Values, is_passing: bool) -> str | None:
@@ -220,7 +222,7 @@ def _fault(rule: FieldRule, fields: Sequence[Field], values: Values, is_passing:
     return failing[0].in_words(values) if failing and not is_enough else None
 
 
-def _label(name: str) -> str:
+def label_of(name: str) -> str:
     if name == "//":
         return "the host"
     return f"part {int(name[1:]) + 1} of the path" if name[:1] == "/" and name[1:].isdecimal() else name

@@ -71,6 +71,8 @@ class Evidence:
     href: str = ""
     # The words of the target's dialog, where that only asks for confirmation.
     question: str = ""
+    # A field's unit and format, and the amounts of money that stood with the target.
+    terms: tuple[str, ...] = ()
     # Whether the page showed the typed value, and at which labelled places, such as "Total: …".
     was_shown: bool = False
     shown: tuple[str, ...] = ()
@@ -78,7 +80,8 @@ class Evidence:
     loads: bool = False
     # The name of a file that it downloaded.
     download: str | None = None
-    # After a write, the new lines of the page, each with its kind: `error`, `message` or `line`.
+    # After a write, the new lines of the page, each with its kind: `error`, `message`, `line`, or
+    # `typed` for an entered text that it came to show.
     said: tuple[tuple[str, str], ...] = ()
 
 

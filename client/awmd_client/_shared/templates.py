@@ -89,7 +89,7 @@ def fits(template: str, text: str, values: Values, *, any_count: bool = False) -
     """With `any_count`, a number of the template's own fits any other, as in "{name} (3)"."""
     pieces, text, position = template.split(CUT), fold(text), 0
     for index, piece in enumerate(pieces):
-        filled = fill(re.sub(r"(?<![\w-])\d+", "\x01", piece) if any_count else piece, values)
+        filled = fill(re.sub(r"(?<![\w{-])\d+", "\x01", piece) if any_count else piece, values)
         if filled is None:
             return False
         wanted = fold(filled)

@@ -92,7 +92,7 @@ class Actor:
                 raise
             return await self._look(focus)  # The tab has closed itself.
         self._is_view_whole = not focus.only
-        self._trace.hear(self._view._forms.said)
+        self._trace.see(self._view._forms)
         await Traffic.of(page).read_long_bodies(page, has_file=self._view._forms.has_file)
         if self._view._document != self._document:
             is_first, self._document = self._document is None, self._view._document

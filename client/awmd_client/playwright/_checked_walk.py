@@ -65,8 +65,7 @@ class CheckedWalk(Walk):
             self.check.is_armed = False
 
     async def clear(self) -> bool:
-        """Loads the page afresh where a stop has left a form or a dialog open, or a write to be tried again.
-        """
+        """Loads the page afresh where a stop has left a form or a dialog open, or a write to be tried again."""
         is_open = self.has_acted and self._view and self._view.dialogs
         url = self._form_url or (self._actor.page.url if is_open or self.check.refusal else None)
         with suppress(Stop), self._listeners:
@@ -110,7 +109,10 @@ class CheckedWalk(Walk):
             raise Stop("elsewhere", "open the site first")
         for name, taught in way.start_parts:
             if self.check.values.get(name) != taught:
-                raise Stop("elsewhere", f'it was taught from addresses with "{taught}", and goes to those')
+                raise Stop(
+                    "elsewhere",
+                    f'it was taught only from addresses with "{taught}": teach a run from this one',
+                )
         if not self.plan.moves or self.plan.moves[0].step.action == "goto":
             return
         if not way.start_url or self.plan.is_at(way.start_url, began):
@@ -122,7 +124,7 @@ class CheckedWalk(Walk):
         is_near = here.startswith(folder) or folder.startswith(here.rstrip("/") + "/")
         goto = WorkflowStep("goto", value=first_page)
         if not first_page or "*" in first_page or not is_near or leaves_site(goto, began):
-            raise Stop("elsewhere", f"the workflow starts at {way.start_url}")
+            raise Stop("elsewhere", f"it was taught only from {way.start_url}: teach a run from this address")
         await self._load(urljoin(began, first_page))
 
     async def _load(self, url: str) -> None:
@@ -175,6 +177,8 @@ class CheckedWalk(Walk):
         if chosen and chosen[0] is move:
             if chosen[2] and move.served.question is not None:
                 _check_question(move, chosen[2], self.check.values)
+            if chosen[2]:
+                _check_terms(move, chosen[2])
             if move.served.shown_at:
                 return self._with_value_read(move, view), view, chosen[2]
         return chosen
@@ -344,4 +348,14 @@ def _check_question(move: Move, control: Control, values: templates.Values) -> N
         raise Stop(
             "popup",
             f'the dialog asks "{control.question[:300]}", which is not what it asked when it was taught',
+        )
+
+
+def _check_terms(move: Move, control: Control) -> None:
+    present = set(map(templates.fold, control.terms))
+    if lacking := next((one for one in move.served.terms if templates.fold(one) not in present), None):
+        now = ", ".join(f'"{one}"' for one in control.terms if one not in move.served.terms) or "nothing"
+        raise Stop(
+            "unexpected",
+            f'"{control.name}" stood with "{lacking}" when it was taught, and now with {now[:300]}',
         )

@@ -58,6 +58,8 @@ class Control:
     form_name: str = ""
     # The words of its dialog, where that only asks for confirmation.
     question: str = ""
+    # A field's unit and format, and the amounts of money that stand with it.
+    terms: tuple[str, ...] = field(default=(), repr=False)
     # The ids that it and its row bear. For a `select`, each option's. They may hold a token.
     _ids: tuple[str, ...] = field(default=(), repr=False, compare=False)
     _address: Any = field(default=None, repr=False, compare=False)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -84,12 +85,19 @@ class Forms:
             for one in self.fields
         )
 
+    def shows(self, text: str) -> bool:
+        """By its words, since a site may render the marks between them."""
+        pattern = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", text)))
+        return bool(pattern and re.search(rf"(?<![^\W_]){pattern}(?![^\W_])", self.text, re.IGNORECASE))
+
     def labels_of(self, value: str) -> list[str]:
-        """The places that show this value, such as "Total: $…"."""
+        """The places that show this value, such as "Total: $…". A page may set its thousands apart."""
+        grouped = f"{Decimal(value):,}" if re.fullmatch(r"[1-9]\d{3,15}(\.\d+)?", value, re.ASCII) else value
         found = (
             f"{cell[:start]}{CUT}{cell[end:]}"
-            for cell in (self._labelled_cells() if value in self.text else ())
-            for start, end in places(value, cell)
+            for text in dict.fromkeys((value, grouped))
+            for cell in (self._labelled_cells() if text in self.text else ())
+            for start, end in places(text, cell)
         )
         labels = (
             one

@@ -147,7 +147,9 @@ class Sight:
             snapshot = await done(body.aria_snapshot(timeout=self._timeout * 1000))
         controls = []
         for index, fields in enumerate(scan["controls"]):
-            fields.update({name: tuple(fields[name]) for name in ("row", "options", "parts", "_ids")})
+            fields.update(
+                {name: tuple(fields[name]) for name in ("row", "options", "parts", "terms", "_ids")}
+            )
             fields.update(columns=tuple(map(tuple, fields["columns"])))
             position = fields.pop("position", None)
             control = Control(**fields, _address=(frame, scan["scan"], index), _position=position)

@@ -7,8 +7,8 @@ from typing import Any
 from awmd_client._decoding import encoded
 from awmd_client._run import Run
 from awmd_client._shared.evidence import Evidence
-from awmd_client._shared.templates import holds
 from awmd_client.playwright._controls import Control, View
+from awmd_client.playwright._forms import Forms
 from awmd_client.playwright._traffic import Effects
 
 _MOST_LINES = 30
@@ -30,6 +30,14 @@ class Trace:
         news = (line for line in lines if line not in old or (is_new_page and line[0] != "line"))
         self.said.update(dict.fromkeys(news))
 
+    def see(self, forms: Forms) -> None:
+        self.hear(forms.said)
+        if self.before and self.effects and self.effects.writes and self.effects.reader:
+            old = self.before._forms
+            self.hear(
+                ("typed", one) for one in self.effects.reader.typed if forms.shows(one) > old.shows(one)
+            )
+
     def report(self, run: Run) -> dict[str, Any]:
         """Its step's fields. The tokens that it finds are hidden in all of the run."""
         control, effects = self.control or Control("", ""), self.effects or Effects()
@@ -47,10 +55,11 @@ class Trace:
             field=control.form_name,
             href=control.href,
             question=control.question,
+            terms=control.terms if writes or self.typed else (),
             shown=tuple(self.before._forms.labels_of(self.typed)) if self.before and self.typed else (),
-            was_shown=bool(self.before and self.typed and holds(self.before._forms.text, self.typed)),
+            was_shown=bool(self.before and self.typed and self.before._forms.shows(self.typed)),
             loads=effects.requests > 0,
             download=next((download.suggested_filename for download in effects.downloads), None),
-            said=tuple(self.said)[:_MOST_LINES] if writes else (),
+            said=tuple(sorted(self.said, key=lambda line: line[0] == "line"))[:_MOST_LINES] if writes else (),
         )
         return {"evidence": encoded(evidence), "changes_data": self.effects and effects.changes_data}

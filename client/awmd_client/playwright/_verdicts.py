@@ -56,6 +56,9 @@ def fault_in_end(contract: Contract, values: Values, view: View, said: Lines) ->
         return "the page shows an error"
     lines = [text for _, text in (*view._forms.said, *news)]
     lacking = next((one for one in contract.end if not any(fits(one, line, values) for line in lines)), None)
+    lacking = lacking or next(
+        (one for one in contract.shown if not view._forms.shows(fill(one, values) or "")), None
+    )
     return lacking and f'the page does not say "{fill(lacking, values) or lacking}"'
 
 

@@ -63,6 +63,12 @@ function kindOf(element) {
   return element.localName === "select" ? "select" : element.matches("input, button") ? element.type : "";
 }
 
+function amountsAround(element) {
+  const box = element.closest(`form, ${DIALOGS}, tr, section, nav, main, body`);
+  if (box && !state.amounts.has(box)) state.amounts.set(box, amountsIn(box));
+  return state.amounts.get(box) ?? [];
+}
+
 function describe({ element, role, name, label, icon, row, columns }) {
   const modal = state.modal;
   const dialog = element.closest(DIALOGS);
@@ -78,6 +84,7 @@ function describe({ element, role, name, label, icon, row, columns }) {
     form_name: element.getAttribute("name") || "",
     _ids: options.length ? options.slice(0, 5000).map((option) => option.value) : idsOf(element),
     question: dialog ? (state.questions.get(dialog) ?? state.questions.set(dialog, questionOf(dialog)).get(dialog)) : "",
+    terms: [...(FIELD_ROLES.has(role) ? unitsOf(element, name) : []), ...amountsAround(element)],
     dialog: dialog && titleOf(dialog),
     kind: kindOf(element),
     value: valueOf(element, role),
@@ -122,7 +129,7 @@ function scan(element, { bystanders, only, run }) {
   state.modal = found.dialogs.findLast((dialog) => dialog.matches(":modal, [aria-modal=true]"));
   addRows(controls);
   state.controls = controls;
-  state.questions = new Map();
+  Object.assign(state, { questions: new Map(), amounts: new Map() });
   state.scan = `${performance.timeOrigin} ${++state.scans}`;
   return {
     scan: state.scan,

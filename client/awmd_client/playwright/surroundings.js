@@ -106,10 +106,16 @@ function columnsOf(row) {
 
 // The ids that it and its row bear: its value, the parts of its link, and what its markup's ids and data hold.
 function idsOf(element) {
-  const link = element.href && URL.parse(element.href);
-  const parts = link ? [...`${link.pathname}/${link.hash.slice(1)}`.split("/"), ...link.searchParams.values()] : [];
+  const partsOfLink = (link) => (link ? [...`${link.pathname}/${link.hash.slice(1)}`.split("/"), ...link.searchParams.values()] : []);
+  const parts = partsOfLink(element.href && URL.parse(element.href));
   const own = [element, element.closest(ROWS)].flatMap((one) => (one ? [one.id, ...Object.values(one.dataset)] : []));
   const ids = [element.getAttribute("value"), ...parts, ...own, ...own.flatMap((text) => text.match(/\d+$/) || [])];
+  // A row's other links may lead to other records, so they count only where it has no id of its own.
+  const links = element.href || ids.some((id) => /\d/.test(id)) ? [] : element.closest(ROWS)?.querySelectorAll("a[href]") ?? [];
+  ids.push(...[...links].slice(0, 8).flatMap((link) => partsOfLink(URL.parse(link.href))));
+  // Each row may have a form of its own, which says in a hidden field whose it is.
+  const hidden = element.closest(ROWS)?.contains(element.form) ? element.form.querySelectorAll("input[type=hidden]") : [];
+  ids.push(...[...hidden].map((field) => field.value));
   return [...new Set(ids.filter((id) => id && id.length <= LONGEST_TEXT))];
 }
 
@@ -135,6 +141,29 @@ function iconOf(element) {
 function questionOf(dialog) {
   const entries = [...dialog.querySelectorAll(`${FIELDS}, [contenteditable=true], [role=combobox]`)];
   return entries.filter((one) => !isTick(one) && isShown(one)).length ? "" : tidy(dialog.innerText).slice(0, 1000);
+}
+
+const AMOUNT = /\p{Sc}\s?\d|\d\s?\p{Sc}|\d[.,]\d\d\s?[A-Z]{3}\b|\b[A-Z]{3}\s?[\d,.]+[.,]\d\d\b/u;
+const NOT_TERMS = `${ENTRIES}, nav, table:has(thead, th + th), [role=grid], [role=table], ${DIALOGS}`;
+
+// What says how a field's number or date is read: its label with its signs, its placeholder, and a unit beside it.
+function unitsOf(field, name) {
+  const isAlone = field.parentElement?.querySelectorAll(FIELDS).length === 1;
+  const beside = (isAlone ? [field, field.parentElement] : [field]).flatMap((node) => ["previousSibling", "nextSibling"].map((side) => {
+    let other = node[side];
+    while (other && !other.textContent.trim() && !other.matches?.(FIELDS)) other = other[side];
+    const isUnit = other && (other.nodeType === Node.TEXT_NODE || (other.matches?.(":not(button, a, select, textarea)") &&
+      !other.querySelector(FIELDS) && isShown(other)));
+    return isUnit && other.textContent.trim().length <= 12 ? other.textContent : "";
+  }));
+  return [name, field.placeholder || "", ...beside].map(tidy).filter(Boolean);
+}
+
+// The amounts of money in a form, a dialog or a part of the page, each with its label. A list's are its records'.
+function amountsIn(box) {
+  const texts = /\p{Sc}|\d[.,]\d\d/u.test(box.textContent) ? textsIn(box, NOT_TERMS, 300) : [];
+  return texts.flatMap((text, at) => (AMOUNT.test(text) ? [/\p{L}{4}/u.test(text) ? text : `${texts[at - 1] ?? ""} ${text}`.trim()] : []))
+    .slice(0, 20);
 }
 
 function titleOf(box) {

@@ -102,6 +102,8 @@ class WorkflowStep(Value):
     downloads: bool = False
     # The words that its dialog must have. `…` stands for those that varied.
     question: str | None = None
+    # The units, formats and amounts of money that stood with its target in every run, and must again.
+    terms: tuple[str, ...] = ()
     # Where the page shows its value, such as "Total: …".
     shown_at: str | None = None
     # The control that leads to the next page of the list in which its target is.

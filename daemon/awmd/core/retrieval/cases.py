@@ -80,7 +80,8 @@ def _by_goal(case: Case, wording: str, ask: Ask) -> Iterator[_Reading]:
             name for name, given in items.items() if not all(_stands_alone(one, known[name]) for one in given)
         )
         is_long = any(
-            len(one.text.split()) > max(_WORDS_IN_A_NAME, known[name].most_words)
+            len(one.text.split())
+            > max(_WORDS_IN_A_NAME * _has_had_words(known[name]), known[name].most_words, 1)
             for name in doubted
             for one in items[name]
         )
@@ -98,6 +99,10 @@ def _by_goal(case: Case, wording: str, ask: Ask) -> Iterator[_Reading]:
 def _stands_alone(value: Given, slot: Slot) -> bool:
     """Whether no condition can hide in it: it is quoted, or else a name that looks like those seen."""
     return looks_like(value, slot) and (value.is_quoted or is_a_name(value.text))
+
+
+def _has_had_words(slot: Slot) -> bool:
+    return any(kind in slot.kinds for kind in "aAsd")
 
 
 def _unquoted(slot: str) -> str:

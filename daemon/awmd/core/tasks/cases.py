@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from awmd.core.matching.wordings import look_of
 from awmd.core.model.workflows import Case, Slot
-from awmd.core.shared.contracts import Contract, WriteRule, items_of
+from awmd.core.shared.contracts import Contract, WriteRule, items_of, label_of
 from awmd.core.shared.templates import holds
 from awmd.core.tasks import endings, patterns, rules, sharing
 from awmd.core.tasks.decisions import Decisions, decisions_in, picks_a_record
@@ -113,8 +113,7 @@ class _Learning:
         return Kind([*kind.instances, *filter(None, (self._like(kind, lesson) for lesson in self._kin))])
 
     def _main_rules(self) -> list[WriteRule]:
-        """What follows the task's write in the same step, and has none of its values, may well be a refresh.
-        """
+        """What follows the task's write in the same step, and has none of its values, may well be a refresh."""
         writes, found = self._writes, []
         has_every_value = writes.carries() >= set(self._wording.slots)
         for kind in list(writes.main):
@@ -153,6 +152,7 @@ class _Learning:
             writes=tuple(main),
             passing=tuple(dict.fromkeys([*passing, *pages_own])),
             end=endings.end_of(said) if said else (),
+            shown=endings.shown_values(said) if said else (),
             allows_error=any(kind == "error" for _, lines in said for kind, _ in lines),
             answers=self._answers if is_asked else (),
             download=patterns.common(names) if len(names) == len(self._lessons) else None,
@@ -201,7 +201,7 @@ class _Learning:
             return "the agent chose the record itself: name it in the goal or the inputs"
         if name := next(filter(None, map(_unknown, main)), None):
             return (
-                f"nothing accounts for the field {name} of its write: give its"
+                f"nothing accounts for {label_of(name)} in its write: give its"
                 " value in the goal or the inputs"
             )
         return None

@@ -1,5 +1,4 @@
-"""Values that a run's writes have and its goal does not give: read off the page, or the agent's own choice.
-"""
+"""Values that a run's writes have and its goal does not give: read off the page, or the agent's own choice."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -51,9 +50,7 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[L
             *({lesson.name_for(one) for one in lesson.steps[at].evidence.shown} for lesson, at, _ in uses)
         )
         is_constant = (
-            is_everywhere
-            and len(texts) == 1
-            and not (_is_a_number(min(texts)) or REDACTED.search(min(texts)))
+            is_everywhere and len(texts) == 1 and not (is_a_number(min(texts)) or REDACTED.search(min(texts)))
         )
         if is_constant and is_vouched_for(lessons):
             continue
@@ -96,7 +93,7 @@ def _own_value(step: TakenStep) -> str | None:
     if step.action in ENTERING:
         return step.value
     chosen = step.value if step.action == "select" else step.name if step.action == "click" else None
-    return chosen if chosen and _is_a_number(chosen) else None
+    return chosen if chosen and is_a_number(chosen) else None
 
 
 def _is_given(text: str, lesson: Lesson, lessons: Sequence[Lesson]) -> bool:
@@ -109,7 +106,7 @@ def _is_given(text: str, lesson: Lesson, lessons: Sequence[Lesson]) -> bool:
     return any(one in theirs or len(words("".join(slots.split(one)[0]))) < 2 for one in found)
 
 
-def _is_a_number(text: str) -> bool:
+def is_a_number(text: str) -> bool:
     return is_date(text) or bool(re.fullmatch(r"\W*\d[\d\W]*", text))
 
 
@@ -121,7 +118,7 @@ def _is_sent(text: str, lesson: Lesson, index: int) -> bool:
         one
         for write in writes
         if write.method != "GET"
-        for one in (write.fields if _is_a_number(text) else write.data)
+        for one in (write.fields if is_a_number(text) else write.data)
         if "loaded" not in one.seen
     ]
     if step.action == "click":

@@ -9,7 +9,7 @@ from awmd.core.shared.contracts import AnswerRule
 from awmd.core.shared.evidence import Place
 from awmd.core.shared.templates import fold, holds
 from awmd.core.tasks import patterns
-from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.lessons import Lesson, is_one_slot
 from awmd.core.tasks.targets import loosened
 from awmd.core.text import slots
 
@@ -41,6 +41,14 @@ def end_of(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
         if found and (len(said) > 1 or kinds != ("line",) or len(found) == 1):
             return tuple(dict.fromkeys(found))[:_MAX_LINES]
     return ()
+
+
+def shown_values(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
+    """A list may not have room for a new record, so these count only where no message is left to go by."""
+    if len(said) < 2 or all(any(kind == "message" for kind, _ in own) for _, own in said):
+        return ()
+    shown = ({lesson.name_for(text) for kind, text in own if kind == "typed"} for lesson, own in said)
+    return tuple(sorted(one for one in set.intersection(*shown) if is_one_slot(one)))[:1]
 
 
 def answer_rules(lessons: Sequence[Lesson]) -> tuple[tuple[AnswerRule, ...], list[Lesson]]:

@@ -43,6 +43,7 @@ def _texts(way: Way) -> Iterator[str]:
         says = step.action in (*ENTERING, "select", "goto", "open_tab", "accept_dialog", "dismiss_dialog")
         targets = (text for one in (step.target, step.pager) if one for text in (one.name, one.context))
         yield from filter(
-            None, (*targets, step.value if says else None, step.url, step.question, step.shown_at)
+            None,
+            (*targets, step.value if says else None, step.url, step.question, step.shown_at, *step.terms),
         )
     yield from filter(None, [way.start_url])

@@ -167,7 +167,7 @@ def _fixed_length(template: str) -> int:
 
 def _named(samples: Sequence[Sample]) -> list[Source]:
     """A run that went to its record by an address shows nothing, for or against."""
-    found = []
+    found, counts = [], []
     for slot in dict.fromkeys(slot for lesson, _ in samples for slot in lesson.slots):
         values = [lesson.slots.get(slot) for lesson, _ in samples]
         if not all(isinstance(value, str) for value in values):
@@ -187,6 +187,7 @@ def _named(samples: Sequence[Sample]) -> list[Source]:
             all(places) or "loaded" not in samples[0].field.seen or len(list(filter(None, places))) > 1
         )
         if any(places) and tells_apart and is_attested and not is_refuted:
+            counts.append(len(list(filter(None, places))))
             found.append(
                 Source(
                     "named",
@@ -194,7 +195,9 @@ def _named(samples: Sequence[Sample]) -> list[Source]:
                     slot,
                 )
             )
-    return found
+    # Beside a value that names it in every run, one that does so once is a record's by chance.
+    least = 2 if len(samples) > 1 and len(samples) in counts else 1
+    return [source for source, count in zip(found, counts, strict=True) if count >= least]
 
 
 def _is_no_chance(sample: Sample, sources: Sequence[Source], setting: Setting) -> bool:

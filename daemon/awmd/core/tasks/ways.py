@@ -9,8 +9,9 @@ from awmd.core.shared import templates
 from awmd.core.shared.templates import escape, holds, slot_of
 from awmd.core.tasks import targets
 from awmd.core.tasks.addresses import Addresses
+from awmd.core.tasks.decisions import is_a_number
 from awmd.core.tasks.endings import tells_more
-from awmd.core.tasks.examples import DIALOG_ANSWERS, ENTERING, TO_AN_ADDRESS, TakenStep
+from awmd.core.tasks.examples import DIALOG_ANSWERS, ENTERING, TO_AN_ADDRESS, TYPING, TakenStep
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.sharing import is_vouched_for
 from awmd.core.tasks.writes import Writes
@@ -100,12 +101,37 @@ class Ways:
             )
             if question
             else None,
+            terms=self._terms(lesson, taken, sends),
             shown_at=self._shown_at.get(own or ""),
         )
         is_banner = taken.only_dismisses and not any(
             one.is_entry or one.url == taken.url for one in lesson.steps[:index]
         )
         return step.model_copy(update={"optional": is_banner and not (step.parameters or sends)})
+
+    def _terms(self, lesson: Lesson, taken: TakenStep, sends: tuple[int, ...]) -> tuple[str, ...]:
+        """A write has neither the unit of its number nor the price that it agrees to, so the page must."""
+        if sends:
+            alike = [
+                step
+                for one in self._lessons
+                for at, step in enumerate(one.steps)
+                if self._writes.sent_by(one, at) == sends
+            ]
+        elif taken.action in TYPING and is_a_number(taken.value or ""):
+            steps = (step for one in self._kin for step in one.steps if step.action in TYPING)
+            alike = [
+                step
+                for step in steps
+                if (step.name, step.evidence.field) == (taken.name, taken.evidence.field)
+            ]
+        else:
+            return ()
+        common = (term for term in taken.evidence.terms if all(term in one.evidence.terms for one in alike))
+        own = (
+            term for term in common if not (REDACTED.search(term) or templates.names(lesson.name_for(term)))
+        )
+        return tuple(dict.fromkeys(own)) if len(alike) > 1 else ()
 
     def _value(self, taken: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> str | None:
         if taken.value is None:
@@ -131,8 +157,7 @@ class Ways:
         return not text or (not REDACTED.search(text) and (is_asked_for or is_vouched_for(typists)))
 
     def _with_pagers(self, steps: list[WorkflowStep | None], lesson: Lesson) -> list[WorkflowStep | None]:
-        """A click before the choice of a record, which runs made more or less often, turned the list's pages.
-        """
+        """A click before the choice of a record, which runs made more or less often, turned the list's pages."""
         for index, step in enumerate(steps):
             taken = lesson.steps[index]
             if not (step and step.parameters and step.action == "click"):
@@ -171,8 +196,7 @@ class Ways:
         return own[0] if own and (len(own) > 1 or (len(counts) > 1 and not own[0].folds)) else None
 
     def _shortcuts(self, lesson: Lesson, end: int) -> Iterator[int]:
-        """The last step before which the run had only gone from page to page, if it is the first on its page.
-        """
+        """The last step before which the run had only gone from page to page, if it is the first on its page."""
         steps, last = lesson.steps[:end], None
         for index in range(1, len(steps)):
             earlier, url = steps[index - 1], steps[index].url or ""

@@ -145,10 +145,15 @@ def _around(base: Stretches, left: Sequence[Stretches], everyone: Sequence[Stret
 
 
 def _is_fixed(slot: str, lessons: Sequence[Lesson]) -> bool:
-    """A word that never varied, and that no write has, was only typed on the way, as into a search."""
+    """A word that never varied, and that no write has, was only typed on the way, as into a search.
+
+    One that a goal begins with says what to do, and to choose another is another task.
+    """
     values = {str(one.slots[slot]).casefold() for one in lessons}
     if len(lessons) < 2 or len(values) > 1 or REDACTED.search(min(values)):
         return False
+    if min(values).isalpha() and all(one.example.goal.casefold().startswith(min(values)) for one in lessons):
+        return True
     writes = [(one, write) for one in lessons for write in one.example.writes if not write.cause]
     return not any(
         slot in one.carried_by(write) for one, write in writes if write.method != "GET" or write.location

@@ -7,7 +7,7 @@ from awmd.core.model.workflows import Case, Workflow
 from awmd.core.text import slots
 
 # The fields of a step that only runs can teach.
-FOR_THE_CONTRACT = ("sends", "is_late", "loads", "downloads", "question", "shown_at", "pager")
+FOR_THE_CONTRACT = ("sends", "is_late", "loads", "downloads", "question", "terms", "shown_at", "pager")
 
 
 def with_cases_following(new: Workflow, old: Workflow) -> Workflow:

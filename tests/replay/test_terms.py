@@ -1,0 +1,74 @@
+"""What a write does not say: the unit of its number, the price that it agrees to, and whether it was kept."""
+
+import pytest
+
+FORM = """<form method=post action=/save><p><label for=size>Discount ({sign})</label>
+<input id=size name=size> <span>{unit}</span></p>
+<p><label for=due>Due</label><input id=due name=due placeholder="{format}"></p>
+<dl><dt>Fee</dt><dd>{fee}</dd></dl><p>{help}</p><button id=go>Save</button></form>"""
+TAUGHT = {
+    "sign": "%",
+    "unit": "net",
+    "format": "DD/MM/YYYY",
+    "fee": "$12.00",
+    "help": "It is free to change.",
+}
+
+
+def test_another_unit_format_or_price_stops_a_replay_and_other_words_do_not(lab):
+    lab.site.pages = {"/": FORM.format(**TAUGHT)}
+    lab.site.answer = lambda request: (200, "<div class=notice>Saved</div>", {})
+    for size, day in (("15", "14"), ("20", "25")):
+        steps = ("fill", "#size", size), ("fill", "#due", f"{day}/03/2027"), ("click", "#go")
+        lab.teach(f"Give {size} off until March {day}, 2027", *steps)
+
+    for change in ({"sign": "$"}, {"unit": "gross"}, {"format": "MM/DD/YYYY"}, {"fee": "$99.00"}):
+        lab.site.pages = {"/": FORM.format(**TAUGHT | change)}
+        execution = lab.replay("Give 35 off until June 4, 2027")
+        assert (execution.finished, lab.site.got) == (False, []), execution
+        assert all(text in execution.detail for text in change.values()), execution
+
+    lab.site.pages = {"/": FORM.format(**TAUGHT | {"help": "You may change it later on."})}
+    assert lab.replay("Give 35 off until June 4, 2027").finished
+    assert lab.site.got == ["POST /save size=35&due=04/06/2027"]
+
+
+def test_with_no_message_the_page_has_to_show_what_was_saved(lab):
+    notes = []
+    form = (
+        "<form method=post><textarea id=note name=note"
+        " aria-label=Note></textarea><button id=go>Add</button></form>"
+    )
+    lab.site.pages = {"/": lambda request: (200, "".join(f"<li>{one}</li>" for one in notes) + form, {})}
+
+    def keep(request):
+        notes.append(request.body.removeprefix("note=").replace("+", " "))
+        return 303, "", {"Location": "/"}
+
+    lab.site.answer = keep
+    for note in ("call back", "left at door"):
+        lab.teach(f'Add the note "{note}"', ("fill", "#note", note), ("click", "#go"))
+    assert lab.replay('Add the note "fragile goods"').finished
+
+    lab.site.answer = lambda request: (303, "", {"Location": "/"})
+    execution = lab.replay('Add the note "ring twice"')
+    assert (execution.finished, len(execution.sent), "ring twice" in execution.detail) == (False, 1, True)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "<form method=post action=/off><input type=hidden name=id value={id}><button>Off</button></form>",
+        "<button onclick=\"save('/off', {{id: {id}}})\">Off</button> <a href=/people/{id}>More</a>",
+    ],
+)
+def test_a_records_id_may_stand_elsewhere_in_its_row(lab, cell):
+    people = {"Ann": 11, "Bob": 12, "Cara": 13}
+    rows = (f"<tr><td>{name}<td>{cell.format(id=id)}" for name, id in people.items())
+    lab.site.pages = {"/": f"<table>{''.join(rows)}</table>"}
+    lab.site.answer = lambda request: (200, "<div class=notice>Done</div>", {})
+    for name in ("Ann", "Bob"):
+        lab.teach(f"Deactivate {name}", ("click", f"tr:has-text('{name}') button"))
+
+    assert lab.replay("Deactivate Cara").finished
+    assert ["13" in write for write in lab.site.got] == [True]

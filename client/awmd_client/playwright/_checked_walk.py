@@ -65,7 +65,7 @@ class CheckedWalk(Walk):
             self.check.is_armed = False
 
     async def clear(self) -> bool:
-        """Loads the page afresh where a stop has left a form or a dialog open, or a write to be tried again."""
+        """Reloads where a stop has left a form or a dialog open, or a write that the page may retry."""
         is_open = self.has_acted and self._view and self._view.dialogs
         url = self._form_url or (self._actor.page.url if is_open or self.check.refusal else None)
         with suppress(Stop), self._listeners:

@@ -107,7 +107,7 @@ class Executor:
     def _take_up(
         self, arguments: Mapping[str, object] | str | None, start: int | None
     ) -> tuple[Check, list[Way], int | None]:
-        """With the values of an earlier call that sent something, only the rest of that call is left to do."""
+        """After a call with these values that sent something, only its rest is left to do."""
         actor, workflow = self._actor, self._workflow
         assert workflow.contract
         values = values_of(workflow, arguments) | start_values(actor.start_url)

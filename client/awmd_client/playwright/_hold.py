@@ -70,7 +70,7 @@ class Hold:
         await self._reach_what_is_running()
 
     async def _reach_what_is_running(self) -> None:
-        """A document or a worker that is already running is held only once its own session asks for that too."""
+        """A running document or worker is held only once its own session asks for that too."""
         await done(self._sessions[self._page].send("Fetch.enable", _NOTHING))
         replies: list[dict[str, Any]] = []
         self._browser.on(

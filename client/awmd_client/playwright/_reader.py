@@ -61,9 +61,7 @@ class Reader:
     cookies: tuple[str, ...] = ()
 
     def is_write(self, request: Request) -> bool:
-        """A GET counts where a form sends it, or where it bears a token against forgery, as one that acts
-        does.
-        """
+        """A GET counts where a form sends it, or where it bears a token against forgery."""
         if request.method not in READS:
             return graphql_operation(request.read_body() or []) != "query"
         names = {name[1:] for name, _ in request.query}

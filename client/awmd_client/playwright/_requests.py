@@ -1,4 +1,4 @@
-"""A request as named values: the parts of its path, its query, and its form, multipart, JSON or GraphQL body."""
+"""A request as named values: its path, its query, and its form, multipart, JSON or GraphQL body."""
 
 import email
 import email.policy

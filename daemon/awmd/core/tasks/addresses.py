@@ -72,7 +72,7 @@ class Addresses:
         )
 
     def _slotted(self, text: str, lesson: Lesson) -> str:
-        """One word is its own slug and its own lower case, so the other runs' addresses say which is meant."""
+        """One word is its own slug and its own lower case, so other runs say which is meant."""
         likeliest = lesson.template_for(text)
         if not templates.names(likeliest):
             return likeliest

@@ -105,15 +105,13 @@ class _Learning:
         return next((one for one in reversed(list(made)) if is_alike(kind.instances[0], one)), None)
 
     def _with_kin(self, kind: Kind) -> Kind:
-        """A preview may be sent just as the task's own write is, and the others' own writes must not pass for
-        it.
-        """
+        """A preview may look like the task's write, and other wordings' writes must not pass for it."""
         if any(is_alike(kind.instances[0], main.instances[0]) for main in self._writes.main):
             return kind
         return Kind([*kind.instances, *filter(None, (self._like(kind, lesson) for lesson in self._kin))])
 
     def _main_rules(self) -> list[WriteRule]:
-        """What follows the task's write in the same step, and has none of its values, may well be a refresh."""
+        """What follows the task's write in one step, with none of its values, may be a refresh."""
         writes, found = self._writes, []
         has_every_value = writes.carries() >= set(self._wording.slots)
         for kind in list(writes.main):

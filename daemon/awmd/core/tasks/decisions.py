@@ -1,4 +1,4 @@
-"""Values that a run's writes have and its goal does not give: read off the page, or the agent's own choice."""
+"""Values of a run's writes that its goal does not give: read off the page, or the agent's own choice."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -1,6 +1,4 @@
-"""Whether two successes are of one task: by the caller's name for it, else by their wording, else by their
-writes.
-"""
+"""Whether two successes are of one task: by the caller's name for it, their wording, or their writes."""
 
 from collections.abc import Iterator
 from functools import cached_property

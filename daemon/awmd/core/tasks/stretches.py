@@ -155,7 +155,7 @@ class Stretches:
                 items, joint = [item] if item else [], None
 
     def _are_sent_alike(self, items: Sequence[str]) -> bool:
-        """Not where a write keeps them apart, as it does a sender and a recipient whose fields look the same."""
+        """Not where a write keeps them apart, as it does a sender and a recipient."""
         writes = (write for write in self.example.writes if not write.cause and write.method != "GET")
         fields = [one for write in writes for one in write.data if one.kind != "tick"]
         names = [{one.name for one in fields if one.value == item} for item in items]

@@ -94,7 +94,7 @@ def _name(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tuple[st
 
 
 def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str]) -> str:
-    """A name that is its record's, but is not what the goal calls that, or has a number that runs differ in."""
+    """For a name that holds another text of its record, or a number that runs differ in."""
     name = escape(step.name)
     if name in theirs and not step.own_writes:
         return name
@@ -115,7 +115,7 @@ def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str])
 
 
 def _text(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:
-    """A text that a run with other values met too is the site's own, as "New issue" is beside the status New."""
+    """A text that a run with other values met too is the site's own, like "New issue"."""
     slotted = lesson.name_for(text)
     for other in others if templates.names(slotted) else ():
         is_met = any(

@@ -157,7 +157,7 @@ class Ways:
         return not text or (not REDACTED.search(text) and (is_asked_for or is_vouched_for(typists)))
 
     def _with_pagers(self, steps: list[WorkflowStep | None], lesson: Lesson) -> list[WorkflowStep | None]:
-        """A click before the choice of a record, which runs made more or less often, turned the list's pages."""
+        """A click that runs made more or less often before choosing a record turned the pages."""
         for index, step in enumerate(steps):
             taken = lesson.steps[index]
             if not (step and step.parameters and step.action == "click"):
@@ -196,7 +196,7 @@ class Ways:
         return own[0] if own and (len(own) > 1 or (len(counts) > 1 and not own[0].folds)) else None
 
     def _shortcuts(self, lesson: Lesson, end: int) -> Iterator[int]:
-        """The last step before which the run had only gone from page to page, if it is the first on its page."""
+        """The first step on the last page that the run reached by only going from page to page."""
         steps, last = lesson.steps[:end], None
         for index in range(1, len(steps)):
             earlier, url = steps[index - 1], steps[index].url or ""

@@ -103,7 +103,7 @@ def _sources(examples: Sequence[Example], found: Sequence[Learned]) -> Iterator[
 
 
 def _values(lesson: Lesson) -> object:
-    """Runs of a task with no values, or with values that redaction has hidden, can only be told by their ids."""
+    """Runs with no values, or with redacted ones, can be told apart only by their ids."""
     given = str(
         sorted((slot, value) for slot, value in lesson.slots.items() if slot not in lesson.own_slots.values())
     )

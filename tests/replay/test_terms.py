@@ -1,5 +1,7 @@
 """What a write does not say: the unit of its number, the price that it agrees to, and whether it was kept."""
 
+import json
+
 import pytest
 
 FORM = """<form method=post action=/save><p><label for=size>Discount ({sign})</label>
@@ -72,3 +74,16 @@ def test_a_records_id_may_stand_elsewhere_in_its_row(lab, cell):
 
     assert lab.replay("Deactivate Cara").finished
     assert ["13" in write for write in lab.site.got] == [True]
+
+
+def test_a_record_that_comes_back_unchanged_was_not_saved(lab):
+    page = """<label>Name <input id=field></label><button id=go>Save</button><script>fetch('/api/shops/7')
+    go.onclick = () => save('/api/shops/7', {name: field.value}, 'PATCH')</script>"""
+    lab.site.pages = {"/": page, "/api/shops/7": {"id": 7, "name": "Old"}}
+    lab.site.answer = lambda request: (200, {"id": 7, "name": json.loads(request.body)["name"].upper()}, {})
+    for name in ("North", "South"):
+        lab.teach(f"Call the shop {name}", ("fill", "#field", name), ("click", "#go"))
+    assert lab.replay("Call the shop East").finished
+
+    lab.site.answer = lambda request: (200, {"id": 7, "name": "Old"}, {})
+    assert lab.replay("Call the shop West").reason == "rejected"

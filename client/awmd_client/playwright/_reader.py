@@ -95,6 +95,21 @@ class Reader:
             request.method, (host, *map(self._concealed, self._with_lists(fields))), unreadable=body is None
         )
 
+    def is_ignored(self, request: Request, answer: Answer) -> bool:
+        """Whether the record came back with its old value in a field that this request changes."""
+        if not isinstance(answer.document, dict):
+            return False
+        body = request.read_body(self.typed) or []
+        records = list(self._records_of([*(("/", part) for part in request.path), *body]))
+        return any(
+            name in answer.document
+            and value != text_of(answer.document[name])
+            and not isinstance(answer.document[name], dict | list)
+            and any(name in record and record[name] == answer.document[name] for record in records)
+            and not any(name in record and _same(value, text_of(record[name])) for record in records)
+            for name, value in body
+        )
+
     def tokens_in(self, request: Request) -> list[str]:
         """Those that a page's text and links may hold too."""
         pairs = [*request.query, *(request.read_body() or ())]

@@ -52,9 +52,15 @@ class Sent:
     def write(self) -> Write:
         if self.request.type == "websocket":
             return Write(self.request.method, (Field(HOST, ""),), unreadable=True, status=101)
-        reply = self.answer.outline if self.answer else None
         read = self.reader.read(self.request)
-        return replace(read, cause=self.cause, status=self.status, location=self.location, reply=reply)
+        return replace(read, cause=self.cause, status=self.status, location=self.location, reply=self.reply)
+
+    @property
+    def reply(self) -> tuple[tuple[str, str], ...] | None:
+        if not (self.answer and self.answer.outline):
+            return None
+        is_ignored = self.reader.is_ignored(self.request, self.answer)
+        return *self.answer.outline, ("saved record", str(not is_ignored).lower())
 
 
 @dataclass

@@ -26,7 +26,7 @@ def fault_in_answer(passed: Passed) -> str | None:
         return f"it answered {sent.status}" + f", and led to {sent.location}" * bool(sent.location)
     if rule.location and not _leads_as_taught(rule, sent.location or ""):
         return f"it led to {sent.location}"
-    outline = sent.answer.outline if sent.answer else None
+    outline = sent.reply
     lacking = [pair for pair in rule.reply if outline is not None and pair not in outline]
     if rule.reply and not sent.answer:
         return "its answer is no JSON"

@@ -192,7 +192,8 @@ function isBar(element) {
 const holds = (outer, inner) => Boolean(inner) && (inner === outer || holds(outer, parentOf(inner)));
 
 function coverAt(element, x, y) {
-  const stack = element.getRootNode().elementsFromPoint(x, y);
+  // The page may have redrawn an element since it was chosen, and then its root is no document.
+  const stack = element.isConnected ? element.getRootNode().elementsFromPoint(x, y) : [];
   const top = stack[0];
   if (!stack.includes(element) || holds(element, top) || holds(top, element)) return null;
   return top.closest("label")?.control === element || isBar(top) ? null : top;

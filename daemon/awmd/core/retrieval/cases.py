@@ -98,7 +98,7 @@ def _by_goal(case: Case, wording: str, ask: Ask) -> Iterator[_Reading]:
 
 def _stands_alone(value: Given, slot: Slot) -> bool:
     """Whether no condition can hide in it: it is quoted, or else a name that looks like those seen."""
-    return looks_like(value, slot) and (value.is_quoted or is_a_name(value.text))
+    return value.is_quoted or (looks_like(value, slot) and is_a_name(value.text))
 
 
 def _has_had_words(slot: Slot) -> bool:

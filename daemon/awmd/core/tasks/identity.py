@@ -71,7 +71,7 @@ class Identity:
 
     @cached_property
     def _write(self) -> Instance | None:
-        """The last that has a value of the goal, or else the last."""
+        """The last that has a value of the goal, or else the last. A POST beside it may only be a query."""
         lesson = self._lesson
         made = [
             Instance(lesson, at, write) for at, step in enumerate(lesson.steps) for write in step.own_writes
@@ -83,7 +83,12 @@ class Identity:
         ]
         return max(
             reversed(made),
-            key=lambda one: (one.write.method != "GET", bool(one.carried), one.step),
+            key=lambda one: (
+                one.write.method != "GET",
+                bool(one.carried),
+                one.step,
+                one.write.method != "POST",
+            ),
             default=None,
         )
 

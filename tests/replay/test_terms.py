@@ -75,6 +75,11 @@ def test_a_records_id_may_stand_elsewhere_in_its_row(lab, cell):
     assert lab.replay("Deactivate Cara").finished
     assert ["13" in write for write in lab.site.got] == [True]
 
+    lab.site.pages["/"] += """<script>for (const one of document.querySelectorAll('input')) one.value = 11
+    for (const one of document.querySelectorAll('[onclick]'))
+        one.onclick = () => save('/off', {id: 11})</script>"""
+    assert (lab.replay("Deactivate Cara").reason, lab.site.got) == ("refused", [])
+
 
 def test_a_record_that_comes_back_unchanged_was_not_saved(lab):
     page = """<label>Name <input id=field></label><button id=go>Save</button><script>fetch('/api/shops/7')

@@ -78,12 +78,10 @@ class Forms:
 
     @property
     def may_post(self) -> bool:
-        """Whether it has a form with something to fill, other than one that uses GET."""
+        """Whether it has a form with something to fill, or one in each row, other than those that use GET."""
         searches = {form for form, _ in self.get_forms}
-        return any(
-            one.kind in ("entry", "tick") and one.form[1] >= 0 and one.form not in searches
-            for one in self.fields
-        )
+        fields = [one for one in self.fields if one.form[1] >= 0 and one.form not in searches]
+        return any(one.kind in ("entry", "tick") for one in fields) or len({one.form for one in fields}) > 1
 
     def shows(self, text: str) -> bool:
         """By its words, since a site may render the marks between them."""

@@ -5,7 +5,7 @@ const MESSAGES = "[role=alert], [role=status], [aria-live], output, " +
   ["flash", "notice", "message", "alert", "toast", "snackbar", "notification", "error", "success", "warning", "feedback"]
     .map((word) => `[class*=${word} i], [id*=${word} i]`).join(", ");
 const LONGEST_MESSAGE = 400;
-const forms = { run: null, served: null, loaded: new WeakMap(), touched: new WeakSet() };
+const forms = { run: null, served: null, servedInRows: null, loaded: new WeakMap(), touched: new WeakSet() };
 
 const isTick = (field) => field.type === "checkbox" || field.type === "radio";
 
@@ -33,7 +33,8 @@ function describeField(field) {
     /^(submit|button|image|reset)$/.test(field.type) ? "button" : isPassword(field) ? "password" : "entry";
   const loaded = loadedValues(field);
   const chosen = field.localName === "select" ? [...field.selectedOptions].map((one) => [one.value, tidy(one.label)]) :
-    kind === "tick" && (field.checked || loaded.length) ? [[field.value, nameOf(field, "checkbox") || nearbyLabel(field)]] : [];
+    kind === "tick" && (field.checked || loaded.length) && isAsServed(field) ?
+      [[field.value, nameOf(field, "checkbox") || nearbyLabel(field)]] : [];
   // An id with a digit in it is mostly generated, and another at the next load.
   return {
     name: field.name || "", label: field.name || (/\d|^_|:/.test(field.id) ? "" : field.id), kind, loaded, chosen,
@@ -47,6 +48,16 @@ function noteServed(html) {
   const fields = new DOMParser().parseFromString(html, "text/html").querySelectorAll("input, select, textarea, button");
   const byName = Map.groupBy(fields, (field) => field.name || "");
   forms.served = new Map([...byName].map(([name, same]) => [name, same.flatMap((one) => valuesIn(one, { ofMarkup: true }))]));
+  const inRows = Map.groupBy([...fields].filter((field) => field.closest(ROWS)), placeInList);
+  forms.servedInRows = new Map([...inRows].map(([place, same]) => [place, same.map((one) => one.getAttribute("value"))]));
+}
+
+const placeInList = (field) => `${field.name} ${tidy(field.closest(ROWS).textContent)}`;
+
+// An id says whose row it stands in, unless the server had written another there.
+function isAsServed(field) {
+  const served = forms.servedInRows && field.name && field.closest(ROWS) && forms.servedInRows.get(placeInList(field));
+  return !served || served.includes(field.getAttribute("value"));
 }
 
 // The rows of each list in which a box is ticked, as "select all" leaves them.

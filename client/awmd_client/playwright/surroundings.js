@@ -109,13 +109,13 @@ function idsOf(element) {
   const partsOfLink = (link) => (link ? [...`${link.pathname}/${link.hash.slice(1)}`.split("/"), ...link.searchParams.values()] : []);
   const parts = partsOfLink(element.href && URL.parse(element.href));
   const own = [element, element.closest(ROWS)].flatMap((one) => (one ? [one.id, ...Object.values(one.dataset)] : []));
-  const ids = [element.getAttribute("value"), ...parts, ...own, ...own.flatMap((text) => text.match(/\d+$/) || [])];
+  const ids = [isAsServed(element) && element.getAttribute("value"), ...parts, ...own, ...own.flatMap((text) => text.match(/\d+$/) || [])];
   // A row's other links may lead to other records, so they count only where it has no id of its own.
   const links = element.href || ids.some((id) => /\d/.test(id)) ? [] : element.closest(ROWS)?.querySelectorAll("a[href]") ?? [];
   ids.push(...[...links].slice(0, 8).flatMap((link) => partsOfLink(URL.parse(link.href))));
   // Each row may have a form of its own, which says in a hidden field whose it is.
   const hidden = element.closest(ROWS)?.contains(element.form) ? element.form.querySelectorAll("input[type=hidden]") : [];
-  ids.push(...[...hidden].map((field) => field.value));
+  ids.push(...[...hidden].filter(isAsServed).map((field) => field.value));
   return [...new Set(ids.filter((id) => id && id.length <= LONGEST_TEXT))];
 }
 

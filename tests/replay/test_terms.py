@@ -60,7 +60,8 @@ def test_with_no_message_the_page_has_to_show_what_was_saved(lab):
 @pytest.mark.parametrize(
     "cell",
     [
-        "<form method=post action=/off><input type=hidden name=id value={id}><button>Off</button></form>",
+        "<form method=post action=/off><input type=hidden name=id value={id}>"
+        "<input type=hidden name=days value=11><button>Off</button></form>",
         "<button onclick=\"save('/off', {{id: {id}}})\">Off</button> <a href=/people/{id}>More</a>",
     ],
 )

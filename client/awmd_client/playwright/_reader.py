@@ -170,8 +170,9 @@ class Reader:
                 is_dropped = control.kind == "tick" and value == "false"
                 if (id == value or (own and value == "true") or is_dropped) and self._is_mentioned(text):
                     yield from [("label", text)] * (control.kind == "tick") + [("chosen", text)]
+        spelled = {value, *(f"{one.name}={value}" for one in own)}
         for chosen in self.chosen:
-            if value in chosen.ids or value in map(unquote, chosen.ids):
+            if not spelled.isdisjoint((*chosen.ids, *map(unquote, chosen.ids))):
                 yield from (("chosen", text) for text in chosen.texts if self._is_mentioned(text))
         if value in self._address_parts:
             yield from (("heading", text) for text in self.forms.headings[:4] if self._is_mentioned(text))

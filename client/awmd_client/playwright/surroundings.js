@@ -113,9 +113,9 @@ function idsOf(element) {
   // A row's other links may lead to other records, so they count only where it has no id of its own.
   const links = element.href || ids.some((id) => /\d/.test(id)) ? [] : element.closest(ROWS)?.querySelectorAll("a[href]") ?? [];
   ids.push(...[...links].slice(0, 8).flatMap((link) => partsOfLink(URL.parse(link.href))));
-  // Each row may have a form of its own, which says in a hidden field whose it is.
+  // Each row may have a form of its own, which says in a hidden field whose it is. That counts for its own name alone.
   const hidden = element.closest(ROWS)?.contains(element.form) ? element.form.querySelectorAll("input[type=hidden]") : [];
-  ids.push(...[...hidden].filter(isAsServed).map((field) => field.value));
+  ids.push(...[...hidden].filter(isAsServed).map((field) => `${field.name}=${field.value}`));
   return [...new Set(ids.filter((id) => id && id.length <= LONGEST_TEXT))];
 }
 

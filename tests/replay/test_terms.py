@@ -93,3 +93,21 @@ def test_a_record_that_comes_back_unchanged_was_not_saved(lab):
 
     lab.site.answer = lambda request: (200, {"id": 7, "name": "Old"}, {})
     assert lab.replay("Call the shop West").reason == "rejected"
+
+
+@pytest.mark.parametrize("change", ["box.checked = false", "box.value = 0", "off.value = 1"])
+def test_a_tick_box_with_a_hidden_twin_is_sent_as_it_was_loaded(lab, change):
+    def form(tick, change=""):
+        return f"""<form method=post action=/save><input id=town name=town aria-label=Town>
+        <input id=off type=hidden name=news value=0><input id=box type=checkbox name=news value=1 {tick}>
+        <button id=go onclick="{change}">Save</button></form>"""
+
+    lab.site.answer = lambda request: (200, "<div class=notice>Saved</div>", {})
+    for town, tick in (("Oslo", "checked"), ("Rome", "")):
+        lab.site.pages = {"/": form(tick)}
+        lab.teach(f"Move to {town}", ("fill", "#town", town), ("click", "#go"))
+    lab.site.pages = {"/": form("checked")}
+    assert lab.replay("Move to Bern").finished
+
+    lab.site.pages = {"/": form("checked", change)}
+    assert (lab.replay("Move to Bern").reason, lab.site.got) == ("refused", [])

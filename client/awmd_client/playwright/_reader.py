@@ -88,7 +88,7 @@ class Reader:
         is_form = request.type == "document" or "json" not in request.content_type
         records = list(self._records_of([*path, *data]))
         fields = [self._field(name, value, form, records) for name, value in (*path, *data)]
-        fields += self._left_out(form, data) if is_form else ()
+        fields = [*_without_copies(fields, form), *self._left_out(form, data)] if is_form else fields
         origin = "{}://{}".format(*urlsplit(request.url))
         host = Field(HOST, "" if self.start_url.startswith(f"{origin}/") else origin)
         return Write(
@@ -203,7 +203,8 @@ class Reader:
             Field(prefix + one.name, None, "tick", names=tuple(("label", text) for _, text in one.chosen))
             for one in (form if is_whole else ())
             if one.kind == "tick" and one.name and one.loaded and (one.name, one.loaded[0]) not in sent
-            if sum(other.name == one.name for other in form) == 1 or one.name.endswith("[]")
+            if sum((other.name, other.kind) == (one.name, "tick") for other in form) == 1
+            or one.name.endswith("[]")
         ]
 
     def _with_lists(self, fields: list[Field]) -> list[Field]:
@@ -276,6 +277,17 @@ def _in_parts(name: str, value: str, form: Sequence[FormField]) -> Pairs:
     ):
         return [(f"{name}/{at}", part) for at, part in enumerate(value.split("/")[1:])]
     return [(name, value)]
+
+
+def _without_copies(fields: Sequence[Field], form: Sequence[FormField]) -> Iterator[Field]:
+    """A value is as it was loaded only as many times as the form held it."""
+    held = Counter((one.name, value) for one in form for value in one.loaded)
+    sent = Counter[tuple[str, str | None]]()
+    for one in fields:
+        sent[key := (one.name.removeprefix("?"), one.value or "")] += 1
+        is_a_copy = 0 < held[key] < sent[key]
+        seen = tuple(place for place in one.seen if not (is_a_copy and place in ("loaded", "markup")))
+        yield replace(one, seen=seen)
 
 
 def _key(name: str) -> str:

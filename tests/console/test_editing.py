@@ -44,6 +44,7 @@ FULL = Workflow.model_validate(
                 "downloads": True,
                 "question": "Notify them?",
                 "shown_at": "Mail: …",
+                "terms": ["USD"],
                 "pager": {"role": "link", "name": "Next"},
             },
         ],

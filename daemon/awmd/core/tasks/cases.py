@@ -198,10 +198,8 @@ class _Learning:
         if any(picks_a_record(one) for kind in self._writes.main for one in kind.instances):
             return "the agent chose the record itself: name it in the goal or the inputs"
         if name := next(filter(None, map(_unknown, main)), None):
-            return (
-                f"nothing accounts for {label_of(name)} in its write: give its"
-                " value in the goal or the inputs"
-            )
+            label = label_of(name) if name.startswith("/") else f"the field {name}"
+            return f"nothing accounts for {label} in its write: give its value in the goal or the inputs"
         return None
 
     def _lack(self, contract: Contract, usable: Sequence[Found]) -> str | None:

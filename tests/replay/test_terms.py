@@ -111,3 +111,15 @@ def test_a_tick_box_with_a_hidden_twin_is_sent_as_it_was_loaded(lab, change):
 
     lab.site.pages = {"/": form("checked", change)}
     assert (lab.replay("Move to Bern").reason, lab.site.got) == ("refused", [])
+
+
+def test_a_hidden_time_that_the_taught_records_shared_is_no_constant(lab):
+    form = """<form method=post action=/save><input type=hidden name=changed value="{}">
+    <input id=town name=town aria-label=Town><button id=go>Save</button></form>"""
+    lab.site.pages = {"/": form.format("2025-03-14 09:00:01")}
+    lab.site.answer = lambda request: (200, "<div class=notice>Saved</div>", {})
+    for town in ("Oslo", "Rome"):
+        lab.teach(f"Move to {town}", ("fill", "#town", town), ("click", "#go"))
+
+    lab.site.pages = {"/": form.format("2025-06-20 17:30:00")}
+    assert lab.replay("Move to Bern").finished

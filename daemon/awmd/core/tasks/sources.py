@@ -121,6 +121,8 @@ def _of_constant(
         or any(one.startswith("record") for one in seen)
     )
     may_differ = as_loaded and is_records and (setting.is_edit or len(samples) == 1 or field.kind == "opaque")
+    # Records that were made together share the time of their last change.
+    may_differ = may_differ or bool(as_loaded and field.kind == "hidden" and is_date(value[:10]))
     # "Tomorrow" is the same date in every run of one day.
     is_decision = is_date(value[:10]) and not as_loaded
     if field.kind == "opaque" and len(samples) == 1 and setting.has_every_value and not as_loaded:

@@ -13,6 +13,7 @@ MAX_STEPS = 100
 TYPING = ("fill", "type")
 # Their value is the agent's own text.
 ENTERING = (*TYPING, "upload", "answer_dialog")
+FIELD_ROLES = ("textbox", "searchbox", "combobox", "spinbutton", "listbox", "slider")
 TO_AN_ADDRESS = ("goto", "open_tab")
 DIALOG_ANSWERS = ("accept_dialog", "dismiss_dialog", "answer_dialog")
 # The executor waits and scrolls by itself.

@@ -11,7 +11,7 @@ from awmd.core.matching.wordings import COMMAS
 from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
 from awmd.core.shared.templates import holds
-from awmd.core.tasks.examples import ENTERING, TYPING, Example, TakenStep
+from awmd.core.tasks.examples import ENTERING, FIELD_ROLES, TYPING, Example, TakenStep
 from awmd.core.text import urls
 from awmd.core.text.words import QUOTE, places_of, tokens
 
@@ -21,7 +21,6 @@ QUOTED = re.compile(
 # Where a name goes on to say more, as in "Lyon, France" and "Ann Lee (alee)".
 AFTER_A_NAME = re.compile(r"(?:[,:;]|\s[-–—|·/])\s|\s?[(\[<]")
 _OPTIONS = ("option", "radio", "menuitemradio")
-_FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "listbox", "slider")
 
 
 class Use(NamedTuple):
@@ -182,7 +181,7 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
     evidence, value = step.evidence, step.value or ""
     # The boxes of one list share a name, or the start of one.
     family = evidence.field if "[]" in evidence.field else re.split(r"[-\d\[]", evidence.field)[0]
-    kind = step.action, step.role, family, step.name if step.role in _FIELDS else ""
+    kind = step.action, step.role, family, step.name if step.role in FIELD_ROLES else ""
     if step.action in (*ENTERING, "select"):
         pieces = re.split(r"\s*[,\n]\s*", value) if step.action in TYPING else AFTER_A_NAME.split(value)[:1]
         yield Use(value, True, kind, step)
@@ -192,7 +191,7 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
         parts = re.split(r"[/&=?:]", f"{address.path}/{address.query}/{address.fragment}")
         texts = {text for part in map(unquote_plus, parts) for text in (part, re.sub(r"[-_]", " ", part))}
         yield from (Use(text, False, None, step) for text in sorted(texts) if text)
-    if step.target and step.role not in _FIELDS and not step.is_command:
+    if step.target and step.role not in FIELD_ROLES and not step.is_command:
         is_option = step.role in _OPTIONS
         names = dict.fromkeys([step.name, *evidence.parts, *AFTER_A_NAME.split(step.name)[: int(is_option)]])
         # A menu's entries are used alike too, and are no list.
@@ -209,7 +208,7 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
         )
     for heading, text in evidence.row:
         # A field's row has its label, and a command's its own name.
-        if not ((step.is_command or step.role in _FIELDS) and holds(step.name, text)):
+        if not ((step.is_command or step.role in FIELD_ROLES) and holds(step.name, text)):
             for piece in dict.fromkeys([text, AFTER_A_NAME.split(text)[0]]):
                 yield Use(piece, False, (*kind, heading), step, is_in_row=True)
 

@@ -8,13 +8,12 @@ from awmd.core.model.runs import Target
 from awmd.core.shared import templates
 from awmd.core.shared.templates import CUT, escape, fold, holds
 from awmd.core.tasks import patterns
-from awmd.core.tasks.examples import TakenStep
+from awmd.core.tasks.examples import FIELD_ROLES, TakenStep
 from awmd.core.tasks.lessons import Lesson, is_one_slot
 from awmd.core.text.words import without_counts
 
 _BEFORE = re.compile(r"^[^{]*\w[^{]*?((?:[,:;)\]]|\s[-–—|·/])\s\W?)(?=\{\w)")
 _AFTER = re.compile(r"(?<=\w\})(\W?(?:(?:[,:;]|\s[-–—|·/])\s|\s?[(\[<]))[^{]*\w[^{]*$")
-_FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "listbox", "slider")
 
 
 def loosened(template: str) -> str:
@@ -98,7 +97,7 @@ def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str])
     name = escape(step.name)
     if name in theirs and not step.own_writes:
         return name
-    cells = [text for _, text in step.evidence.row if holds(step.name, text) and step.role not in _FIELDS]
+    cells = [text for _, text in step.evidence.row if holds(step.name, text) and step.role not in FIELD_ROLES]
     is_in_goals_row = any(templates.names(lesson.name_for(text)) for _, text in step.evidence.row)
     if (
         cells

@@ -1,9 +1,11 @@
 """An empty store that is given another's journal and runs comes to serve the same."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+from prometheus_client import REGISTRY
 
 from awmd.core.model.runs import Run
 from awmd.pipeline.induce import Inducer
@@ -184,3 +186,18 @@ def test_replicas_that_catch_up_together_repeat_an_edit_once(lost, app_on_each_s
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: app.parts.catching_up.finish(), range(4)))
     assert len(app.store.events.page("default", kinds=["rollback"])) == 1
+
+
+def test_runs_that_are_dropped_while_catching_up_are_counted(lost, app):
+    def counts():
+        results = ("recorded", "duplicate", "forgotten")
+        return Counter(
+            {one: REGISTRY.get_sample_value("awmd_runs_total", {"result": one}) for one in results}
+        )
+
+    lost.learn(cancel_order(1), cancel_order(2), cancel_order(3, user="ann"))
+    app.learn(cancel_order(1))
+    app.post("/v1/forget", user="ann")
+    before = counts()
+    lost.restore_into(app)
+    assert counts() - before == {"recorded": 1, "duplicate": 1, "forgotten": 1}

@@ -9,7 +9,7 @@ from awmd.core.model.forgetting import Selector
 from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.forget import forget
-from awmd.pipeline.gaps import lacking
+from awmd.pipeline.gaps import lacking, recent
 from awmd.pipeline.induce import Inducer
 from awmd.pipeline.operator_edits import repeat_due, repeated_cause
 from awmd.pipeline.outcomes import set_outcome
@@ -41,8 +41,11 @@ class CatchingUp:
     def learn(self, inducer: Inducer, runs: Sequence[JudgedRun]) -> None:
         """As `Inducer.learn`, with each due edit in its place among the runs."""
         due, earlier = self.store.journal.due(), list[JudgedRun]()
-        for run in lacking(self.store, self._retention, runs):
-            if (at := due.get((run.namespace, run.site))) and at <= run.received_at:
+        absent = {(run.namespace, run.id) for run in lacking(self.store, self._retention, runs)}
+        # The others go to the inducer too, which counts them as duplicates or as forgotten.
+        for run in recent(self._retention, runs):
+            at = due.get((run.namespace, run.site))
+            if at and at <= run.received_at and (run.namespace, run.id) in absent:
                 inducer.learn(earlier)
                 repeat_due(self._editor, run.namespace, run.site, until=run.received_at)
                 due, earlier = self.store.journal.due(), []

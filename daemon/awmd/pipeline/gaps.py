@@ -10,10 +10,15 @@ from awmd.store import runs as stored_runs
 from awmd.store.store import Store
 
 
+def recent(options: RetentionOptions, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
+    """Those whose ids are still kept. Of an older one, the store cannot tell whether it has had it."""
+    oldest = datetime.now(UTC) - timedelta(options.keep_run_ids_days)
+    return [run for run in runs if run.received_at > oldest]
+
+
 def lacking(store: Store, options: RetentionOptions, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
     """In their order. Not those that were forgotten, or whose ids are too old to be kept."""
-    oldest = datetime.now(UTC) - timedelta(options.keep_run_ids_days)
-    due = [run for run in runs if run.received_at > oldest]
+    due = recent(options, runs)
     absent: set[tuple[str, str]] = set()
     for namespace in {run.namespace for run in due}:
         own = [run for run in due if run.namespace == namespace]

@@ -5,13 +5,10 @@ import json
 import logging
 import threading
 import time
-from collections import OrderedDict
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from functools import partial
-from urllib.parse import urlencode
+from functools import lru_cache
 
-from awmd_client._forks import renew_now_and_after_fork
 from awmd_client._http import Answer, Endpoint
 from awmd_client._memory import Memory, as_stale, parse_memory
 
@@ -21,8 +18,6 @@ _CACHED_ANSWERS = 256
 # After this many timeouts in a row, agents stop waiting on the daemon for a while.
 _TIMEOUTS_BEFORE_PAUSE = 3
 _PAUSE_SECONDS = 2.0
-# Servers and proxies bound a query string.
-_MAX_QUERY_CHARS = 2000
 
 Inputs = tuple[tuple[str, str | tuple[str, ...]], ...]
 
@@ -40,20 +35,22 @@ class Question:
     user: str | None = None
 
 
+@dataclass
+class _Cached:
+    # The ETag and its memory. They are one field, so that no thread sees one without the other.
+    answer: tuple[str | None, Memory] | None = None
+
+
 class Fetcher:
     """Every fetch revalidates, so a rollback reaches the very next run."""
 
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self._endpoint = endpoint
         self._timeout = timeout
-        self._cache: OrderedDict[Question, tuple[str | None, Memory]] = OrderedDict()
+        self._cached = lru_cache(_CACHED_ANSWERS)(lambda question: _Cached())
         self._timeouts = 0
         self._paused_until = 0.0
         self._last_error: str | None = None
-        renew_now_and_after_fork(self)
-
-    def renew(self) -> None:
-        self._lock = threading.Lock()
 
     def fetch(self, question: Question, run_id: str | None) -> Memory:
         pending = self._begin(question, run_id)
@@ -99,7 +96,8 @@ class Fetcher:
         return memory
 
     def _ask(self, question: Question, run_id: str | None) -> Memory:
-        etag, memory = self._cache.get(question, (None, Memory()))
+        cached = self._cached(question)
+        etag, memory = cached.answer or (None, Memory())
         answer = self._request(question, run_id, {"If-None-Match": etag} if etag else {})
         if answer.status == 200:
             try:
@@ -108,34 +106,21 @@ class Fetcher:
                 raise ValueError("the answer is not memory: is this the daemon's address?") from None
         elif answer.status != 304 or not etag:
             raise ConnectionError(str(answer))
-        with self._lock:
-            self._cache[question] = etag, memory
-            self._cache.move_to_end(question)
-            if len(self._cache) > _CACHED_ANSWERS:
-                self._cache.popitem(last=False)
+        cached.answer = etag, memory
         return memory
 
     def _request(self, question: Question, run_id: str | None, headers: dict[str, str]) -> Answer:
         given = {**vars(question), "inputs": dict(question.inputs), "run_id": run_id, "checks_writes": True}
         fields = {name: value for name, value in given.items() if value not in (None, "", {})}
         body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+        headers = {**headers, "Content-Type": "application/json"}
         # It outlasts the caller's wait, so that a late answer still fills the cache.
-        request = partial(self._endpoint.request, timeout=self._timeout + 1)
-        answer = request("/v1/memory", headers={**headers, "Content-Type": "application/json"}, body=body)
-        if answer.status != 405:
-            return answer
-        # An older daemon. It would ignore these three, which would only end up in its access log.
-        query = {
-            name: str(value)[:_MAX_QUERY_CHARS]
-            for name, value in fields.items()
-            if name not in ("task", "inputs", "user")
-        }
-        return request(f"/v1/memory?{urlencode(query, errors='replace')}", headers=headers)
+        return self._endpoint.request("/v1/memory", timeout=self._timeout + 1, headers=headers, body=body)
 
     def _fallback(self, question: Question, error: str) -> Memory:
         if error != self._last_error:
             log.warning("awmd served no memory: %s", error)
         self._last_error = error
-        if cached := self._cache.get(question):
-            return as_stale(cached[1], error)
+        if last := self._cached(question).answer:
+            return as_stale(last[1], error)
         return Memory(site=question.site, status="unavailable", error=error)

@@ -150,14 +150,6 @@ def test_one_questions_answer_is_never_the_fallback_for_another(stand, connect, 
     assert (stale.replayable, stale.why_not) == (False, "the memory is stale")
 
 
-def test_a_daemon_that_takes_no_post_is_asked_with_a_get(stand, connect):
-    stand.fault = lambda request: (405,) if request.command == "POST" else None
-    run = connect(stand.url).start("Find a&b", site="shop", inputs={"who": "Ann"}, run_id="r1")
-    assert run.memory.status == "fresh"
-    query = "namespace=default&site=shop&goal=Find+a%26b&run_id=r1&checks_writes=True"
-    assert stand.requests[-1].path == f"/v1/memory?{query}"
-
-
 def test_an_address_with_no_scheme_is_refused():
     with pytest.raises(ValueError, match="must begin with http"):
         Client("localhost:8420")

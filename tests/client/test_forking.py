@@ -44,7 +44,7 @@ def test_a_child_forked_while_every_lock_is_held_fetches_and_reports(stand, conn
             assert run.memory.status == "fresh"
         assert client.flush(20)
 
-    with client._sender._lock, client._sender._hurry._cond, client._fetcher._lock:
+    with client._sender._lock, client._sender._hurry._cond:
         assert ends_well(work)
     assert ids(stand) == {"child"}
 

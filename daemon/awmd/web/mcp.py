@@ -59,13 +59,9 @@ def create_server(connect: Callable[[], AbstractAsyncContextManager[httpx2.Async
         ] = None,
     ) -> Memory:
         """Workflows that have worked on this site for goals like this one. `text` is the readable form."""
-        query: dict[str, str | int | None] = {"goal": goal, "site": site, "url": url, "run_id": run_id}
-        query |= {"max_tokens": max_tokens, "namespace": namespace}
-        given = {name: value for name, value in query.items() if value is not None}
-        if not (user or task or inputs):  # Which a daemon of any release answers.
-            return Memory.model_validate(await call(context, "GET", "/v1/memory", params=given))
+        wanted = {"goal": goal, "site": site, "url": url, "run_id": run_id, "max_tokens": max_tokens}
+        body = {**wanted, "user": user, "task": task, "inputs": inputs}
         params = {"namespace": namespace} if namespace else None
-        body = {**given, "user": user, "task": task, "inputs": inputs}
         return Memory.model_validate(await call(context, "POST", "/v1/memory", params=params, json=body))
 
     @server.tool()

@@ -33,12 +33,11 @@ def memory(
 ) -> None:
     """Print what an agent would be served, and whether it may run alone."""
     wanted = {"site": host_of(site) or site, "goal": goal, "url": url, "max_tokens": max_tokens}
-    wanted["checks_writes"] = True  # As the client asks.
-    if user or task or inputs:
-        body = {**wanted, "version": version, "user": user, "task": task, "inputs": _inputs(inputs)}
-        answer = call("POST", "/v1/memory", namespace, body)
-    else:  # Which a daemon of any release answers.
-        answer = call("GET", "/v1/memory", namespace, version=version, **wanted)
+    wanted |= {"version": version, "user": user, "task": task}
+    # With `checks_writes`, as the client asks.
+    answer = call(
+        "POST", "/v1/memory", namespace, {**wanted, "inputs": _inputs(inputs), "checks_writes": True}
+    )
     if as_json:
         say_json(answer)
     elif answer["text"]:
@@ -46,8 +45,8 @@ def memory(
             f"{answer['site']}, version {answer['version']}: {counted(len(answer['workflows']), 'workflow')}"
         )
         for one in answer["workflows"] if goal or task else ():
-            why_not = one.get("why_not") or "this daemon's release has no replay"
-            warn(f"{one['name']}: {'replayable' if one.get('replayable') else f'not replayable: {why_not}'}")
+            state = "replayable" if one["replayable"] else f"not replayable: {one['why_not']}"
+            warn(f"{one['name']}: {state}")
         say_lines(answer["text"])
     elif answer["arm"] == "off":
         say(f"{answer['site']} is switched off, and serves nothing.")
@@ -73,7 +72,7 @@ def sites(namespace: Namespace = None, as_json: AsJson = False) -> None:
             notes += [f"lift {gain['estimate']:+.0%} ({gain['low']:+.0%} to {gain['high']:+.0%})"]
         if lift := site["lift"]:
             notes += [f"{counted(lift['runs_with'], 'run')} with memory, {lift['runs_without']:,} without"]
-        notes += [f"repaired {when(at)}"] if (at := site.get("repaired_at")) else []
+        notes += [f"repaired {when(at)}"] if (at := site["repaired_at"]) else []
         notes += [
             f"{one}: {site['not_learning']}" if one == "not learning" else one for one in site["concerns"]
         ]
@@ -116,7 +115,7 @@ def diff(site: Site, a: int, b: int, namespace: Namespace = None, as_json: AsJso
     if as_json:
         say_json(answer)
         return
-    say_diff(Diff.model_validate(answer), [*map(Revised.model_validate, answer.get("returned", ()))])
+    say_diff(Diff.model_validate(answer), [*map(Revised.model_validate, answer["returned"])])
 
 
 def say_diff(found: Diff, back_in_service: Sequence[Revised] = ()) -> None:
@@ -181,10 +180,10 @@ def events(
 
 
 def say_effect(answer: Mapping[str, Any]) -> None:
-    """Of a route that has changed a site. A daemon of an earlier release gives only the version."""
+    """Of a route that has changed a site. One that saves a workflow also gives warnings."""
     for warning in answer.get("warnings", ()):
         warn(warning)
-    say(f"{answer.get('effect', '')} {answer['site']} serves version {answer['version']}.".lstrip())
+    say(f"{answer['effect']} {answer['site']} serves version {answer['version']}.".lstrip())
 
 
 def title(workflow: Workflow) -> str:

@@ -30,7 +30,7 @@ def rollback(
     """Serve an earlier version's workflows again, and block the revisions that this removes."""
     if (to is None) == (before is None):
         raise Invalid("give either --to or --before")
-    order = {"to": to, "before": moment(before), "reason": reason} | _seen(seen)
+    order = {"to": to, "before": moment(before), "reason": reason, "seen": seen}
     answer = call("POST", site_path(site, "rollback"), namespace, order)
     if as_json:
         say_json(answer)
@@ -42,7 +42,7 @@ def rollback(
 
 def promote(site: Site, seen: Seen = None, reason: Reason = "", namespace: Namespace = None) -> None:
     """Serve the canary to everyone."""
-    say_effect(call("POST", site_path(site, "promote"), namespace, {"reason": reason} | _seen(seen)))
+    say_effect(call("POST", site_path(site, "promote"), namespace, {"reason": reason, "seen": seen}))
 
 
 def trials(site: Site, namespace: Namespace = None, as_json: AsJson = False) -> None:
@@ -74,9 +74,9 @@ def blocks(site: Site, namespace: Namespace = None, as_json: AsJson = False) -> 
     for one in answer["blocks"]:
         say(title(Workflow.model_validate(one["workflow"])), "bold")
         say(f"  revision {one['revision']}, blocked {when(one['at'])} by {one['actor']}: {one['reason']}")
-        for held in one.get("holds_back", ()):
+        for held in one["holds_back"]:
             say(f"  holds back {title(Workflow.model_validate(held))}", "yellow")
-        if one.get("holds_back") == []:
+        if not one["holds_back"]:
             say("  holds nothing else back")
 
 
@@ -117,7 +117,7 @@ def policy(
         say_json(answer)
         return
     rows = [
-        (name, json.dumps(answer["policy"].get(name)), one.description)
+        (name, json.dumps(answer["policy"][name]), one.description)
         for name, one in Policy.model_fields.items()
     ]
     say_table(("setting", "value", "meaning"), rows)
@@ -139,11 +139,6 @@ def alias(
     else:
         answer = call("PUT", path_of("aliases", pattern), namespace, {"site": site})
     say_table(("pattern", "site"), answer["aliases"].items())
-
-
-def _seen(version: int | None) -> dict[str, int]:
-    """Left out unless it is given: a daemon of an earlier release refuses the field."""
-    return {} if version is None else {"seen": version}
 
 
 def _setting(assignment: str) -> tuple[str, object]:

@@ -67,7 +67,7 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
         return
     _say_workflow(workflow := Workflow.model_validate(answer["workflow"]))
     waiting = f" What was learned last waits: {answer['waiting']}." if answer["waiting"] else ""
-    canary = f" The canary {verb} it." if (verb := answer.get("canary")) else ""
+    canary = f" The canary {verb} it." if (verb := answer["canary"]) else ""
     say(f"{'In service' if answer['in_service'] else 'Not in service'}.{canary}{waiting}")
     say(
         "Rests on: " + (", ".join(f"{one['run']} ({one['basis']})" for one in answer["sources"]) or "no runs")
@@ -78,15 +78,15 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
         f" {record.succeeded:,} succeeded with no stop, {record.failed:,} failed."
     )
     say(f"It finished alone {counted(record.finished, 'time')}, and stopped {record.stopped:,}.")
-    if replay := answer.get("replay"):
-        since = f", since {replay['withdrawn_for']}" if replay["withdrawn_for"] else ""
-        earned = f"{replay['earned']:g} of {replay['needed']} checked successes"
-        if workflow.cases:
-            say(f"Towards replay it has earned {earned}{since}.")
-        for reason in never_alone(workflow) if workflow.kind == "workflow" else ():
-            say(f"Never alone: {reason}.")
-        if off := replay["off"] or replay["site_off"]:
-            say(f"Replay was switched off by {off['actor']}: {off['reason']}", "yellow")
+    replay = answer["replay"]
+    since = f", since {replay['withdrawn_for']}" if replay["withdrawn_for"] else ""
+    earned = f"{replay['earned']:g} of {replay['needed']} checked successes"
+    if workflow.cases:
+        say(f"Towards replay it has earned {earned}{since}.")
+    for reason in never_alone(workflow) if workflow.kind == "workflow" else ():
+        say(f"Never alone: {reason}.")
+    if off := replay["off"] or replay["site_off"]:
+        say(f"Replay was switched off by {off['actor']}: {off['reason']}", "yellow")
     if finding := record.finding:
         say(f"Drift at step {finding.step + 1}: expected {finding.expected}, found {finding.found}", "yellow")
     rows = [

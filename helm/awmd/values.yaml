@@ -123,11 +123,14 @@ prober:
   tolerations: []
   affinity: {}
 
-# A Job that runs `awmd migrate` before each install and upgrade.
+# A Job checks the image and the store before each install and upgrade. Once the old inducers have stopped, an
+# init container of the new ones runs `awmd migrate`, and those of the other roles wait for it.
 migration:
   # Off: run it yourself. The roles never migrate.
   enabled: true
+  # Of the Job.
   activeDeadlineSeconds: 600
+  # Of the Job and the init containers.
   resources:
     requests: {cpu: 100m, memory: 192Mi}
     limits: {memory: 512Mi}

@@ -14,9 +14,9 @@ TARGETS = {"awmd": "daemon", "awmd-prober": "prober"}
 class Pod:
     """`secrets` holds each Secret's text by name and key. Volumes are made under `root`."""
 
-    def __init__(self, workload, secrets, root):
+    def __init__(self, workload, secrets, root, containers="containers"):
         self.spec = workload["spec"]["template"]["spec"]
-        (self.container,) = self.spec["containers"]
+        (self.container,) = self.spec[containers]
         self._target = TARGETS[self.container["image"].partition(":")[0]]
         self.command = image.entrypoint(self._target) + self.container["args"]
         self.environment = image.variables(self._target)

@@ -73,6 +73,23 @@ def test_by_default_it_needs_no_operator():
     assert kinds == {"Deployment", "Job", "Service", "ServiceAccount", "PodDisruptionBudget"}
 
 
+@pytest.mark.parametrize(
+    ("values", "job", "inducer"),
+    [
+        ({}, ["migrate", "--dry-run"], [["migrate"]]),
+        ({"inducer": {"replicas": 0}}, ["migrate"], [["migrate"]]),
+        ({"migration": {"enabled": False}}, None, []),
+    ],
+)
+def test_the_inducers_migrate_unless_there_are_none_or_it_is_switched_off(values, job, inducer):
+    pods = {name: each.get("spec", {}).get("template") for name, each in render(REQUIRED | values).items()}
+    hook = pods.get("Job/awmd-migration")
+    assert (hook and hook["spec"]["containers"][0]["args"]) == job
+    assert [
+        one["args"] for one in pods["Deployment/awmd-inducer"]["spec"].get("initContainers", ())
+    ] == inducer
+
+
 def test_each_template_makes_one_resource(everything):
     assert len(everything) == len(list((CHART / "templates").glob("*.yaml")))
 

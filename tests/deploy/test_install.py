@@ -17,6 +17,7 @@ from tests.deploy.pods import Pod
 from tests.deploy.programs import CHART, output_of, running
 from tests.support.daemon import eventually
 from tests.support.model_server import ModelServer
+from tests.support.old_release import LAST_RELEASE
 from tests.support.runs import add_product, cancel_order
 
 ADMIN, METRICS = "admin-0123456789abcdef", "metrics-0123456789abcdef"
@@ -62,7 +63,7 @@ class Release:
     def templates(self):
         return {role: each["spec"]["template"] for role, each in self.deployments().items()}
 
-    def pod(self, workload):
+    def pod(self, workload, containers="containers"):
         """The API server first admits it, under the restricted Pod Security Standard."""
         name, template = workload["metadata"]["name"], workload["spec"]["template"]
         self.cluster.create(self.path("api/v1", "pods?dryRun=All"), name, **template)
@@ -73,7 +74,21 @@ class Release:
             }
             for each in stored
         }
-        return Pod(workload, secrets, self.folder / name)
+        return Pod(workload, secrets, self.folder / name, containers)
+
+    def initialise(self):
+        """Runs each role's init container. The inducer's goes last, so the others wait for it."""
+        pods = {role: self.pod(each, "initContainers") for role, each in self.deployments().items()}
+        with ExitStack() as stack:
+
+            def start(pod):
+                return stack.enter_context(running(pod.command, env=pod.local_environment))
+
+            waiting = [start(pod) for role, pod in pods.items() if role != "inducer"]
+            eventually(lambda: all("waiting" in process.log for process in waiting))
+            assert [process.poll() for process in waiting] == [None] * len(waiting)
+            for process in (start(pods["inducer"]), *waiting):
+                assert process.wait(60) == 0, process.log
 
     def _run_jobs(self):
         jobs = self.path("apis/batch/v1", "jobs")
@@ -99,8 +114,8 @@ def release(cluster, postgres, tmp_path):
     return Release(cluster, tmp_path, postgres.new_database())
 
 
-def test_an_upgrade_migrates_first_and_a_rollback_restores_the_pods(release):
-    release.must("install", CHART, values=EVERYTHING)
+def test_an_upgrade_is_checked_first_stops_all_but_the_api_and_can_be_rolled_back(release, checkout_of):
+    release.must("install", checkout_of(LAST_RELEASE) / "helm" / "awmd", values=EVERYTHING)
     installed = release.templates()
     assert set(installed) == set(ROLES)
 
@@ -114,6 +129,9 @@ def test_an_upgrade_migrates_first_and_a_rollback_restores_the_pods(release):
     release.must("upgrade", CHART, values=newer)
     images = {template["spec"]["containers"][0]["image"] for template in release.templates().values()}
     assert images == {"awmd:next", "awmd-prober:next"}
+    strategies = {role: each["spec"]["strategy"] for role, each in release.deployments().items()}
+    assert strategies.pop("api")["rollingUpdate"]["maxUnavailable"] == 0
+    assert strategies == {role: {"type": "Recreate"} for role in ("judge", "inducer", "prober")}
 
     release.must("rollback", "1")
     assert release.templates() == installed
@@ -127,6 +145,7 @@ def test_the_installed_containers_learn_from_runs_and_stop_in_time(release, kafk
             "model": {"name": "scripted", "baseUrl": model.url, "existingSecret": "model"},
         }
         notes = release.must("install", CHART, values=values)
+        release.initialise()
         pods = {role: release.pod(each) for role, each in release.deployments().items()}
         processes = {
             role: stack.enter_context(running(pod.command, env=pod.local_environment))

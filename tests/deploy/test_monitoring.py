@@ -111,8 +111,11 @@ def run(kafka, postgres, tmp_path_factory):
         traffic.send([create_coupon("LAST", site=SITES[0], success=None)])
         for alert in ("DriftUnrepaired", "NegativeLift", "AutomaticRollback", "DeadLetters", "BudgetSpent"):
             provoked(f"Awmd{alert}")
+        first.http.post(
+            "/v1/forget?namespace=damaged", json={"since": "2020-01-01T00:00:00Z"}
+        ).raise_for_status()
         with psycopg.connect(settings["store"]) as store:
-            store.execute("INSERT INTO forgettings (namespace, body) VALUES ('damaged', 'no JSON')")
+            store.execute("UPDATE forgettings SET body = 'no JSON', until = '2999-01-01'")
         first.http.post("/v1/runs", json=create_coupon("ANY", namespace="damaged")).raise_for_status()
         provoked("AwmdDefect")
         watch.scraped()

@@ -3,11 +3,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from sqlalchemy import update
 
 from awmd.core.model.forgetting import Forgetting
 from awmd.pipeline.retention import RetentionOptions, prune
-from awmd.store.schema import forgettings
 from tests.support.runs import add_product, cancel_order, run, step, with_pages
 from tests.support.stores import contents
 
@@ -173,13 +171,9 @@ def test_a_host_that_only_she_strayed_to_leaves_the_workflow_that_it_held_up(app
     assert "Cancel order" in app.controls()
 
 
-@pytest.mark.parametrize("by_older_replica", [False, True])
-def test_a_commit_reads_no_forgetting_of_other_users(app, monkeypatch, by_older_replica):
+def test_a_commit_reads_no_forgetting_of_other_users(app, monkeypatch):
     for number in range(1, 6):
         app.post("/v1/forget", user=f"u-{number}")
-    if by_older_replica:
-        with app.store.database.write() as connection:
-            connection.execute(update(forgettings).values(subject=None, until=None))
     app.learn(private("first"))
     parsed, parse = [], Forgetting.model_validate_json
     monkeypatch.setattr(Forgetting, "model_validate_json", lambda body: parsed.append(body) or parse(body))

@@ -1,4 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from subprocess import PIPE, Popen
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -6,14 +8,11 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from awmd.core.model.errors import Invalid, Transient
-from awmd.store.backup import back_up
-from awmd.store.migrate import MIGRATIONS
+from awmd.store.database import Database
+from awmd.store.migrate import MIGRATIONS, has_reached, migrate
 from awmd.store.schema import FORMAT, metadata
 from awmd.store.store import Store
-from tests.support.app import running_app
-from tests.support.daemon import awmd, free_port
-from tests.support.runs import cancel_order
-from tests.support.stores import contents
+from tests.support.daemon import AWMD, awmd, environment, free_port
 
 
 def test_the_migrations_add_up_to_the_schema(store):
@@ -22,17 +21,28 @@ def test_the_migrations_add_up_to_the_schema(store):
     assert ScriptDirectory(str(MIGRATIONS)).get_heads() == [FORMAT]
 
 
-def test_a_store_of_format_0002_is_backed_up_and_opened_whole(store_location, tmp_path):
-    with running_app(store_location) as app:
-        app.learn(cancel_order(1))
-        with app.store.database.write() as connection:
-            for statement in ("DROP TABLE journal", "DROP TABLE positions"):
-                connection.exec_driver_sql(statement)
-            connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0002'")
-        back_up(app.store.database, tmp_path / "backup.db")
-    with running_app(store_location) as migrated, running_app(tmp_path / "backup.db") as copy:
-        assert contents(migrated.store) == contents(copy.store)
-        assert "Cancel order" in migrated.controls()
+def test_a_dry_run_changes_nothing_and_a_waiting_process_ends_with_the_migration(store_location):
+    def run(*flags):
+        command = [*AWMD, "migrate", *flags]
+        return Popen(command, env=environment(store=store_location), stdout=PIPE, stderr=PIPE, text=True)
+
+    with closing(Database(store_location)) as database:
+        migrate(database, to="0002")
+        with run("--dry-run") as dry, run("--wait") as waiting:
+            try:
+                assert "needs migrating" in dry.stdout.read() and dry.wait() == 0
+                assert "waiting" in waiting.stderr.readline()
+                assert waiting.poll() is None and not has_reached(database)
+            finally:
+                migrate(database)
+            assert waiting.wait() == 0
+
+
+def test_a_later_format_is_refused_except_by_a_process_that_only_waits(app):
+    with app.store.database.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    assert "has format 9999" in awmd("migrate", "--dry-run", store=app.store.database.name).stderr
+    assert awmd("migrate", "--wait", store=app.store.database.name).returncode == 0
 
 
 def test_replicas_that_start_together_all_migrate_safely(store_location):

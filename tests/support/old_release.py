@@ -1,27 +1,39 @@
-"""The code of the release before this one, from this repository's history."""
+"""The code of earlier releases, from this repository's history."""
 
 import os
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from tests.support.corpus import ROOT
 
-OLD_RELEASE = "a5046d1"
+RELEASES = FIRST_RELEASE, LAST_RELEASE = ("a5046d1", "9f0b8ba")
 
 
-def unpack(folder):
-    """Gives the PYTHONPATH under which `awmd` and `awmd_client` are that release's."""
-    command = ["git", "archive", OLD_RELEASE, "daemon", "client"]
+def unpack(release, folder):
+    command = ["git", "archive", release, "daemon", "client", "helm"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+
+
+def python_path(folder):
+    """Under which `awmd` and `awmd_client` are those of the release in this folder."""
     return os.pathsep.join(str(Path(folder, part)) for part in ("daemon", "client"))
 
 
 @pytest.fixture(scope="session")
-def old_release(tmp_path_factory):
-    try:
-        return unpack(tmp_path_factory.mktemp("old-release"))
-    except (FileNotFoundError, subprocess.CalledProcessError):
-        pytest.skip(f"git cannot give release {OLD_RELEASE}: this checkout lacks its history")
+def checkout_of(tmp_path_factory):
+    """Gives a release's folder."""
+
+    @cache
+    def checkout(release):
+        folder = tmp_path_factory.mktemp(release)
+        try:
+            unpack(release, folder)
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            pytest.skip(f"git cannot give release {release}: this checkout lacks its history")
+        return folder
+
+    return checkout

@@ -1,25 +1,33 @@
-"""Has the old release write a store, and records what it answers about it.
+"""Has an old release write a store, and records what it answers about it.
 
-    python -m tests.upgrade.make_old_store
+    python -m tests.upgrade.make_old_store 9f0b8ba
 
-Both files are committed, so run this only to put something more into them.
+Both files are committed, so run this only to put something more into them. Release a5046d1 needs `rapidfuzz`.
 """
 
 import json
 import lzma
+import re
 import sqlite3
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from tests.support.daemon import Daemon, awmd
-from tests.support.old_release import OLD_RELEASE, unpack
-from tests.support.runs import add_product, cancel_order, create_coupon, run, step, with_pages
+from tests.support.model_server import ModelServer
+from tests.support.old_release import FIRST_RELEASE, python_path, unpack
+from tests.support.runs import add_product, cancel_order, confirmed, create_coupon, run, step, with_pages
 
-FOLDER = Path(__file__).with_name(OLD_RELEASE)
-STORE, ANSWERS = FOLDER / "store.db.xz", FOLDER / "answers.json.xz"
 # So that the canary is still out when a test opens the store.
 CANARY_SECONDS = 10 * 365 * 86_400
+OWN_GOAL = "Open quillfeather and archive it"
+
+
+def files_of(release):
+    """Its store, and its answers."""
+    folder = Path(__file__).with_name(release)
+    return folder / "store.db.xz", folder / "answers.json.xz"
 
 
 def delete_customer(name, **fields):
@@ -41,6 +49,15 @@ def track_parcel(code, **fields):
     return run(f"track-{code}", f"Track the parcel {code}", steps, **fields)
 
 
+def archive_notes(id, **fields):
+    """Its words are those of one user."""
+    steps = [
+        step("click", "link", "quillfeather notes", "/"),
+        step("click", "button", "Archive", "/quillfeather"),
+    ]
+    return run(id, OWN_GOAL, steps, **fields)
+
+
 def on(site, *runs):
     return [with_pages(one | {"site": site, "id": f"{site}-{one['id']}"}) for one in runs]
 
@@ -49,13 +66,13 @@ class OldRelease:
     def __init__(self, daemon, settings):
         self.daemon, self._settings = daemon, settings
 
-    def command(self, *arguments, input=None):
-        done = awmd(*arguments, input=input, **self._settings)
+    def command(self, *arguments, input=None, **settings):
+        done = awmd(*arguments, input=input, **self._settings, **settings)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def learn(self, runs):
-        self.command("learn", "-", input="\n".join(map(json.dumps, runs)))
+    def learn(self, runs, **settings):
+        self.command("learn", "-", input="\n".join(map(json.dumps, runs)), **settings)
 
     def call(self, method, path, **body):
         return self.daemon.http.request(method, path, json=body).raise_for_status().json()
@@ -99,7 +116,47 @@ def open_a_finding(old):
     old.learn(runs)
 
 
-def answers_of(daemon):
+def switch_replay(old):
+    """On `replaying`, one task runs alone, one is switched off, one is pinned, and one is Ann's own."""
+    tasks = [
+        task(value, user=f"u-{value}")
+        for task, values in (
+            (cancel_order, (4001, 4002, 4003, 4004)),
+            (add_product, ("Lamp", "Desk", "Sofa", "Stool")),
+            (create_coupon, ("SPRING1", "SUMMER2")),
+        )
+        for value in values
+    ]
+    for site in ("replaying", "by-hand"):
+        old.learn(map(confirmed, on(site, *tasks, archive_notes("notes", user="ann"))))
+        (best, *_) = old.daemon.get("/v1/memory", site=site, goal="Cancel order 77")["workflows"]
+        assert best["replayable"], best["why_not"]
+    product, coupon = old.served("replaying", "Save product"), old.served("replaying", "Issue coupon")
+    old.call("POST", "/v1/sites/replaying/replay", on=False, workflow=product["id"], reason="needs a look")
+    old.call("POST", f"/v1/sites/replaying/workflows/{coupon['id']}/pin", reason="it is right")
+    old.call("POST", "/v1/sites/by-hand/replay", on=False, reason="an audit")
+
+
+def ask_a_model(old):
+    """On `written`, a model has reworded a workflow, and written a part of it as one of its own."""
+    finding = [
+        {"action": "click", "role": "link", "name": "Orders", "value": None},
+        {"action": "fill", "role": "searchbox", "name": "Find an order", "value": "{number}"},
+    ]
+
+    def respond(request):
+        ids = re.findall(r"(?m)^# Workflow (\S+)", request.text)[:1]
+        whole = {"ids": ids, "name": "void_order", "description": "Voids one order, in a model's words."}
+        part = {"ids": [], "name": "find_order", "description": "Finds one order.", "steps": finding}
+        part["wordings"] = ["{_} order {number}"]
+        return {"changes": [{"change": "write"} | one for one in (whole, part)]}
+
+    with ModelServer(respond) as model:
+        orders = [cancel_order(6000 + number, user=f"u-{number}") for number in range(3)]
+        old.learn(on("written", *orders), **model.environment)
+
+
+def answers_of(daemon, release):
     """All that can be read, by path."""
     answers = {}
 
@@ -112,6 +169,8 @@ def answers_of(daemon):
         for part in ("", "/blocks", "/held", "/trials"):
             ask(f"/v1/sites/{site}{part}")
         ask(f"/v1/memory?site={site}")
+        if release != FIRST_RELEASE:
+            ask(f"/v1/sites/{site}/replay"), ask(f"/v1/memory?site={site}&user=ann")
         for one in ask(f"/v1/sites/{site}/runs?limit=100")["runs"]:
             ask(f"/v1/runs/{one['id']}")
         for version in [one["version"] for one in ask(f"/v1/sites/{site}/versions")["versions"]]:
@@ -121,25 +180,31 @@ def answers_of(daemon):
     return answers
 
 
-def main():
+def main(release):
+    scenes = [curate_a_site, start_a_canary, open_a_finding]
+    if release != FIRST_RELEASE:
+        scenes += [switch_replay, ask_a_model]
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store.db")
-        settings = {"PYTHONPATH": unpack(folder), "store": store, "canary_seconds": CANARY_SECONDS}
+        unpack(release, folder)
+        settings = {"PYTHONPATH": python_path(folder), "store": store, "canary_seconds": CANARY_SECONDS}
         with Daemon("serve", "api", **settings) as daemon:
             old = OldRelease(daemon, settings)
-            for furnish in (curate_a_site, start_a_canary, open_a_finding):
+            for furnish in scenes:
                 furnish(old)
         # It opens nothing but this store.
         token = old.command("token", "create", "tester", "--scope", "read,send,vouch,operate").strip()
         tokens = json.loads(old.command("token", "list", "--json"))
         with Daemon("serve", "api", **settings) as daemon:
             daemon.http.headers["authorization"] = f"Bearer {token}"
-            recorded = {"token": token, "tokens": tokens, "answers": answers_of(daemon)}
+            recorded = {"token": token, "tokens": tokens, "answers": answers_of(daemon, release)}
         with closing(sqlite3.connect(store)) as database:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        STORE.write_bytes(lzma.compress(store.read_bytes()))
-        ANSWERS.write_bytes(lzma.compress(json.dumps(recorded, indent=1).encode()))
+        store_file, answers_file = files_of(release)
+        store_file.parent.mkdir(exist_ok=True)
+        store_file.write_bytes(lzma.compress(store.read_bytes()))
+        answers_file.write_bytes(lzma.compress(json.dumps(recorded, indent=1).encode()))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -1,4 +1,4 @@
-"""A store that the release before this one wrote, on both backends, through the API alone."""
+"""Stores that earlier releases wrote, on both backends, through the API alone."""
 
 import json
 import lzma
@@ -7,32 +7,60 @@ from contextlib import closing
 import pytest
 
 from awmd.core.site import state
-from awmd.store.backup import back_up, restore
+from awmd.store.backup import back_up, copy
 from awmd.store.database import Database
+from awmd.store.migrate import has_reached
+from awmd.store.schema import FORMAT
 from tests.support.app import running_app
 from tests.support.daemon import awmd
+from tests.support.old_release import FIRST_RELEASE, LAST_RELEASE, RELEASES, python_path
 from tests.support.runs import add_product, cancel_order, create_coupon, run, step
 from tests.support.stores import contents
 from tests.support.writes import recorded
-from tests.upgrade.make_old_store import ANSWERS, STORE, delete_customer, on, track_parcel
+from tests.upgrade.make_old_store import OWN_GOAL, delete_customer, files_of, on, track_parcel
 
-RECORDED = json.loads(lzma.decompress(ANSWERS.read_bytes()))
-OLD = RECORDED["answers"]
+of_the_last_release = pytest.mark.parametrize("old", [LAST_RELEASE], indirect=True)
+
+
+class Old:
+    """What a release wrote, and what it answered about that, by path."""
+
+    def __init__(self, release):
+        self.release = release
+        self.store, answers = (lzma.decompress(file.read_bytes()) for file in files_of(release))
+        recorded = json.loads(answers)
+        self.token, self.tokens, self.answers = recorded["token"], recorded["tokens"], recorded["answers"]
+
+    def workflow(self, site, control):
+        workflows = self.answers[f"/v1/memory?site={site}"]["workflows"]
+        (workflow,) = [one for one in workflows if control in str(one["steps"])]
+        return promised(workflow)
+
+
+@pytest.fixture(params=RELEASES)
+def old(request):
+    return Old(request.param)
 
 
 @pytest.fixture
-def old_file(tmp_path):
-    (path := tmp_path / "store.db").write_bytes(lzma.decompress(STORE.read_bytes()))
+def old_file(old, tmp_path):
+    (path := tmp_path / "store.db").write_bytes(old.store)
     return path
 
 
 @pytest.fixture
-def app(old_file, store_location):
+def old_store(old_file, store_location):
+    """Still in its old format, so that each backend runs the migrations on its rows."""
     if store_location != str(old_file):
-        with closing(Database(store_location)) as database:
-            restore(old_file, database)
-    with running_app(store_location) as running:
-        running.http.headers["authorization"] = f"Bearer {RECORDED['token']}"
+        with closing(Database(str(old_file))) as source, closing(Database(store_location)) as target:
+            copy(source, target)
+    return store_location
+
+
+@pytest.fixture
+def app(old, old_store):
+    with running_app(old_store) as running:
+        running.http.headers["authorization"] = f"Bearer {old.token}"
         yield running
 
 
@@ -45,25 +73,25 @@ def as_far_as(old, new):
     return new
 
 
-def promised(path, answer):
-    """Neither the wording of memory's text nor the order of equals is public."""
-    if not path.startswith("/v1/memory"):
+def promised(answer):
+    """Without what a release may change: wordings for people, a default, and the order of equals."""
+    if isinstance(answer, list):
+        return [promised(one) for one in answer]
+    if not isinstance(answer, dict):
         return answer
-    return answer | {
-        "text": bool(answer["text"]),
-        "workflows": sorted(answer["workflows"], key=lambda w: w["id"]),
-    }
+    kept = {name: promised(value) for name, value in answer.items() if name not in ("why_not", "needed")}
+    if "arm" in kept and "text" in kept:
+        kept |= {
+            "text": bool(kept["text"]),
+            "workflows": sorted(kept["workflows"], key=lambda one: one["id"]),
+        }
+    return kept
 
 
-def assert_answers_as_before(app):
-    for path, answer in OLD.items():
-        old, new = promised(path, answer), promised(path, app.http.get(path).raise_for_status().json())
-        assert as_far_as(old, new) == old, path
-
-
-def old_workflow(site, control):
-    (workflow,) = [one for one in OLD[f"/v1/memory?site={site}"]["workflows"] if control in str(one["steps"])]
-    return workflow
+def assert_answers_as_before(app, old):
+    for path, answer in old.answers.items():
+        before, now = promised(answer), promised(app.http.get(path).raise_for_status().json())
+        assert as_far_as(before, now) == before, path
 
 
 def served(app, site="shop"):
@@ -79,49 +107,66 @@ def write_review(text):
     return run(f"review-{text}", f'Write the review "{text}"', steps)
 
 
-def test_the_store_holds_one_of_everything():
-    kinds = {event["kind"] for event in OLD["/v1/events?limit=500"]["events"]}
+def test_the_store_holds_one_of_everything(old):
+    kinds = {event["kind"] for event in old.answers["/v1/events?limit=500"]["events"]}
     assert {"rollback", "disable", "edit", "canary", "drift", "forget", "token_created"} <= kinds
-    assert len(OLD["/v1/sites/shop/blocks"]["blocks"]) >= 2
-    assert OLD["/v1/sites/shop"]["held"] and OLD["/v1/sites/trying"]["canary"]
-    assert OLD["/v1/sites/changed"]["broken"]
+    assert len(old.answers["/v1/sites/shop/blocks"]["blocks"]) >= 2
+    assert old.answers["/v1/sites/shop"]["held"] and old.answers["/v1/sites/trying"]["canary"]
+    assert old.answers["/v1/sites/changed"]["broken"]
+    if old.release != FIRST_RELEASE:
+        assert {"pin", "replay_off"} <= kinds
+        written = old.workflow("written", "Cancel order")["id"]
+        assert old.answers[f"/v1/sites/written/workflows/{written}"]["workflow"]["origin"] == "model"
 
 
-def test_it_answers_as_the_old_release_did_and_only_to_its_token(app):
-    assert_answers_as_before(app)
+def test_it_answers_as_the_old_release_did_and_only_to_its_token(app, old):
+    assert_answers_as_before(app, old)
     assert app.http.get("/v1/sites", headers={"authorization": "Bearer another"}).status_code == 401
 
 
-def test_it_can_be_backed_up_before_it_is_migrated(old_file, tmp_path):
-    with closing(Database(str(old_file))) as database:
+def test_a_backup_from_before_the_migration_keeps_the_old_format_and_opens_whole(old_store, tmp_path, old):
+    with closing(Database(old_store)) as database:
         back_up(database, tmp_path / "backup.db")
-    listed = json.loads(awmd("token", "list", "--json", store=tmp_path / "backup.db").stdout)
-    assert as_far_as(RECORDED["tokens"], listed) == RECORDED["tokens"]
+    with closing(Database(str(tmp_path / "backup.db"))) as backup:
+        assert not has_reached(backup)
     with running_app(tmp_path / "backup.db") as app:
-        app.http.headers["authorization"] = f"Bearer {RECORDED['token']}"
-        assert_answers_as_before(app)
+        app.http.headers["authorization"] = f"Bearer {old.token}"
+        assert_answers_as_before(app, old)
 
 
-def test_its_workflows_are_found_for_a_goal_with_their_arguments(app):
+def test_its_tokens_are_listed_as_before(old_file, old):
+    listed = json.loads(awmd("token", "list", "--json", store=old_file).stdout)
+    assert as_far_as(old.tokens, listed) == old.tokens
+
+
+@of_the_last_release
+def test_its_own_release_can_no_longer_change_it_once_it_is_migrated(app, old, old_store, checkout_of):
+    before, code = contents(app.store), python_path(checkout_of(old.release))
+    refused = awmd("learn", "-", input=json.dumps(cancel_order(5001)), store=old_store, PYTHONPATH=code)
+    assert refused.returncode and FORMAT in refused.stderr
+    assert contents(app.store) == before
+
+
+def test_its_workflows_are_found_for_a_goal_with_their_arguments(app, old):
     best = app.memory(goal="Cancel order 77")["workflows"][0]
-    assert best["id"] == old_workflow("shop", "Cancel order")["id"]
+    assert best["id"] == old.workflow("shop", "Cancel order")["id"]
     assert list(best["arguments"].values()) == ["77"]
 
 
-def test_it_goes_on_learning_and_keeps_what_it_served(app):
+def test_it_goes_on_learning_and_keeps_what_it_served(app, old):
     known = [cancel_order(5001), cancel_order(5002), add_product("Vase"), add_product("Rug")]
     app.learn(*on("shop", *known, write_review("Sturdy"), write_review("Too small")))
-    now, edited = served(app), old_workflow("shop", "Save product")
+    now, edited = served(app), old.workflow("shop", "Save product")
     assert "Post review" in app.controls()
     assert as_far_as(edited, now[edited["id"]]) == edited
     for control in ("Cancel order", "Save product"):
         using = [id for id, workflow in now.items() if control in str(workflow["steps"])]
-        assert using == [old_workflow("shop", control)["id"]]
-    assert app.get("/v1/sites/shop")["runs"] == OLD["/v1/sites/shop"]["runs"] + 6
+        assert using == [old.workflow("shop", control)["id"]]
+    assert app.get("/v1/sites/shop")["runs"] == old.answers["/v1/sites/shop"]["runs"] + 6
 
 
-def test_its_tasks_keep_their_ids_their_switches_and_their_blocks_once_runs_have_writes(app):
-    id = old_workflow("shop", "Cancel order")["id"]
+def test_its_tasks_keep_their_ids_their_switches_and_their_blocks_once_runs_have_writes(app, old):
+    id = old.workflow("shop", "Cancel order")["id"]
     app.post("/v1/sites/shop/replay", on=False, workflow=id)
 
     taught = [cancel_order(5001), cancel_order(5002), delete_customer("Cleo"), delete_customer("Dev")]
@@ -177,10 +222,10 @@ def test_its_open_finding_ends_with_runs_on_the_new_design(app):
     assert app.get("/v1/sites/changed")["broken"] == 0
 
 
-def test_it_remembers_the_runs_that_it_has_seen_forgotten_or_awaits(app):
+def test_it_remembers_the_runs_that_it_has_seen_forgotten_or_awaits(app, old):
     on_its_way = cancel_order(1053, user="u-gone", started_at="2020-01-01T00:00:00Z")
     app.learn(*on("shop", cancel_order(1040), cancel_order(1052), on_its_way, cancel_order(1060)))
-    assert app.get("/v1/sites/shop")["runs"] == OLD["/v1/sites/shop"]["runs"] + 1
+    assert app.get("/v1/sites/shop")["runs"] == old.answers["/v1/sites/shop"]["runs"] + 1
     assert app.get("/v1/runs/shop-cancel-1060")["verdict"] == "failure"
 
 
@@ -191,17 +236,91 @@ def test_its_runs_can_be_judged_again_and_forgotten(app):
     assert "Cancel order" in app.controls()
 
 
-def test_relearning_keeps_its_ids_its_edit_and_its_blocks_and_drops_the_old_derived_state(app):
-    edited, cancelling = old_workflow("shop", "Save product"), old_workflow("shop", "Cancel order")
+def test_relearning_keeps_its_ids_its_edit_and_its_blocks_and_drops_the_old_derived_state(app, old):
+    edited, cancelling = old.workflow("shop", "Save product"), old.workflow("shop", "Cancel order")
     controls = app.controls()
 
     app.relearn()
 
     now = served(app)
     assert as_far_as(edited, now[edited["id"]]) == edited
-    assert now[cancelling["id"]]["revision"] != cancelling["revision"]
+    assert cancelling["id"] in now
+    if old.release == FIRST_RELEASE:  # A later miner may well come to the same steps.
+        assert now[cancelling["id"]]["revision"] != cancelling["revision"]
     assert app.controls() == controls
     with app.store.database.read() as connection:
         assert set(state.OUTDATED).isdisjoint(
             app.store.sites.load(connection, "default", "shop").stored_ledgers
         )
+
+
+NEW_ID = pytest.mark.xfail(strict=True, reason="named users' runs with writes give an old task a new id")
+
+
+@pytest.fixture(params=["no user", pytest.param("named users", marks=NEW_ID)])
+def teach_with_writes(app, request):
+    def teach(site, task, *values):
+        users = [f"u-{value}" if request.param == "named users" else None for value in values]
+        app.learn(
+            *on(site, *(recorded(task(value, user=user)) for value, user in zip(values, users, strict=True)))
+        )
+
+    return teach
+
+
+def best(app, site, goal, **query):
+    return app.memory(site, goal=goal, **query)["workflows"][0]
+
+
+@of_the_last_release
+def test_what_ran_alone_is_served_and_runs_alone_again_once_new_runs_give_it_a_contract(
+    app, old, teach_with_writes
+):
+    id = old.workflow("replaying", "Cancel order")["id"]
+    before = best(app, "replaying", "Cancel order 77")
+    teach_with_writes("replaying", cancel_order, 5001, 5002)
+    after = best(app, "replaying", "Cancel order 77")
+    assert [(one["id"], one["replayable"]) for one in (before, after)] == [(id, False), (id, True)]
+
+
+@of_the_last_release
+@pytest.mark.parametrize("site", ["replaying", "by-hand"], ids=["a workflow's", "a site's"])
+def test_its_switches_of_replay_hold_until_they_are_turned(app, old, teach_with_writes, site):
+    id, goal = old.workflow(site, "Save product")["id"], add_product("Bench")["goal"]
+    teach_with_writes(site, add_product, "Vase", "Rug")
+    for _ in range(2):
+        assert (best(app, site, goal)["id"], best(app, site, goal)["replayable"]) == (id, False)
+        app.relearn(site)
+    app.post(f"/v1/sites/{site}/replay", on=True, workflow=id if site == "replaying" else None)
+    assert best(app, site, goal)["replayable"]
+
+
+@of_the_last_release
+def test_its_pin_holds_until_it_is_taken_out(app, old, teach_with_writes):
+    pinned = old.workflow("replaying", "Issue coupon")
+    teach_with_writes("replaying", create_coupon, "AUTUMN3", "WINTER4")
+    app.relearn("replaying")
+    using = [one for one in served(app, "replaying").values() if "Issue coupon" in str(one["steps"])]
+    assert [(one["id"], one["revision"]) for one in using] == [(pinned["id"], pinned["revision"])]
+    app.post(f"/v1/sites/replaying/workflows/{pinned['id']}/unpin")
+    assert served(app, "replaying")[pinned["id"]]["revision"] != pinned["revision"]
+
+
+@of_the_last_release
+def test_a_users_own_workflow_is_served_to_that_user_alone(app, old):
+    for _ in range(2):
+        assert "Archive" in app.controls("replaying", goal=OWN_GOAL, user="ann")
+        for other in ({}, {"user": "bob"}):
+            assert "quillfeather" not in str(app.memory("replaying", **other))
+        app.relearn("replaying")
+
+
+@of_the_last_release
+def test_what_a_model_wrote_is_served_and_its_task_keeps_its_id(app, old, teach_with_writes):
+    ids = {one["id"] for one in old.answers["/v1/memory?site=written"]["workflows"]}
+    id = old.workflow("written", "Cancel order")["id"]
+    assert served(app, "written").keys() == ids and len(ids) == 2
+    teach_with_writes("written", cancel_order, 5001, 5002)
+    assert [
+        one for one, workflow in served(app, "written").items() if "Cancel order" in str(workflow["steps"])
+    ] == [id]

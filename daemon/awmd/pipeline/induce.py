@@ -81,7 +81,6 @@ class Inducer:
     ) -> list[JudgedRun]:
         """`locked` is the site to keep other writers from meanwhile."""
         started, database = time.perf_counter(), self._store.database
-        forgettings.file_unfiled(database, namespace)
         if locked:
             # All on one connection: the writers that wait for the lock may hold every other.
             with database.write() as connection:

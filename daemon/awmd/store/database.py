@@ -11,7 +11,9 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc
 from sqlalchemy.dialects import postgresql, sqlite
 
 from awmd.core.model.errors import Conflict, Transient
+from awmd.store import fence
 from awmd.store.locations import name_of, parse_location
+from awmd.store.schema import FORMAT
 from awmd.store.turns import WAIT_SECONDS, Turns
 
 Item = TypeVar("Item")
@@ -20,6 +22,10 @@ _PARAMETERS_AT_ONCE = 500
 _POOL = {"pool_size": 5, "max_overflow": 15, "pool_timeout": 10}
 # Without these, a host that vanishes holds a call for many minutes.
 _POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
+# The timeout, because a paused process must not hold a site's lock for ever.
+_POSTGRES_WRITER = (
+    f"SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL {fence.POSTGRES_SETTING} = '{FORMAT}'"
+)
 
 
 class Database:
@@ -54,8 +60,7 @@ class Database:
         """One transaction. On SQLite it keeps every other writer out, so begin none inside it."""
         if not self._turns:
             with self.read() as connection, connection.begin():
-                # A paused process must not hold a site's lock for ever.
-                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+                connection.exec_driver_sql(_POSTGRES_WRITER)
                 yield connection
             return
         with self._turns.among_threads(), self.read() as connection, connection.begin():
@@ -117,5 +122,8 @@ def _sqlite_engine(path: Path) -> Engine:
         # FULL, because Kafka is acknowledged on the strength of a commit.
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             connection.execute(f"PRAGMA {pragma}")
+        connection.create_function(fence.SQLITE_FUNCTION, 0, lambda: None)
+        # Some builds would otherwise refuse a trigger that calls it.
+        connection.execute("PRAGMA trusted_schema = ON")
 
     return engine

@@ -1,12 +1,13 @@
 """Brings a store to the current format.
 
-A migration only adds, so that the release before it keeps working during a rolling upgrade.
+The release before serves memory during an upgrade, so a migration removes nothing that its API reads.
 """
 
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
+from awmd.store import fence
 from awmd.store.database import Database
 from awmd.store.schema import FORMAT
 
@@ -21,13 +22,13 @@ def format_of(connection: Connection) -> str:
     return str(connection.scalar(text("SELECT version_num FROM alembic_version")) or "")
 
 
-def is_current(database: Database) -> bool:
+def has_reached(database: Database, format: str = FORMAT) -> bool:
     with database.read() as connection:
-        return format_of(connection) >= FORMAT
+        return format_of(connection) >= format
 
 
-def migrate(database: Database) -> None:
-    if is_current(database):
+def migrate(database: Database, to: str = FORMAT) -> None:
+    if has_reached(database, to):
         return
     # Slow to import, and rarely needed.
     from alembic import command
@@ -36,7 +37,10 @@ def migrate(database: Database) -> None:
     with database.write() as connection:
         if not database.is_sqlite:
             connection.execute(text("SELECT pg_advisory_xact_lock(:lock)"), {"lock": _LOCK})
-        if format_of(connection) < FORMAT:
+        if format_of(connection) < to:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            command.upgrade(config, "head")
+            fence.drop(connection)
+            command.upgrade(config, to)
+            if to == FORMAT:
+                fence.create(connection)

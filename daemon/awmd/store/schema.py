@@ -18,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-FORMAT = "0003"
+FORMAT = "0004"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -139,7 +139,7 @@ forgettings = Table(
     Column("id", Serial, primary_key=True),
     Column("namespace", Text, nullable=False),
     Column("body", Text, nullable=False),
-    # Copied from the body, to look it up by. Null until a row of format 0001 is first read.
+    # Copied from the body, to look it up by.
     Column("subject", Text),
     Column("until", Moment),
     Index("forgettings_by_namespace", "namespace"),

@@ -6,7 +6,7 @@ from awmd.store.budget import Budget
 from awmd.store.database import Database
 from awmd.store.events import Events
 from awmd.store.journal import Journal
-from awmd.store.migrate import is_current, migrate
+from awmd.store.migrate import has_reached, migrate
 from awmd.store.positions import Positions
 from awmd.store.runs import Runs
 from awmd.store.sites import Sites
@@ -20,7 +20,7 @@ class Store:
         self.database = database = Database(location)
         if auto_migrate:
             migrate(database)
-        elif not is_current(database):
+        elif not has_reached(database):
             raise Transient(f"the store {database.name} has an older format: run `awmd migrate`")
         self.sites = Sites(database)
         self.versions = Versions(database)

@@ -12,7 +12,12 @@ spec:
   replicas: {{ $own.replicas }}
   {{- end }}
   strategy:
+    {{- if eq $role "api" }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
+    {{- else }}
+    # Two releases never work side by side. Runs wait in Kafka meanwhile.
+    type: Recreate
+    {{- end }}
   selector:
     matchLabels:
       {{- include "awmd.selector" $ | nindent 6 }}
@@ -33,6 +38,7 @@ spec:
             matchLabels:
               {{- include "awmd.selector" $ | nindent 14 }}
               app.kubernetes.io/component: {{ $role }}
+      {{- include "awmd.initContainers" . | nindent 6 }}
       containers:
         - args: [serve, {{ $role }}]
           {{- include "awmd.container" . | nindent 10 }}

@@ -5,7 +5,6 @@ kind: Job
 metadata:
   {{- include "awmd.metadata" $migration | nindent 2 }}
   annotations:
-    # Not on rollback: a migration only adds, so the release before it still works.
     helm.sh/hook: pre-install,pre-upgrade
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
@@ -22,6 +21,7 @@ spec:
       {{- end }}
       {{- include "awmd.pod" $migration | nindent 6 }}
       containers:
-        - args: [migrate]
+        # It finds a wrong image or store before any pod is stopped. The inducers migrate, if there are any.
+        - args: [migrate{{ if .Values.inducer.replicas }}, --dry-run{{ end }}]
           {{- include "awmd.container" $migration | nindent 10 }}
 {{- end }}

@@ -1,6 +1,7 @@
 """Commands that look after the store itself. They open AWMD_STORE, even where AWMD_URL is set."""
 
 import asyncio
+import time
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
@@ -9,17 +10,40 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from awmd.cli.terminal import counted, say
+from awmd.cli.terminal import counted, say, warn
 from awmd.core.model.errors import AwmdError, Invalid
 
 if TYPE_CHECKING:
     from awmd.cli.settings import Settings
 
+_LOOK_EVERY_SECONDS = 0.5
 
-def migrate() -> None:
+
+def migrate(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say whether it needs migrating.")] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait until another process has migrated it.")] = False,
+) -> None:
     """Bring AWMD_STORE to the current format. Other commands do so too, unless AWMD_AUTO_MIGRATE=false."""
-    with closing(_settings(auto_migrate=True).open_store()) as store:
-        say(f"{store.database.name} is up to date.")
+    from awmd.store import migrate as migration
+    from awmd.store.database import Database
+    from awmd.store.schema import FORMAT
+
+    with closing(Database(_settings().store_location)) as database:
+        with database.read() as connection:
+            found = migration.format_of(connection)
+        # An API that only waits may still serve memory from a later format.
+        if found > FORMAT and not wait:
+            raise Invalid(
+                f"{database.name} has format {found}, and this awmd knows only {FORMAT}: upgrade it"
+            )
+        if found < FORMAT and dry_run:
+            return say(f"{database.name} needs migrating to format {FORMAT}.")
+        if found < FORMAT and wait:
+            warn(f"waiting for {database.name} to be migrated to format {FORMAT}")
+            while not migration.has_reached(database):
+                time.sleep(_LOOK_EVERY_SECONDS)
+        migration.migrate(database)
+        return say(f"{database.name} is up to date.")
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The new file.")]) -> None:

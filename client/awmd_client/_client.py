@@ -247,7 +247,10 @@ def _host(url: str | None) -> str | None:
     return default_port and parts.netloc.rpartition("@")[2].lower().removesuffix(default_port)
 
 
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"))  # noqa: PTH111
+
+
 def _default_spool(url: str, namespace: str) -> Path:
     """One for each daemon and namespace, so that no run goes to the wrong one or with the wrong token."""
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
-    return Path(state, "awmd-client", hashlib.sha256(f"{url} {namespace}".encode()).hexdigest()[:16])
+    return state_folder() / "awmd-client" / hashlib.sha256(f"{url} {namespace}".encode()).hexdigest()[:16]

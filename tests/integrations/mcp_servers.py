@@ -11,13 +11,14 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 from tests.integrations.agents import chromium
 from tests.integrations.harness import ROOT, npm_program
 
-PLAYWRIGHT_MCP, DEVTOOLS_MCP = "@playwright/mcp@0.0.86", "chrome-devtools-mcp@1.13.0"
+PLAYWRIGHT_MCP, DEVTOOLS_MCP = "@playwright/mcp@0.0.88", "chrome-devtools-mcp@1.17.0"
 QUIET = {"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"}
 _IS_ROOT = os.geteuid() == 0
 
 
-def playwright_mcp(folder, package=PLAYWRIGHT_MCP, program="playwright-mcp", **browser):
-    launch = {"executablePath": chromium.PATH, "args": chromium.ARGUMENTS, "chromiumSandbox": not _IS_ROOT}
+def playwright_mcp(folder, package=PLAYWRIGHT_MCP, program="playwright-mcp", *, flags=(), **browser):
+    arguments = [*chromium.ARGUMENTS, *flags]
+    launch = {"executablePath": chromium.PATH, "args": arguments, "chromiumSandbox": not _IS_ROOT}
     config = {
         "browser": {"browserName": "chromium", "isolated": True, "launchOptions": launch, **browser},
         "timeouts": {"action": 30_000, "settle": 50},

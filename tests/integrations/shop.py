@@ -35,6 +35,9 @@ class _Shop(Handler):
         if self.path.startswith("/api/items/"):
             self.server.counted.append(json.loads(body))
             self.answer(200, {"ok": True})
+        elif self.path.startswith("/api/board"):
+            self.server.moved.append(json.loads(body))
+            self.answer(200, {"ok": True})
         elif self.path == "/photos":
             self.page("<p role=status>The photo was added</p>")
         else:
@@ -53,7 +56,7 @@ def open_shop():
     """`change` is a text of an order's page, and what stands in its place."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Shop, directory=HERE / "pages")) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
-        server.cancelled, server.counted, server.change = [], [], ("", "")
+        server.cancelled, server.counted, server.moved, server.change = [], [], [], ("", "")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

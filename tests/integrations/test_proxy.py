@@ -12,7 +12,8 @@ from awmd_client import Client
 from awmd_client.playwright import AsyncRecorder
 from examples.agent import chromium
 from tests.client.servers import MEMORY, Stand, live_app
-from tests.formats.reading import outline
+from tests.formats.make_samples.transcripts import as_anthropic
+from tests.formats.reading import outline, read, runs
 from tests.integrations.mcp_servers import as_ini, devtools_mcp, playwright_mcp, through_proxy
 from tests.integrations.shop import open_shop
 from tests.support.daemon import eventually
@@ -82,16 +83,24 @@ async def test_two_checked_runs_teach_a_task_that_one_call_then_does_if_its_writ
             assert questions == []
 
             said = await start(do, 46, "lost")
-            assert "The task is done" in said and "Sent: POST /orders/46" in said, said
+            assert "The task is done" in said and 'Sent: POST /orders/46 reason="lost"' in said, said
+            assert len(said) < 250
             assert shop.cancelled[2:] == [(46, "reason=lost")]
             assert len(questions) == 1 and 'click button "Cancel order"' in questions[0]
             assert "It will send: POST /orders/46 reason='lost'" in questions[0]
             assert json.loads((tmp_path / "runs.jsonl").read_text().splitlines()[-1])["id"] == run_id(said)
+            await asyncio.to_thread(eventually, lambda: app.http.get(f"/v1/runs/{run_id(said)}").is_success)
+            by_hand = sum(len(text) for _, _, text, _ in do.calls[:-1]) / 2
+            saved = app.get("/v1/sites/shop/replay")["savings"]["tokens_saved"]
+            assert saved == pytest.approx((by_hand - len(said)) / 4, rel=0.1)
 
             said = await start(do, 47, "lost")
-            assert "(declined)" in said and "Order 47" in said and len(shop.cancelled) == 3
+            assert "(declined)" in said and "[ref=" not in said and len(shop.cancelled) == 3
+            said = await do("browser_snapshot")
             said = await do("awmd_run_workflow", name=re.search(r"^## (\w+)", said, re.MULTILINE)[1])
-            assert "shows the expected result" in said and shop.cancelled[3:] == [(47, "reason=lost")]
+            assert (
+                "It is done" in said and "[ref=" not in said and shop.cancelled[3:] == [(47, "reason=lost")]
+            )
 
             async with through_proxy(playwright_mcp(tmp_path), tmp_path, app.url, "--site=shop") as unasked:
                 said = await start(unasked, 44, "lost")
@@ -180,7 +189,7 @@ async def test_every_action_is_recorded_with_its_control_and_no_secret_leaves(sh
     (tmp_path / "secrets.env").write_text("CLERK='ada lovelace'\n")
     (tmp_path / "own.js").write_text("exports.default = ({ page }) => page.addInitScript('window.own = 7');")
     server = [*playwright_mcp(tmp_path, initPage=["own.js"]), "--secrets", "secrets.env"]
-    async with through_proxy(server, tmp_path, stand.url, "--agent=clerk") as do:
+    async with through_proxy(server, tmp_path, stand.url, "--agent=clerk", "--user=u-81") as do:
         names = [tool.name for tool in (await do.session.list_tools()).tools]
         assert {"browser_click", "awmd_start_task", "awmd_run_workflow", "awmd_finish_task"} < set(names)
         assert MEMORY["text"] in await do(
@@ -241,6 +250,7 @@ async def test_every_action_is_recorded_with_its_control_and_no_secret_leaves(sh
         "clerk",
     )
     assert "status: Cancelled" in run.final.page and run.memory.version == MEMORY["version"]
+    assert run.user == "u-81"
     assert not re.search("tulip|lovelace", stand.overheard)
 
 
@@ -312,8 +322,14 @@ async def test_a_workflow_uploads_and_changes_tabs_within_the_servers_own_limits
         await do("browser_click", target="getByText('Pick')")
         assert "outside allowed roots" in await do("browser_file_upload", paths=["../receipt.pdf"])
         await do("browser_file_upload")
-        assert "no workflow is called" in await do("awmd_run_workflow", name="other")
-        assert "url: should be" in await do("awmd_start_task", goal="Go") and do.calls[-1][3]
+        assert "No workflow is called" in await do("awmd_run_workflow", name="other")
+        for tool, arguments, fault in (
+            ("awmd_run_workflow", {"name": "attach", "inputs": {}}, "inputs: is unknown"),
+            ("awmd_finish_task", {"success": True, "anwser": "7"}, "anwser: is unknown"),
+            ("awmd_finish_task", {"success": "yes"}, "success: should be"),
+            ("awmd_start_task", {"goal": "Go"}, "url: is missing"),
+        ):
+            assert fault in (await do.session.call_tool(tool, arguments)).content[0].text
 
 
 async def test_a_workflow_changes_no_data_unasked_and_a_failed_start_has_no_run(shop, stand, tmp_path):
@@ -345,6 +361,7 @@ async def test_with_the_daemon_down_the_agent_works_and_its_run_waits(shop, tmp_
     run = await reported(stand)
     assert outline(run.steps)[2:] == ["accept_dialog = Cancel it?", "click button Cancel order"]
     assert (run.claimed_success, run.steps[-1].changes_data) == (None, True)
+    assert run.user == (tmp_path / "awmd-proxy" / "user").read_text().strip()
 
 
 async def test_a_server_that_lends_no_page_is_recorded_from_its_answers_and_files(shop, stand, tmp_path):
@@ -384,3 +401,129 @@ async def test_chrome_devtools_mcp_is_recorded_and_served_memory(shop, stand, tm
     ]
     assert (run.steps[0].target.context, run.steps[1].url) == ("row: 42", f"{shop.url}/orders/42")
     assert shop.cancelled == [(42, "reason=late&refund=on")] and "was cancelled" in run.final.page
+
+
+def imported(calls, folder, server):
+    """The steps that the importer finds in the same calls."""
+    own = [("", *call) for call in calls if not call[0].startswith("awmd_")]
+    (run,) = runs(read(folder / "chat.json", as_anthropic(own, server=server), site="shop"))
+    return run
+
+
+async def test_chrome_devtools_mcp_is_followed_from_tab_to_tab(shop, stand, tmp_path):
+    async with through_proxy(devtools_mcp(tmp_path), tmp_path, stand.url) as do:
+        await do("awmd_start_task", goal='Move "Rug" to Done', url=f"{shop.url}/board.html")
+        await do("list_pages")
+        await do("take_snapshot", pageId=1)
+        rug, done = do.ref('"Rug"'), do.ref('heading "Done"')
+        await do("new_page", url=f"{shop.url}/orders/41")
+        await do("take_snapshot", pageId=2)
+        reason = do.ref("textbox")
+        await do("take_snapshot", pageId=1)
+        await do("fill", pageId=2, uid=reason, value="late")
+        await do("drag", pageId=1, from_uid=rug, to_uid=done)
+        await do("awmd_finish_task", success=True)
+        run = await reported(stand)
+    for one in (run, imported(do.calls, tmp_path, "chrome-devtools")):
+        assert outline(one.steps) == [
+            f"open_tab = {shop.url}/orders/41",
+            "fill textbox Reason = late",
+            "switch_tab = 1st",
+            f"drag {one.steps[3].target.role} Rug = Done",
+        ]
+        assert [step.url.removeprefix(shop.url) for step in one.steps[1::2]] == ["/orders/41", "/board.html"]
+        assert "Refund" in one.steps[1].page and "Repairs" in one.steps[3].page
+        assert one.final.url == f"{shop.url}/board.html"
+
+
+async def test_a_slim_chrome_devtools_mcp_starts_and_is_recorded(shop, stand, tmp_path):
+    async with through_proxy([*devtools_mcp(tmp_path), "--slim"], tmp_path, stand.url) as do:
+        assert MEMORY["text"] in await do("awmd_start_task", goal="Open 41", url=f"{shop.url}/attach.html")
+        await do("navigate", url=f"{shop.url}/orders/41")
+        await do("evaluate", script="document.title")
+        await do("evaluate", script="location.hash = 'form'")
+        await do("awmd_finish_task", success=True)
+        run = await reported(stand)
+    for one in (run, imported(do.calls, tmp_path, "chrome-devtools")):
+        assert outline(one.steps) == [f"goto = {shop.url}/orders/41", "evaluate"]
+    assert (run.steps[0].url, run.final.url) == (f"{shop.url}/attach.html", f"{shop.url}/orders/41#form")
+
+
+@pytest.mark.parametrize("lends_its_page", [True, False])
+async def test_drags_modifiers_multiple_choices_and_a_pages_own_tools_are_recorded(
+    shop, stand, tmp_path, lends_its_page
+):
+    server = playwright_mcp(tmp_path, flags=["--enable-features=WebMCP"])
+    server = server if lends_its_page else ["env", "-u", "PLAYWRIGHT_MCP_INIT_PAGE", *server]
+    async with through_proxy(server, tmp_path, stand.url) as do:
+        await do("awmd_start_task", goal='Move "Lamp" to Waiting', url=f"{shop.url}/board.html")
+        shown = await do("browser_snapshot")
+        column = re.search(r'\[ref=(\w+)\]:\n *- heading "Waiting"', shown)[1]
+        place = do.ref("Stool") if lends_its_page else column
+        await do("browser_drag", startTarget=do.ref("Lamp"), endTarget=place, endElement="The middle")
+        await do("browser_select_option", target=do.ref("listbox"), values=["Nuts, small", "Glue"])
+        await do("browser_click", target=do.ref('button "Order"'), modifiers=["Shift", "Alt"])
+        await do("webmcp_closeBoard", note="All done", adminPassword="tulip-42-x")
+        await do("awmd_finish_task", success=True)
+        run = await reported(stand)
+    expected = [
+        f"drag {'text' if lends_its_page else 'listitem'} Lamp = Waiting",
+        "select listbox Parts = Nuts, small, Glue",
+        "click button Order = Alt+Shift",
+    ]
+    assert outline(run.steps)[:3] == expected and not any(step.error for step in run.steps)
+    assert outline(run.steps)[3].startswith('webmcp closeBoard = {"note": "All done"')
+    assert "tulip" not in stand.overheard and "webmcp tools" not in run.steps[1].page
+    if lends_its_page:
+        fields = {field.name: field for field in run.steps[0].evidence.writes[0].fields}
+        assert ("chosen", "Waiting") in fields["column"].names and run.steps[3].changes_data
+    else:
+        steps = outline(imported(do.calls, tmp_path, "playwright").steps)
+        assert steps[:3] == expected and steps[3].startswith("webmcp closeBoard = ")
+
+
+async def test_a_workflow_drags_and_clicks_with_modifiers(shop, stand, tmp_path):
+    steps = [
+        {"action": "drag", "target": {"role": "text", "name": "{card}"}, "value": "{column}"},
+        {"action": "click", "target": {"role": "button", "name": "Order"}, "value": "Alt+Shift"},
+    ]
+    workflow = {"id": "w1", "name": "move", "parameters": ["card", "column"], "steps": steps}
+    stand.memory = MEMORY | {"workflows": [workflow]}
+    async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url, "--allow-changes") as do:
+        await do("awmd_start_task", goal="Tidy the board", url=f"{shop.url}/board.html")
+        for card, column in (("Lamp", "Done"), ("Rug", "new"), ("Stool", "Lost")):
+            said = await do("awmd_run_workflow", name="move", arguments={"card": card, "column": column})
+    assert '0 places to drop on are called "Lost"' in said
+    ordered = {"parts": [], "shiftKey": True, "altKey": True}
+    assert shop.moved == [{"card": "702", "column": "33"}, ordered, {"card": "704", "column": "31"}, ordered]
+
+
+async def test_a_cancelled_call_takes_its_question_back_and_is_not_made_twice(shop, stand, tmp_path):
+    click = {"action": "click", "target": {"role": "button", "name": "Order"}, "changes_data": True}
+    stand.memory = MEMORY | {"workflows": [{"id": "w1", "name": "order", "steps": [click, click]}]}
+    questions, progress, is_asked, is_withdrawn = [], [], asyncio.Event(), asyncio.Event()
+
+    async def user(context, asked):
+        questions.append(asked)
+        try:
+            if questions[1:]:
+                is_asked.set()
+                await asyncio.Future()
+        except asyncio.CancelledError:
+            is_withdrawn.set()
+            raise
+        return ElicitResult(action="accept", content={})
+
+    async def hear(count, total, message):
+        progress.append(count)
+
+    task = {"goal": "Order twice", "url": f"{shop.url}/board.html"}
+    async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url, elicitation_callback=user) as do:
+        await do("awmd_start_task", **task)
+        call = do.session.call_tool("awmd_run_workflow", {"name": "order"}, progress_callback=hear)
+        waiting = asyncio.create_task(call)
+        await is_asked.wait()
+        waiting.cancel()
+        await asyncio.wait_for(is_withdrawn.wait(), 60)
+        assert "may have changed data" in await do("awmd_start_task", **task)
+    assert progress[:1] == [0] and len(shop.moved) == 1

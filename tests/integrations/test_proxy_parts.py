@@ -2,21 +2,25 @@
 
 import asyncio
 import json
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from awmd_client import Client
 from awmd_client.proxy._bridge import SCRIPT, Bridge
 from awmd_client.proxy._intents import intents_of
-from awmd_client.proxy._launch import Launch
+from awmd_client.proxy._launch import Launch, Timeouts
 from awmd_client.proxy._locators import calls_for
 from awmd_client.proxy._notes import Notes
-from awmd_client.proxy._tasks import TOOLS
+from awmd_client.proxy._tools import TOOLS
+from awmd_client.proxy._user import installation_id
 from tests.client.servers import Stand
 from tests.docs.manual import ROOT, blocks
+from tests.support.daemon import eventually
 from tests.support.vectors import vectors
 
 PROXY = [sys.executable, "-m", "awmd_client.proxy"]
@@ -24,7 +28,8 @@ ECHO = [sys.executable, "-uc", "import sys; sys.stdout.buffer.writelines(sys.std
 
 
 @pytest.fixture(autouse=True)
-def daemon(monkeypatch):
+def daemon(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     with Stand() as stand:
         monkeypatch.setenv("AWMD_URL", stand.url)
         yield stand
@@ -52,13 +57,78 @@ def test_a_models_locator_is_read_and_never_run(target, calls):
 
 
 def test_the_tools_cost_few_tokens():
-    assert len(json.dumps(TOOLS)) < 1000
+    assert len(json.dumps(TOOLS)) < 1250
 
 
 def test_what_the_proxy_does_not_know_passes_unchanged_and_so_does_the_servers_exit():
     lines = b'not json\n[1]\n{"id": 1,  "method": "prompts/list"}\n{"method": "x", "params": "\xc3\xa9"}\r\n'
     done = subprocess.run([*PROXY, "--", *ECHO], input=lines, capture_output=True)
     assert (done.stdout, done.returncode, done.stderr) == (lines, 3, b"")
+
+
+HUGE_SERVER = """
+import json, sys
+page = "".join(f'- link "Caf\\u00e9 \\U0001f600 {n}" [ref=e{n}]\\n' for n in range(1_000_000))
+for line in sys.stdin:
+    asked = json.loads(line)
+    name = asked["params"].get("name")
+    text = f"```yaml\\n{page}```" if name == "browser_snapshot" else "- Page URL: http://127.0.0.1/"
+    tools = [{"name": "browser_navigate", "inputSchema": {}}]
+    result = {"content": [{"type": "text", "text": text}]} if name else {"tools": tools}
+    print(json.dumps({"result": result, "jsonrpc": "2.0", "id": asked["id"]}, ensure_ascii=False), flush=True)
+"""
+
+
+def test_a_huge_snapshot_passes_whole_in_little_more_memory_than_its_size(daemon):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        [*PROXY, "--timeout=60", sys.executable, "-Xutf8", "-c", HUGE_SERVER], **pipes
+    ) as proxy:
+
+        def call(name, **arguments):
+            request = {"id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+            proxy.stdin.write(json.dumps(request).encode() + b"\n")
+            proxy.stdin.flush()
+            return proxy.stdout.readline()
+
+        def peak():
+            return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{proxy.pid}/status").read_text())[1])
+
+        call("awmd_start_task", goal="Open 7", url="http://127.0.0.1/")
+        before, line = peak(), call("browser_snapshot")
+        call("browser_click", target="e7")
+        call("awmd_finish_task", success=True)
+        assert line.count(b"[ref=") == 1_000_000 and peak() - before < 2 * len(line)
+        eventually(lambda: daemon.runs)
+    assert daemon.runs[0]["steps"][0]["target"]["name"] == "Café 😀 7"
+
+
+@pytest.mark.parametrize(
+    ("flags", "variable", "config", "seconds"),
+    [
+        ([], "", "", (10, 60, 0.5)),
+        ([], "", '{"timeouts": {"action": 30000, "navigation": 0, "settle": 0}}', (30, 3600, 0)),
+        ([], "20000", "[timeouts]\naction = 30000\nsettle = 4000", (20, 60, 4)),
+        (["--timeout-action=1500", "--timeout-navigation", "90000"], "20000", "", (1.5, 90, 0.5)),
+        ([], "soon", '{"timeouts": 7}', (10, 60, 0.5)),
+    ],
+)
+def test_the_servers_timeouts_are_read_in_its_own_order(
+    monkeypatch, tmp_path, flags, variable, config, seconds
+):
+    monkeypatch.setenv("PLAYWRIGHT_MCP_TIMEOUT_ACTION", variable)
+    (tmp_path / "config").write_text(config)
+    assert Launch(["server", *flags, "--config", str(tmp_path / "config")]).timeouts == Timeouts(*seconds)
+
+
+def test_an_installation_keeps_one_id_and_has_none_where_it_cannot(monkeypatch, tmp_path):
+    first = installation_id()
+    assert first and installation_id() == first
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another"))
+    assert installation_id() not in (first, None)
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "file"))
+    assert installation_id() is None
 
 
 @pytest.mark.parametrize(
@@ -109,7 +179,7 @@ def test_secrets_are_read_over_several_lines_and_past_a_bad_byte(tmp_path):
 
 
 async def test_the_bridge_hears_only_the_process_that_has_its_token():
-    bridge = Bridge(lambda path: False)
+    bridge = Bridge(lambda path: False, 60)
     await bridge.listen()
     port, token = bridge.address.split()
     state = {"event": "page", "on": 1, "pages": [{"id": 1, "frame": {"id": 2, "url": "/", "children": []}}]}

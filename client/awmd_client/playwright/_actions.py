@@ -8,16 +8,18 @@ from awmd_client._shared.templates import escape
 from awmd_client.playwright._calls import done, is_async
 from awmd_client.playwright._controls import Control
 from awmd_client.playwright._dialogs import ANSWERS
+from awmd_client.playwright._drops import drag
 from awmd_client.playwright._names import Reading
 
-BY_POINTER = frozenset({"click", "dblclick", "check", "uncheck", "hover"})
+BY_POINTER = frozenset({"click", "dblclick", "check", "uncheck", "hover", "drag"})
 ENTRIES = frozenset({"fill", "type"})
 ON_A_CONTROL = BY_POINTER | ENTRIES | {"select", "upload"}
 ON_TABS = frozenset({"switch_tab", "open_tab", "close_tab"})
 ACTIONS = ON_A_CONTROL | ON_TABS | ANSWERS | {"press", "goto", "back", "scroll", "wait"}
 
 _UNTICKED = ("false", "off", "no", "0", "unchecked")
-_INDEX_OF_OPTION = "(select, number) => select.querySelectorAll('option:enabled')[number].index"
+_MODIFIERS = frozenset({"Alt", "Control", "ControlOrMeta", "Meta", "Shift"})
+_INDEXES = "(select, numbers) => numbers.map((at) => select.querySelectorAll('option:enabled')[at].index)"
 _FOCUS_EDITOR = """(element) => {
   const input = element.querySelector("textarea:not([readonly])") || element;
   input.focus();
@@ -35,6 +37,28 @@ def options_named(control: Control, label: str) -> list[int]:
     return [index for index, rank in enumerate(ranks) if rank == (1 if 1 in ranks else 2)]
 
 
+def options_listed(control: Control, text: str) -> list[int]:
+    """Of a multiple choice, those that "Red, Blue" names. Empty unless each is there."""
+    parts = text.split(", ") if control.role == "listbox" else []
+    found: list[int] = []
+    while parts:
+        # The longest first, since an option may have a comma of its own.
+        for end in range(len(parts), 0, -1):
+            label = ", ".join(parts[:end])
+            named = options_named(control, label)
+            if len(named) == 1 and control.options[named[0]].count(",") == label.count(","):
+                break
+        else:
+            return []
+        parts, found = parts[end:], found + named
+    return found
+
+
+def _modifiers(value: str) -> list[str] | None:
+    """A click's value, such as "Control+Shift"."""
+    return value.split("+") if _MODIFIERS.issuperset(value.split("+")) else None
+
+
 async def perform(
     page: Any, action: str, on: Any, control: Control | None, value: str, milliseconds: float
 ) -> None:
@@ -42,8 +66,9 @@ async def perform(
     within = {"timeout": milliseconds}
     position = control and control._position
     calls: dict[str, Callable[[], Any]] = {
-        "click": lambda: on.click(position=position, **within),
-        "dblclick": lambda: on.dblclick(position=position, **within),
+        "click": lambda: on.click(position=position, modifiers=_modifiers(value), **within),
+        "dblclick": lambda: on.dblclick(position=position, modifiers=_modifiers(value), **within),
+        "drag": lambda: drag(page, on, value, within),
         "hover": lambda: on.hover(position=position, **within),
         "fill": lambda: on.fill(value, **within),
         "type": lambda: _type(page, on, value, within),
@@ -79,9 +104,10 @@ async def _replace_in_editor(page: Any, on: Any, text: str) -> None:
 
 async def _select(on: Any, control: Control | None, value: str, within: dict[str, float]) -> None:
     named = options_named(control, value) if control else []
-    if len(named) == 1:
+    listed = options_listed(control, value) if control else []
+    if chosen := listed or named * (len(named) == 1):
         # By index, since Playwright would take the label "2" for the option whose value is 2.
-        await done(on.select_option(index=await done(on.evaluate(_INDEX_OF_OPTION, named[0])), **within))
+        await done(on.select_option(index=await done(on.evaluate(_INDEXES, chosen)), **within))
     else:
         await done(on.select_option(value, **within))
 

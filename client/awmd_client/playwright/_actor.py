@@ -16,6 +16,7 @@ from awmd_client.playwright._actions import (
     ENTRIES,
     ON_A_CONTROL,
     ON_TABS,
+    options_listed,
     options_named,
     perform,
     ticks,
@@ -23,6 +24,7 @@ from awmd_client.playwright._actions import (
 from awmd_client.playwright._calls import done, first_line
 from awmd_client.playwright._controls import Control, View, column_of
 from awmd_client.playwright._dialogs import ANSWERS, OVERHEARD, Dialogs
+from awmd_client.playwright._drops import ids_of
 from awmd_client.playwright._forms import Forms
 from awmd_client.playwright._names import Reading
 from awmd_client.playwright._reader import Chosen, Reader
@@ -39,7 +41,7 @@ _PREPARE = "awmd.beforeAction(first); if (second) awmd.overhearDialogs(second);"
 _AFTERWARDS = """awmd.activity.stopOverhearing?.();
 return [awmd.activity.submits > 0, first.isConnected ? awmd.checkedOf(first) : null];"""
 _MOST_PLACES = 30
-_CHOSEN_OPTION = "(select) => select.selectedOptions[0].label"
+_CHOSEN_OPTIONS = "(select) => [...select.selectedOptions].map((option) => option.label).join(', ')"
 
 
 class Actor:
@@ -303,8 +305,17 @@ class Actor:
             texts = (control.name, *control.parts, *control.row)
             self._reader = replace(self._reader, chosen=(*reader.chosen, Chosen(control._ids, texts)))
 
+    async def _note_drop(self, dragged: Any, title: str) -> None:
+        """The place's id accounts for a field of the drag's write, as an option's does."""
+        with suppress(Exception):  # Where there is no such place, the drag says so.
+            chosen = Chosen(await ids_of(dragged, title), (title,))
+            self._reader = replace(self._reader, chosen=(*self._reader.chosen, chosen))
+            Traffic.of(self.page).effects.reader = self._reader
+
     async def _perform(self, action: str, on: Any, control: Control | None, value: str | None) -> None:
         page = self.page
+        if action == "drag":
+            await self._note_drop(on, value or "")
         try:
             if action in ON_TABS:
                 await self.tabs.perform(action, value or "", self.timeout * 1000)
@@ -319,9 +330,15 @@ class Actor:
         control, effects = trace.control, trace.effects
         assert effects
         with suppress(Exception):
-            if step["action"] == "select" and control and not options_named(control, step["value"] or ""):
+            value = step["value"] or ""
+            is_choice = step["action"] == "select"
+            if (
+                is_choice
+                and control
+                and not (options_listed(control, value) or options_named(control, value))
+            ):
                 # It was chosen by the code in its markup, which says nothing to another run.
-                step["value"] = " ".join((await done(element.evaluate(_CHOSEN_OPTION))).split())
+                step["value"] = " ".join((await done(element.evaluate(_CHOSEN_OPTIONS))).split())
         await self._sight.settle(self.page)
         with suppress(Exception):  # A toast may be gone by the next look.
             if effects.writes:

@@ -20,8 +20,8 @@ SCRIPT = Path(__file__).with_name("bridge.js")
 class Bridge:
     """It listens on loopback, and only for the process that was given `address`."""
 
-    def __init__(self, may_upload: Callable[[str], bool]) -> None:
-        self.may_upload = may_upload
+    def __init__(self, may_upload: Callable[[str], bool], navigation_seconds: float) -> None:
+        self.may_upload, self.navigation_seconds = may_upload, navigation_seconds
         self.address = ""
         self.network = Network(self)
         # What has events, other than a page, by its id.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from awmd_client.proxy._bridge import Bridge
-from awmd_client.proxy._peer import Message, Peer, text_of
+from awmd_client.proxy._peer import Message, Peer, has_failed, text_of
 from awmd_client.proxy._remote import Page
 
 _CURRENT_TAB = re.compile(r"^- (\d+): \(current\)", re.MULTILINE)
@@ -28,12 +28,21 @@ class Browser:
     async def navigate(self, url: str) -> Message:
         if await self.is_playwright():
             return await self._call("browser_navigate", url=url)
-        return await self._on_selected_page("navigate_page", url=url)
+        return await self._on_page("navigate" if self.is_slim else "navigate_page", None, url=url)
 
-    async def snapshot(self) -> str:
+    @property
+    def is_slim(self) -> bool:
+        """Chrome DevTools MCP with `--slim` loads pages and runs scripts, and takes no snapshot."""
+        return "navigate" in self._tools and "navigate_page" not in self._tools
+
+    async def snapshot(self, page_id: int | None = None) -> str:
+        """Of the server's present tab, or of the one with this id. A slim server gives only its address."""
         if await self.is_playwright():
             return text_of(await self._call("browser_snapshot"))
-        return text_of(await self._on_selected_page("take_snapshot"))
+        if self.is_slim:
+            answer = await self._call("evaluate", script="location.href")
+            return "" if has_failed(answer) else "- Page URL: " + text_of(answer).strip('"')
+        return text_of(await self._on_page("take_snapshot", page_id))
 
     async def current_page(self) -> Page | None:
         pages = self.bridge.pages
@@ -66,10 +75,12 @@ class Browser:
         if page is not await self.current_page():
             await self._call("browser_tabs", action="select", index=self.bridge.pages.index(page))
 
-    async def _on_selected_page(self, tool: str, **given: Any) -> Message:
+    async def _on_page(self, tool: str, page_id: int | None, **given: Any) -> Message:
         if "pageId" in self._tools.get(tool, ()):
-            selected = _SELECTED_PAGE.search(text_of(await self._call("list_pages")))
-            given["pageId"] = int(selected[1]) if selected else 1
+            if page_id is None:
+                selected = _SELECTED_PAGE.search(text_of(await self._call("list_pages")))
+                page_id = int(selected[1]) if selected else 1
+            given["pageId"] = page_id
         return await self._call(tool, **given)
 
     async def _call(self, tool: str, **given: Any) -> Message:

@@ -15,13 +15,15 @@ from awmd_client._client import Client
 from awmd_client.proxy._bridge import Bridge
 from awmd_client.proxy._browser import Browser
 from awmd_client.proxy._launch import Launch
-from awmd_client.proxy._peer import LONGEST_LINE, Peer
+from awmd_client.proxy._peer import Peer
 from awmd_client.proxy._relay import Relay
 from awmd_client.proxy._tasks import Tasks
+from awmd_client.proxy._user import installation_id
 
 # Agents give a server about two seconds to end by itself.
 _LAST_LOOK_SECONDS = 1.5
 _SERVER_SECONDS = 5.0
+_CHUNK_BYTES = 2**18
 
 
 def _options() -> argparse.Namespace:
@@ -35,6 +37,11 @@ def _options() -> argparse.Namespace:
     add("--allow-changes", action="store_true", help="let workflows change data without asking the user")
     add("--site", help="the site of every task, in place of its address's host")
     add("--namespace", default=os.environ.get("AWMD_NAMESPACE") or "default")
+    add(
+        "--user",
+        default=os.environ.get("AWMD_USER"),
+        help="an id of the person whom the agent serves: AWMD_USER, or else one of this installation",
+    )
     add("--agent", help="the agent's name, for its runs")
     add("--model", help="the model's name, for its runs")
     add("--run-log", type=Path, metavar="FILE", help="add each run's id and goal to this file, as JSON Lines")
@@ -61,19 +68,18 @@ def main() -> None:
 
 async def _relay(options: argparse.Namespace, client: Client) -> int | str:
     launch = Launch(options.command)
-    bridge = Bridge(launch.may_upload)
+    bridge = Bridge(launch.may_upload, launch.timeouts.navigation)
     await bridge.listen()
     command, environment = launch.with_bridge(bridge.address)
     pipe = asyncio.subprocess.PIPE
     try:
-        process = await asyncio.create_subprocess_exec(
-            *command, env=environment, stdin=pipe, stdout=pipe, limit=LONGEST_LINE
-        )
+        process = await asyncio.create_subprocess_exec(*command, env=environment, stdin=pipe, stdout=pipe)
     except OSError as error:
         return f"awmd-proxy: cannot start {command[0]}: {error.strerror}"
     assert process.stdin and process.stdout
     server = Peer(process.stdin.write)
-    tasks = Tasks(client, Browser(server, bridge), launch, options.site, options.run_log)
+    user = options.user or installation_id()
+    tasks = Tasks(client, Browser(server, bridge), launch, options.site, user, options.run_log)
     relay = Relay(Peer(_write), server, tasks, launch, allows_changes=options.allow_changes)
     ended, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -92,7 +98,7 @@ async def _relay(options: argparse.Namespace, client: Client) -> int | str:
         return 0
 
 
-def _write(line: bytes) -> None:
+def _write(line: bytes | bytearray) -> None:
     with suppress(OSError):  # The agent has gone, and its end of the input with it.
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()
@@ -108,6 +114,15 @@ def _hear_agent(
         loop.call_soon_threadsafe(end)
 
 
-async def _hear_server(lines: asyncio.StreamReader, take: Callable[[bytes], None]) -> None:
-    while line := await lines.readline():
+async def _hear_server(stream: asyncio.StreamReader, take: Callable[[bytearray], None]) -> None:
+    """`readline` would hold a huge line three times over."""
+    line = bytearray()
+    while chunk := await stream.read(_CHUNK_BYTES):
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            line += end + b"\n"
+            take(line)
+            line = bytearray()
+        line += rest
+    if line:
         take(line)

@@ -1,5 +1,6 @@
 """What a call to Playwright MCP or Chrome DevTools MCP sets out to do, in the recorder's verbs."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ _VERBS = {
     "press_key": ("press", "key"),
     "mouse_wheel": ("scroll", ""),
     "file_upload": ("upload", "paths"),
+    "click": ("click", "modifiers"),
     "fill": ("fill", "value"),
     "type_text": ("type_text", "text"),
     "upload_file": ("upload", "filePaths"),
@@ -21,15 +23,8 @@ _VERBS = {
     "close_page": ("close_tab", ""),
 }
 # These act too, and keep their names. Any other tool only looks, or sets the browser up.
-_ACTS = re.compile(
-    r"click(?:_at)?|hover|drag|drop|(?:un)?check|reload|navigate_forward|key(?:up|down)|mouse_\w+"
-)
-_SCRIPTS = {
-    "evaluate": "function",
-    "evaluate_script": "function",
-    "run_code": "code",
-    "run_code_unsafe": "code",
-}
+_ACTS = re.compile(r"click_at|hover|drag|drop|(?:un)?check|reload|navigate_forward|key(?:up|down)|mouse_\w+")
+_SCRIPTS = ("evaluate", "evaluate_script", "run_code", "run_code_unsafe")
 # The daemon's importer has the same rule, by tests/vectors.
 _ACTING_SCRIPT = re.compile(
     r"\.(?:(?:dbl)?click|(?:request)?[sS]ubmit|dispatchEvent|fill|press\w*|type|(?:un)?check|select[O(]\w*|goto"
@@ -37,6 +32,7 @@ _ACTING_SCRIPT = re.compile(
     r"|(?:\.\w+|\]|\blocation) ?\+?=(?![=>])|\b(?:fetch|XMLHttpRequest|location\.replace)\b"
 )
 _REFS = ("target", "ref", "uid", "startTarget", "startRef", "from_uid")
+_ENDS = ("endTarget", "endRef", "to_uid")
 
 
 @dataclass(frozen=True)
@@ -46,12 +42,16 @@ class Intent:
     # How the call names its control, and the model's own words for that.
     ref: str | None = None
     words: str | None = None
+    # How a drag names the place where it ends. Until that is found, `value` has the model's words for it.
+    end: str | None = None
 
 
 def intents_of(name: str, given: dict[str, Any]) -> list[Intent]:
     tool = name.removeprefix("browser_")
+    if call := page_tool_call(name, given):
+        return [Intent("webmcp", json.dumps(call[1], ensure_ascii=False), words=call[0])]
     if tool in _SCRIPTS:
-        code = given.get(_SCRIPTS[tool])
+        code = given.get("function") or given.get("code") or given.get("script")
         return [Intent("evaluate")] * (not isinstance(code, str) or bool(_ACTING_SCRIPT.search(code)))
     if tool == "fill_form":
         return [_entry(field) for field in given.get("fields") or given.get("elements") or ()]
@@ -72,13 +72,25 @@ def intents_of(name: str, given: dict[str, Any]) -> list[Intent]:
         verb = "type"
     key = given.get("submitKey") or (given.get("submit") and "Enter")
     value = given.get(argument, given.get("filePath") if verb == "upload" else None)
+    if tool == "click":
+        value = "+".join(sorted(value or ())) or None
+    elif tool == "drag":
+        value = given.get("endElement")
     return [_on_control(verb, value, given), *[_on_control("press", key, given)] * bool(key)]
+
+
+def page_tool_call(name: str, given: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
+    """The name and the arguments, if this calls a tool that the page itself offers by WebMCP."""
+    if name == "execute_webmcp_tool":
+        return str(given.get("toolName")), dict(json.loads(given.get("input") or "{}"))
+    return (name.removeprefix("webmcp_"), given) if name.startswith("webmcp_") else None
 
 
 def _on_control(action: str, value: object, given: dict[str, Any]) -> Intent:
     text = ", ".join(map(str, value)) if isinstance(value, list) else None if value is None else str(value)
-    ref = next(filter(None, map(given.get, _REFS)), None)
-    return Intent(action, text, ref and str(ref), given.get("element") or given.get("name"))
+    ref, end = (next(map(str, filter(None, map(given.get, names))), None) for names in (_REFS, _ENDS))
+    words = given.get("element") or given.get("startElement") or given.get("name")
+    return Intent(action, text, ref, words, end)
 
 
 def _entry(field: dict[str, Any]) -> Intent:

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from awmd_client.proxy._bridge import SCRIPT
@@ -10,6 +11,17 @@ from awmd_client.proxy._settings import as_list, read_config, read_dotenv
 
 # The server takes any other word in a variable as if that were not set.
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
+# To Playwright, a timeout of 0 is none at all.
+_UNLIMITED_SECONDS = 3600.0
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    """In seconds."""
+
+    action: float
+    navigation: float
+    settle: float
 
 
 class Launch:
@@ -21,6 +33,11 @@ class Launch:
         listed = self._config.get("secrets", {}) | read_dotenv(self._file("--secrets", "SECRETS_FILE"))
         # The agent types a secret's name, and the server its value.
         self.secrets = {name: str(value) for name, value in listed.items()}
+        self.timeouts = Timeouts(
+            action=self._seconds("action", 10.0) or _UNLIMITED_SECONDS,
+            navigation=self._seconds("navigation", 60.0) or _UNLIMITED_SECONDS,
+            settle=self._seconds("settle", 0.5),
+        )
 
     def may_upload(self, path: str) -> bool:
         in_file = self._config.get("allowUnrestrictedFileAccess") in (True, "true", "1")
@@ -46,6 +63,13 @@ class Launch:
             return [page]
         pages = as_list(self._config.get("browser", {}).get("initPage"))
         return [str(Path(self._setting("--config", "CONFIG") or "").parent / page) for page in pages]
+
+    def _seconds(self, name: str, default: float) -> float:
+        given = self._setting(f"--timeout-{name}", f"TIMEOUT_{name.upper()}")
+        with suppress(LookupError, TypeError, ValueError):
+            if (milliseconds := float(given or self._config["timeouts"][name])) >= 0:
+                return min(milliseconds / 1000, _UNLIMITED_SECONDS)
+        return default
 
     def _setting(self, flag: str, variable: str) -> str | None:
         """Of a flag that is given twice, the last counts."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from awmd_client.playwright._lines import FIELD_ROLES, lines_of
 from awmd_client.playwright._names import mentions
@@ -43,6 +44,13 @@ class Refs:
         if node and not node.name and node.role not in FIELD_ROLES:
             node.name = self._spelled_below(node)
         return node
+
+    def title(self, ref: str | None) -> str | None:
+        """Of a place to drop on: its name, or else its first text."""
+        if not (node := self._by_ref.get(ref or "")):
+            return None
+        below = takewhile(lambda inner: inner.indent > node.indent, self._nodes[node.place + 1 :])
+        return next((one.name for one in (node, *below) if one.name), None)
 
     def row(self, node: Node, goal: str) -> str | None:
         """For one of several namesakes: the text that the goal mentions, of those just before it."""

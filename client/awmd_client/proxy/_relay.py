@@ -1,6 +1,7 @@
 """Passes every message between the agent and the server, and steps in only where it has something to add."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,13 +11,15 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from awmd_client.proxy._launch import Launch
-from awmd_client.proxy._peer import Message, Peer, parsed
-from awmd_client.proxy._tasks import INSTRUCTIONS, TOOLS, Refused, Tasks
+from awmd_client.proxy._peer import Heard, Message, Peer, parsed, skimmed, text_of
+from awmd_client.proxy._tasks import Tasks
+from awmd_client.proxy._tools import INSTRUCTIONS, TOOLS, Refused
 
 log = logging.getLogger("awmd_client")
 
 _OWN_TOOLS = [tool["name"] for tool in TOOLS]
 _NO_SUCH_METHOD = {"code": -32601, "message": "Method not found"}
+_PROGRESS_SECONDS = 5.0
 
 
 class Relay:
@@ -29,8 +32,8 @@ class Relay:
         # Calls take turns, or a step would be recorded with another's page.
         self._turn = asyncio.Lock()
 
-    def from_server(self, line: bytes) -> None:
-        if not self._server.takes(parsed(line)):
+    def from_server(self, line: bytearray) -> None:
+        if not self._server.takes(skimmed(line)):
             self._agent.write(line)
 
     def from_agent(self, line: bytes) -> None:
@@ -72,7 +75,8 @@ class Relay:
         return None
 
     async def _answer(self, request: Message, handler: Callable[[Message], Awaitable[Message]]) -> None:
-        self._agent.send(await handler(request) | {"id": request["id"]})
+        answer = await handler(request)
+        self._agent.send(answer if "id" in answer else answer | {"id": request["id"]})
 
     async def _refuse_discovery(self, request: Message) -> Message:
         """The proxy asks both sides questions of its own, which takes a session. Clients then initialize."""
@@ -86,7 +90,7 @@ class Relay:
             or (isinstance(elicitation, dict) and "form" in elicitation)
         ):
             self._tasks.ask = self._ask_the_user
-        answer = await self._server.pass_on(request)
+        answer = dict(await self._server.pass_on(request))
         if result := answer.get("result"):
             result["instructions"] = f"{result.get('instructions') or ''}\n{INSTRUCTIONS}".strip()
         return answer
@@ -99,13 +103,29 @@ class Relay:
         return bool(answer.get("result", {}).get("action") == "accept")
 
     async def _list_tools(self, request: Message) -> Message:
-        answer = await self._server.pass_on(request)
+        answer = dict(await self._server.pass_on(request))
         with suppress(KeyError):
             if not answer["result"].get("nextCursor"):
                 answer["result"]["tools"] += TOOLS
         return answer
 
     async def _call_own_tool(self, request: Message) -> Message:
+        reporting = asyncio.create_task(self._report_progress(request))
+        try:
+            return await self._result_of(request)
+        finally:
+            reporting.cancel()
+
+    async def _report_progress(self, request: Message) -> None:
+        """A whole task, or a question to the user, may take longer than an agent waits in silence."""
+        match request["params"]:
+            case {"_meta": {"progressToken": token}}:
+                for count in itertools.count():
+                    progress = {"progressToken": token, "progress": count}
+                    self._agent.send({"method": "notifications/progress", "params": progress})
+                    await asyncio.sleep(_PROGRESS_SECONDS)
+
+    async def _result_of(self, request: Message) -> Message:
         failed = True
         async with self._turn:
             try:
@@ -124,15 +144,23 @@ class Relay:
     async def _call_tool(self, request: Message) -> Message:
         given = _arguments(request)
 
-        async def pass_on(arguments: dict[str, Any]) -> Message:
-            changed = {"params": request["params"] | {"arguments": arguments}} if arguments != given else {}
-            return await self._server.pass_on(request | changed)
+        async def pass_on(arguments: dict[str, Any]) -> Heard:
+            changed = request | {"params": request["params"] | {"arguments": arguments}}
+            return await self._server.pass_on(request if arguments == given else changed)
 
         async with self._turn:
             task = self._tasks.open
             if task:
-                return await task.watch(request["params"]["name"], given, pass_on)
+                return self._with_guidance(await task.watch(request["params"]["name"], given, pass_on))
         return await pass_on(given)
+
+    def _with_guidance(self, answer: Heard) -> Message:
+        """The memory that the start held back is due once the model works by hand."""
+        self._tasks.count(len(answer.line) if answer.is_abridged else len(text_of(answer)))
+        if answer.is_abridged or "result" not in answer or not (text := self._tasks.take_guidance()):
+            return answer
+        content = [*answer["result"].get("content", ()), {"type": "text", "text": text}]
+        return answer | {"result": answer["result"] | {"content": content}}
 
 
 def _arguments(request: Message) -> dict[str, Any]:

@@ -60,9 +60,10 @@ class Element(_Remote):
         return self._page.frames.get(await self._call("ownerFrame"))
 
     async def select_option(
-        self, value: str | None = None, *, index: int | None = None, timeout: float
+        self, value: str | None = None, *, index: list[int] | None = None, timeout: float
     ) -> None:
-        await self._call("selectOption", value if index is None else {"index": index}, timeout=timeout)
+        options = value if index is None else [{"index": one} for one in index]
+        await self._call("selectOption", options, timeout=timeout)
 
     async def set_input_files(self, path: str, **options: object) -> None:
         await self._send_file("setInputFiles", path, **options)
@@ -153,6 +154,19 @@ class Page(_Remote):
 
     async def wait_for_load_state(self, state: str = "load", *, timeout: float) -> None:
         await self._call("waitForLoadState", state, timeout=timeout)
+
+    async def goto(self, url: str, **options: object) -> None:
+        await self._navigate("goto", url, **options)
+
+    async def reload(self, **options: object) -> None:
+        await self._navigate("reload", **options)
+
+    async def go_back(self, **options: object) -> None:
+        await self._navigate("goBack", **options)
+
+    async def _navigate(self, call: str, *given: object, **options: object) -> None:
+        """The executor has one timeout for all, and the server one of its own for loading a page."""
+        await self._call(call, *given, **options | {"timeout": self.bridge.navigation_seconds * 1000})
 
     async def wait_for_timeout(self, milliseconds: float) -> None:
         await asyncio.sleep(milliseconds / 1000)

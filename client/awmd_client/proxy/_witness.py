@@ -1,8 +1,7 @@
 """Records the agent's calls on the live page, with the recorder's own eyes. The server does the acting."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from awmd_client._memory import WorkflowStep
@@ -11,16 +10,19 @@ from awmd_client.playwright import AsyncRecorder
 from awmd_client.playwright._actions import ON_TABS
 from awmd_client.playwright._actor import Actor, _describe, _dispose
 from awmd_client.playwright._dialogs import ANSWERS
+from awmd_client.playwright._drops import title_of
 from awmd_client.playwright._scripts import script
 from awmd_client.playwright._sight import Focus
 from awmd_client.playwright._trace import Trace
 from awmd_client.playwright._traffic import Traffic
 from awmd_client.playwright._walk import Confirm
 from awmd_client.proxy._intents import Intent
+from awmd_client.proxy._launch import Launch
 from awmd_client.proxy._locators import REF, calls_for
 from awmd_client.proxy._remote import Dialog, Element, Page
 
-_TIMEOUT = 10.0
+# The least that a workflow waits for a control on an idle page, in seconds.
+_PATIENCE = 2.0
 
 
 @dataclass
@@ -36,9 +38,9 @@ class _Deed:
 
 
 class Witness(Actor):
-    def __init__(self, page: Page, run: Run, secret_names: Sequence[str]) -> None:
-        super().__init__(page, run, _TIMEOUT, "true")
-        self._secret_names = secret_names
+    def __init__(self, page: Page, run: Run, launch: Launch) -> None:
+        super().__init__(page, run, launch.timeouts.action, "true")
+        self._secret_names = list(launch.secrets)
         self._deed: _Deed | None = None
         self._dialog: Dialog | None = None
         page.file_choosers = 0
@@ -55,7 +57,9 @@ class Witness(Actor):
             page is not self.page and page.url == "about:blank"
         ):
             return {}
-        found = {one.ref: await _found(page, one.ref) for one in intents if one.ref}
+        found = {ref: await _found(page, ref) for one in intents for ref in (one.ref, one.end) if ref}
+        if place := found.get(intents[0].end or ""):
+            intents = [replace(intents[0], value=await title_of(place[0], self.goal) or intents[0].value)]
         # Should a look fail, the steps stand in the model's words.
         steps = [
             {"action": one.action, "value": one.value, "name": one.words, "url": page.url, "secret": False}
@@ -78,6 +82,8 @@ class Witness(Actor):
         deed.element = deed.element or await page.evaluate_handle("document.documentElement")
         await deed.element.evaluate(script("awmd.beforeAction(first);"))
         self._begin(deed.traces[-1], steps[-1])
+        if first == "drag":
+            await self._note_drop(deed.element, intents[0].value or "")
         return {ref: one[1] for ref, one in found.items() if one and REF.fullmatch(ref)}
 
     async def after(self, intents: list[Intent], error: str | None) -> None:
@@ -130,9 +136,9 @@ class Witness(Actor):
 class WitnessedRecorder(AsyncRecorder):
     """Workflows and the agent's own calls go through one actor, and so into one run."""
 
-    def __init__(self, page: Any, run: Run, confirm: Confirm | None, secret_names: Sequence[str]) -> None:
-        super().__init__(page, run, confirm=confirm)
-        self._actor = self.witness = Witness(page, run, secret_names)
+    def __init__(self, page: Any, run: Run, confirm: Confirm | None, launch: Launch) -> None:
+        super().__init__(page, run, confirm=confirm, patience=max(_PATIENCE, launch.timeouts.settle))
+        self._actor = self.witness = Witness(page, run, launch)
 
 
 def _is_modal(page: Page) -> bool:

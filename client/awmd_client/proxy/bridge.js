@@ -13,7 +13,7 @@ const responses = new Set();
 // The proxy takes all of the server's contexts for one, whose id is 0.
 const CONTEXT = {};
 ids.set(CONTEXT, 0);
-const MOST_BYTES = 4 * 1024 * 1024, MOST_RESPONSES = 500;
+const MOST_BYTES = 4 * 1024 * 1024, MOST_RESPONSES = 500, MOST_CHARS = 2_000_000;
 let socket, lastId = 0, lastState;
 
 function idOf(object) {
@@ -128,7 +128,11 @@ const calls = {
   goBack: async (page, ...given) => void (await page.goBack(...given)),
   keyboard: (page, method, ...given) => page.keyboard[method](...given),
   mouse: (page, method, ...given) => page.mouse[method](...given),
-  snapshotOf: (frame, selector, options) => frame.locator(selector).first().ariaSnapshot(options),
+  // A run has no room for all of a huge page, and the proxy would hold several copies of it.
+  snapshotOf: async (frame, selector, options) => {
+    const text = await frame.locator(selector).first().ariaSnapshot(options);
+    return text.length > MOST_CHARS ? text.slice(0, text.lastIndexOf("\n", MOST_CHARS) + 1) : text;
+  },
   // A snapshot takes the place of the last one, in which the agent's refs are looked up.
   restoreRefs: async (page) => void (await page.ariaSnapshot({ mode: "ai" })),
   count: (page, selector) => page.locator(selector).count(),

@@ -1,5 +1,6 @@
 """Steps that tools tell otherwise than the executor takes them: dialogs, uploads, tabs and scripts."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +28,17 @@ def answer(accepts: bool, message: str | None, text: object = None) -> Fields:
 
 def upload(paths: object) -> Fields:
     return {"action": "upload", "value": paths if isinstance(paths, str | list) else None}
+
+
+def modifiers(keys: object) -> str | None:
+    """A click's value, such as "Control+Shift"."""
+    return "+".join(sorted(map(str, keys))) or None if isinstance(keys, list) else None
+
+
+def page_tool_call(name: object, arguments: object) -> Fields:
+    """Of a tool that the page itself offers, by WebMCP."""
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False)
+    return {"action": "webmcp", "target": {"name": str(name)}, "value": text}
 
 
 def switch_to(index: int) -> Fields:

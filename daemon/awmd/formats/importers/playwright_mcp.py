@@ -20,10 +20,11 @@ _VERBS = {
     "press_key": ("press", "key"),
     "wait_for": ("wait", "text"),
     "mouse_wheel": ("scroll", ""),
-    "drag": ("drag", "endElement"),
 }
-TELLING = {*_VERBS, "click", "snapshot", "fill_form"}
+TELLING = {*_VERBS, "click", "drag", "snapshot", "fill_form"}
 _TOOL = re.compile(r"browser_([a-z][a-z_]*)$")
+# A tool that the page itself offers. Chrome DevTools MCP's own two for these are none.
+_PAGE_TOOL = re.compile(r"(?<![A-Za-z0-9])(?<!browser_)(?<!execute_)(?<!list_)webmcp_[\w-]+$")
 # These look, or set the browser up.
 _NO_STEP = re.compile(
     r"snapshot|(?:take_)?screen\w+|find|close|install|resize|resume|annotate|\w*highlight|pdf_save|storage_state"
@@ -41,11 +42,15 @@ _ERROR = re.compile(
     re.MULTILINE,
 )
 _PARTIAL = ("- <changed> ", " [unchanged]")
+# The tools that a page offers stand before its snapshot.
+_PAGE_TOOLS = re.compile(r"\A- webmcp tools .*?\n\n", re.DOTALL)
 
 
 class PlaywrightMcp(Browser):
     @staticmethod
     def tool(name: str) -> str | None:
+        if found := _PAGE_TOOL.search(name.strip()[-100:]):
+            return found[0]
         found = _TOOL.search(name.strip().lower()[-100:])
         return found and found[1]
 
@@ -54,18 +59,25 @@ class PlaywrightMcp(Browser):
         return found and found.string[found.end() :].partition("\n### ")[0]
 
     def _read(self, tool: str, given: dict[str, Any], result: str) -> None:
-        url, dialog, snapshot = _URL.search(result), _DIALOG.search(result), _fenced(result, "yaml")
+        url, dialog = _URL.search(result), _DIALOG.search(result)
+        snapshot = _PAGE_TOOLS.sub("", _fenced(result, "yaml"))
         is_part = tool == "snapshot" and any(map(given.get, ("target", "ref", "depth")))
         self._see(url and url[1], snapshot, is_whole=not (is_part or any(m in snapshot for m in _PARTIAL)))
+        # Beside a snapshot that went to a file, the answer shows what has changed.
+        changes = _fenced(result, "diff").splitlines()
+        self._controls.add("\n".join(line[2:] for line in changes if line.startswith(("+ ", "  "))))
         self._dialog = dialog and dialog[1]
 
     def _actions(self, tool: str, given: dict[str, Any], result: str) -> Iterator[Fields]:
         code = _fenced(result, "js").splitlines()
-        if _NO_STEP.fullmatch(tool) or (
-            tool in _SCRIPTS and not gestures.script_acts(given.get(_SCRIPTS[tool]))
-        ):
+        only_reads = tool in _SCRIPTS and not gestures.script_acts(given.get(_SCRIPTS[tool]))
+        if tool.startswith("webmcp_"):
+            yield gestures.page_tool_call(tool.removeprefix("webmcp_"), given)
+        elif _NO_STEP.fullmatch(tool) or only_reads:
             return
-        if tool == "fill_form":
+        elif tool == "drag":
+            yield self._drag(given, code[0] if code else "")
+        elif tool == "fill_form":
             fields = objects_in(given.get("fields"))
             yield from map(self._form_field, fields, [*code, *[""] * len(fields)])
         elif tool == "handle_dialog":
@@ -79,9 +91,16 @@ class PlaywrightMcp(Browser):
             target = self._target(given, code[0] if code else "")
             verb = "dblclick" if given.get("doubleClick") is True else verb
             verb = f"{given['button']}_click" if given.get("button") in ("right", "middle") else verb
-            yield {"action": verb, "target": target, "value": given.get(argument)}
+            value = gestures.modifiers(given.get("modifiers")) if tool == "click" else given.get(argument)
+            yield {"action": verb, "target": target, "value": value}
             if given.get("submit") is True:
                 yield {"action": "press", "target": target, "value": "Enter"}
+
+    def _drag(self, given: dict[str, Any], code: str) -> Fields:
+        start, _, end = code.partition(".dragTo(")
+        ref, place = given.get("endTarget") or given.get("endRef"), located(end)
+        title = self._controls.title(ref) or (place and place.name) or given.get("endElement")
+        return {"action": "drag", "target": self._target(given, start), "value": title}
 
     def _form_field(self, given: dict[str, Any], code: str) -> Fields:
         target, kind = self._target(given, code), given.get("type")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.model.nodes import inline_text, read_node
@@ -34,6 +35,8 @@ class _Node:
     # The texts just before it, back to its last namesake.
     preceding: list[str] = field(default_factory=list)
     has_options: bool = False
+    # Its name, or else the first text within it.
+    title: str = ""
 
     @property
     def record(self) -> list[str]:
@@ -62,12 +65,19 @@ class Controls:
             if role == "option" and around:
                 around[-1].has_options = True
             around.append(node)
+            for outer in takewhile(lambda one: not one.title, reversed(around)) if text else ():
+                outer.title = text
             recent = [node, *recent[: _MAX_CONTEXT_PARTS - 1]]
             if ref := _REF.match(rest):
                 self._nodes[ref[1]] = self._namesakes.setdefault((role, text), {})[ref[1]] = node
 
     def has_options(self, ref: str) -> bool:
         return ref in self._nodes and self._nodes[ref].has_options
+
+    def title(self, ref: object) -> str | None:
+        """What a place to drop on is called."""
+        node = self._nodes.get(str(ref))
+        return node.title or None if node else None
 
     def target(self, ref: str, goal: str = "") -> Target | None:
         """A row goes by the text that the goal mentions, as it does for the recorder."""

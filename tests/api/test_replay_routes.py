@@ -80,6 +80,13 @@ def test_a_run_in_which_a_model_had_any_say_saves_nothing(app, id):
     assert savings(app, "without_model", "tokens_saved", "stops") == (0, 0, {"declined": 2, "other": 1})
 
 
+def test_a_called_workflow_does_not_lower_what_its_task_costs_by_hand(app, id):
+    called = replayed(4, id, tokens=10)
+    del called["memory"]["replayed"]
+    app.learn(called, replayed(5, id), replayed(6, id, ["refused", "rejected", "signed_out"]))
+    assert savings(app, "tokens_saved", "stops") == (1000, {"refused": 1, "rejected": 1, "signed_out": 1})
+
+
 def test_a_late_outcome_fails_a_replay_and_takes_its_saving_back(app, id):
     names = ("failed_replays", "tokens_saved", "seconds_saved")
     app.learn(replayed(4, id, seconds=5, success=None))

@@ -81,6 +81,10 @@ def test_switches_aliases_outcomes_and_forgetting(shop):
     assert "Save product" in shop("memory", "https://eu.shop.example/orders").out
     shop("outcome", "add-Lamp", "--failure")
     assert json.loads(shop("run", "add-Lamp").out)["verdict"] == "failure"
+    early = shop("outcome", "add-Lump", "--success")
+    assert (
+        "no run add-Lump has arrived in the namespace default" in early.err and "now counts" not in early.out
+    )
     assert "Would forget 1 run." in shop("forget", "--run", "cancel-1", "--dry-run").out
     shop("forget", "--run", "cancel-1")
     assert "no workflows" in shop("memory", "shop").out

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from awmd.cli.environment import Environment
 from awmd.cli.flags import TIME_HELP, AsJson, Limit, Namespace, Reason, moment
 from awmd.cli.remote import call, path_of, request
-from awmd.cli.terminal import counted, say, say_json, say_lines, say_table, when
+from awmd.cli.terminal import counted, say, say_json, say_lines, say_table, warn, when
 from awmd.core.model.errors import Invalid
 
 dead_letters = typer.Typer(help="List and replay messages that could not be processed.")
@@ -22,7 +23,10 @@ def outcome(
     """Override a run's verdict. Memory follows."""
     answer = call("POST", path_of("runs", id, "outcome"), namespace, {"success": success, "reason": reason})
     if answer.get("pending"):
-        say(f"No run {id} has come yet. The outcome applies when it does.")
+        environment = Environment.read(namespace=namespace)
+        place = "the daemon" if environment.url else "the local store, as AWMD_URL is not set"
+        warn(f"no run {id} has arrived in the namespace {environment.namespace} of {place}")
+        say(f"Nothing has changed yet. The outcome is kept, and applies if run {id} arrives.")
     else:
         say(f"Run {id} now counts as a {answer['verdict']}.")
 

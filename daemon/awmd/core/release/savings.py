@@ -17,6 +17,7 @@ TOTALS = "site"
 # The client's. A sender may write any reason, and each would be a series of its own.
 STOP_REASONS = (
     *("missing", "ambiguous", "disabled", "popup", "unexpected", "elsewhere"),
+    *("refused", "rejected", "signed_out"),
     *("declined", "arguments", "unsupported", "error", "other"),
 )
 
@@ -38,7 +39,7 @@ class Savings(BaseModel):
 class Cost(BaseModel):
     """Of one task, in tokens or in seconds."""
 
-    # Successes that were no replay, and what they took together.
+    # Successes that an agent did by itself, and what they took together.
     runs: int = 0
     spent: float = 0
     # Runs with no model that were compared with those, and what they saved together.
@@ -108,7 +109,9 @@ def recount(site: Site, old: JudgedRun | None, run: JudgedRun, now: datetime) ->
     if failed > 0:
         totals.last_failed_at = now
     if not (run.memory and run.memory.replayed):
-        if run.succeeded and not (old and old.succeeded):
+        # One that called a workflow does not show what the task costs without one.
+        is_by_hand = not any(step.workflow for step in run.steps)
+        if is_by_hand and run.succeeded and not (old and old.succeeded):
             _note_cost(site, run)
     elif change := _saves(run) - bool(old and _saves(old)):
         _credit(site, totals, task_id(run.memory.replayed), run, is_undone=change < 0)

@@ -39,6 +39,20 @@ def test_an_action_becomes_a_step_with_the_page_as_it_was_before(tab, stand):
     assert sent["final"]["url"] == f"{stand.url}/next"
 
 
+def test_it_drags_holds_keys_and_chooses_several_options(tab):
+    recorder = tab("""<p draggable=true>Lamp</p>
+    <div aria-label=Bin style="height: 50px" ondragover="return false" ondrop="did.push('drop')"></div>
+    <select multiple aria-label=Parts><option>Nuts<option>Nuts, small<option>Glue<option>Cable</select>
+    <button onclick="did.push(event.shiftKey)">Go</button><script>did = []</script>""")
+    page = recorder.page
+    recorder.act("drag", page.get_by_text("Lamp"), "Bin")
+    recorder.act("select", page.locator("select"), "Glue, Nuts, small")
+    recorder.act("click", page.locator("button"), "Shift")
+    assert page.evaluate("did") == ["drop", True]
+    assert page.locator("option:checked").all_inner_texts() == ["Nuts, small", "Glue"]
+    assert [step["value"] for step in recorder.report()["steps"]] == ["Bin", "Glue, Nuts, small", "Shift"]
+
+
 def test_namesakes_and_unnamed_controls_get_the_least_context_that_finds_them(tab):
     recorder = tab(TWINS, goal="Change Bo")
     contexts = {

@@ -9,7 +9,8 @@ import typer
 
 from awmd.cli import main
 from awmd.cli.settings import Settings
-from awmd_client.proxy._tasks import TOOLS
+from awmd_client.proxy._tools import TOOLS
+from awmd_client.proxy._user import USER_VARIABLE
 from docs import generate
 from tests.docs.manual import PAGES, ROOT, blocks, name_of
 
@@ -35,7 +36,7 @@ def test_links_lead_somewhere(page):
 def test_the_settings_and_metrics_that_it_names_exist(page):
     known = [f"AWMD_{name.upper()}" for name in Settings.model_fields]
     known += ["awmd_client", *re.findall(r"awmd_\w+", (generate.FOLDER / "metrics.md").read_text())]
-    known += [tool["name"] for tool in TOOLS]
+    known += [USER_VARIABLE, *(tool["name"] for tool in TOOLS)]
     for name in re.findall(r"\b(?:AWMD|awmd)_\w+", page.read_text()):
         name = re.sub(r"_(bucket|sum|count)$", "", name)
         assert any(one == name or (name.endswith("_") and one.startswith(name)) for one in known), name

@@ -18,7 +18,7 @@ from awmd_client.proxy._launch import Launch
 from awmd_client.proxy._peer import Peer
 from awmd_client.proxy._relay import Relay
 from awmd_client.proxy._tasks import Tasks
-from awmd_client.proxy._user import installation_id
+from awmd_client.proxy._user import USER_VARIABLE, installation_id
 
 # Agents give a server about two seconds to end by itself.
 _LAST_LOOK_SECONDS = 1.5
@@ -39,7 +39,7 @@ def _options() -> argparse.Namespace:
     add("--namespace", default=os.environ.get("AWMD_NAMESPACE") or "default")
     add(
         "--user",
-        default=os.environ.get("AWMD_USER"),
+        default=os.environ.get(USER_VARIABLE),
         help="an id of the person whom the agent serves: AWMD_USER, or else one of this installation",
     )
     add("--agent", help="the agent's name, for its runs")

@@ -166,7 +166,7 @@ class Tasks:
         if not name:
             return await start(), None
         run = await start(task=name, inputs=inputs)
-        if not (workflow := next((one for one in run.memory.workflows if one.name == name), None)):
+        if not (workflow := next((one for one in run.memory.workflows[:1] if one.name == name), None)):
             return await start(), f"No task {name!r} is served." if run.memory.status == "fresh" else None
         if fault := fault_in_names(schema_of(workflow), inputs):
             return await start(), f"{fault}. The task is {signature(workflow)}."

@@ -10,6 +10,8 @@ from awmd_client._client import state_folder
 
 log = logging.getLogger("awmd_client")
 
+USER_VARIABLE = "AWMD_USER"
+
 
 def installation_id() -> str | None:
     """Random, and kept. None where it cannot be, or one person would count as a new one at each start."""

@@ -69,10 +69,10 @@ class ModelDecider:
             ],
             tools=self._tools,
         )
-        if reply.usage:
-            self._run.used(
-                input_tokens=reply.usage.prompt_tokens, output_tokens=reply.usage.completion_tokens
-            )
+        if usage := reply.usage:
+            # Gemini counts its thinking only in the total.
+            received = max(usage.completion_tokens or 0, (usage.total_tokens or 0) - usage.prompt_tokens)
+            self._run.used(input_tokens=usage.prompt_tokens, output_tokens=received)
         calls = reply.choices[0].message.tool_calls if reply.choices else None
         if not calls or calls[0].type != "function":
             self._history.append("You called no tool.")

@@ -149,7 +149,7 @@ async def test_a_model_that_keeps_giving_unusable_answers_abstains(server, model
     result = (await judged(make_judge(model), cancellation(1))).verdict
 
     # A request that is too long is sent again with smaller caps on the answer.
-    tries = sum(request.body["max_completion_tokens"] == 4000 for request in server.requests)
+    tries = sum(request.body["max_tokens"] == 4000 for request in server.requests)
     assert (result.kind, result.basis, tries) == ("unknown", "model", 3)
 
 

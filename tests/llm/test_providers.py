@@ -12,7 +12,7 @@ from awmd.llm import errors
 from awmd.llm.client import Unusable
 from awmd.llm.diagnosis import diagnose
 from tests.llm.test_client import ask, until, waiting
-from tests.support.model_server import HANG, Fault, copy_codes
+from tests.support.model_server import HANG, Fault, completion, copy_codes
 
 
 def error(status, message, **fields):
@@ -104,9 +104,9 @@ async def test_an_answers_form_is_sent_as_a_strict_schema(server, connect):
 @pytest.mark.parametrize(
     ("unknown", "complaint", "format", "length"),
     [
-        ("json_schema", "unknown {}", "json_object", "max_completion_tokens"),
-        ("response_format|max_completion_tokens", "unknown {}", None, "max_tokens"),
-        ("response_format", "Bad request", None, "max_completion_tokens"),
+        ("json_schema", "unknown {}", "json_object", "max_tokens"),
+        ("response_format|max_tokens", "unknown {}", None, "max_completion_tokens"),
+        ("response_format", "Bad request", None, "max_tokens"),
     ],
 )
 async def test_what_a_server_refuses_is_left_out_from_then_on(
@@ -126,11 +126,54 @@ async def test_what_a_server_refuses_is_left_out_from_then_on(
     assert (body.get("response_format", {}).get("type"), length in body) == (format, True)
 
 
+async def test_the_first_answer_of_a_server_that_reads_only_max_tokens_is_capped(server, connect):
+    """Ollama takes `max_completion_tokens` with no error, and ignores it."""
+    server.respond = lambda request: Fault(
+        200, completion('{"ok": true}', tokens=(100, request.body.get("max_tokens", 30_000)))
+    )
+    client = connect(model_output_tokens=64)
+
+    await ask(client)
+
+    assert client.tally.output_tokens == 64
+
+
+async def test_a_reasoning_model_of_openai_gets_its_cap_under_the_newer_name_alone(server, connect):
+    complaint = "Unsupported parameter: 'max_tokens' is not supported with this model."
+    refusal = error(400, f"{complaint} Use 'max_completion_tokens' instead.", code="unsupported_parameter")
+    server.respond = lambda request: refusal if "max_tokens" in request.body else {"ok": True}
+    client = connect()
+
+    await ask(client)
+    await ask(client)
+
+    assert [request.body.get("max_completion_tokens") for request in server.requests] == [None, 4000, 4000]
+    assert server.requests[-1].body["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    ("usage", "received"),
+    [
+        ({"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 105}, 96),  # Gemini
+        ({"prompt_tokens": 9, "completion_tokens": 96, "total_tokens": 105}, 96),  # OpenAI
+        ({"prompt_tokens": 9, "total_tokens": 105}, 96),
+        ({"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 0}, 3),
+    ],
+)
+async def test_thinking_is_counted_once_wherever_it_is_reported(server, connect, usage, received):
+    server.script(Fault(200, completion('{"ok": true}') | {"usage": usage}))
+    client = connect()
+
+    await ask(client)
+
+    assert (client.tally.input_tokens, client.tally.output_tokens) == (9, received)
+
+
 def like_vllm(context, answer):
     def respond(request):
-        if len(request.text) // 4 + request.body["max_completion_tokens"] <= context:
+        if len(request.text) // 4 + request.body["max_tokens"] <= context:
             return answer(request)
-        return error(400, f"'max_completion_tokens' is too large: the maximum context length is {context}")
+        return error(400, f"'max_tokens' is too large: the maximum context length is {context}")
 
     return respond
 
@@ -143,7 +186,7 @@ async def test_the_output_cap_is_fitted_to_a_small_context_once(server, connect)
     await ask(client, "text " * 2000)
     await ask(client)
 
-    long, short = (request.body["max_completion_tokens"] for request in server.requests[calls:])
+    long, short = (request.body["max_tokens"] for request in server.requests[calls:])
     assert (long, short) == (1000, 4000)
 
 

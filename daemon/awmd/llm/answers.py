@@ -17,6 +17,13 @@ _MAX_OBJECTS = 50
 class Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
+
+    @property
+    def output_tokens(self) -> int:
+        """With the thinking, which Gemini counts only in the total."""
+        rest = self.total_tokens - self.prompt_tokens if self.total_tokens and self.prompt_tokens else 0
+        return max(self.completion_tokens or 0, rest)
 
 
 class _Part(BaseModel):

@@ -261,7 +261,7 @@ class ModelClient:
     def _count(self, purpose: str, reply: Reply, estimate: int) -> int:
         usage = reply.usage or Usage()
         sent = max(0, usage.prompt_tokens or estimate)
-        received = max(0, usage.completion_tokens or estimate_tokens(reply.text) - 1)
+        received = max(0, usage.output_tokens or estimate_tokens(reply.text) - 1)
         self.tally.calls += 1
         self.tally.input_tokens += sent
         self.tally.output_tokens += received

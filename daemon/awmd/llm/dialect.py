@@ -16,7 +16,8 @@ _LEAST_OUTPUT_TOKENS = 500
 class Dialect:
     options: ModelOptions
     format: Literal["json_schema", "json_object"] | None = "json_schema"
-    length_field: str = "max_completion_tokens"
+    # The older name goes first: OpenAI's reasoning models refuse it, but Ollama silently ignores the newer.
+    length_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     # The most tokens of prompt and output cap together, for a server that has refused more.
     room: int | None = None
 
@@ -44,8 +45,8 @@ class Dialect:
             return smaller if smaller._output_cap(prompt_tokens) < self._output_cap(prompt_tokens) else None
         if self.format and refusal.names("response_format", "json_object", "schema"):
             return replace(self, format="json_object" if self.format == "json_schema" else None)
-        if self.length_field != "max_tokens" and refusal.names(self.length_field):
-            return replace(self, length_field="max_tokens")
+        if self.length_field == "max_tokens" and refusal.names(self.length_field):
+            return replace(self, length_field="max_completion_tokens")
         return None
 
     def _output_cap(self, prompt_tokens: int) -> int:

@@ -120,6 +120,41 @@ def test_a_history_of_2025_is_read_with_its_older_names(file):
     assert outline(run.steps) == ["fill textbox Order = 7", "click button Find"]
 
 
+@pytest.mark.parametrize(
+    ("action", "steps"),
+    [
+        ({"search_page": {"pattern": "1042"}}, []),
+        ({"find_elements": {"selector": "tr"}}, []),
+        ({"extract": {"query": "the orders"}}, []),
+        ({"write_file": {"file_name": "todo.md", "content": "Cancel it"}}, []),
+        ({"evaluate": {"code": "document.title"}}, []),
+        ({"evaluate": {"code": "document.forms[0].submit()"}}, ["evaluate"]),
+        ({"upload_file": {"index": 1, "path": "/papers/a.pdf"}}, ["upload = /papers/a.pdf"]),
+        ({"navigate": {"url": "/a", "new_tab": True}}, ["open_tab = /a"]),
+        ({"navigate": {"url": "/a", "new_tab": False}}, ["goto = /a"]),
+        ({"open_tab": {"url": "/a"}}, ["open_tab = /a"]),
+        ({"input": {"index": 1, "text": "more", "clear": False}}, ["type_text = more"]),
+        ({"input": {"index": 1, "text": "new", "clear": True}}, ["fill = new"]),
+        ({"scroll": {"down": False}}, ["scroll = up"]),
+        ({"scroll": {"pages": 2}}, ["scroll = down"]),
+        ({"scroll_up": {}}, ["scroll = up"]),
+        ({"find_text": {"text": "Lamp"}}, ["scroll = Lamp"]),
+    ],
+)
+def test_an_action_keeps_what_it_did_and_one_that_only_reads_is_no_step(file, action, steps):
+    output = {"next_goal": "Go on.", "action": [action, {"go_back": {}}]}
+    turn = {"model_output": output, "result": [{}, {}], "state": {"url": "https://shop.example/"}}
+    (run,) = runs(read(file, {"history": [turn]}, goal="Cancel order 7"))
+    assert outline(run.steps) == [*steps, "back"]
+    assert [step.thought for step in run.steps] == ["Go on.", *[None] * len(steps)]
+
+
+def test_text_that_is_added_to_a_password_is_a_secret_too(file, history):
+    history["history"][1]["model_output"]["action"][1]["input"]["clear"] = False
+    step = runs(read(file, history))[0].steps[2]
+    assert (step.action, step.secret) == ("type_text", True)
+
+
 def test_the_history_of_november_2024_needs_a_goal():
     path = corpus_file("native/browser-use/history-2024-11.json.gz")
     assert faults(read(path)) == [f"{path.name}:1: goal: missing; supply it with --goal"]

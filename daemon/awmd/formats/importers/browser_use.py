@@ -8,13 +8,16 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from awmd.core.model.runs import Reported, Target
+from awmd.formats.importers import gestures
 from awmd.formats.importers.elements import Element, Listing, from_markup
 
 # browser-use's verbs, old and new: ours, and the parameter that is the step's value. Others keep their names.
 _VERBS = {
     name: (verb, parameter)
     for verb, parameter, names in (
-        ("goto", "url", ("navigate", "go_to_url", "open_tab")),
+        ("goto", "url", ("navigate", "go_to_url")),
+        ("open_tab", "url", ("open_tab",)),
+        ("upload", "path", ("upload_file",)),
         ("click", "", ("click_element", "click_element_by_index")),
         ("fill", "text", ("input", "input_text")),
         ("select", "text", ("select_dropdown", "select_dropdown_option")),
@@ -23,9 +26,14 @@ _VERBS = {
         ("scroll", "", ("scroll_down", "scroll_up")),
         ("scroll", "text", ("find_text", "scroll_to_text")),
         ("search_web", "query", ("search", "search_google")),
-        ("extract", "", ("extract_content", "extract_structured_data")),
     )
     for name in names
+}
+# These read the page or the agent's own notes.
+_NO_STEPS = {
+    *("done", "extract", "extract_content", "extract_structured_data", "search_page", "find_elements"),
+    *("dropdown_options", "get_dropdown_options", "screenshot"),
+    *("read_file", "write_file", "append_file", "replace_file", "replace_file_str"),
 }
 # Some releases answer with this in place of an action that they left out.
 _LEFT_OUT = re.compile(r"(?:Something new appeared|Element index changed|Page changed) after action")
@@ -163,23 +171,35 @@ def _steps(turn: _Turn) -> Iterator[dict[str, Any]]:
             return
         # Old histories list every action, with null for all but the one taken.
         name = min((name for name, given in action.items() if given is not None), default="done")
-        if name == "done":
+        given = action[name] if isinstance(action.get(name), dict) else {}
+        if name in _NO_STEPS or (name == "evaluate" and not gestures.script_acts(given.get("code"))):
             continue
-        verb, parameter = _VERBS.get(name, (name, ""))
-        given = action[name] if isinstance(action[name], dict) else {}
+        # Before its first turn, browser-use notes where it is going, not where it is.
+        url = None if turn.state.title == "Initial Actions" else turn.state.url or None
+        verb, value = _verb_and_value(name, given, url)
         element, target = _target(turn, position, given.get("index"), result)
-        value = given.get(parameter)
-        secret = verb == "fill" and ("<secret>" in str(value) or bool(element and element.is_password))
+        is_secret = "<secret>" in str(value) or bool(element and element.is_password)
         yield {
             "action": verb,
             "target": target,
             "value": value,
-            # Before its first turn, browser-use notes where it is going, not where it is.
-            "url": None if turn.state.title == "Initial Actions" else turn.state.url or None,
-            "thought": None if position else thought,
+            "url": url,
+            "thought": thought,
             "error": result.error,
-            "secret": secret,
+            "secret": verb in ("fill", "type_text") and is_secret,
         }
+        thought = None
+
+
+def _verb_and_value(name: str, given: dict[str, Any], url: str | None) -> tuple[str, object]:
+    verb, parameter = _VERBS.get(name, (name, ""))
+    if verb == "scroll" and not parameter:
+        return verb, "up" if name == "scroll_up" or given.get("down") is False else "down"
+    if verb == "open_tab" or (verb == "goto" and given.get("new_tab") is True):
+        verb = "open_tab" if url and url.startswith("http") else "goto"  # An empty tab is reused.
+    elif verb == "fill" and given.get("clear", given.get("clear_existing")) is False:
+        verb = "type_text"
+    return verb, given.get(parameter)
 
 
 def _target(

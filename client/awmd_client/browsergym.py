@@ -1,6 +1,6 @@
 """A wrapper that gives a BrowserGym environment memory, and reports each episode.
 
-env = WithMemory(gym.make("browsergym/miniwob.login-user"), Client(), site="miniwob")
+env = WithMemory(gym.make("browsergym/miniwob.login-user"), Client(), site="miniwob", user="u-81")
 observation, info = env.reset()  # observation["memory"] is text for the prompt
 """
 
@@ -40,13 +40,21 @@ class WithMemory(gymnasium.Wrapper):  # type: ignore[misc]
     """`reset` begins a run and fetches its memory. The run is reported when the episode ends.
 
     A reward of `success_reward` or more is the run's checked success. Give None for a task with no
-    real reward, such as `openended`. `site` defaults to the host of the first page.
+    real reward, such as `openended`. `site` defaults to the host of the first page. `user` is the person
+    whom the agent serves, and may be set anew before a `reset`.
     """
 
     def __init__(
-        self, env: Any, client: Client, *, site: str | None = None, success_reward: float | None = 1.0
+        self,
+        env: Any,
+        client: Client,
+        *,
+        site: str | None = None,
+        user: str | None = None,
+        success_reward: float | None = 1.0,
     ) -> None:
         super().__init__(env)
+        self.user = user
         self._client, self._site, self._success_reward = client, site, success_reward
         self._episode: _Episode | None = None
         if isinstance(env.observation_space, gymnasium.spaces.Dict):
@@ -61,7 +69,7 @@ class WithMemory(gymnasium.Wrapper):  # type: ignore[misc]
     def reset(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         self._finish()
         observation, info = self.env.reset(**options)
-        run = self._client.start(_goal(observation), site=self._site, url=observation["url"])
+        run = self._client.start(_goal(observation), site=self._site, url=observation["url"], user=self.user)
         self._episode = _Episode(run, observation)
         return {**observation, "memory": run.memory.text}, info
 

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import getpass
 import os
 import random
 
@@ -15,7 +16,7 @@ async def main(options: argparse.Namespace) -> None:
         async with chromium() as browser:
             page = await new_page(browser)
             await page.goto(options.url)
-            async with await awmd.astart(options.goal, url=page.url) as run:
+            async with await awmd.astart(options.goal, url=page.url, user=options.user) as run:
                 attempt = await agent.attempt(page, run, seed=random.random())
                 attempt.report(run, success=None)
     print(f"Served {len(run.memory.workflows)} workflow(s) ({run.memory.status}).")
@@ -27,6 +28,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m examples.agent", description="Run the reference agent once.")
     parser.add_argument("url")
     parser.add_argument("goal")
+    parser.add_argument("--user", default=getpass.getuser(), help="whom it serves; default: your login name")
     parser.add_argument("--model", default=os.environ.get("AWMD_MODEL"), help="default: AWMD_MODEL, or none")
     parser.add_argument("--tools", action="store_true", help="call workflows as tools")
     parser.add_argument("--replay", action="store_true", help="first try a workflow that may run alone")

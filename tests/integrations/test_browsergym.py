@@ -17,6 +17,10 @@ def test_observations_carry_memory_and_the_run_echoes_it(played, episodes):
     assert (episodes[0].goal, episodes[0].memory.workflows) == ("Cancel order 1042 as Damaged", ("a1b2",))
 
 
+def test_each_episode_is_its_user_s(episodes):
+    assert [run.user for run in episodes] == ["ada", "bob", "bob"]
+
+
 def test_element_ids_become_roles_and_names(played, episodes):
     steps = episodes[0].steps
     assert outline(steps) == [

@@ -60,13 +60,14 @@ BrowserType.launch = partialmethod(launch, BrowserType.launch)
 for name in ("click", "fill", "select_option"):
     setattr(Locator, name, partialmethod(patiently, getattr(Locator, name)))
 with Client(DAEMON, spool=FOLDER / "spool") as awmd:
-    env = WithMemory(BrowserEnv(CancelOrder, pre_observation_delay=0.2), awmd, site="shop")
+    env = WithMemory(BrowserEnv(CancelOrder, pre_observation_delay=0.2), awmd, site="shop", user="ada")
     seen = {"is_wrapper": isinstance(env, gymnasium.Wrapper), "ids": []}
     for actions in (CANCEL, ["report_infeasible('There is no such order.')"], ["noop(0)"]):
         observation, _ = env.reset()
         seen["ids"].append(env.run.id)
         for number, action in enumerate(actions):
             observation, *_ = env.step(with_bids(action, observation), thought=f"Thought {number}")
+        env.user = "bob"
     seen |= {"memory": observation["memory"], "in_space": "memory" in env.observation_space.spaces}
     env.close()
     assert awmd.flush()

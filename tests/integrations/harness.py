@@ -84,8 +84,9 @@ def serving():
             server.shutdown()
 
 
-def run_agent(name, server, folder):
-    """Runs agents/on_NAME.py to its end, and returns what it wrote to seen.json."""
+@contextmanager
+def started(name, script, folder, *arguments, **pipes):
+    """The process of a script in agents/, in the environment of that name."""
     settings = {
         "PATH": os.environ["PATH"],
         "HOME": str(folder),
@@ -97,11 +98,17 @@ def run_agent(name, server, folder):
         "TIMEOUT_BrowserStartEvent": "120",
         "TIMEOUT_BrowserLaunchEvent": "120",
     }
-    command = [environment(name), HERE / "agents" / f"on_{name}.py", server.url, server.url, folder]
-    with subprocess.Popen(command, env=settings, cwd=folder, start_new_session=True) as agent:
+    command = [environment(name), HERE / "agents" / script, *arguments]
+    with subprocess.Popen(command, env=settings, cwd=folder, start_new_session=True, **pipes) as agent:
         try:
-            assert agent.wait(timeout=240) == 0
+            yield agent
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(agent.pid, signal.SIGKILL)  # And any browser that it left.
+
+
+def run_agent(name, server, folder):
+    """Runs agents/on_NAME.py to its end, and returns what it wrote to seen.json."""
+    with started(name, f"on_{name}.py", folder, server.url, server.url, folder) as agent:
+        assert agent.wait(timeout=240) == 0
     return json.loads((folder / "seen.json").read_text())

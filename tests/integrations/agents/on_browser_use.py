@@ -2,21 +2,17 @@
 
 import asyncio
 import json
-import os
-import re
 import sys
 from pathlib import Path
 
-import chromium
-from browser_use import Agent, Browser
-from browser_use.llm.views import ChatInvokeCompletion, ChatInvokeUsage
+from browser_use import Agent, Tools
+from scripted import ScriptedModel, new_browser
 
 from awmd_client import Client
 from awmd_client.browser_use import run_agent
 
 SITE, DAEMON, FOLDER = sys.argv[1], sys.argv[2], Path(sys.argv[3])
 
-# Each turn is a thought and its actions. An index is that of the last element to begin with this text.
 CANCEL = [
     (
         "Sign in.",
@@ -44,38 +40,43 @@ CANCEL = [
     ),
     ("Report.", [{"done": {"text": "Order 1042 is cancelled.", "success": True}}]),
 ]
+RECEIPT = FOLDER / "receipt.pdf"
+ATTACH = [
+    (
+        "Read, then open the papers.",
+        [
+            {"search_page": {"pattern": "Order"}},
+            {"find_elements": {"selector": "p"}},
+            {"scroll": {"down": False}},
+            {"navigate": {"url": f"{SITE}/attach.html", "new_tab": True}},
+        ],
+    ),
+    (
+        "Attach it.",
+        [
+            {"upload_file": {"index": "<input type=file", "path": str(RECEIPT)}},
+            {"click": {"index": "<button", "after": "Receipt"}},
+        ],
+    ),
+    ("Read the title.", [{"evaluate": {"code": "document.title"}}]),
+    ("Open the frame.", [{"navigate": {"url": f"{SITE}/framed.html"}}]),
+    ("Export, and tick.", [{"click": {"index": "<a"}}, {"click": {"index": "<input type=checkbox"}}]),
+    ("Sign in.", [{"navigate": {"url": f"{SITE}/index.html"}}]),
+    (
+        "Type in parts.",
+        [
+            {"input": {"index": "<input name=clerk", "text": "a", "clear": False}},
+            {"input": {"index": "<input name=clerk", "text": "<secret>badge</secret>", "clear": False}},
+            {"tell_the_clerk": {"text": "Done"}},
+        ],
+    ),
+    ("Report.", [{"done": {"text": "Attached.", "success": True}}]),
+]
+OPEN = [
+    ("Open its row.", [{"click": {"index": "<a"}}]),
+    ("Report.", [{"done": {"text": "Opened.", "success": True}}]),
+]
 IDLE = [("Look around.", [{"send_keys": {"keys": "Tab"}}]), None]
-
-
-class ScriptedModel:
-    model = model_name = name = provider = "scripted"
-    _verified_api_keys = True
-
-    def __init__(self, turns):
-        self.turns, self.system = iter(turns), ""
-
-    async def ainvoke(self, messages, output_format=None, **options):
-        usage = ChatInvokeUsage(
-            prompt_tokens=100,
-            completion_tokens=10,
-            total_tokens=110,
-            **dict.fromkeys(("prompt_cached_tokens", "prompt_cache_creation_tokens", "prompt_image_tokens")),
-        )
-        if "verdict" in output_format.model_fields:
-            return ChatInvokeCompletion(completion=output_format(verdict=True), usage=usage)
-        self.system = messages[0].text
-        if not (turn := next(self.turns)):
-            raise RuntimeError("the model is away")
-        page = "".join(message.text for message in messages[1:]).rpartition("<browser_state>")[2]
-        actions = [{verb: with_index(given, page)} for action in turn[1] for verb, given in action.items()]
-        answer = {"evaluation_previous_goal": "", "memory": "", "next_goal": turn[0], "action": actions}
-        return ChatInvokeCompletion(completion=output_format.model_validate(answer), usage=usage)
-
-
-def with_index(given, page):
-    if "index" not in given:
-        return given
-    return given | {"index": int(re.findall(rf"\[(\d+)\]{given['index']}", page)[-1])}
 
 
 async def is_cancelled(agent):
@@ -87,16 +88,16 @@ async def crash(agent):
     raise LookupError("own hook")
 
 
+tools = Tools()
+
+
+@tools.action("Sends a message")
+async def tell_the_clerk(text: str):
+    return "Sent"
+
+
 async def main():
-    browser = Browser(
-        executable_path=chromium.PATH,
-        args=chromium.ARGUMENTS,
-        headless=True,
-        chromium_sandbox=os.geteuid() != 0,
-        enable_default_extensions=False,
-        user_data_dir=FOLDER / "profile",
-        keep_alive=True,
-    )
+    browser = new_browser(FOLDER, keep_alive=True)
     seen = {"own_hook_calls": 0}
 
     def own_hook(state, output, number):
@@ -117,6 +118,20 @@ async def main():
             history = await run_agent(agent, run, check=is_cancelled)
             history.save_to_file(FOLDER / "history.json")
             seen["system"] = model.system
+
+            RECEIPT.write_text("A receipt")
+            model = ScriptedModel(ATTACH)
+            options = {"available_file_paths": [str(RECEIPT)], "sensitive_data": {"badge": "lilac-77-y"}}
+            agent = Agent("Attach the receipt", model, browser=browser, tools=tools, **options)
+            history = await run_agent(agent, awmd, user="ada")
+            history.save_to_file(FOLDER / "attach.json")
+            seen["system_from_client"] = model.system
+            seen["downloads"] = [Path(path).name for path in browser.downloaded_files]
+            seen["has_its_tools"] = agent.tools is tools
+
+            sys.modules["playwright.async_api"] = None  # From here on, as if it were not installed.
+            run = await awmd.astart(f"Go to {SITE}/orders.html and open 1042", site="shop", run_id="plain")
+            await run_agent(Agent(run.goal, ScriptedModel(OPEN), browser=browser), run)
 
             run = await awmd.astart("Find the lamp", site="shop", run_id="unfinished")
             agent = Agent(run.goal, ScriptedModel(IDLE), browser=browser)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from functools import partial
 
 import pytest
 from mcp.types import ElicitResult
@@ -496,6 +497,45 @@ async def test_a_workflow_drags_and_clicks_with_modifiers(shop, stand, tmp_path)
     assert '0 places to drop on are called "Lost"' in said
     ordered = {"parts": [], "shiftKey": True, "altKey": True}
     assert shop.moved == [{"card": "702", "column": "33"}, ordered, {"card": "704", "column": "31"}, ordered]
+
+
+async def test_a_task_in_new_words_is_listed_and_then_named_within_one_run(shop, stand, tmp_path):
+    step = {"action": "select", "target": {"role": "listbox", "name": "Parts"}, "value": "{part}"}
+    click = {"action": "click", "target": {"role": "button", "name": "Order"}, "changes_data": True}
+    schema = {"properties": {"part": {"type": "string"}}, "required": ["part"]}
+    workflow = {"id": "w1", "name": "order_part", "description": "Orders a part", "parameters": ["part"]}
+    workflow |= {"steps": [step, click], "contract": {}, "end": {"shows": ["Saved"]}, "inputs": schema}
+
+    def serve(request):
+        if request.path == "/v1/memory":
+            inputs = json.loads(request.body).get("inputs") or {}
+            why_not = None if inputs.get("part") == "Glue" else "no run has had that part"
+            bound = workflow | {"arguments": inputs, "replayable": not why_not, "why_not": why_not}
+            return 200, json.dumps(MEMORY | {"workflows": [bound]})
+        return None
+
+    stand.fault = serve
+    flags = ("--allow-changes", "--run-log=runs.jsonl")
+    async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url, *flags) as do:
+        start = partial(do, "awmd_start_task", goal="We are out of glue", url=f"{shop.url}/board.html")
+        said = await start()
+        assert '- order_part {part: string} "Orders a part"' in said and MEMORY["text"] not in said
+        for named, fault in (
+            ({"task": "buy_part", "inputs": {"part": "Glue"}}, "No task 'buy_part'"),
+            ({"task": "order_part", "inputs": {"part": "Glue", "part_2": "Nuts"}}, "part_2: is unknown"),
+            ({"task": "order_part"}, "part: is missing"),
+            ({"inputs": {"part": "Glue"}}, "only with the task"),
+        ):
+            assert fault in await start(**named) and do.calls[-1][3]
+        assert "no run has had that part" in await start(task="order_part", inputs={"part": "Oil"})
+        assert [MEMORY["text"] in await do("browser_snapshot") for _ in range(2)] == [True, False]
+        assert shop.moved == [] and "The task is done" in await start(
+            task="order_part", inputs={"part": "Glue"}
+        )
+        run = await reported(stand)
+    assert [one["parts"] for one in shop.moved] == [["3"]] and len(stand.runs) == 1
+    assert (run.id, run.task, run.inputs) == (run_id(said), "order_part", {"part": "Glue"})
+    assert len((tmp_path / "runs.jsonl").read_text().splitlines()) == 1
 
 
 async def test_a_cancelled_call_takes_its_question_back_and_is_not_made_twice(shop, stand, tmp_path):

@@ -12,6 +12,7 @@ _LONGEST_VALUE = 60
 _LONGEST_SENTENCE = 200
 _MOST_FIELDS = 12
 _MOST_WRITES = 10
+_MOST_CHOICES = 20
 # A field with this value was sent back as it had come.
 _UNCHANGED = frozenset({"loaded", "markup", "record"})
 
@@ -41,8 +42,10 @@ def _type(schema: Mapping[str, Any]) -> str:
         item = _type(schema.get("items", {}))
         return f"({item})[]" if "|" in item else f"{item}[]"
     if choices := schema.get("enum"):
-        return "|".join(_quoted(str(choice)) for choice in choices)
-    return str(schema.get("type", "string"))
+        shown = [_quoted(str(choice)) for choice in choices[:_MOST_CHOICES]]
+        return "|".join([*shown, *["…"] * (len(choices) > _MOST_CHOICES)])
+    kind = str(schema.get("type", "string"))
+    return f"{kind} ({schema['description']})" if "description" in schema else kind
 
 
 def listing(workflows: Iterable[Workflow]) -> str:

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,6 +11,33 @@ pytest_plugins = ["tests.support.kafka", "tests.support.old_release", "tests.sup
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+# These start servers or browsers. They go first, so that neither worker is left to finish one alone.
+SLOW_FOLDERS = (
+    "faults",
+    "integrations",
+    "deploy",
+    "stream",
+    "upgrade",
+    "agent",
+    "replay",
+    "prober",
+    "client",
+    "cli",
+    "console",
+    "docs",
+)
+
+
+def pytest_collection_modifyitems(items):
+    rank = {folder: place for place, folder in enumerate(SLOW_FOLDERS)}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, len(rank)))
+
+
+def pytest_collection_finish():
+    """As in the daemon: the collector would otherwise keep walking every module and every collected test."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -2,14 +2,18 @@
 
 import asyncio
 import json
+import tempfile
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from itertools import groupby
+from pathlib import Path
 
 from fastapi.testclient import TestClient
 
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
+from awmd.store.store import Store
 from awmd.telemetry.health import Health
 from awmd.web.app import create_app
 from awmd.web.services import NoKafka
@@ -65,8 +69,18 @@ class App:
         return response.json()
 
 
+@cache
+def _empty_store():
+    with tempfile.TemporaryDirectory() as folder:
+        Store(str(path := Path(folder, "store.db"))).close()
+        return path.read_bytes()
+
+
 @contextmanager
 def running_app(store_location, **settings):
+    # A new SQLite file is a copy, which saves running the migrations for each test.
+    if (path := Path(store_location)).suffix == ".db" and path.parent.is_dir() and not path.exists():
+        path.write_bytes(_empty_store())
     app = App(str(store_location), **settings)
     with app.http:
         yield app

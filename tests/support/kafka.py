@@ -5,18 +5,18 @@ import uuid
 import pytest
 from aiokafka import AIOKafkaProducer
 
-from awmd.stream.broker import local_broker
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.options import KafkaOptions
 from awmd.stream.topics import Topic
+from bench.faults.brokers import running_brokers
 
 
 @pytest.fixture(scope="session")
 def kafka(tmp_path_factory):
-    """The bootstrap servers."""
-    with local_broker(tmp_path_factory.mktemp("broker")) as servers:
-        yield servers
+    """The bootstrap servers. The broker is killed at the end, since a clean stop takes seconds."""
+    with running_brokers(tmp_path_factory.mktemp("broker"), 1) as brokers:
+        yield brokers.servers
 
 
 @pytest.fixture

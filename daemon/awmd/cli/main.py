@@ -1,5 +1,6 @@
 """The `awmd` command."""
 
+import gc
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -95,6 +96,8 @@ def _awmd(
 
 def main() -> None:
     """A failure exits non-zero, with one line that names the cause."""
+    # An import or a run is thousands of objects, so at the default of 700 the collector is hardly ever done.
+    gc.set_threshold(50_000)
     try:
         sys.exit(app(standalone_mode=False))
     except AwmdError as error:

@@ -65,8 +65,6 @@ async def run_roles(
         jobs += _workers(parts, roles, health)
         # Each full collection would otherwise walk every module again, while heartbeats and requests wait.
         gc.freeze()
-        # One run is thousands of objects, so at the default of 700 the collector is hardly ever done.
-        gc.set_threshold(50_000)
         await together(_serve_http(app, listener, settings), *jobs, announce_then_wait(), until_stopped())
 
 

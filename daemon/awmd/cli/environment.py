@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import DEFAULT_NAMESPACE, Name
+from awmd.core.model.validation import problem_of
 
 
 class Environment(BaseSettings):
@@ -31,7 +32,7 @@ class Environment(BaseSettings):
             fault = error.errors(include_input=False)[0]
             name = str(fault["loc"][0]) if fault["loc"] else None
             source = f"--{name}" if flags.get(name or "") is not None else f"AWMD_{(name or '').upper()}"
-            message = fault["msg"].removeprefix("Value error, ")
+            message = problem_of(fault)
             raise Invalid(f"{source}: {message}" if name else message) from None
         except SettingsError as error:
             name = str(error).split('"')[1]

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from awmd.core.model.errors import AwmdError, Conflict, Invalid, NotFound, TooLarge, Transient
+from awmd.core.model.validation import first_fault
 
 _STATUSES = ((NotFound, 404), (TooLarge, 413), (Invalid, 422), (Conflict, 409), (Transient, 503))
 
@@ -20,11 +21,11 @@ def status_of(error: AwmdError) -> int:
 
 
 def explain_request(error: RequestValidationError) -> str:
-    fault = error.errors()[0]
-    if fault["type"] == "json_invalid":
+    faults = error.errors()
+    if faults[0]["type"] == "json_invalid":
         return "the body is not valid JSON"
-    field = ".".join(str(part) for part in fault["loc"][1:] or fault["loc"])
-    return f"{field}: {fault['msg'].removeprefix('Value error, ')}"
+    # A place begins with "body", "query" or the like.
+    return first_fault([fault | {"loc": fault["loc"][1:] or fault["loc"]} for fault in faults])
 
 
 def answer_problems(app: FastAPI) -> None:

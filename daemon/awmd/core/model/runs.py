@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from awmd.core.model.errors import Invalid, TooLarge
+from awmd.core.model.validation import first_fault
 from awmd.core.shared.evidence import Evidence, Place
 
 MAX_RUN_BYTES = 16 * 1024 * 1024
@@ -222,10 +223,7 @@ class Run(Reported):
 
 def explain(error: ValidationError) -> str:
     """The first fault and its field, without the input, which may hold a secret."""
-    fault = error.errors(include_input=False, include_url=False)[0]
-    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
-    message = "should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
-    return f"{field.lstrip('.') or 'the value'}: {message.removeprefix('Value error, ')}"
+    return first_fault(error.errors(include_input=False, include_url=False))
 
 
 def check_size(size: int) -> None:

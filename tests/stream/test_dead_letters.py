@@ -10,7 +10,7 @@ from awmd.core.model.errors import Invalid, NotFound, TooLarge
 from awmd.core.model.runs import MAX_RUN_BYTES
 from awmd.stream.dead_letters import DeadLetters, diagnose
 from awmd.stream.intake import Intake
-from awmd.stream.letters import letter_for
+from awmd.stream.letters import described, letter_for, record_of
 from awmd.stream.roles import run_inducer, run_judge
 from awmd.telemetry.health import Health
 from tests.stream.parts import Recorder, create_topics, plain_judge, raw_run, running, until, until_lag
@@ -55,6 +55,7 @@ async def test_bad_messages_are_kept_with_their_reason_while_the_stream_goes_on(
     small, big = sorted(theirs, key=lambda letter: letter.size)
     assert small.reason.startswith("steps:") and "the limit is 16,777,216" in big.reason
     assert await letters.read("team", big.id) == oversized
+    assert (small.run, big.run) == ("x", "big") and small.goal and small.site
     assert await letters.list("default", 2, 1) == ours[1:3]
     with pytest.raises(NotFound):
         await letters.read("default", big.id)
@@ -73,6 +74,24 @@ def test_a_message_that_was_cut_off_is_never_taken_for_the_default_namespaces(ra
     message = SimpleNamespace(topic="runs", partition=0, offset=0, timestamp=0, value=raw)
     letter = letter_for(message, SimpleNamespace(name="judge"), "not valid JSON")
     assert (letter.namespace, letter.unaddressed) == (namespace, unaddressed)
+
+
+@pytest.mark.parametrize(
+    ("raw", "about"),
+    [
+        (
+            b'{"ID": 7, "goal": "Pay", "steps": [1, {"url": "https://Shop.example/a"}]}',
+            ("shop.example", "7", "Pay"),
+        ),
+        (b'{"site": "Shop", "id": ["r"], "steps": 7, "goal": "Cancel ord', ("shop", None, None)),
+        (b"\xff[", (None, None, None)),
+    ],
+)
+def test_a_letter_tells_what_its_bytes_say_of_their_run_and_no_header_keeps_that(raw, about):
+    message = SimpleNamespace(topic="runs", partition=0, offset=0, timestamp=0, value=raw)
+    plain = letter_for(message, SimpleNamespace(name="judge"), "not valid")
+    letter = described(plain, raw)
+    assert (letter.site, letter.run, letter.goal) == about and record_of(letter) == record_of(plain)
 
 
 async def test_a_letter_is_replayed_once_to_the_stage_where_it_failed(kafka_options):

@@ -93,7 +93,7 @@ class DeadLetters:
             for partition, offsets in held.items():
                 unread = range(max(offsets.start, self._read_to.get(partition, 0)), offsets.stop)
                 async for record in cluster.records(partition, unread):
-                    self._note(partition, record)
+                    await self._note(partition, record)
                 self._read_to[partition] = offsets.stop
             yield cluster
 
@@ -104,12 +104,16 @@ class DeadLetters:
             id: entry for id, entry in self._entries.items() if entry.offset in held.get(entry.partition, ())
         }
 
-    def _note(self, partition: TopicPartition, record: ConsumerRecord) -> None:
+    async def _note(self, partition: TopicPartition, record: ConsumerRecord) -> None:
         letter = letters.letter_in(record.headers)
-        if letter and not letter.replayed:
-            self._entries.setdefault(letter.id, _Entry(letter, partition, record.offset))
-        elif letter and letter.id in self._entries:
-            self._entries[letter.id].letter = letter
+        if not letter:
+            return
+        known = self._entries.get(letter.id)
+        if known and letter.replayed:
+            known.letter = known.letter.model_copy(update={"replayed": True})
+        elif not known and not letter.replayed:
+            letter = await asyncio.to_thread(letters.described, letter, record.value or b"")
+            self._entries[letter.id] = _Entry(letter, partition, record.offset)
 
     async def _fetch(self, cluster: Cluster, entry: _Entry) -> ConsumerRecord:
         place = range(entry.offset, entry.offset + 1)

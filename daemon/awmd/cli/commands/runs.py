@@ -89,6 +89,8 @@ def list_letters(limit: Limit = 100, namespace: Namespace = None, as_json: AsJso
             one["id"],
             when(one["at"]),
             one["stage"],
+            one["site"],
+            one["run"],
             one["size"],
             "yes" if one["replayed"] else "",
             one["reason"],
@@ -98,7 +100,7 @@ def list_letters(limit: Limit = 100, namespace: Namespace = None, as_json: AsJso
     if as_json:
         say_json(answer)
     elif rows:
-        say_table(("id", "at", "stage", "bytes", "replayed", "reason"), rows)
+        say_table(("id", "at", "stage", "site", "run", "bytes", "replayed", "reason"), rows)
     else:
         say("No dead letters.")
 

@@ -18,3 +18,7 @@ class DeadLetter(Value):
     truncated: bool = False
     # Its namespace could not be read. It stands under `default`, and may be anyone's.
     unaddressed: bool = False
+    # Of its run, as far as they can be read from the redacted bytes.
+    site: str | None = None
+    run: str | None = None
+    goal: str | None = None

@@ -61,7 +61,7 @@ def test_the_console_switches_it_and_says_why_a_goal_may_not_run_alone(app, id):
     form = {"csrf": csrf_of(app.http.get("/sites/shop")), "workflow": id}
     assert "Switch replay on" in app.http.post("/sites/shop/replay", data=form | {"on": "False"}).text
     assert "Not replayable: an operator has switched replay off" in tried()
-    assert "3 of the 2 checked" in app.http.post("/sites/shop/replay", data=form | {"on": "True"}).text
+    assert "<dd>The 2 checked" in app.http.post("/sites/shop/replay", data=form | {"on": "True"}).text
     assert ">replayable<" in tried()
 
 

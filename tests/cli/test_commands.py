@@ -180,6 +180,6 @@ def test_memory_takes_a_user_and_a_task_and_replay_is_switched(cli):
     assert "one user" in cli("workflow", "list", "shop").out
     assert "it is off since" in cli("replay", "shop", "off", "--workflow", name).out
     assert "not replayable: an operator" in cli(*asked, "--user", "ann").err
-    assert "earned 3 of 2" in cli("workflow", "show", "shop", name).out
+    assert "earned the 2 checked successes" in cli("workflow", "show", "shop", name).out
     assert "0 of 3 runs used no model" in cli("replay", "shop").out
     assert "--inputs: not valid JSON" in cli("memory", "shop", "--inputs", "order=7", status=1).err

@@ -83,14 +83,15 @@ def follow(page, name, exact=True):
 
 def press(page, name):
     with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).click()
+        page.get_by_role("button", name=name, exact=True).last.click()
 
 
 def press_with_reason(page, name, reason):
-    menu = page.locator("details.why", has=page.get_by_text(name, exact=True))
-    menu.locator("summary").click()
-    menu.get_by_label("Reason").fill(reason)
-    press(page, name)
+    page.get_by_role("button", name=name, exact=True).click()
+    expect(page.get_by_role("dialog").get_by_label("Reason")).to_be_focused()
+    page.keyboard.type(reason)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
 
 
 def tab_to(page, text):
@@ -187,8 +188,19 @@ def test_the_editor_refuses_a_mistake_plainly_and_previews_the_mended_workflow(p
         page.keyboard.press("Enter")
     expect(page.locator("#served")).to_contain_text('number="77"')
     assert app.get("/v1/sites/books")["version"] == 2
-    press(page, "Save")
+    expect(page.get_by_role("button", name="Save").first).to_be_focused()
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     assert app.memory("books", goal="Call off purchase 9")["workflows"][0]["arguments"] == {"number": "9"}
+
+
+def test_one_pop_up_is_open_at_a_time_and_escape_closes_it(page, app):
+    page.goto("/sites/shop/workflows/w1")
+    for name in ("Disable", "Freeze"):
+        page.get_by_role("button", name=name, exact=True).press("Enter")
+        expect(page.get_by_role("dialog")).to_have_accessible_name(name)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_a_freeze_holds_memory_still_until_it_is_lifted(page, app):
@@ -317,7 +329,7 @@ _SPILLING = """() => [...document.querySelectorAll("main :is(td, p, dd, li, h1, 
     .filter(one => one.getBoundingClientRect().right > innerWidth
         || (one.tagName != "INPUT" && one.clientWidth && one.scrollWidth > one.clientWidth + 1))
     .map(one => one.outerHTML.slice(0, 200))"""
-_UNLABELLED = """() => [...document.querySelectorAll("input:not([type=hidden]), select")]
+_UNLABELLED = """() => [...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
     .filter(one => !one.labels.length && !one.ariaLabel).map(one => one.name)"""
 
 

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from awmd.core.model.workflows import Workflow, WorkflowStep
+from tests.support.forms import press, words
 from tests.support.runs import add_product, cancel_order, create_coupon
 
 API, FORM = "/v1/sites/shop/workflows/w", "/sites/shop/workflows/w/edit"
@@ -113,7 +114,7 @@ def test_export_import_and_adding_keep_everything(full):
 
 def test_the_page_shows_everything(full):
     text = html.unescape(re.sub("<[^>]+>", "", full.http.get("/sites/shop/workflows/w").text))
-    for words in (
+    for shown in (
         *(
             "optional",
             "only with {tag}",
@@ -125,7 +126,7 @@ def test_the_page_shows_everything(full):
         *("at /orders/{order}", "no longer shows “Welcome”", "Label {order} kindly", "tagging", "numbers"),
         *("region (1 value seen)", "is tagged", "Tags of {order}: …", "its runs disagree", "one user's"),
     ):
-        assert words in text
+        assert shown in text
 
 
 def test_what_is_left_alone_stays_as_it_was(full):
@@ -193,6 +194,13 @@ def test_slots_that_are_swapped_or_replaced_are_not_taken_for_renamed(full, chan
         ({"description": "long " * 100}, "has 499 characters, and agents are served only the first 400"),
         ({"0.action": "clikc"}, "Did you mean “click”?"),
         ({"goals": "Tag it with {tag}", "loose_goals": ""}, "No goal has the slot {order}"),
+        ({"goals": "Tag order {order} with {tag}\nMark {ordre} with {tag}"}, "{ordre}, which no step uses"),
+        ({"1.value": "7"}, "{order}, which no step uses"),
+        ({"end.shows": "Order {oder} is tagged"}, "The end has the slot {oder}"),
+        ({"start_url": "/orders/{ordr}"}, "never gets a value. Did you mean “order”?"),
+        ({"1.leads_to.url": "/orders/{id}"}, "What step 2 leads to has the slot {id}"),
+        ({"goals": "", "loose_goals": ""}, "It has no goal"),
+        ({"name": "!!!"}, "The name needs a letter or a digit"),
     ],
 )
 def test_a_mistake_is_refused_with_its_cause(full, changes, cause):
@@ -305,3 +313,40 @@ def test_a_step_that_had_no_name_does_not_excuse_another(full):
     save(full, alike | meant(save(full, alike)))
     refused = save(full, {"0.name": ""}).text
     assert "Step 1&#39;s target has no name" in refused and "Step 4&#39;s target" not in refused
+
+
+def overtaken(app, mine, theirs):
+    """The answer to a form that was opened before another was saved."""
+    opened = app.http.get(FORM)
+    assert save(app, theirs).is_success
+    return press(app.http, opened, "Save", **mine)
+
+
+def test_a_conflict_shows_the_other_change_and_saving_again_keeps_both(full):
+    [goal] = FULL.goals
+    mine = {"goals": f"{goal}\r\nPut {{tag}} on {{order}}", "3.name": "Tell"}
+    mine |= {"4.action": "back", "4.place": "2.5"}
+    theirs = {"goals": f"{goal}\r\nMark {{order}} as {{tag}}", "0.remove": "on", "caveat": "it mails them"}
+    again = overtaken(full, mine, theirs)
+    assert again.status_code == 409 and "1 − click button Accept" in words(again)
+    assert "You both changed" not in words(again)
+
+    press(full.http, again, "Save").raise_for_status()
+
+    new = stored(full)
+    assert (
+        new.goals == (goal, "Mark {order} as {tag}", "Put {tag} on {order}") and new.caveat == "it mails them"
+    )
+    assert [step.target.name if step.target else step.action for step in new.steps] == [
+        "Order",
+        "back",
+        "Tag",
+        "Tell",
+    ]
+    assert new.steps[3].terms == FULL.steps[3].terms
+
+
+def test_a_conflict_names_what_both_changed_and_what_has_no_place_left(full):
+    again = overtaken(full, {"name": "mine", "0.name": "Agree"}, {"name": "theirs", "0.remove": "on"})
+    assert "You both changed the name. Saving puts mine in the place of theirs" in words(again)
+    assert "the target of step 1 is left out, as that is gone: Agree" in words(again)

@@ -58,6 +58,8 @@ def test_a_repair_reads_as_before_and_after_wherever_an_operator_looks(repaired,
     assert "repaired just now" in words(app.http.get("/"))
     row = f"click button Cancel order click button Annul cancel_order step 4, v{version} : 12 min, "
     assert row in words(app.http.get("/sites/shop")) and row in words(app.http.get("/sites/shop/changes"))
+    for search, is_found in (('button "Annul"', True), ("click button cancel", True), ("Search", False)):
+        assert (row in words(app.http.get("/sites/shop/changes", params={"search": search}))) == is_found
 
     diff = app.http.get(f"/sites/shop/diff?after={version}")
     assert [diff.text.count(f'<li class="{kind}"') for kind in ("same", "removed", "added")] == [3, 1, 1]

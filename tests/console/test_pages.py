@@ -127,7 +127,8 @@ def test_an_old_policy_page_undoes_nobodys_freeze(app):
 
 
 def test_a_rollback_needs_a_reason(app):
-    form = {"to": 0, "seen": NEWEST, "reason": " ", "csrf": csrf_of(app.http.get("/sites/shop"))}
+    form = {"to": 0, "seen": NEWEST, "seen_stable": NEWEST - 1, "reason": " "}
+    form["csrf"] = csrf_of(app.http.get("/sites/shop"))
     answer = app.http.post("/sites/shop/rollback", data=form)
     assert (answer.status_code, "needs a reason" in answer.text) == (422, True)
     assert served(app, "w1")

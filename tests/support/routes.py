@@ -58,6 +58,7 @@ def routes(text):
     """`text` is what the site was furnished with."""
     w1, kept = workflow("w1", text), pinned_workflow(text)
     unpinning = {"seen": f"{kept.revision}-{kept.revised(pinned=False).revision}"}
+    rollback = {"to": 1, "seen": NEWEST, "seen_stable": NEWEST - 1, "reason": "why not"}
     held = {"id": "held", "revision": held_workflow(text).revision, "action": "approve"}
     return [
         Route("GET", "/openapi.json", None),
@@ -105,9 +106,7 @@ def routes(text):
         Route("GET", "/sites/{site}/versions", "read"),
         Route("GET", "/sites/{site}/diff", "read", {"before": 0, "after": 4}),
         Route("GET", "/sites/{site}/rollback", "operate", {"to": 3}),
-        Route(
-            "POST", "/sites/{site}/rollback", "operate", body={"to": 1, "seen": NEWEST, "reason": "why not"}
-        ),
+        Route("POST", "/sites/{site}/rollback", "operate", body=rollback),
         Route("GET", "/sites/{site}/promote", "operate"),
         Route("POST", "/sites/{site}/promote", "operate", body={"seen": NEWEST}),
         Route("GET", "/sites/{site}/changes", "operate"),

@@ -11,3 +11,26 @@ def duration(seconds: float) -> str:
     """In the largest unit that it fills."""
     size, unit = next((one for one in _UNITS if seconds >= one[0]), (1, "s"))
     return f"{seconds // size:.0f} {unit}"
+
+
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if 0 < share < 0.0001:
+        return "under 0.01%"
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
+    return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
+
+
+def earned_of(earned: float, needed: int) -> str:
+    """What a workflow has earned towards replay."""
+    successes = "1 checked success" if needed == 1 else f"{needed} checked successes"
+    return f"{'' if earned >= needed else f'{earned:g} of '}the {successes} that it takes"
+
+
+def saved(tokens: float | None, seconds: float | None) -> str:
+    amounts = ((tokens, "token"), (seconds, "second"))
+    return " and ".join(
+        f"an unknown number of {unit}s" if amount is None else counted(round(amount), unit)
+        for amount, unit in amounts
+    )

@@ -18,13 +18,15 @@ from awmd.pipeline.editing import Edit
 from awmd.store import versions
 
 
-def roll_back(edit: Edit, to: int, cause: Cause, seen: int | None = None) -> int:
+def roll_back(
+    edit: Edit, to: int, cause: Cause, seen: int | None = None, seen_stable: int | None = None
+) -> int:
     """Serves that version's workflows again, unless they are served. Gives how many revisions it blocked."""
     site = edit.site
     target = versions.snapshot(edit.connection, edit.site_id, to, site.stable.workflows.values())
     if not site.canary and not site.stable.changes_to(target.workflows):
         return 0
-    _check_unmoved(site, seen)
+    _check_unmoved(site, seen, seen_stable)
     removed = taken_out(target, site.stable, site.canary)
     for workflow in removed:
         block(site, workflow, cause, whole=workflow.id not in target.workflows)
@@ -111,9 +113,13 @@ def switch_replay(edit: Edit, workflow_id: str | None, cause: Cause, *, on: bool
     edit.site.log(replace(cause, details={"workflow": workflow_id} if workflow_id else {}))
 
 
-def _check_unmoved(site: Site, seen: int | None) -> None:
+def _check_unmoved(site: Site, seen: int | None, seen_stable: int | None = None) -> None:
+    """A promotion makes no version, so only the stable one tells of it."""
     if seen not in (None, site.head.version):
         raise Conflict(f"the newest version is {site.head.version} and not {seen}, so nothing was changed")
+    if seen_stable not in (None, site.stable.version):
+        stable = site.stable.version
+        raise Conflict(f"the stable version is {stable} and not {seen_stable}, so nothing was changed")
 
 
 def reconsider(edit: Edit, cause: Cause) -> None:

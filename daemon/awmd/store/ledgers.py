@@ -1,8 +1,11 @@
-"""Reads one kind of ledger across all sites, for background work to find where it is needed."""
+"""Reads one kind of ledger across sites."""
+
+from collections.abc import Collection
 
 from sqlalchemy import exists, select
 
-from awmd.store.database import Database
+from awmd.core.site.ledger import Entry, Ledger
+from awmd.store.database import Database, in_chunks
 from awmd.store.schema import ledger_entries, sites
 
 
@@ -12,3 +15,17 @@ def sites_with_entries(database: Database, kind: str) -> list[tuple[int, str, st
     with database.read() as connection:
         rows = connection.execute(select(sites.c.id, sites.c.namespace, sites.c.name).where(has_entry))
         return [(row.id, row.namespace, row.name) for row in rows]
+
+
+def entry_by_site(
+    database: Database, kind: str, model: type[Entry], key: str, site_ids: Collection[int]
+) -> dict[int, Entry]:
+    """The entry with that key, of each of these sites that has one."""
+    query = select(ledger_entries.c.site_id, ledger_entries.c.body).filter_by(kind=kind, key=key)
+    with database.read() as connection:
+        return {
+            site_id: entry
+            for chunk in in_chunks(list(site_ids))
+            for site_id, body in connection.execute(query.where(ledger_entries.c.site_id.in_(chunk)))
+            if (entry := Ledger(kind, model, {key: body}).get(key))
+        }

@@ -23,6 +23,10 @@ def rollback(
     to: Annotated[int | None, typer.Option(help="The version to serve again. 0 is the empty memory.")] = None,
     before: Annotated[str | None, typer.Option(help=f"Instead: a time, {TIME_HELP}.")] = None,
     seen: Seen = None,
+    seen_stable: Annotated[
+        int | None,
+        typer.Option(help="The stable version that you have seen. If a canary was promoted since, it fails."),
+    ] = None,
     reason: Reason = "",
     namespace: Namespace = None,
     as_json: AsJson = False,
@@ -30,7 +34,7 @@ def rollback(
     """Serve an earlier version's workflows again, and block the revisions that this removes."""
     if (to is None) == (before is None):
         raise Invalid("give either --to or --before")
-    order = {"to": to, "before": moment(before), "reason": reason, "seen": seen}
+    order = {"to": to, "before": moment(before), "reason": reason, "seen": seen, "seen_stable": seen_stable}
     answer = call("POST", site_path(site, "rollback"), namespace, order)
     if as_json:
         say_json(answer)
@@ -121,6 +125,8 @@ def policy(
         for name, one in Policy.model_fields.items()
     ]
     say_table(("setting", "value", "meaning"), rows)
+    if changes:
+        say(answer["effect"])
 
 
 def alias(

@@ -11,6 +11,7 @@ from awmd.cli.flags import AsJson, Namespace, Reason, Site
 from awmd.cli.remote import call, site_path
 from awmd.cli.terminal import counted, say, say_json, when
 from awmd.core.model.errors import Invalid
+from awmd.formats.amounts import saved
 
 
 class Switch(StrEnum):
@@ -44,10 +45,9 @@ def replay(
     for id, off in answer["workflows_off"].items():
         say(f"For workflow {id} it is {_off(off)}")
     savings = answer["savings"]
-    say(
-        f"{savings['without_model']:,} of {counted(savings['runs'], 'run')} used no model, and saved"
-        f" {savings['tokens_saved']:,.0f} tokens and {savings['seconds_saved']:,.0f} seconds."
-    )
+    known = answer["saved"] if savings["without_model"] else None
+    saving = f", and saved {saved(known['tokens'], known['seconds'])}" if known else ""
+    say(f"{savings['without_model']:,} of {counted(savings['runs'], 'run')} used no model{saving}.")
     stops = ", ".join(f"{number:,} {why}" for why, number in savings["stops"].items())
     say(f"Stops: {stops or 'none'}. Replays that a check failed: {savings['failed_replays']:,}.")
 

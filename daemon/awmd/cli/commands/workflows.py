@@ -18,6 +18,7 @@ from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import MAX_RUN_BYTES, parse_json
 from awmd.core.model.workflows import Workflow
 from awmd.formats import sources
+from awmd.formats.amounts import earned_of
 from awmd.formats.workflows.notes import never_alone, workflow_notes
 
 commands = typer.Typer(help="Look at, curate and review workflows.", no_args_is_help=True)
@@ -80,8 +81,8 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
     say(f"It finished alone {counted(record.finished, 'time')}, and stopped {record.stopped:,}.")
     replay = answer["replay"]
     since = f", since {replay['withdrawn_for']}" if replay["withdrawn_for"] else ""
-    earned = f"{replay['earned']:g} of {replay['needed']} checked successes"
-    if workflow.cases:
+    earned = earned_of(replay["earned"], replay["needed"])
+    if any(case.contract for case in workflow.cases):
         say(f"Towards replay it has earned {earned}{since}.")
     for reason in never_alone(workflow) if workflow.kind == "workflow" else ():
         say(f"Never alone: {reason}.")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Expected, Workflow, WorkflowStep
 from awmd.core.retrieval.rendering import MAX_QUOTED_CHARS
+from awmd.core.shared.templates import START, slot_of
 from awmd.core.text import slots
 
 _ON_A_CONTROL = ("click", "dblclick", "check", "uncheck", "hover", "fill", "type", "select", "upload")
@@ -66,6 +67,13 @@ def _faults(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:
     if namesake := next((one for one in others if _as_called(one) == _as_called(workflow)), None):
         text = f"Another workflow is called “{namesake.name}”, and agents would see both under one name."
         yield Fault(("name", workflow.name), text)
+    if not _as_called(workflow):
+        yield Fault(
+            ("name", workflow.name), "The name needs a letter or a digit: agents call the workflow by it."
+        )
+    if workflow.kind == "workflow" and not workflow.goals:
+        text = "It has no goal, so it is served only as related to a goal, or for its task by name."
+        yield Fault(("goals", ""), text, may_be_meant=True)
     yield from _unknown_actions(workflow, others)
     for number, step in enumerate(workflow.steps, 1):
         if step.action in _ON_A_CONTROL and not (step.target and any(dict(step.target).values())):
@@ -79,12 +87,50 @@ def _faults(workflow: Workflow, others: list[Workflow]) -> Iterator[Fault]:
         if len(text) > MAX_QUOTED_CHARS:
             cut = f"{len(text):,} characters, and agents are served only the first {MAX_QUOTED_CHARS}"
             yield Fault(("length", text), f"{place} has {cut}.", may_be_meant=place.endswith("value"))
+    yield from _slots_astray(workflow)
+    yield from _unused_slots(workflow)
+
+
+def _slots_astray(workflow: Workflow) -> Iterator[Fault]:
+    """Those that no goal gives a value."""
     goals = (*workflow.goals, *workflow.loose_goals)
-    given = {name for goal in goals for name in slots.names(goal)}
+    given = _slots_in(goals)
     for name in workflow.parameters if goals else ():
         if name not in given:
             text = f"No goal has the slot {{{name}}}, so its value will never be read from a goal."
-            yield Fault(("unread", name), text, may_be_meant=True)
+            yield Fault(("unread", name), text + _hint(name, given), may_be_meant=True)
+    known = given | _used_by(workflow.steps) | set(workflow.parameters)
+    for place, text in _with_slots(workflow):
+        for name in sorted(_slots_in([text]) - known - {START}):
+            said = f"{place} has the slot {{{name}}}, which no goal or step has, so it never gets a value."
+            yield Fault(("unknown", name), said + _hint(name, known))
+
+
+def _unused_slots(workflow: Workflow) -> Iterator[Fault]:
+    """One may be meant, as when it only tells which row has the answer."""
+    ways = [(case.goals, case.ways[0].steps, case.ways[0].start_url) for case in workflow.cases]
+    own = (*workflow.loose_goals, *(() if ways else workflow.goals))
+    unused: dict[str, str] = {}
+    for goals, steps, start in (*ways, (own, workflow.steps, workflow.start_url)):
+        used = _used_by(steps) | _slots_in([start or ""])
+        unused |= {name: _hint(name, used) for name in sorted(_slots_in(goals) - used)}
+    for name, hint in unused.items():
+        text = (
+            f"A goal has the slot {{{name}}}, which no step uses, so its value makes no difference to them."
+        )
+        yield Fault(("unused", name), text + hint, may_be_meant=True)
+
+
+def _used_by(steps: Iterable[WorkflowStep]) -> set[str]:
+    return {slot_of(name) for step in steps for name in (*step.parameters, step.needs) if name}
+
+
+def _slots_in(texts: Iterable[str]) -> set[str]:
+    return {slot_of(name) for text in texts for name in slots.names(text)}
+
+
+def _hint(word: str, known: Iterable[str]) -> str:
+    return "".join(f" Did you mean “{near}”?" for near in get_close_matches(word, sorted(known), 1))
 
 
 def _as_called(workflow: Workflow) -> str:
@@ -96,7 +142,7 @@ def _unknown_actions(workflow: Workflow, others: list[Workflow]) -> Iterator[Fau
     known = EXECUTOR_ACTIONS.union(step.action for one in others for step in one.steps)
     for number, step in enumerate(workflow.steps, 1):
         if step.action not in known:
-            hint = "".join(f" Did you mean “{near}”?" for near in get_close_matches(step.action, known, 1))
+            hint = _hint(step.action, known)
             text = f"Step {number}: “{step.action}” is no action that an executor can take.{hint}"
             # It may be one of the agents' own tools.
             yield Fault(("action", step.action), text, may_be_meant=True)

@@ -34,6 +34,12 @@ class SeenOrder(Order):
 class RollbackOrder(SeenOrder):
     to: StrictInt | None = Field(None, ge=0, lt=2**31, description="0 is the empty memory.")
     before: Moment | None = Field(None, description="Instead of `to`: what was stable just before this time.")
+    seen_stable: StrictInt | None = Field(
+        None,
+        ge=0,
+        lt=2**31,
+        description="The stable version that you have seen. If it is now another, the answer is 409.",
+    )
 
     @model_validator(mode="after")
     def _names_one_version(self) -> Self:
@@ -87,7 +93,7 @@ def roll_back(caller: Operator, site: Name, order: RollbackOrder) -> RolledBack:
         to = caller.services.store.versions.stable_before(caller.site(site).id, order.before)
     with caller.edit(site) as edit:
         cause = caller.cause("rollback", order.reason or f"back to version {to}")
-        blocked = rollback.roll_back(edit, to, cause, order.seen)
+        blocked = rollback.roll_back(edit, to, cause, order.seen, order.seen_stable)
     undo = edit.stable_before.version
     if edit.site.stable.version == undo:
         said = [f"Nothing was changed: the workflows of version {to} are served already."]

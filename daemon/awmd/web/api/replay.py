@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, StrictBool
 
 from awmd.core.model.runs import Label, Name
 from awmd.core.model.workflows import Workflow
-from awmd.core.release.savings import TOTALS, Savings
-from awmd.core.site.state import REPLAY_OFF, SAVINGS, TRUST
+from awmd.core.release.savings import TOTALS, Savings, TaskCosts
+from awmd.core.site.state import REPLAY_OFF, SAVINGS, TASK_COSTS, TRUST
 from awmd.core.site.trust import WHOLE_SITE, SwitchedOff, Trust
 from awmd.pipeline import rollback
 from awmd.pipeline.editing import Edit
@@ -19,11 +19,19 @@ from awmd.web.api.common import Order
 router = APIRouter(tags=["replay"])
 
 
+class KnownSavings(BaseModel):
+    """Null where no replay could be compared with an earlier run of its task, as when none reports it."""
+
+    tokens: float | None
+    seconds: float | None
+
+
 class ReplayStatus(BaseModel):
     site: str
     site_off: SwitchedOff | None = Field(description="Who switched replay off for the whole site, and why.")
     workflows_off: dict[str, SwitchedOff] = Field(description="The same for single workflows, by id.")
     share_without_model: float | None
+    saved: KnownSavings
     savings: Savings
 
 
@@ -52,6 +60,7 @@ def get_replay(caller: Operator, site: Name) -> ReplayStatus:
         site_off=site_off,
         workflows_off=switches,
         share_without_model=savings.share_without_model,
+        saved=saved_of(caller, row, savings),
         savings=savings,
     )
 
@@ -73,6 +82,20 @@ def switch(caller: Caller, edit: Edit, order: SwitchOrder) -> None:
 
 def savings_of(caller: Caller, site: SiteRow) -> Savings:
     return caller.services.store.sites.entry(site.id, SAVINGS, Savings, TOTALS) or Savings()
+
+
+def saved_of(caller: Caller, site: SiteRow, savings: Savings) -> KnownSavings:
+    """A total of 0 may be a sum of nothing."""
+    tokens, seconds = savings.tokens_saved, savings.seconds_saved
+    costs = (
+        []
+        if tokens and seconds
+        else caller.services.store.sites.ledger(site.id, TASK_COSTS, TaskCosts).values()
+    )
+    return KnownSavings(
+        tokens=tokens if tokens or any(one.tokens.replays for one in costs) else None,
+        seconds=seconds if seconds or any(one.seconds.replays for one in costs) else None,
+    )
 
 
 def replay_record(caller: Caller, site: SiteRow, workflow: Workflow) -> ReplayRecord:

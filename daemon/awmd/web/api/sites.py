@@ -16,6 +16,7 @@ from awmd.core.site.summary import Lift
 from awmd.pipeline import rollback
 from awmd.store.sites import SiteRow
 from awmd.web.access import Operator, Reader
+from awmd.web.api import effects
 from awmd.web.api.common import Offset, OptionalLimit, Order, Search, VersionNumber
 
 router = APIRouter(tags=["sites"])
@@ -60,6 +61,10 @@ class SiteStatus(BaseModel):
             last_run_at=last_run_at,
             repaired_at=summary.latest.get("repaired"),
         )
+
+
+class PolicySet(SiteStatus):
+    effect: str = Field(description="What it has done, in words for people.")
 
 
 class SiteList(BaseModel):
@@ -107,15 +112,17 @@ def get_site(caller: Reader, site: Name) -> SiteStatus:
 
 
 @router.patch("/v1/sites/{site}/policy")
-def set_policy(caller: Operator, site: Name, order: PolicyOrder) -> SiteStatus:
+def set_policy(caller: Operator, site: Name, order: PolicyOrder) -> PolicySet:
     """Takes effect at once. It may be set before the site's first run."""
     changes = order.model_dump(mode="json", include=set(Policy.model_fields), exclude_unset=True)
     if not changes:
         raise Invalid(f"give at least one of: {', '.join(Policy.model_fields)}")
     reason = order.reason or f"set {', '.join(changes)}"
     with caller.edit(site, create=True) as edit:
+        before = edit.site.policy
         rollback.set_policy(edit, Policy.model_validate(changes), caller.cause("policy", reason))
-    return get_site(caller, edit.site.name)
+    effect = effects.on_service(edit, policy_before=before)
+    return PolicySet(**dict(get_site(caller, edit.site.name)), effect=effect)
 
 
 @router.get("/v1/sites/{site}/versions")

@@ -32,8 +32,13 @@ class VersionLine:
         return {change: count for change, count in counts.items() if count}
 
     @property
+    def ended_canary(self) -> int | None:
+        return ended_canary(self.version)
+
+    @property
     def words(self) -> str:
         one, counts = self.version, [f"{count} {change}" for change, count in self.counts.items()]
+        counts += [f"ends the canary v{self.ended_canary}"] * bool(self.ended_canary)
         reason = self.reason.replace(f"run {one.runs[-1]}", self.goal) if self.goal else self.reason
         why = f"{kinds.label(one.kind)} {reason}\n{self.reason}\n{self.goal or ''}"
         ids = [*self.workflows, *one.runs]
@@ -54,12 +59,30 @@ class EventLine:
         return [row for name, value in self.event.details.items() for row in _in_words(name, value)]
 
     @property
+    def kind(self) -> str:
+        frozen = self.event.details.get("frozen") if self.event.kind == "policy" else None
+        return self.event.kind if frozen is None else "freeze" if frozen else "thaw"
+
+    @property
+    def settings(self) -> str:
+        """What a change of policy has set, which its reason need not say."""
+        shown = self.details if self.event.kind == "policy" else []
+        return ", ".join(f"{kinds.label(name)}: {text}" for name, text in shown)
+
+    @property
     def words(self) -> str:
         one = self.event
         details = [f"{kinds.label(name)} {self.workflows.get(text, text)}" for name, text in self.details]
-        shown = [f"{one.at:%Y-%m-%d %H:%M:%S}", one.site or "", f"{kinds.label(one.kind)} {self.reason}"]
+        shown = [f"{one.at:%Y-%m-%d %H:%M:%S}", one.site or "", f"{kinds.label(self.kind)} {self.reason}"]
+        shown.append(self.settings)
         shown += [f"v{one.version}" if one.version else "", one.actor, *self.workflows.values(), *details]
         return "\n".join([*shown, one.id, one.kind, *self.workflows, str(one.details.get("workflow", ""))])
+
+
+def ended_canary(version: Version) -> int | None:
+    """The canary that it ended, if it did nothing else. Against its parent, its diff would be empty."""
+    is_same = not (version.added or version.revised or version.removed)
+    return version.version - 1 if is_same and version.parent < version.version - 1 else None
 
 
 def version_lines(visit: Visit, site: SiteRow, versions: Sequence[Version]) -> list[VersionLine]:

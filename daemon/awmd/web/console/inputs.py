@@ -1,8 +1,10 @@
 """What the console's forms and lists take."""
 
+import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import Depends, Form, Query, Request
@@ -15,6 +17,7 @@ Item = TypeVar("Item")
 PAGE_SIZE = 50
 MOST_SEARCHED = 50_000
 _SEARCHED_AT_ONCE = 1000
+_QUOTES = re.compile('["“”]')
 
 # A form sends an empty field as "", and not as nothing.
 BLANK_IS_NONE = BeforeValidator(lambda value: value or None)
@@ -42,14 +45,23 @@ class Paging:
         self._number = page
         self.search = search.strip()
         self.offset = (page - 1) * PAGE_SIZE
-        # One more than is shown tells whether there is a next page.
-        self.limit = PAGE_SIZE + 1
+        self._size = PAGE_SIZE
+
+    @property
+    def limit(self) -> int:
+        """One more than is shown tells whether there is a next page."""
+        return self._size + 1
+
+    def whole(self) -> Self:
+        """For the answer to a form, which has no address for a next page."""
+        self.search, self.offset, self._number, self._size = "", 0, 1, sys.maxsize - 1
+        return self
 
     def of(self, fetched: Sequence[Item], total: int | None = None) -> Page[Item]:
         """For items that were fetched with this search, limit and offset."""
         previous = self._address(self._number - 1) if self._number > 1 else None
-        following = self._address(self._number + 1) if len(fetched) > PAGE_SIZE else None
-        return Page(fetched[:PAGE_SIZE], self.search, self.offset + 1, total, previous, following)
+        following = self._address(self._number + 1) if len(fetched) > self._size else None
+        return Page(fetched[: self._size], self.search, self.offset + 1, total, previous, following)
 
     def among(self, items: Iterable[Item], text_of: Callable[[Item], str]) -> Page[Item]:
         found = [item for item in items if not self.search or self._is_in(text_of(item))]
@@ -70,11 +82,15 @@ class Paging:
         return replace(self.of(found[self.offset :]), searched=MOST_SEARCHED)
 
     def _is_in(self, text: str) -> bool:
-        """A page shows any run of white space as one space."""
-        return " ".join(self.search.casefold().split()) in " ".join(text.casefold().split())
+        return _plain(self.search) in _plain(text)
 
     def _address(self, number: int) -> str:
         return "?" + urlencode(dict(self._request.query_params) | {"page": str(number)})
+
+
+def _plain(text: str) -> str:
+    """A page shows any run of white space as one space, and adds quotation marks of its own."""
+    return " ".join(_QUOTES.sub("", text).casefold().split())
 
 
 Paged = Annotated[Paging, Depends()]

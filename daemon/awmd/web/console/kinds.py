@@ -23,11 +23,11 @@ _TONES = {
     ),
     "warn": (
         *("rollback", "auto_rollback", "disable", "reject", "forget", "blocked"),
-        *("held for review", "replay_off"),
+        *("held for review", "replay_off", "freeze"),
     ),
     "good": (
         *("repaired", "patched", "recovered", "promote", "promoted", "approve"),
-        *("success", "added", "returned", "replay_on"),
+        *("success", "added", "returned", "replay_on", "thaw"),
     ),
     "info": ("edit", "add", "import", "policy", "pin", "unpin", "unblock", "outcome", "canary", "revised"),
 }

@@ -48,7 +48,7 @@ def audit_page(
 @router.get("/dead-letters")
 async def dead_letters_page(visit: Operating, paging: Paged) -> Response:
     letters = await dead_letters.letters_of(visit)
-    page = paging.among(letters, lambda letter: f"{letter.id}\n{letter.stage}\n{letter.reason}")
+    page = paging.among(letters, _words_of)
     due = _due(letters)
     return await asyncio.to_thread(
         visit.page, "dead_letters.html", page=page, due=len(due), offered=due[:MOST_REPLAYED]
@@ -78,6 +78,12 @@ async def replay(visit: Operating, ids: Annotated[str, Form(pattern=r"\S")]) -> 
     if others := len(set(due) - shown):
         said.append(f"That leaves {others:,} to replay.")
     return visit.done(" ".join(said), "dead-letters")
+
+
+def _words_of(letter: DeadLetter) -> str:
+    marks = [name for name in ("replayed", "truncated") if getattr(letter, name)]
+    shown = (letter.reason, letter.goal, letter.site, letter.run, letter.stage, *marks, letter.id)
+    return "\n".join(filter(None, shown))
 
 
 def _due(letters: list[DeadLetter]) -> list[str]:

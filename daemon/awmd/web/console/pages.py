@@ -11,6 +11,7 @@ from awmd.web.console import (
     releases,
     runs,
     sites,
+    trying,
     unpinning,
     versions,
     workflows,
@@ -19,6 +20,18 @@ from awmd.web.console.rendering import STATIC
 
 
 def add_console(app: FastAPI) -> None:
-    for module in (login, sites, versions, releases, workflows, unpinning, editor, policy, runs, logs):
+    for module in (
+        login,
+        sites,
+        trying,
+        versions,
+        releases,
+        workflows,
+        unpinning,
+        editor,
+        policy,
+        runs,
+        logs,
+    ):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=STATIC))

@@ -1,5 +1,6 @@
 """A site's policy, freezing it, and switching replay."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, get_args, get_origin
 
 from fastapi import Depends, Form, Response
@@ -13,7 +14,8 @@ from awmd.formats.amounts import counted
 from awmd.pipeline import rollback
 from awmd.web.api import effects, replay, sites
 from awmd.web.console import kinds
-from awmd.web.console.inputs import Reason, typed_fields
+from awmd.web.console.inputs import Paged, Paging, Reason, typed_fields
+from awmd.web.console.releases import promote_preview
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Operating, Visit
 
@@ -24,57 +26,67 @@ _CHOICES = {
     for name, field in Policy.model_fields.items()
     if get_origin(field.annotation) is Literal
 }
+# No address has a comma or a space, so those may part them too.
+_ADDRESSES = ("hosts", "sign_on_hosts", "probe_origins")
+
+Typed = Annotated[dict[str, str], Depends(typed_fields)]
+
+
+class _Overtaken(Exception):
+    """Someone else has set these fields since the page was opened."""
+
+
+class _Unseen(Exception):
+    """The change would give everyone a canary that its page did not show."""
 
 
 @router.get("/sites/{site}/policy")
 def policy_page(visit: Operating, site: Name) -> Response:
-    row = visit.site(site)
-    shown = {name: _as_text(value) for name, value in row.policy}
-    fields = Policy.model_fields
-    return visit.page(
-        "policy.html",
-        site=row,
-        fields=fields,
-        choices=_CHOICES,
-        typed=shown,
-        was=shown,
-        reason="",
-        problem=None,
-    )
+    shown = _shown(visit.site(site).policy)
+    return _form(visit, site, shown, shown)
 
 
 @router.post("/sites/{site}/policy")
-def save_policy(
-    visit: Operating, site: Name, form: Annotated[dict[str, str], Depends(typed_fields)], reason: Reason = ""
-) -> Response:
+def save_policy(visit: Operating, site: Name, form: Typed, paging: Paged, reason: Reason = "") -> Response:
     """Sets only what was changed on the page, so that an old page undoes nobody's freeze."""
-    row, fields = visit.site(site), Policy.model_fields
-    typed = {name: form.get(name, "").strip() for name in fields}
-    was = {name: form.get(f"was_{name}", "") for name in fields}
-    changes = {name: _from_text(name, text) for name, text in typed.items() if text != was[name]}
+    typed = {name: form.get(name, "") for name in Policy.model_fields}
+    was = {name: form.get(f"was_{name}", "") for name in Policy.model_fields}
+    seen = {name: _from_text(name, text) for name, text in was.items()}
+    changes = {name: given for name, text in typed.items() if (given := _from_text(name, text)) != seen[name]}
     try:
         order = sites.PolicyOrder.model_validate(changes | {"reason": reason})
+        wanted = {name: getattr(order, name) for name in changes}
+        seen = {name: value for name, value in seen.items() if f"was_{name}" in form}
+        changed, effect = _set(visit, site, wanted, reason, form.get("seen"), seen)
     except ValidationError as error:
-        return visit.page(
-            "policy.html",
-            422,
-            site=row,
-            fields=fields,
-            choices=_CHOICES,
-            typed=typed,
-            was=was,
-            reason=reason,
-            problem=explain(error),
-        )
-    changed, effect = _set(visit, site, {name: getattr(order, name) for name in changes}, reason)
+        return _form(visit, site, typed, was, reason, 422, _in_words(explain(error)))
+    except _Overtaken as overtaken:
+        now = _shown(visit.site(site).policy)
+        theirs = [f"{kinds.label(name)} to “{', '.join(now[name].splitlines())}”" for name in overtaken.args]
+        problem = f"someone has meanwhile set {' and '.join(theirs)}. Saving again replaces that"
+        return _form(visit, site, now | {name: typed[name] for name in changes}, now, reason, 409, problem)
+    except _Unseen:
+        return _canary_preview(visit, site, "policy", form, paging)
     notice = f"Saved: {', '.join(map(kinds.label, changed))}. {effect}" if changed else "Nothing was changed."
     return visit.done(notice, "sites", site, "policy")
 
 
 @router.post("/sites/{site}/freeze")
-def freeze(visit: Operating, site: Name, frozen: Annotated[bool, Form()], reason: Reason = "") -> Response:
+def freeze(
+    visit: Operating,
+    site: Name,
+    frozen: Annotated[bool, Form()],
+    form: Typed,
+    paging: Paged,
+    reason: Reason = "",
+) -> Response:
     state = "frozen" if frozen else "unfrozen"
-    changed, effect = _set(visit, site, {"frozen": frozen}, reason or f"{state} by an operator")
+    try:
+        changed, effect = _set(
+            visit, site, {"frozen": frozen}, reason or f"{state} by an operator", form.get("seen"), {}
+        )
+    except _Unseen:
+        return _canary_preview(visit, site, "freeze", form, paging)
     if not changed:
         return visit.done(f"Nothing was changed: the site is {state} already.", "sites", site)
     held_still = "Frozen. What is served holds still, and learning goes on behind it."
@@ -108,24 +120,83 @@ def switch_replay(
     return visit.done(notice, "sites", site, *back)
 
 
-def _set(visit: Visit, site: str, wanted: dict[str, object], reason: str) -> tuple[list[str], str]:
+def _set(
+    visit: Visit,
+    site: str,
+    wanted: Mapping[str, object],
+    reason: str,
+    seen_canary: str | None,
+    seen: Mapping[str, object],
+) -> tuple[list[str], str]:
     """Leaves alone what is so already. Gives the fields that it changed, and the effect on what is served."""
     with visit.edit(site) as edit:
-        changes = {name: value for name, value in wanted.items() if value != getattr(edit.site.policy, name)}
+        before, canary = edit.site.policy, edit.site.canary
+        changes = {name: value for name, value in wanted.items() if value != getattr(before, name)}
+        now = {name: _from_text(name, text) for name, text in _shown(before).items()}
+        if moved := [name for name in changes if seen.get(name, now[name]) != now[name]]:
+            raise _Overtaken(*moved)
+        is_promoting = _keeps_a_canary(before) and not _keeps_a_canary(before.model_copy(update=changes))
+        if canary and is_promoting and seen_canary != str(canary.version):
+            raise _Unseen
         if changes:
             cause = visit.cause("policy", reason or f"set {', '.join(changes)}")
             rollback.set_policy(edit, Policy.model_validate(changes), cause)
-    return list(changes), effects.on_service(edit)
+    return list(changes), effects.on_service(edit, policy_before=before)
+
+
+def _keeps_a_canary(policy: Policy) -> bool:
+    return policy.release == "canary" or policy.frozen
+
+
+def _form(
+    visit: Visit,
+    site: str,
+    typed: Mapping[str, str],
+    was: Mapping[str, str],
+    reason: str = "",
+    status: int = 200,
+    problem: str | None = None,
+) -> Response:
+    return visit.page(
+        "policy.html",
+        status,
+        site=visit.site(site),
+        fields=Policy.model_fields,
+        choices=_CHOICES,
+        typed=typed,
+        was=was,
+        reason=reason,
+        problem=problem,
+    )
+
+
+def _canary_preview(visit: Visit, site: str, route: str, form: Mapping[str, str], paging: Paging) -> Response:
+    """It sends the same form again, with the canary that it showed."""
+    again = {name: value for name, value in form.items() if name not in ("csrf", "shown", "seen", "reason")}
+    status = 409 if "seen" in form else 200
+    return promote_preview(visit, site, paging.whole(), status, form.get("reason", ""), (route, again))
+
+
+def _in_words(fault: str) -> str:
+    field, _, problem = fault.partition(": ")
+    return f"{kinds.label(field.partition('[')[0])}: {problem}"
+
+
+def _shown(policy: Policy) -> dict[str, str]:
+    return {name: _as_text(value) for name, value in policy}
 
 
 def _as_text(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else ""
-    return ", ".join(value) if isinstance(value, tuple) else str(value)
+    return "\n".join(value) if isinstance(value, tuple) else str(value)
 
 
 def _from_text(name: str, text: str) -> object:
     default = Policy.model_fields[name].default
     if isinstance(default, bool):
         return bool(text)
-    return text.replace(",", " ").split() if isinstance(default, tuple) else text
+    if name in _ADDRESSES:
+        return text.replace(",", " ").split()
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return lines if isinstance(default, tuple) else text.strip()

@@ -29,13 +29,24 @@ def rollback_page(
 
 @router.post("/sites/{site}/rollback")
 def roll_back(
-    visit: Operating, site: Name, to: Number, seen: Number, paging: Paged, reason: Reason = ""
+    visit: Operating,
+    site: Name,
+    to: Number,
+    seen: Number,
+    seen_stable: Number,
+    paging: Paged,
+    reason: Reason = "",
 ) -> Response:
     if not reason:
         raise Invalid("a rollback needs a reason, for whoever reads the audit log")
+    order = releases.RollbackOrder(to=to, seen=seen, seen_stable=seen_stable, reason=reason)
     try:
-        done = releases.roll_back(visit, site, releases.RollbackOrder(to=to, seen=seen, reason=reason))
+        done = releases.roll_back(visit, site, order)
     except Conflict:
+        row = visit.site(site)
+        if seen_stable < seen <= row.stable and visit.services.store.versions.was_stable(row.id, seen):
+            # The reason was given for another action than the one that is offered now.
+            return _rollback_preview(visit, site, to, paging, 409, promoted=seen)
         return _rollback_preview(visit, site, to, paging, 409, reason)
     if done.version == done.undo:
         return visit.done(done.effect, "sites", site, "versions")
@@ -46,7 +57,7 @@ def roll_back(
 
 @router.get("/sites/{site}/promote")
 def promote_page(visit: Operating, site: Name, paging: Paged) -> Response:
-    return _promote_preview(visit, site, paging)
+    return promote_preview(visit, site, paging)
 
 
 @router.post("/sites/{site}/promote")
@@ -54,12 +65,18 @@ def promote(visit: Operating, site: Name, seen: Number, paging: Paged, reason: R
     try:
         done = releases.promote(visit, site, releases.SeenOrder(seen=seen, reason=reason))
     except Conflict:
-        return _promote_preview(visit, site, paging, 409, reason)
+        return promote_preview(visit, site, paging, 409, reason)
     return visit.done(done.effect, "sites", site)
 
 
 def _rollback_preview(
-    visit: Visit, site: str, to: int, paging: Paging, status: int = 200, reason: str = ""
+    visit: Visit,
+    site: str,
+    to: int,
+    paging: Paging,
+    status: int = 200,
+    reason: str = "",
+    promoted: int | None = None,
 ) -> Response:
     row = visit.site(site)
     stable = visit.snapshot(row, row.stable)
@@ -72,19 +89,28 @@ def _rollback_preview(
         status,
         site=row,
         diff=changes,
-        page=page_of_changes(changes, paging),
+        page=page_of_changes(visit, row, changes, paging),
         blocked=taken_out(target, stable, canary),
         only_ends_canary=only_ends_canary,
+        promoted=promoted,
         was_stable=visit.services.store.versions.was_stable(row.id, to),
         reason=reason,
     )
 
 
-def _promote_preview(
-    visit: Visit, site: str, paging: Paging, status: int = 200, reason: str = ""
+def promote_preview(
+    visit: Visit,
+    site: str,
+    paging: Paging,
+    status: int = 200,
+    reason: str = "",
+    policy_form: tuple[str, dict[str, str]] | None = None,
 ) -> Response:
+    """`policy_form` has the route and the fields of a change of policy that would promote the canary."""
     row = visit.site(site)
     stable = visit.snapshot(row, row.stable)
     changes = diff(stable, visit.snapshot(row, row.canary or row.stable, stable.workflows.values()))
-    page = page_of_changes(changes, paging)
-    return visit.page("promote.html", status, site=row, diff=changes, page=page, reason=reason)
+    page = page_of_changes(visit, row, changes, paging)
+    return visit.page(
+        "promote.html", status, site=row, diff=changes, page=page, reason=reason, policy_form=policy_form
+    )

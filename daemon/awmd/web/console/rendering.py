@@ -3,8 +3,8 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -16,14 +16,14 @@ from markupsafe import Markup
 
 from awmd.core.retrieval.arms import share_of_canary
 from awmd.core.text import slots
+from awmd.core.text.digests import mark
 from awmd.core.text.visible import visible
-from awmd.formats.amounts import counted, duration
+from awmd.formats.amounts import counted, duration, earned_of, percent, saved
 from awmd.formats.workflows import notes
 from awmd.web.console import charts, kinds
 
 STATIC = Path(__file__).parent / "static"
 _ICONS = re.compile("[\ue000-\uf8ff]+ ?")
-_RECENT = timedelta(days=7)
 
 
 def render(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
@@ -32,6 +32,12 @@ def render(request: Request, template: str, status: int = 200, **context: object
     shared["shown"] = secrets.token_hex(8)
     shared["status"] = HTTPStatus(status)
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | context), status)
+
+
+def macro_as_text(template: str, macro: str, context: Mapping[str, object]) -> Callable[..., str]:
+    """Gives the words that the macro shows for its arguments."""
+    shown = getattr(_TEMPLATES.get_template(template).make_module(dict(context)), macro)
+    return lambda *arguments: Markup(shown(*arguments).replace(Markup("><"), Markup("> <"))).striptags()
 
 
 def address(segments: Iterable[str], query: Mapping[str, object]) -> str:
@@ -53,17 +59,13 @@ def _ago(moment: datetime) -> str:
     return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
 
 
-def _is_recent(moment: datetime | None) -> bool:
-    return moment is not None and datetime.now(UTC) - moment < _RECENT
-
-
 def _without_icons(name: str) -> str:
     """Sites put characters of their icon fonts in names. Other fonts draw them as boxes."""
     return _ICONS.sub("", name) or name.encode("ascii", "backslashreplace").decode()
 
 
 def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.0%}"
+    return "–" if share is None else percent(share)
 
 
 def _sentence(text: str) -> str:
@@ -80,7 +82,6 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "ago": _ago,
-    "is_recent": _is_recent,
     "duration": duration,
     "share_of_canary": share_of_canary,
     "without_icons": _without_icons,
@@ -96,9 +97,12 @@ _TEMPLATES.filters |= {
     "sparkline": charts.sparkline,
     "tone": kinds.tone,
     "label": kinds.label,
+    "digest": lambda value: mark(repr(value)),
 }
 _TEMPLATES.globals |= {
     "address": address,
+    "earned_of": earned_of,
+    "saved": saved,
     # In its address, so that no browser keeps the old one after an upgrade.
     "stylesheet_hash": hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))).hexdigest()[
         :8

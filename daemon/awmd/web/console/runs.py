@@ -47,7 +47,10 @@ def run_page(visit: Operating, id: Label) -> Response:
 def correct_verdict(
     visit: Operating, id: Label, success: Annotated[bool, Form()], reason: Reason = ""
 ) -> Response:
-    row = visit.site(runs.get_run(visit, id).site)
+    run = runs.get_run(visit, id)
+    row, kind = visit.site(run.site), "success" if success else "failure"
+    if (run.verdict, run.basis) == (kind, "check") and reason in ("", run.reason):
+        return visit.done(f"Nothing was changed: the verdict is {kind} already.", "run", id=id)
     before, resting = visit.snapshot(row, row.stable).workflows, _resting_on(visit, row, id)
     outcome = runs.LateOutcome(success=success, reason=reason or "corrected by an operator")
     runs.set_outcome(visit, id, outcome, Response())
@@ -57,8 +60,8 @@ def correct_verdict(
         if fate := _fate(before.get(workflow.id), after.get(workflow.id), row, success=success):
             fates[fate].append(workflow)
     said = " ".join(f"{fate}: {named(workflows)}." for fate, workflows in fates.items())
-    verdict = f"The verdict is now {'success' if success else 'failure'}."
-    return visit.done(f"{verdict} {said or 'No workflow in service rests on this run.'}", "run", id=id)
+    said = said or "No workflow in service rests on this run."
+    return visit.done(f"The verdict is now {kind}. {said}", "run", id=id)
 
 
 def _resting_on(visit: Visit, site: SiteRow, run_id: str) -> dict[str, Workflow]:

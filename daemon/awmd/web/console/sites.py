@@ -1,25 +1,22 @@
-"""All sites, one site, and what an agent would be served there."""
+"""All sites, one site, and its repairs."""
 
-import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Response
 
 from awmd.core.drift.reports import TrackRecord
-from awmd.core.model.runs import MAX_GOAL_CHARS, Count, Label, Name
+from awmd.core.model.runs import Name
 from awmd.core.release.reports import TrialReport
-from awmd.core.retrieval import index
 from awmd.core.site.state import TRACK_RECORDS, TRIALS
-from awmd.pipeline import serve
 from awmd.store.sites import SiteRow
-from awmd.web.access import authorise
 from awmd.web.api import replay, site_changes
-from awmd.web.api.memory import read_inputs
 from awmd.web.console.charts import Chart
 from awmd.web.console.history import version_lines
-from awmd.web.console.inputs import BLANK_IS_NONE, Paged
+from awmd.web.console.inputs import Paged
 from awmd.web.console.kinds import MARKS
 from awmd.web.console.routing import page_router
+from awmd.web.console.states import states_of
 from awmd.web.console.visit import Operating, Reading, Visit
 
 router = page_router()
@@ -33,13 +30,19 @@ _MOST_CHANGES = 1000
 
 @router.get("/")
 def sites_page(visit: Reading, paging: Paged) -> Response:
-    rows, total = visit.services.store.sites.page(
-        visit.namespace, search=paging.search, limit=paging.limit, offset=paging.offset
-    )
-    if not total and not paging.search:
+    store = visit.services.store
+    rows, total = store.sites.page(visit.namespace)
+    if not total:
         return visit.page("welcome.html")
-    last_runs = visit.services.store.runs.last_received([row.id for row in rows])
-    return visit.page("sites.html", page=paging.of(rows, total), last_runs=last_runs)
+    states = states_of(store, rows)
+    rows.sort(key=lambda row: -sum(state.urgency for state in states[row.id]))
+
+    def words(row: SiteRow) -> str:
+        return "\n".join([row.name, *([state.text for state in states[row.id]] or ["healthy"])])
+
+    page = paging.among(rows, words)
+    last_runs = store.runs.last_received([row.id for row in page.items])
+    return visit.page("sites.html", page=page, states_by_site=states, last_runs=last_runs)
 
 
 @router.get("/sites/{site}")
@@ -54,6 +57,7 @@ def site_page(
         trials = list(store.sites.ledger(row.id, TRIALS, TrialReport).values())
         switches = replay.get_replay(visit, site)
         changes = site_changes.list_changes(visit, site).changes if _was_repaired(row) else []
+    savings = replay.savings_of(visit, row)
     findings_shown = sorted(findings.items(), key=lambda item: item[1].at, reverse=True)[:_LATEST]
     trials_shown = sorted(trials, key=lambda trial: (trial.mode != "canary", -trial.harm, -trial.runs))[
         :_LATEST
@@ -71,43 +75,17 @@ def site_page(
         findings=findings_shown,
         trials=trials_shown,
         trial_count=len(trials),
-        savings=replay.savings_of(visit, row),
+        savings=savings,
+        known=replay.saved_of(visit, row, savings),
         switches=switches,
     )
 
 
 @router.get("/sites/{site}/changes")
 def changes_page(visit: Operating, site: Name, paging: Paged) -> Response:
-    def words(change: site_changes.SiteChange) -> str:
-        controls = [step.target.name for step in (*change.before, *change.after) if step.target]
-        return "\n".join([*controls, *(one.name for one in change.workflows)])
-
+    row, shown = visit.site(site), visit.words_in("lists.html", "site_change")
     changes = site_changes.list_changes(visit, site, _MOST_CHANGES).changes
-    return visit.page("site_changes.html", site=visit.site(site), page=paging.among(changes, words))
-
-
-@router.get("/sites/{site}/memory")
-async def memory_page(
-    visit: Reading,
-    site: Name,
-    goal: Annotated[str, Query(max_length=MAX_GOAL_CHARS)] = "",
-    url: str = "",
-    max_tokens: Annotated[Count | None, BLANK_IS_NONE] = None,
-    version: Annotated[Count | None, BLANK_IS_NONE] = None,
-    run_id: Annotated[Label | None, BLANK_IS_NONE] = None,
-    user: Annotated[Label | None, BLANK_IS_NONE] = None,
-    task: Annotated[Label | None, BLANK_IS_NONE] = None,
-    inputs: Annotated[str, Query(max_length=MAX_GOAL_CHARS)] = "",
-) -> Response:
-    if user:
-        authorise(visit.token, "operate", visit.namespace)
-    row = await asyncio.to_thread(visit.site, site)
-    query = index.Query(goal.strip() or None, url or None, max_tokens, user, task, read_inputs(inputs))
-    asked = serve.Request(visit.namespace, row.name, query, version, run_id)
-    memory = await visit.services.serving.memory(asked)
-    return await asyncio.to_thread(
-        visit.page, "memory.html", site=row, asked=asked, inputs=inputs, memory=memory
-    )
+    return visit.page("site_changes.html", site=row, page=paging.among(changes, partial(shown, row)))
 
 
 def _was_repaired(row: SiteRow) -> bool:

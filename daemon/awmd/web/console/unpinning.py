@@ -1,11 +1,12 @@
 """Unpinning hands a workflow back to learning, which may replace or remove it. So it has a preview."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Form, Response
 
-from awmd.core.model.errors import NotFound
+from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.runs import Label, Name
 from awmd.core.model.workflows import Workflow
 from awmd.pipeline import curation
@@ -63,11 +64,15 @@ def unpin(
 ) -> Response:
     try:
         preview = _Preview.of(visit, site, id)
+        if preview.key == seen and preview.pinned.pinned:
+            order = workflows.RevisionOrder(revision=preview.pinned.revision, reason=reason)
+            with suppress(Conflict):
+                done = workflows.act_on_workflow(visit, site, id, "unpin", order)
+                return visit.done(done.effect, "sites", site, "workflows", id)
+            preview = _Preview.of(visit, site, id)
     except NotFound:
         notice = "Nothing was changed: the workflow is no longer in service."
         return visit.done(notice, "sites", visit.site(site).name, "workflows", id)
-    if preview.key != seen:
-        return preview.page(visit, 409, reason)
-    order = workflows.RevisionOrder(revision=preview.pinned.revision, reason=reason)
-    done = workflows.act_on_workflow(visit, site, id, "unpin", order)
-    return visit.done(done.effect, "sites", site, "workflows", id)
+    if not preview.pinned.pinned:
+        return visit.done("Nothing was changed: the workflow is not pinned.", "sites", site, "workflows", id)
+    return preview.page(visit, 409, reason)

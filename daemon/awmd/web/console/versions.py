@@ -10,7 +10,7 @@ from awmd.store.sites import SiteRow
 from awmd.web.api import sites
 from awmd.web.api.common import VersionNumber
 from awmd.web.console.changes import page_of_changes
-from awmd.web.console.history import VersionLine, version_lines
+from awmd.web.console.history import VersionLine, ended_canary, version_lines
 from awmd.web.console.inputs import Paged
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Reading, Visit
@@ -29,7 +29,7 @@ def versions_page(visit: Reading, site: Name, paging: Paged) -> Response:
         return version_lines(visit, row, versions)
 
     page = paging.through(fetch, lambda line: line.words)
-    return visit.page("versions.html", site=row, page=page, parent=_parent(visit, row, row.head) or 0)
+    return visit.page("versions.html", site=row, page=page, parent=_replaced(visit, row, row.head))
 
 
 @router.get("/sites/{site}/diff")
@@ -41,9 +41,9 @@ def diff_page(
     before: Annotated[VersionNumber | None, Query()] = None,
     first: Annotated[VersionNumber | None, Query()] = None,
 ) -> Response:
-    """Without `before`, from the parent of `first`, or else of `after`."""
+    """Without `before`, from what `first`, or else `after`, replaced."""
     row = visit.site(site)
-    before = _parent(visit, row, first or after) or 0 if before is None else before
+    before = _replaced(visit, row, first or after) if before is None else before
     diff = sites.get_diff(visit, site, before, after)
     low, high = sorted((before, after))
     causes: list[Version] = []
@@ -54,7 +54,7 @@ def diff_page(
         "diff.html",
         site=row,
         diff=diff,
-        page=page_of_changes(diff, paging),
+        page=page_of_changes(visit, row, diff, paging),
         causes=version_lines(visit, row, causes),
         undo=_undo(visit, row, diff) if visit.operates else None,
     )
@@ -72,6 +72,11 @@ def _undo(visit: Visit, site: SiteRow, diff: sites.SiteDiff) -> int | None:
     if to is None or not served.changes_to(visit.snapshot(site, to, served.workflows.values()).workflows):
         return None
     return to
+
+
+def _replaced(visit: Visit, site: SiteRow, version: int) -> int:
+    found = visit.services.store.versions.numbered(site.id, [version])
+    return ended_canary(found[0]) or found[0].parent if found else 0
 
 
 def _parent(visit: Visit, site: SiteRow, version: int) -> int | None:

@@ -1,5 +1,6 @@
 """Each page says which scope it needs by the type of its `visit`, as the API's routes do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
@@ -9,9 +10,11 @@ from fastapi.responses import RedirectResponse
 
 from awmd.core.model.runs import DEFAULT_NAMESPACE, Name
 from awmd.core.model.tokens import Scope, Token
+from awmd.store.sites import SiteRow
 from awmd.web.access import Caller, authorise
 from awmd.web.console.names import Names
-from awmd.web.console.rendering import address, render
+from awmd.web.console.rendering import address, macro_as_text, render
+from awmd.web.console.states import states_of
 from awmd.web.services import Services
 
 
@@ -38,8 +41,18 @@ class Visit(Caller):
 
     def page(self, template: str, status: int = 200, **context: object) -> Response:
         """Blocks: it reads the store."""
-        shared = {"visit": self, "link": self.link, "namespaces": self.namespaces(), "names": self.names}
-        return render(self.request, template, status, **shared, **context)
+        site = context.get("site")
+        states = states_of(self.services.store, [site])[site.id] if isinstance(site, SiteRow) else []
+        shared = self._for_macros | {"namespaces": self.namespaces(), "states": states}
+        return render(self.request, template, status, **shared | context)
+
+    def words_in(self, template: str, macro: str) -> Callable[..., str]:
+        """For a search: what a macro shows, given its arguments."""
+        return macro_as_text(template, macro, self._for_macros)
+
+    @property
+    def _for_macros(self) -> dict[str, object]:
+        return {"visit": self, "link": self.link, "names": self.names}
 
     def done(self, notice: str, *segments: str, **query: object) -> Response:
         """Goes on to a page, which then says what happened."""

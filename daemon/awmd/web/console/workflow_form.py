@@ -8,6 +8,7 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from awmd.core.model.errors import Invalid
+from awmd.core.model.validation import problem_of
 from awmd.core.model.workflows import Expected, Workflow, WorkflowStep
 from awmd.core.text import slots
 from awmd.core.text.visible import visible
@@ -31,6 +32,13 @@ def fields_of(workflow: Workflow) -> dict[str, str]:
 
 def rows_of(typed: Mapping[str, str]) -> list[int]:
     return list(takewhile(lambda row: f"{row}.action" in typed, count()))
+
+
+def label_of(field: str) -> str:
+    first, _, rest = field.partition(".")
+    if first.isdecimal():
+        return f"the {'target' if rest == 'name' else _in_words(rest)} of step {int(first) + 1}"
+    return f"the name of the slot {{{rest}}}" if first == "slot" else f"the {_in_words(field)}"
 
 
 class Filled:
@@ -124,14 +132,12 @@ def _plainly(fault: ErrorDetails, rows: list[int]) -> str:
     field = f"the {_LABELS.get(last, last)}"
     if first == "steps" and rest and isinstance(rest[0], int):
         field += f" of step {rows[rest[0]] + 1}"
-    most = fault.get("ctx", {}).get("max_length")
-    problems = {
-        "string_type": "must not be empty",
-        "string_too_long": f"may have at most {most} characters",
-        "too_long": f"may be at most {most}",
-        "int_parsing": "should be a whole number",
-    }
-    return f"{field} {problems.get(fault['type'], fault['msg'].removeprefix('Value error, '))}"
+    # A field that was emptied is given as None.
+    return f"{field} {'must not be empty' if fault['type'] == 'string_type' else problem_of(fault)}"
+
+
+def _in_words(field: str) -> str:
+    return " ".join(_LABELS.get(part, part.replace("_", " ")) for part in field.split("."))
 
 
 def _stored(workflow: Workflow) -> dict[str, _Stored]:

@@ -6,44 +6,28 @@ from typing import Annotated, Literal
 from fastapi import Form, Response
 
 from awmd.core.admission.blocks import blocks_of
-from awmd.core.drift.reports import TrackRecord
-from awmd.core.model.errors import NotFound
+from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.runs import Label, Name
-from awmd.core.site.state import TRACK_RECORDS
 from awmd.formats.amounts import counted
 from awmd.pipeline import rollback
-from awmd.web.api import effects, releases, workflows
+from awmd.web.api import releases, workflows
 from awmd.web.console import kinds
 from awmd.web.console.changes import Change, words_of
 from awmd.web.console.inputs import PAGE_SIZE, Paged, Reason
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Operating, Reading, Visit
+from awmd.web.console.workflow_lines import workflow_lines
 
 router = page_router()
 
 
 @router.get("/sites/{site}/workflows")
 def workflows_page(visit: Reading, site: Name, paging: Paged) -> Response:
-    store, row = visit.services.store, visit.site(site)
-    served = visit.snapshot(row, row.stable).workflows
-    on_trial = visit.snapshot(row, row.canary, served.values()).workflows if row.canary else served
-    tracked = dict(store.sites.ledger(row.id, TRACK_RECORDS, TrackRecord)) if visit.operates else {}
-    # Workflows that drift took out of service are listed too, and first: an operator looks for them.
-    retired = store.versions.latest(row.id, [id for id, record in tracked.items() if record.finding])
-    listed = {**retired, **on_trial, **served}
-    canary = {id: effects.verb_for(served.get(id), on_trial.get(id)) for id in listed}
-    records = {id: tracked.get(id) or TrackRecord() for id in listed}
-    ordered = sorted(
-        listed.values(),
-        key=lambda one: (
-            not records[one.id].finding,
-            one.kind != "workflow",
-            -records[one.id].followed,
-            one.name,
-        ),
+    row, shown = visit.site(site), visit.words_in("lists.html", "workflow")
+    page = paging.among(
+        workflow_lines(visit, row), lambda line: f"{shown(row, line)}\n{words_of(line.workflow)}"
     )
-    page = paging.among(ordered, words_of)
-    return visit.page("workflows.html", site=row, page=page, records=records, canary=canary)
+    return visit.page("workflows.html", site=row, page=page)
 
 
 @router.get("/sites/{site}/workflows/{id}")
@@ -83,10 +67,16 @@ def act_on_workflow(
 @router.get("/sites/{site}/held")
 def held_page(visit: Operating, site: Name, paging: Paged) -> Response:
     row = visit.site(site)
-    page = paging.among(workflows.list_held(visit, site).held, lambda held: words_of(held.workflow))
-    served = visit.services.store.versions.snapshot(row.id, row.stable).workflows
-    changes = [Change.between(served.get(held.workflow.id), held.workflow) for held in page.items]
-    return visit.page("held.html", site=row, page=page, changes=changes)
+    served, shown = visit.snapshot(row, row.stable).workflows, visit.words_in("steps.html", "change")
+
+    def change(held: workflows.HeldWorkflow) -> Change:
+        return Change.between(served.get(held.workflow.id), held.workflow)
+
+    def words(held: workflows.HeldWorkflow) -> str:
+        return "\n".join([shown(row, change(held), True), *held.foreign_hosts, words_of(held.workflow)])
+
+    page = paging.among(workflows.list_held(visit, site).held, words)
+    return visit.page("held.html", site=row, page=page, changes=[*map(change, page.items)])
 
 
 @router.post("/sites/{site}/held")
@@ -134,6 +124,11 @@ def _act(visit: Visit, site: str, id: str, action: workflows.Action, order: work
     visit.site(site)  # An unknown site is no stale page.
     try:
         return workflows.act_on_workflow(visit, site, id, action, order).effect
+    except Conflict:
+        now = workflows.get_workflow(visit, site, id).workflow
+        if action == "pin" and now.pinned and now.revised(pinned=False).revision == order.revision:
+            return "Nothing was changed: the workflow is pinned already."
+        raise
     except NotFound:
         state = "held for review" if action in ("approve", "reject") else "in service"
         return f"Nothing was changed: the workflow is no longer {state}."

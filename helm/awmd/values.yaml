@@ -24,8 +24,8 @@ kafka:
   # How long work in hand may finish at a stop. The pods' grace period follows it.
   drainSeconds: 10
   tls:
-    # Implied by either Secret.
-    enabled: false
+    # Implied by either Secret, and unless it is false, by PLAIN or OAUTHBEARER.
+    # enabled: true
     # Empty: the system's authorities.
     caSecret: ""
     caKey: ca.crt

@@ -206,6 +206,14 @@ def test_each_role_holds_only_the_secrets_it_uses(settings_of):
     assert (api.host, api.allowed_hosts, api.auto_migrate) == ("0.0.0.0", ("awmd.example",), False)
 
 
+@pytest.mark.parametrize(("tls", "protocol"), [({}, "SASL_SSL"), ({"enabled": False}, "SASL_PLAINTEXT")])
+def test_a_plain_password_turns_tls_on_unless_that_is_switched_off(settings_of, tls, protocol):
+    sasl = {"mechanism": "PLAIN", "username": "awmd", "existingSecret": "kafka"}
+    rendered = render(REQUIRED | {"kafka": REQUIRED["kafka"] | {"tls": tls, "sasl": sasl}})
+    judge = settings_of(rendered["Deployment/awmd-judge"])
+    assert Connection(judge).arguments["security_protocol"] == protocol
+
+
 def test_the_examples_fit_together(settings_of):
     (values,), (store,) = example("values.yaml"), example("cloudnativepg.yaml")
     _, kafka, user = example("strimzi.yaml")

@@ -83,3 +83,8 @@ def test_a_backup_from_a_later_release_is_refused(app, tmp_path):
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(Invalid, match="newer format"):
         restore(file, Database(str(tmp_path / "new.db")))
+
+
+def test_only_its_owner_can_read_a_new_sqlite_store(app, tmp_path):
+    modes = {file.name: file.stat().st_mode & 0o777 for file in tmp_path.glob("store.db*")}
+    assert (modes["store.db"], modes["store.db-wal"]) == (0o600, 0o600)

@@ -36,6 +36,20 @@ def test_a_missing_tls_file_names_its_setting(tmp_path, setting):
         Connection(KafkaOptions(kafka="127.0.0.1:1", **{setting: tmp_path / "missing.pem"}))
 
 
+@pytest.mark.parametrize(
+    ("mechanism", "tls", "protocol"),
+    [
+        ("PLAIN", None, "SASL_SSL"),
+        ("PLAIN", False, "SASL_PLAINTEXT"),
+        ("SCRAM-SHA-256", None, "SASL_PLAINTEXT"),
+    ],
+)
+def test_a_password_goes_in_clear_text_only_if_that_is_asked_for(mechanism, tls, protocol):
+    login = {"kafka_sasl_mechanism": mechanism, "kafka_username": "me", "kafka_password": "pw"}
+    options = KafkaOptions(kafka="127.0.0.1:1", kafka_tls=tls, **login)
+    assert Connection(options).arguments["security_protocol"] == protocol
+
+
 def test_topics_and_groups_follow_the_prefix():
     default = Topics.of(KafkaOptions())
     assert [t.name for t in default.required] == [

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -116,6 +116,12 @@ def _sqlite_engine(path: Path) -> Engine:
     path.parent.mkdir(parents=True, exist_ok=True)
     url = URL.create("sqlite", database=str(path))
     engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS}, hide_parameters=True, **_POOL)
+
+    @event.listens_for(engine, "do_connect")
+    def create_privately(*_: object) -> None:
+        # SQLite gives its log the same mode, and says itself why a file cannot be made.
+        with suppress(OSError):
+            path.touch(0o600, exist_ok=False)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

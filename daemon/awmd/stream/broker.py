@@ -66,9 +66,8 @@ def single_node(port: int, controller_port: int) -> dict[str, object]:
         # After a crash, the broker waits this long for its former self to be declared dead.
         "broker.session.timeout.ms": 4000,
         "broker.heartbeat.interval.ms": 500,
-        # There is no second copy, so this bounds what a power cut can take.
-        "log.flush.interval.ms": 1000,
-        "log.flush.scheduler.interval.ms": 1000,
+        # There is no second copy, so a batch must be on the disk before it is acknowledged.
+        "log.flush.interval.messages": 1,
         "log.segment.bytes": 128 * 1024 * 1024,
         "log.cleaner.dedupe.buffer.size": 8 * 1024 * 1024,
         "num.network.threads": 2,

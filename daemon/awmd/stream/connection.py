@@ -81,7 +81,7 @@ async def close_quietly(closing: Awaitable[None]) -> None:
 
 
 def _security(options: KafkaOptions) -> dict[str, Any]:
-    tls = options.kafka_tls or options.kafka_ca_file or options.kafka_cert_file
+    tls = options.uses_tls
     context = _tls_context(options) if tls else None
     if not options.kafka_sasl_mechanism:
         return {"security_protocol": "SSL" if tls else "PLAINTEXT", "ssl_context": context}

@@ -38,8 +38,7 @@ async def diagnose(options: KafkaOptions, *, has_model: bool = False) -> list[Fi
 
 async def _examine(cluster: Cluster, options: KafkaOptions, has_model: bool) -> AsyncIterator[Finding]:
     topics, existing = Topics.of(options), await cluster.topic_names()
-    tls = options.kafka_tls or options.kafka_ca_file or options.kafka_cert_file
-    if options.kafka_sasl_mechanism in ("PLAIN", "OAUTHBEARER") and not tls:
+    if options.sends_its_secret and not options.uses_tls:
         yield Finding("warning", "the Kafka credentials travel in clear text", "set AWMD_KAFKA_TLS=true")
     for topic in (*topics.required, *([topics.awaiting_model] if has_model else [])):
         if topic.name not in existing:

@@ -38,7 +38,11 @@ class KafkaOptions(BaseModel):
         720, description="How long Kafka keeps release events, and the journal."
     )
 
-    kafka_tls: bool = Field(False, description="Connect with TLS. Implied by a CA or certificate file.")
+    kafka_tls: bool | None = Field(
+        None,
+        description="Connect with TLS. Implied by a CA or certificate file, and unless it is false, by "
+        "`PLAIN` or `OAUTHBEARER`.",
+    )
     kafka_ca_file: Path | None = Field(None, description="PEM file of authorities. Unset: the system's.")
     kafka_cert_file: Path | None = Field(None, description="PEM file of the client certificate.")
     kafka_key_file: Path | None = Field(None, description="PEM file of its key, unless in the same file.")
@@ -79,6 +83,15 @@ class KafkaOptions(BaseModel):
     kafka_maven_repository: str | None = Field(
         None, description="The Maven repository from which `awmd up` fetches Kafka. Unset: Maven Central."
     )
+
+    @property
+    def sends_its_secret(self) -> bool:
+        return self.kafka_sasl_mechanism in ("PLAIN", "OAUTHBEARER")
+
+    @property
+    def uses_tls(self) -> bool:
+        is_wanted = self.sends_its_secret if self.kafka_tls is None else self.kafka_tls
+        return bool(is_wanted or self.kafka_ca_file or self.kafka_cert_file)
 
     @field_validator("kafka")
     @classmethod

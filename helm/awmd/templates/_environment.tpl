@@ -16,7 +16,9 @@
     {{- $_ = set $plain "AWMD_TOPIC_PREFIX" .topicPrefix }}
     {{- $_ = set $plain "AWMD_TOPIC_PARTITIONS" .partitions }}
     {{- $_ = set $plain "AWMD_KAFKA_DRAIN_SECONDS" .drainSeconds }}
-    {{- $_ = set $plain "AWMD_KAFKA_TLS" .tls.enabled }}
+    {{- if hasKey .tls "enabled" }}
+      {{- $_ = set $plain "AWMD_KAFKA_TLS" .tls.enabled }}
+    {{- end }}
     {{- if .tls.caSecret }}
       {{- $_ = set $plain "AWMD_KAFKA_CA_FILE" "/etc/awmd/kafka/ca.crt" }}
     {{- end }}

@@ -140,8 +140,9 @@ def test_a_workflow_is_found_by_its_name_unless_two_share_it(shop):
     shown = shop("workflow", "show", "shop", "cancel_order", "--json").out
     assert json.loads(shown)["workflow"]["pinned"]
 
-    Path("twin.json").write_text(shown.replace("Orders", "Sales"))
-    shop("workflow", "add", "shop", "twin.json")
+    Path("twin.json").write_text(json.dumps(json.loads(shown)["workflow"] | {"id": "twin"}))
+    assert "Another workflow is called" in shop("workflow", "add", "shop", "twin.json", status=1).err
+    shop("import", "shop", "twin.json")
     assert "several workflows" in shop("workflow", "disable", "shop", "cancel_order", status=1).err
 
 

@@ -217,12 +217,18 @@ def test_an_agents_own_tool_is_saved_once_it_is_said_to_be_meant_and_a_real_mist
     assert save(full, {"name": "renamed"}).is_success and stored(full).steps[0].action == "solve_captcha"
 
 
-def test_a_name_that_is_taken_is_refused_by_the_form_and_warned_of_by_the_api(full):
+def test_the_api_refuses_a_sure_mistake_as_the_form_does_and_warns_of_what_may_be_meant(full):
     full.learn(cancel_order(1))
     [taken] = [one["name"] for one in full.memory()["workflows"]]
     assert "Another workflow is called" in save(full, {"name": taken.upper()}).text and stored(full) == FULL
-    answer = full.http.put(API, json={"workflow": FULL.model_dump() | {"name": taken}}).json()
-    assert [warning[:26] for warning in answer["warnings"]] == ["Another workflow is called"]
+    order = {"workflow": FULL.model_dump() | {"name": taken}}
+    for answer in (full.http.put(API, json=order), full.http.post("/v1/sites/shop/workflows", json=order)):
+        assert answer.status_code == 422 and "Another workflow is called" in answer.text
+    assert stored(full) == FULL
+    answer = full.http.put(
+        API, json={"workflow": FULL.model_dump() | {"goals": [], "loose_goals": []}}
+    ).json()
+    assert [warning[:14] for warning in answer["warnings"]] == ["It has no goal"]
 
 
 def test_a_step_is_removed_only_by_its_tick(full):

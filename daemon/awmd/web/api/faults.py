@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from awmd.core.model.errors import Invalid
 from awmd.core.model.workflows import EXECUTOR_ACTIONS, Expected, Workflow, WorkflowStep
 from awmd.core.retrieval.rendering import MAX_QUOTED_CHARS
 from awmd.core.shared.templates import START, slot_of
@@ -28,6 +29,14 @@ def new_faults(workflow: Workflow, old: Workflow | None, served: Iterable[Workfl
     known = {fault.subject for fault in _faults(old, others)} if old else set()
     faults = [fault for fault in _faults(workflow, others) if fault.subject not in known]
     return [*faults, *_emptied(workflow, old)] if old else faults
+
+
+def warnings_for(workflow: Workflow, old: Workflow | None, served: Iterable[Workflow]) -> list[str]:
+    """Of the new faults that may be meant. Raises Invalid for any other."""
+    faults = new_faults(workflow, old, served)
+    if mistakes := [fault.text for fault in faults if not fault.may_be_meant]:
+        raise Invalid(" ".join(mistakes).removesuffix("."))
+    return [fault.text for fault in faults]
 
 
 def _emptied(workflow: Workflow, old: Workflow) -> Iterator[Fault]:

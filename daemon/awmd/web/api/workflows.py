@@ -24,7 +24,7 @@ from awmd.web.access import Caller, Operator, Reader
 from awmd.web.api import effects
 from awmd.web.api.common import Changed, Order, VersionNumber
 from awmd.web.api.drafts import Draft, SlotName, applied
-from awmd.web.api.faults import new_faults
+from awmd.web.api.faults import warnings_for
 from awmd.web.api.replay import ReplayRecord, replay_record
 
 router = APIRouter(tags=["workflows"])
@@ -55,7 +55,7 @@ class EditOrder(DraftOrder, RevisionOrder):
 
 
 class Edited(Changed):
-    warnings: list[str] = Field([], description="What looks like a mistake in it. It was saved all the same.")
+    warnings: list[str] = Field([], description="What may be a mistake in it. A sure one is refused.")
 
 
 class Saved(Edited):
@@ -129,8 +129,8 @@ def add_workflow(caller: Operator, site: Name, order: DraftOrder) -> Saved:
     """It is pinned."""
     workflow = Workflow(id=secrets.token_hex(6), origin="operator", pinned=True, **dict(order.workflow))
     with caller.edit(site, create=True) as edit:
+        warnings = warnings_for(workflow, None, edit.site.stable.workflows.values())
         curation.put(edit, [workflow], caller.cause("add", order.reason or f"added workflow {workflow.id}"))
-    warnings = [fault.text for fault in new_faults(workflow, None, edit.stable_before.workflows.values())]
     return Saved.of(edit, effects.on_service(edit), ids=[workflow.id], warnings=warnings)
 
 
@@ -141,8 +141,8 @@ def edit_workflow(caller: Operator, site: Name, id: Label, order: EditOrder) -> 
         old = curation.served(edit.site, id)
         curation.check_revision(old, order.revision)
         workflow = applied(order.workflow, old, order.rename_slots).revised(origin="operator", pinned=True)
+        warnings = warnings_for(workflow, old, edit.site.stable.workflows.values())
         curation.put(edit, [workflow], caller.cause("edit", order.reason or f"edited workflow {id}"))
-    warnings = [fault.text for fault in new_faults(workflow, old, edit.stable_before.workflows.values())]
     saved = "Saved and pinned, so learning will not overwrite it."
     return Edited.of(edit, saved, effects.on_service(edit), warnings=warnings)
 

@@ -6,9 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
+from awmd.core.model.tokens import Token
 from awmd.store import runs as stored_runs
 from awmd.store.schema import runs
-from awmd.web.console import inputs
+from awmd.web.access import Caller
+from awmd.web.console import inputs, logs, narrowing, versions
 from tests.cli.conftest import cli  # noqa: F401
 from tests.support.forms import words
 from tests.support.runs import add_product, cancel_order, confirmed, create_coupon
@@ -89,7 +91,7 @@ def test_runs_that_finished_alone_and_stops_stand_apart_from_successes(app):
 
 
 @pytest.mark.parametrize(
-    ("search", "versions", "events"),
+    ("search", "numbers", "events"),
     [
         ("add_product", [4, 2], [4, 2]),
         ("CREATE_COUPON", [4, 3], [4, 3]),
@@ -101,10 +103,10 @@ def test_runs_that_finished_alone_and_stops_stand_apart_from_successes(app):
         ("reason", [], []),
     ],
 )
-def test_a_search_finds_what_the_rows_show_and_not_their_fields_names(app, search, versions, events):
+def test_a_search_finds_what_the_rows_show_and_not_their_fields_names(app, search, numbers, events):
     app.learn(cancel_order(1), add_product("Überlampe", id="second"), create_coupon("TEN"))
     app.post(f"{API}/rollback", to=1, reason="A wrong turn")
-    for path, expected in (("/sites/shop/versions", versions), ("/audit", events)):
+    for path, expected in (("/sites/shop/versions", numbers), ("/audit", events)):
         page = app.http.get(path, params={"search": search, "learning": "on", "site": "shop"}).text
         assert [number for number in (4, 3, 2, 1) if f">v{number}</a>" in page] == expected
 
@@ -132,3 +134,40 @@ def test_a_canary_is_shown_and_found_by_the_goal_that_taught_it(app):
     app.learn(run := add_product("Lamp"))
     shown = f"canary learned from {run['goal']}"
     assert shown in words(app.http.get("/sites/shop/versions", params={"search": shown}))
+
+
+def test_a_search_passes_over_no_row_that_has_its_word(repaired, monkeypatch):
+    app = repaired
+    app.policy(release="canary", hosts=["Shop.example"], reason="Für den Verkauf")
+    app.learn(add_product("Überlampe", id="second"), create_coupon("TEN"))
+    app.post(f"{API}/workflows/{app.id}/pin")
+    app.post(f"{API}/rollback", to=app.get(API)["version"])
+    for frozen in (True, False):
+        app.policy(frozen=frozen, reason="For the sale")
+    row, lines = app.store.sites.get("default", "shop"), {}
+    for module, name in ((versions, "version_lines"), (logs, "event_lines")):
+        monkeypatch.setattr(module, name, noting(getattr(module, name), lines.setdefault(name, [])))
+    app.http.get("/sites/shop/versions"), app.http.get("/audit?site=shop&learning=on")
+    visit = Caller(app.services, Token(name="reader", scopes=["read"], namespaces=["default"]), "default")
+
+    def clues(line):
+        return {narrowing.clue_in(word) for word in line.words.split()} - {""}
+
+    assert len(lines["version_lines"]) > 5 and len(lines["event_lines"]) > 10
+    for line in lines["version_lines"]:
+        assert [
+            clue for clue in clues(line) if not narrowing.version_sieve(visit, row, clue)(line.version)
+        ] == []
+    for line in lines["event_lines"]:
+        for clue in clues(line):
+            whole = narrowing.sites_naming(visit, None, clue)
+            assert line.event in app.store.events.page("default", search=clue, unsearched=whole), clue
+    assert not any(map(narrowing.version_sieve(visit, row, "nowhere"), app.store.versions.page(row.id)[0]))
+
+
+def noting(function, results):
+    def noted(*arguments, **options):
+        results.extend(found := function(*arguments, **options))
+        return found
+
+    return noted

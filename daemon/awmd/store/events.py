@@ -9,7 +9,10 @@ from sqlalchemy import Connection, Row, insert, select, update
 
 from awmd.core.site.history import Event
 from awmd.store.database import Database, in_chunks
-from awmd.store.schema import events
+from awmd.store.schema import events, sites
+
+# A statement takes only so many parameters. Past this, all sites give all their events.
+_MOST_UNSEARCHED = 500
 
 
 class Events:
@@ -25,10 +28,11 @@ class Events:
         without_kinds: Collection[str] = (),
         since: datetime | None = None,
         search: str = "",
+        unsearched: Collection[int] = (),
         limit: int = 100,
         offset: int = 0,
     ) -> list[Event]:
-        """Newest first."""
+        """Newest first. The sites with the ids in `unsearched` give their events whatever the search."""
         query = select(events.c.body).where(events.c.namespace == namespace)
         if site:
             query = query.where(events.c.site == site)
@@ -38,8 +42,9 @@ class Events:
             query = query.where(events.c.kind.not_in(without_kinds))
         if since:
             query = query.where(events.c.at >= since)
-        if search:
-            query = query.where(events.c.body.icontains(search, autoescape=True))
+        if search and len(unsearched) <= _MOST_UNSEARCHED:
+            whole = events.c.site.in_(select(sites.c.name).where(sites.c.id.in_(unsearched)))
+            query = query.where(whole | events.c.body.icontains(search, autoescape=True))
         with self._database.read() as connection:
             bodies = connection.scalars(query.order_by(events.c.position.desc()).limit(limit).offset(offset))
             return [Event.model_validate_json(body) for body in bodies]

@@ -87,6 +87,14 @@ class Runs:
         with self._database.read() as connection:
             return [JudgedRun.model_validate_json(body) for body in connection.scalars(query)]
 
+    def ids_with(self, site_id: int, text: str) -> set[str]:
+        """Of the runs that have this text anywhere."""
+        query = select(runs.c.id).where(
+            runs.c.site_id == site_id, runs.c.body.icontains(text, autoescape=True)
+        )
+        with self._database.read() as connection:
+            return set(connection.scalars(query))
+
     def points(self, site_id: int, limit: int) -> list[RunPoint]:
         """The latest runs, oldest first."""
         query = select(runs.c.received_at, runs.c.verdict, runs.c.steps).where(runs.c.site_id == site_id)

@@ -5,14 +5,17 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection, func, select
 
 from awmd.core.model.errors import NotFound
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Snapshot, Version
-from awmd.store import revisions
+from awmd.store import revisions, schema
 from awmd.store.database import Database, in_chunks
-from awmd.store.schema import OPEN_ENDED, memberships, versions
+from awmd.store.schema import OPEN_ENDED, memberships, sites, versions
+
+# A stored workflow begins with its id and its name.
+_HEAD_CHARS = 600
 
 
 @dataclass(frozen=True)
@@ -89,16 +92,16 @@ class Versions:
 
     def touched(self, site_id: int, wanted: Collection[Version]) -> dict[int, list[str]]:
         """By version, the ids of the workflows in which it differs from its parent."""
-        if not wanted:
-            return {}
-        low, high = min(one.parent for one in wanted) + 1, max(one.version for one in wanted)
-        query = select(memberships).filter_by(site_id=site_id)
-        near = or_(memberships.c.since.between(low, high), memberships.c.until.between(low, high))
+        numbers = {number for one in wanted for number in range(one.parent + 1, one.version + 1)}
         edges = defaultdict(list)
         with self._database.read() as connection:
-            for span in connection.execute(query.where(near)):
-                edges[span.since].append((span.workflow, span.revision, 1))
-                edges[span.until].append((span.workflow, span.revision, -1))
+            for edge, sign in ((memberships.c.since, 1), (memberships.c.until, -1)):
+                query = select(edge, memberships.c.workflow, memberships.c.revision).filter_by(
+                    site_id=site_id
+                )
+                for chunk in in_chunks(list(numbers)):
+                    for number, id, revision in connection.execute(query.where(edge.in_(chunk))):
+                        edges[number].append((id, revision, sign))
         found = {}
         for version in wanted:
             net = Counter[tuple[str, str]]()
@@ -123,6 +126,31 @@ class Versions:
                 query = select(memberships.c.revision).filter_by(site_id=site_id)
                 newest += connection.scalars(query.where(*(memberships.c[one.name] == one for one in last.c)))
             return {one.id: one for one in revisions.read(connection, site_id, newest).values()}
+
+    def named(self, namespace: str, site_id: int | None, text: str) -> list[tuple[int, str]]:
+        """The sites and ids of the workflows whose id or latest name has this text, and perhaps others."""
+        places = memberships.c.site_id, memberships.c.workflow
+        of_sites = select(sites.c.id).filter_by(namespace=namespace) if site_id is None else [site_id]
+        held = select(*places, func.max(memberships.c.since).label("since"))
+        last = held.where(memberships.c.site_id.in_(of_sites)).group_by(*places).subquery()
+        query = select(*places).where(
+            *(memberships.c[one.name] == one for one in last.c),
+            *(schema.revisions.c[name] == memberships.c[name] for name in ("site_id", "revision")),
+            func.substr(schema.revisions.c.body, 1, _HEAD_CHARS).icontains(text, autoescape=True),
+        )
+        with self._database.read() as connection:
+            return [(site, id) for site, id in connection.execute(query)]
+
+    def changing(self, site_id: int, workflow_ids: Collection[str]) -> list[int]:
+        """The versions that differ from the one before in any of these workflows, in order."""
+        spans = select(memberships.c.since, memberships.c.until).filter_by(site_id=site_id)
+        with self._database.read() as connection:
+            return sorted(
+                number
+                for chunk in in_chunks(list(workflow_ids))
+                for span in connection.execute(spans.where(memberships.c.workflow.in_(chunk)))
+                for number in span
+            )
 
     def tenures(self, site_id: int, workflow_id: str, limit: int = 100) -> list[Tenure]:
         """One workflow's revisions, newest first."""

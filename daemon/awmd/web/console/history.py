@@ -11,6 +11,9 @@ from awmd.store.sites import SiteRow
 from awmd.web.console import kinds
 from awmd.web.console.visit import Visit
 
+# What the lines below add to what is stored.
+OWN_WORDS = "added revised removed stable ends the canary automatic freeze thaw before after yes no none"
+
 
 @dataclass(frozen=True)
 class VersionLine:

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator
 from awmd.web.api.common import Search
 
 Item = TypeVar("Item")
+Row = TypeVar("Row")
 
 PAGE_SIZE = 50
 MOST_SEARCHED = 50_000
@@ -68,15 +69,21 @@ class Paging:
         return self.of(found[self.offset : self.offset + self.limit], len(found))
 
     def through(
-        self, fetch: Callable[[int, int], Sequence[Item]], text_of: Callable[[Item], str]
+        self,
+        fetch: Callable[[int, int], Sequence[Row]],
+        lines: Callable[[Sequence[Row]], Sequence[Item]],
+        text_of: Callable[[Item], str],
     ) -> Page[Item]:
-        """For a long list, which `fetch` gives by limit and offset. A search reads until its page is full."""
+        """For a long list, whose rows `fetch` gives by limit and offset.
+
+        A search reads until its page is full. `lines` may leave out rows that it cannot match.
+        """
         if not self.search:
-            return self.of(fetch(self.limit, self.offset))
+            return self.of(lines(fetch(self.limit, self.offset)))
         found: list[Item] = []
         for start in range(0, MOST_SEARCHED, _SEARCHED_AT_ONCE):
             fetched = fetch(_SEARCHED_AT_ONCE, start)
-            found += [item for item in fetched if self._is_in(text_of(item))]
+            found += [item for item in lines(fetched) if self._is_in(text_of(item))]
             if len(fetched) < _SEARCHED_AT_ONCE or len(found) >= self.offset + self.limit:
                 return self.of(found[self.offset : self.offset + self.limit])
         return replace(self.of(found[self.offset :]), searched=MOST_SEARCHED)

@@ -1,16 +1,19 @@
 """The audit log and dead letters."""
 
 import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import Form, Response
 
 from awmd.core.model.dead_letters import DeadLetter
 from awmd.core.model.runs import Label, Name
+from awmd.core.site.history import Event
 from awmd.formats.amounts import counted
 from awmd.web.api import dead_letters
-from awmd.web.console.history import EventLine, event_lines
+from awmd.web.console.history import event_lines
 from awmd.web.console.inputs import BLANK_IS_NONE, Paged
+from awmd.web.console.narrowing import clue_in, sites_naming
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Operating
 
@@ -30,18 +33,23 @@ def audit_page(
 ) -> Response:
     """Ordinary learning is left out unless it is asked for: it would bury the rest."""
     row = visit.site(site) if site else None
+    clue = clue_in(paging.search)
+    unsearched = sites_naming(visit, row, clue)
 
-    def fetch(limit: int, offset: int) -> list[EventLine]:
-        events = visit.services.store.events.page(
+    def fetch(limit: int, offset: int) -> list[Event]:
+        return visit.services.store.events.page(
             visit.namespace,
             site=row.name if row else None,
             without_kinds=() if learning else ("learned",),
+            search=clue,
+            unsearched=unsearched,
             limit=limit,
             offset=offset,
         )
-        return event_lines(visit, events, of_one_site=row is not None)
 
-    page = paging.through(fetch, lambda line: line.words)
+    page = paging.through(
+        fetch, partial(event_lines, visit, of_one_site=row is not None), lambda line: line.words
+    )
     return visit.page("audit.html", site=row, page=page, learning=learning)
 
 

@@ -91,7 +91,8 @@ def _withheld(visit: Visit, site: SiteRow, query: index.Query, memory: serve.Mem
 def _known(visit: Visit, site: SiteRow) -> Iterator[Withheld]:
     """Each revision that might have been served, with what would explain that it was not."""
     store = visit.services.store
-    stable = visit.snapshot(site, site.stable).workflows
+    served = visit.snapshot(site, site.stable)
+    stable = served.workflows
     candidates = dict(store.sites.ledger(site.id, CANDIDATES, Candidate))
     blocks = sorted(store.sites.ledger(site.id, BLOCKS, Block).values(), key=lambda one: one.at, reverse=True)
     tracked = store.sites.ledger(site.id, TRACK_RECORDS, TrackRecord)
@@ -100,7 +101,8 @@ def _known(visit: Visit, site: SiteRow) -> Iterator[Withheld]:
         is_own = one.owner or any(case.owner for case in one.cases)
         yield Withheld(one, "own" if is_own else "budget")
     if site.canary:
-        yield from (Withheld(one, "canary") for one in visit.snapshot(site, site.canary).workflows.values())
+        on_trial = served.changes_to(visit.snapshot(site, site.canary, stable.values()).workflows)
+        yield from (Withheld(one, "canary") for one in on_trial.values() if one)
     yield from (Withheld(block.workflow, "blocked", block) for block in blocks)
     for candidate in candidates.values():
         if candidate.workflow and candidate.waiting == "review":

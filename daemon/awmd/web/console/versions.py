@@ -1,5 +1,6 @@
 """A site's history, and diffs."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -12,6 +13,7 @@ from awmd.web.api.common import VersionNumber
 from awmd.web.console.changes import page_of_changes
 from awmd.web.console.history import VersionLine, ended_canary, version_lines
 from awmd.web.console.inputs import Paged
+from awmd.web.console.narrowing import clue_in, version_sieve
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Reading, Visit
 
@@ -23,12 +25,15 @@ _CAUSES_SHOWN = 5
 @router.get("/sites/{site}/versions")
 def versions_page(visit: Reading, site: Name, paging: Paged) -> Response:
     row = visit.site(site)
+    sieve = version_sieve(visit, row, clue_in(paging.search))
 
-    def fetch(limit: int, offset: int) -> list[VersionLine]:
-        versions = visit.services.store.versions.between(row.id, 0, row.head - offset, limit)
-        return version_lines(visit, row, versions)
+    def fetch(limit: int, offset: int) -> list[Version]:
+        return visit.services.store.versions.between(row.id, 0, row.head - offset, limit)
 
-    page = paging.through(fetch, lambda line: line.words)
+    def lines(versions: Sequence[Version]) -> list[VersionLine]:
+        return version_lines(visit, row, [*filter(sieve, versions)])
+
+    page = paging.through(fetch, lines, lambda line: line.words)
     return visit.page("versions.html", site=row, page=page, parent=_replaced(visit, row, row.head))
 
 

@@ -75,16 +75,20 @@ def _on_replay(edit: Edit) -> list[str]:
     reset = [
         now[id]
         for id, was in edit.stable_before.workflows.items()
-        if was.cases and id in now and now[id].way != was.way and (trust := earning.get(id))
+        if _has_contract(was) and id in now and now[id].way != was.way and (trust := earning.get(id))
         if trust.earned(was) and not trust.earned(now[id])
     ]
     groups = (
-        ("With another contract", [one for one in reset if one.cases]),
-        ("With no contract", [one for one in reset if not one.cases]),
+        ("With another contract", [one for one in reset if _has_contract(one)]),
+        ("With no contract", [one for one in reset if not _has_contract(one)]),
     )
     return [
         f"{why}, what {named(some)} had earned towards replay is back at 0." for why, some in groups if some
     ]
+
+
+def _has_contract(workflow: Workflow) -> bool:
+    return any(case.contract for case in workflow.cases)
 
 
 def _changes(old: Snapshot, new: Snapshot) -> str:

@@ -157,7 +157,12 @@ class Client:
             "user": asked.user,
         }
         fields_of_task = {"task": asked.task, "inputs": dict(asked.inputs) or None}
-        return Run({**fields, **fields_of_task}, _restored(memory, passwords), passwords, self._report)
+
+        def fetch(task: str, inputs: Mapping[str, object]) -> Memory:
+            question = _hidden(replace(asked, task=task, inputs=_texts(inputs)), passwords)
+            return _restored(self._fetcher.fetch(question, run_id), passwords)
+
+        return Run({**fields, **fields_of_task}, _restored(memory, passwords), passwords, self._report, fetch)
 
     def _report(self, run: Mapping[str, Any], passwords: Passwords) -> None:
         try:

@@ -89,6 +89,9 @@ class WorkflowStep:
     shown_at: str | None = None
     # The control that leads to the next page of the list in which its target is.
     pager: Target | None = None
+    # What else its control is known by, should it be renamed: its name in its form, and where its link leads.
+    field: str | None = None
+    href: str | None = None
 
     def bind(self, arguments: Mapping[str, str]) -> "WorkflowStep":
         """The step as plain text. Raises KeyError, naming the slot, for one with no argument."""
@@ -105,6 +108,9 @@ class Way:
     start_url: str | None = None
     # What the address at which the run begins must have, such as a tenant that the way's addresses name.
     start_parts: tuple[tuple[str, str], ...] = ()
+    # For a way through another design of the site, which sends other writes.
+    contract: Contract | None = field(default=None, repr=False)
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,12 @@ class Workflow:
     parameters: tuple[str, ...] = ()
     # What could be read from the goal. It may hold a password, so it is never printed.
     arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # A JSON Schema of what a call may give, and which of the inputs that were given it cannot take.
+    inputs: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    inputs_fault: str | None = None
+    # Its best way, and that one's id.
     steps: tuple[WorkflowStep, ...] = ()
+    way: str = ""
     start_url: str | None = None
     start_parts: tuple[tuple[str, str], ...] = ()
     # Run with `arguments` and its writes checked, it does all that the goal asks and nothing else, or stops.
@@ -127,6 +138,22 @@ class Workflow:
     # With no contract, what shows that the task is done.
     end: Expected | None = None
     answer: AnswerPlace | None = None
+
+    @property
+    def ways(self) -> list[Way]:
+        return [Way(self.steps, self.start_url, self.start_parts, id=self.way), *self.other_ways]
+
+    @property
+    def schema(self) -> Mapping[str, Any]:
+        """`inputs`, or for a workflow that was built without them, a text for each parameter."""
+        texts = {name: {"type": "string"} for name in self.parameters}
+        plain = {
+            "type": "object",
+            "properties": texts,
+            "required": list(texts),
+            "additionalProperties": False,
+        }
+        return self.inputs or plain
 
 
 @dataclass(frozen=True)

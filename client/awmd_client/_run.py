@@ -30,6 +30,7 @@ class Run:
         memory: Memory,
         passwords: Passwords,
         report: Callable[[dict[str, Any], Passwords], None],
+        fetch: Callable[[str, Mapping[str, object]], Memory],
     ) -> None:
         self.id: str = fields["id"]
         self.goal: str = fields["goal"]
@@ -39,12 +40,17 @@ class Run:
         self._fields = _present(**fields, started_at=_now())
         self._passwords = passwords
         self._report = report
+        # The run's memory, as it is served for a task's name and inputs.
+        self._fetch = fetch
         self._steps: list[dict[str, Any]] = []
         # A recorder's. Each gives further fields of the step at that index, which are known only at the end.
         self._traces: dict[int, Callable[[Run], dict[str, Any]]] = {}
         self._places: list[dict[str, Any]] | None = None
         self._followed: list[str] = []
         self._stops: list[dict[str, Any]] = []
+        # An executor's: where a way stopped and another went on, and the workflows that it healed.
+        self._misses: list[dict[str, Any]] = []
+        self._healed: list[str] = []
         self._ended: list[str] = []
         self._replayed: str | None = None
         self._usage: dict[str, int] = {}
@@ -147,6 +153,8 @@ class Run:
             workflows=[workflow.id for workflow in self.memory.workflows],
             followed=self._followed or None,
             stops=self._stops or None,
+            misses=self._misses or None,
+            healed=self._healed or None,
             finished=self._ended or None,
             replayed=self._replayed,
         )

@@ -137,6 +137,14 @@ class Contract:
     lists: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Misfit:
+    """What keeps a write from being sent."""
+
+    words: str
+    field: str | None = None
+
+
 def is_named(place: str, name: str, value: str) -> bool:
     """A step has matched the name of a chosen control exactly, so there it may say more than the value."""
     return holds(name, value) if place in ("chosen", "heading") else fold(name) == fold(value)
@@ -183,22 +191,25 @@ def without_items(fields: Sequence[Field], source: Source, values: Values) -> li
     return left
 
 
-def misfit(rule: WriteRule, write: Write, values: Values, *, is_passing: bool = False) -> str | None:
-    """The first thing that keeps this write from being sent, in words."""
+def misfit(rule: WriteRule, write: Write, values: Values, *, is_passing: bool = False) -> Misfit | None:
+    """The first that there is."""
     if write.method != rule.method or (write.unreadable and not rule.is_pages_own):
-        return f"it is no {rule.method} that can be read"
+        return Misfit(f"it is no {rule.method} that can be read")
     rules = {one.name: one for one in rule.fields}
     found: dict[str, list[Field]] = {}
     for field in write.fields:
         slotted = slotted_name(field, values)
         found.setdefault(slotted if slotted in rules else templates.escape(field.name), []).append(field)
     for name, fields in found.items():
+        label = label_of(fields[0].name)
         if name not in rules:
-            return f"{label_of(fields[0].name)} is {_shown(fields)}, and no taught run had it"
+            return Misfit(f"{label} is {_shown(fields)}, and no taught run had it", label)
         if fault := _fault(rules[name], fields, values, is_passing):
-            return f"{label_of(fields[0].name)} is {_shown(fields)}, and should be {fault}"
-    lacking = next((one for one in rule.fields if not one.optional and one.name not in found), None)
-    return f"it lacks {label_of(lacking.name)}" if lacking else None
+            return Misfit(f"{label} is {_shown(fields)}, and should be {fault}", label)
+    lacking = next(
+        (label_of(one.name) for one in rule.fields if not (one.optional or one.name in found)), None
+    )
+    return Misfit(f"it lacks {lacking}", lacking) if lacking else None
 
 
 def _fault(rule: FieldRule, fields: Sequence[Field], values: Values, is_passing: bool) -> str | None:

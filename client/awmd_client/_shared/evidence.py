@@ -69,6 +69,8 @@ class Evidence:
     # The target's name in its form, and its link.
     field: str = ""
     href: str = ""
+    # What its list offered, if that is short.
+    options: tuple[str, ...] = ()
     # The words of the target's dialog, where that only asks for confirmation.
     question: str = ""
     # A field's unit and format, and the amounts of money that stood with the target.

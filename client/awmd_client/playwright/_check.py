@@ -109,8 +109,9 @@ class Check:
             ),
             *(misfit(rule, write, self.values, is_passing=True) for rule in known),
         ]
-        if (faults and write.cause != "page") or (faults and meant and self.is_armed):
-            return Stop("refused", f"{name} was not sent: {faults[0]}")
+        fault = next(filter(None, faults), None)
+        if fault and (write.cause != "page" or (meant and self.is_armed)):
+            return Stop("refused", f"{name} was not sent: {fault.words}", fault.field)
         is_set_off = not write.cause and request.type != "ping"
         if is_set_off and (self.is_armed or request.type == "document"):
             return Stop("refused", f"{name} was not sent: no taught run made {'it twice' if meant else 'it'}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urldefrag, urljoin, urlsplit
 
-from awmd_client._memory import Target, WorkflowStep
+from awmd_client._memory import Target, Way, WorkflowStep
 from awmd_client._shared import templates
 from awmd_client.playwright import _verdicts
 from awmd_client.playwright._actions import ENTRIES
@@ -17,6 +17,7 @@ from awmd_client.playwright._check import Check, Passed
 from awmd_client.playwright._choice import with_option
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._healing import Healer
 from awmd_client.playwright._hold import Hold
 from awmd_client.playwright._plan import Move, Plan, leaves_site
 from awmd_client.playwright._tools import in_words
@@ -26,6 +27,7 @@ from awmd_client.playwright._walk import STRETCH, Manner, Walk
 _POLL_MILLISECONDS = 10
 # However short the caller's patience, a page may take this long to begin a request.
 _LEAST_SECONDS = 1.0
+_LONGEST_MESSAGE = 300
 
 
 class CheckedWalk(Walk):
@@ -42,9 +44,26 @@ class CheckedWalk(Walk):
         self._said: dict[tuple[str, str], None] = {}
         # The address of a form that has been begun, and that the server has not taken.
         self._form_url: str | None = None
+        self._submits: str | None = None
+        self._heals = False
+        # By the index of each step that was not taken as it was served, what was taken instead.
+        self.stand_ins: dict[int, WorkflowStep | None] = {}
+        # The step for which the page has been searched to the end of its patience.
+        self._sought: tuple[int, int] | None = None
 
-    async def run_held(self, hold: Hold, start: int | None, *, is_retry: bool) -> tuple[bool, str | None]:
-        self._hold, self.next_step = hold, start or 0
+    @property
+    def healed(self) -> Way | None:
+        steps = (self.stand_ins.get(at, step) for at, step in enumerate(self.plan.way.steps))
+        return replace(self.plan.way, steps=tuple(filter(None, steps)), id="") if self.stand_ins else None
+
+    @property
+    def message(self) -> str:
+        return " ".join(text for kind, text in self._said if kind == "message")[:_LONGEST_MESSAGE]
+
+    async def run_held(
+        self, hold: Hold, start: int | None, *, is_retry: bool, heals: bool
+    ) -> tuple[bool, str | None]:
+        self._hold, self.next_step, self._heals = hold, start or 0, heals
         moves = [move for move in self.plan.moves if move.index >= self.next_step]
         # The agent has taken the steps before `start`.
         skipped = {at for move in self.plan.moves if move not in moves for at in move.step.sends}
@@ -83,6 +102,7 @@ class CheckedWalk(Walk):
                 return Stop(
                     "refused",
                     f"{self.check.refusal.detail}. Earlier writes were sent, so the task is half done",
+                    self.check.refusal.field,
                 )
             return self.check.refusal
         is_asked = self._view and self._view._forms.asks_to_sign_in and self._view.url != self._expected_url
@@ -173,7 +193,20 @@ class CheckedWalk(Walk):
     def _choose(
         self, move: Move, later: list[Move], view: View, overdue: bool
     ) -> tuple[Move, View, Control | None] | None:
+        if self.stand_ins.get(move.index, move) is None:
+            return None
+        served, round = move, None
+        if healer := self._healer(move, view, overdue=overdue):
+            stand_in = healer.with_stand_in(move)
+            round = None if stand_in else healer.way_round(move, later)
+            if round:
+                self.stand_ins |= dict.fromkeys(range(move.index, round[1]))
+                if not round[0]:
+                    return None
+            move = stand_in or (round and round[0]) or move
         chosen = super()._choose(move, later, view, overdue)
+        if move is not served:
+            self.stand_ins[move.index] = move.served
         if chosen and chosen[0] is move:
             if chosen[2] and move.served.question is not None:
                 _check_question(move, chosen[2], self.check.values)
@@ -182,6 +215,17 @@ class CheckedWalk(Walk):
             if move.served.shown_at:
                 return self._with_value_read(move, view), view, chosen[2]
         return chosen
+
+    def _healer(self, move: Move, view: View, *, overdue: bool) -> Healer | None:
+        """Once a write has gone, no other way can take over, so this one heals."""
+        may_heal = (self._heals or self.check.passed) and overdue and not move.step.optional
+        if not (may_heal and move.step.target) or self._find(move, view):
+            return None
+        # The look after the first one that is overdue also lists what shows no sign of being a control.
+        sought, self._sought = self._sought, (move.index, self._turns)
+        if sought != self._sought and not self._turns:
+            return None
+        return Healer(self.plan, self.check.contract, view, self._submits, bool(self._form_url))
 
     def _with_value_read(self, move: Move, view: View) -> Move:
         label = templates.fill(move.served.shown_at or "", self.check.values) or ""
@@ -198,7 +242,7 @@ class CheckedWalk(Walk):
         if step.action in ("goto", "back") or view.url != self._form_url:
             self._form_url = None
         if step.sends or step.action in (*ENTRIES, "select", "upload") or step.checked is not None:
-            self._form_url = view.url
+            self._form_url, self._submits = view.url, (control and control.submits) or self._submits
         self.check.is_armed |= bool(step.sends)
         self.has_acted = True
         try:

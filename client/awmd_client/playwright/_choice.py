@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from awmd_client._memory import Target, WorkflowStep
 from awmd_client._passwords import MARKER
-from awmd_client.playwright._actions import BY_POINTER, ENTRIES, ticks
+from awmd_client.playwright._actions import BY_POINTER, ENTRIES, options_listed, ticks
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._names import Reading, words
@@ -60,6 +60,8 @@ def with_option(move: Move, control: Control | None, reading: Reading) -> Workfl
     """The step as plain text, with the option of a `select` spelled as the page spells it."""
     if move.step.action != "select" or control is None:
         return move.step
+    if len(listed := options_listed(control, move.step.value or "")) > 1:
+        return replace(move.step, value=", ".join(control.options[at] for at in listed))
     # An option's number is its value, as in "20 per page", unless it stands in brackets at the end.
     template = move.served.value or ""
     exact = Reading(reading.arguments, " ".join([template, *control.options]))

@@ -37,6 +37,8 @@ class Control:
     href: str = ""
     # The name of its form's default button.
     submits: str | None = None
+    # For that button itself, the path to which its form is sent.
+    sends_to: str = ""
     checked: bool | None = None
     expanded: bool | None = None
     required: bool = False

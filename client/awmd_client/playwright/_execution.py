@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from awmd_client._memory import WorkflowStep
+from awmd_client._memory import Way, WorkflowStep
 from awmd_client._shared.evidence import Write
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._tools import in_words
@@ -34,6 +34,10 @@ class Execution:
     download: Any = None
     # After the stop the page was loaded afresh, so what the steps entered is gone.
     is_cleared: bool = False
+    # What the site said once it had taken the task's writes.
+    message: str = ""
+    # Where a control was missing and the evidence gave another: the way as it was taken.
+    healed: Way | None = None
 
     def __str__(self) -> str:
         lines = [f"Done: {in_words(step)}" for step in self.done]
@@ -48,6 +52,8 @@ class Execution:
             lines.append("Every step was done, and the page shows the expected result.")
         else:
             lines.append("Every step was done. The result was not verified: check the page.")
+        if self.message:
+            lines.append(f'The site says: "{self.message}"')
         if self.is_cleared:
             lines.append("The page was loaded afresh, so its form is empty again.")
         if self.answer is not None:
@@ -56,5 +62,6 @@ class Execution:
 
 
 class Stop(Exception):
-    def __init__(self, reason: str, detail: str) -> None:
-        self.reason, self.detail = reason, detail
+    def __init__(self, reason: str, detail: str, field: str | None = None) -> None:
+        """`field` is the one for which a write was refused."""
+        self.reason, self.detail, self.field = reason, detail, field

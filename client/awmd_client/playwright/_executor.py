@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from awmd_client._memory import Way, Workflow
 from awmd_client._shared.contracts import Contract
+from awmd_client._shared.spellings import Value
 from awmd_client._shared.templates import start_values
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._check import Check
@@ -13,26 +14,34 @@ from awmd_client.playwright._checked_walk import CheckedWalk
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._execution import Execution, Stop
 from awmd_client.playwright._hold import Hold, holding
-from awmd_client.playwright._plan import plan_of, values_of
+from awmd_client.playwright._plan import Plan, plan_of, values_of
 from awmd_client.playwright._progress import progress_of
+from awmd_client.playwright._requests import Request
 from awmd_client.playwright._traffic import Traffic
 from awmd_client.playwright._walk import Manner, Walk
 
 # Another way would end the same.
 _FINAL = ("declined", "arguments", "rejected", "signed_out", "rehearsed")
+_LONGEST_FIELD = 200
 
 
 class Executor:
     """Serves for one call."""
 
-    def __init__(self, actor: Actor, workflow: Workflow, manner: Manner) -> None:
-        self._actor, self._workflow, self._manner = actor, workflow, manner
+    def __init__(
+        self, actor: Actor, workflow: Workflow, manner: Manner, arguments: Mapping[str, str]
+    ) -> None:
+        self._actor, self._workflow, self._manner, self._arguments = actor, workflow, manner, arguments
         self._progress = progress_of(actor.run, workflow.id)
         self._walks: list[Walk] = []
+        self._stops: dict[Stop, Walk] = {}
+        # By contract, and the one that decides on writes at present.
+        self._checks: dict[Contract, Check] = {}
         self._check: Check | None = None
+        self._agreed: set[str] = set()
         self._was_cleared = False
 
-    async def execute(self, arguments: Mapping[str, object] | str | None, start: int | None) -> Execution:
+    async def execute(self, start: int | None) -> Execution:
         run, workflow = self._actor.run, self._workflow
         if start is not None and not 0 <= start <= len(workflow.steps):
             raise ValueError(f"start must be from 0 to {len(workflow.steps)}")
@@ -41,108 +50,121 @@ class Executor:
         try:
             async with AsyncExitStack() as stack:
                 attempt = self._checked if is_checked else self._unchecked
-                finished, answer = await attempt(stack, arguments, start)
+                finished, answer = await attempt(stack, start)
         except Stop as stop:
             if stop.reason == "rehearsed":
                 return await self._result()
-            run.stopped(workflow.id, self._next_step, stop.reason)
+            self._report(stop)
             return replace(await self._result(), reason=stop.reason, detail=run._passwords.hide(stop.detail))
         finally:
             if any(walk.done for walk in self._walks):
                 run.followed(workflow.id)
+        self._report(None)
         if finished:
             run.reached_end(workflow.id)
         return replace(await self._result(), finished=finished and not self._manner.rehearses, answer=answer)
 
-    async def _unchecked(
-        self, stack: AsyncExitStack, arguments: Mapping[str, object] | str | None, start: int | None
-    ) -> tuple[bool, str | None]:
+    def _plan(self, way: Way) -> Plan:
+        actor = self._actor
+        start = start_values(actor.start_url)
+        return plan_of(self._workflow, way, self._arguments, actor.run, actor.goal, start)
+
+    async def _unchecked(self, stack: AsyncExitStack, start: int | None) -> tuple[bool, str | None]:
         """Its runs recorded no requests, so nothing says which step writes. With no hook, none may."""
-        actor, workflow = self._actor, self._workflow
+        actor = self._actor
         if not self._manner.confirm:
             self._check = Check(Contract(), {}, Traffic.of(actor.page))
             self._check.is_armed = True
             with suppress(Stop):
                 await stack.enter_async_context(holding(actor.page, self._check.admits))
-        plan = plan_of(workflow, Way(workflow.steps, workflow.start_url), arguments, actor.run, actor.goal)
-        self._walks.append(walk := Walk(actor, plan, self._manner, self._check))
+        self._walks.append(walk := Walk(actor, self._plan(self._workflow.ways[0]), self._manner, self._check))
         return await walk.run(start)
 
-    async def _checked(
-        self, stack: AsyncExitStack, arguments: Mapping[str, object] | str | None, start: int | None
-    ) -> tuple[bool, str | None]:
-        actor, workflow = self._actor, self._workflow
-        check, ways, start = self._take_up(arguments, start)
-        walks = self._possible(check, ways, arguments, start)
-        hold = await stack.enter_async_context(holding(actor.page, check.admits))
+    async def _checked(self, stack: AsyncExitStack, start: int | None) -> tuple[bool, str | None]:
+        actor = self._actor
+        ways, start = self._take_up(start)
+        walks = self._possible(ways, start)
+        self._check = walks[0].check
+        hold = await stack.enter_async_context(holding(actor.page, self._admits))
         if self._manner.is_alone and not self._manner.rehearses:
-            actor.run.replayed(workflow.id)
-        stops: list[Stop] = []
+            actor.run.replayed(self._workflow.id)
         try:
-            return await self._first_that_works(walks, hold, start, stops)
+            return await self._first_that_works(walks, hold, start)
         except Stop as last:
-            self._was_cleared = last.reason != "signed_out" and await walks[len(stops) - 1].clear()
-            refusals = (stop for stop in stops if stop.reason == "refused")
-            raise last if last.reason in _FINAL or check.passed else next(refusals, stops[0]) from None
+            walk = self._stops[last]
+            assert isinstance(walk, CheckedWalk)
+            self._was_cleared = last.reason != "signed_out" and await walk.clear()
+            is_final = last.reason in _FINAL or walk.check.passed
+            telling = min(self._stops, key=lambda stop: stop.reason != "refused")
+            raise last if is_final else telling from None
+
+    async def _admits(self, request: Request) -> bool:
+        assert self._check
+        return await self._check.admits(request)
 
     async def _first_that_works(
-        self, walks: list[CheckedWalk], hold: Hold, start: int | None, stops: list[Stop]
+        self, walks: list[CheckedWalk], hold: Hold, start: int | None
     ) -> tuple[bool, str | None]:
+        """Each way as it was taught. The last may heal, and so may then those that missed a control."""
         actor, first_tab = self._actor, self._actor.page
-        for walk in walks:
+        tries = [(walk, walk is walks[-1]) for walk in walks]
+        for walk, heals in tries:
             self._walks.append(walk)
+            self._check = walk.check
             try:
-                if stops:
+                if self._stops:
                     await actor.tabs.return_to(first_tab)
-                return await walk.run_held(hold, start, is_retry=any(one.has_acted for one in walks))
+                is_retry = any(one.has_acted for one, _ in tries)
+                return await walk.run_held(hold, start, is_retry=is_retry, heals=heals)
             except Stop as stop:
-                stops.append(stop)
+                self._stops[stop] = walk
                 if stop.reason in _FINAL or walk.check.passed or walk.check.has_sent_more:
-                    break
+                    raise
+                if stop.reason == "missing" and not heals:
+                    tries.append(
+                        (CheckedWalk(actor, walk.plan, self._manner, walk.check, self._agreed), True)
+                    )
             finally:
                 if walk.check.passed:
                     self._progress.sent = walk.check, walk.plan.way, walk.next_step
-        raise stops[-1]
+        raise list(self._stops)[-1]
 
-    def _take_up(
-        self, arguments: Mapping[str, object] | str | None, start: int | None
-    ) -> tuple[Check, list[Way], int | None]:
+    @property
+    def _values(self) -> dict[str, Value]:
+        return values_of(self._workflow, self._arguments) | start_values(self._actor.start_url)
+
+    def _take_up(self, start: int | None) -> tuple[list[Way], int | None]:
         """After a call with these values that sent something, only its rest is left to do."""
-        actor, workflow = self._actor, self._workflow
-        assert workflow.contract
-        values = values_of(workflow, arguments) | start_values(actor.start_url)
-        ways = [Way(workflow.steps, workflow.start_url, workflow.start_parts), *workflow.other_ways]
-        self._check = Check(workflow.contract, values, Traffic.of(actor.page))
-        if self._progress.sent and values.items() <= self._progress.sent[0].values.items():
+        ways = self._workflow.ways
+        if self._progress.sent and self._values.items() <= self._progress.sent[0].values.items():
             check, way, stopped_at = self._progress.sent
             start = stopped_at if start is None else start
             sent = [one.rule for one in check.passed]
             last = max(
                 at
                 for at, step in enumerate(way.steps)
-                if (at <= stopped_at and any(workflow.contract.writes[index] in sent for index in step.sends))
+                if (at <= stopped_at and any(check.contract.writes[index] in sent for index in step.sends))
                 or not at
             )
             if start <= last or stopped_at == len(way.steps):
                 raise Stop(
                     "declined", f"step {last + 1} has changed data in this run already, and is not repeated"
                 )
-            self._check, ways = check, [way]
-        self._check.is_rehearsal = self._manner.rehearses
-        return self._check, ways if start is None else ways[:1], start
+            self._checks[check.contract], ways = check, [way]
+        return ways if start is None else ways[:1], start
 
-    def _possible(
-        self, check: Check, ways: list[Way], arguments: Mapping[str, object] | str | None, start: int | None
-    ) -> list[CheckedWalk]:
+    def _possible(self, ways: list[Way], start: int | None) -> list[CheckedWalk]:
         """A way that is bound to stop takes no step, and so leaves no task half done."""
-        actor, walks, stops = self._actor, [], []
-        agreed: set[str] = set()
+        walks, stops = [], []
         for way in ways:
+            contract = way.contract or self._workflow.contract
+            assert contract
+            check = self._checks.setdefault(
+                contract, Check(contract, self._values, Traffic.of(self._actor.page))
+            )
+            check.is_rehearsal = self._manner.rehearses
             try:
-                plan = plan_of(
-                    self._workflow, way, arguments, actor.run, actor.goal, start_values(actor.start_url)
-                )
-                walk = CheckedWalk(actor, plan, self._manner, check, agreed)
+                walk = CheckedWalk(self._actor, self._plan(way), self._manner, check, self._agreed)
                 walk.vet(start or 0)
                 walks.append(walk)
             except Stop as stop:
@@ -150,6 +172,28 @@ class Executor:
         if not walks:
             raise stops[0]
         return walks
+
+    def _report(self, final: Stop | None) -> None:
+        """Tells the run of the stop that ended the call, if one did, and of each way that did not work."""
+        run, id = self._actor.run, self._workflow.id
+
+        def told(stop: Stop, walk: Walk | None, step: int) -> dict[str, object]:
+            way, field = walk and walk.plan.way.id, stop.field and stop.field[:_LONGEST_FIELD]
+            named = {name: text for name, text in (("way", way), ("field", field)) if text}
+            return {"workflow": id, "step": step, "reason": stop.reason, **named}
+
+        if final:
+            walk = self._stops.get(final)
+            is_known = walk and walk.plan.way.id
+            run._stops.append(told(final, walk, walk.next_step if walk and is_known else self._next_step))
+        misses = {
+            walk.plan.way.id: told(stop, walk, walk.next_step) for stop, walk in reversed(self._stops.items())
+        }
+        last = self._walks[-1] if self._walks else None
+        if isinstance(last, CheckedWalk) and last.stand_ins and not final:
+            misses.setdefault(last.plan.way.id, told(Stop("missing", ""), last, min(last.stand_ins)))
+            run._healed.append(id)
+        run._misses += [one for way, one in misses.items() if way and one not in run._stops]
 
     @property
     def _next_step(self) -> int:
@@ -166,7 +210,7 @@ class Executor:
         view = self._actor.view
         with suppress(Exception):
             view = view or await self._actor.look()
-        return Execution(
+        execution = Execution(
             steps,
             view or View(self._actor.page.url, ""),
             next_step=self._next_step,
@@ -175,6 +219,8 @@ class Executor:
                 for one in (check.passed if check else ())
             ),
             held=check.held and self._actor.without_passwords(check.held) if check else None,
-            download=walk.download if isinstance(walk, CheckedWalk) else None,
             is_cleared=self._was_cleared,
         )
+        if not isinstance(walk, CheckedWalk):
+            return execution
+        return replace(execution, download=walk.download, message=hide(walk.message), healed=walk.healed)

@@ -1,6 +1,5 @@
 """A workflow with its arguments, checked as far as it can be before any step is taken."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -53,7 +52,7 @@ class Plan:
         return path_fits(template, url, self.reading)
 
 
-def values_of(workflow: Workflow, given: Mapping[str, object] | str | None) -> dict[str, Value]:
+def values_of(workflow: Workflow, given: Mapping[str, str]) -> dict[str, Value]:
     """By slot. The items of a list come as the arguments `name`, `name_2` and so on."""
     arguments = _arguments(workflow, given)
     values = dict[str, Value](arguments)
@@ -65,22 +64,22 @@ def values_of(workflow: Workflow, given: Mapping[str, object] | str | None) -> d
     return values
 
 
-def _arguments(workflow: Workflow, given: Mapping[str, object] | str | None) -> dict[str, str]:
+def _arguments(workflow: Workflow, given: Mapping[str, str]) -> dict[str, str]:
     """Without other spellings, which follow from these."""
-    both = {**workflow.arguments, **_stated(given)}
+    both = {**workflow.arguments, **given}
     return {name: value for name, value in both.items() if slot_of(name) == name or not workflow.contract}
 
 
 def plan_of(
     workflow: Workflow,
     way: Way,
-    given: Mapping[str, object] | str | None,
+    given: Mapping[str, str],
     run: Run,
     goal: str,
-    start: Mapping[str, str] | None = None,
+    start: Mapping[str, str],
 ) -> Plan:
     """Binds every step at once, so that a missing argument stops the workflow before it has begun."""
-    stated, arguments = _stated(given), _arguments(workflow, given) | dict(start or {})
+    arguments = _arguments(workflow, given) | dict(start)
     texts = (
         text for step in way.steps for text in (step.value, step.url, *vars(step.target or Target()).values())
     )
@@ -110,7 +109,7 @@ def plan_of(
             answers.append(served)
             continue
         is_unasked = step.action == "upload" and not _is_asked_for(step.value or "", run)
-        if is_unasked and step.value not in stated.values():
+        if is_unasked and step.value not in given.values():
             raise Stop("arguments", f'neither the goal nor the inputs name the file "{step.value}"')
         if step.action == "upload" and not Path(step.value or "").is_file():
             raise Stop("arguments", f'there is no file "{step.value}"')
@@ -124,17 +123,8 @@ def plan_of(
         Reading(arguments, goal),
         Reading(hidden, goal),
         in_url,
-        tuple(stated.values()),
+        tuple(given.values()),
     )
-
-
-def _stated(given: Mapping[str, object] | str | None) -> dict[str, str]:
-    try:
-        given = json.loads(given or "{}") if isinstance(given, str) else given or {}
-        # A model that saw a password only as its marker passes the marker back.
-        return {k: str(v) for k, v in given.items() if v is not None and not MARKER.search(str(v))}
-    except (ValueError, AttributeError):
-        raise Stop("arguments", "the arguments are not a JSON object") from None
 
 
 def _is_asked_for(path: str, run: Run) -> bool:

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from awmd_client._memory import Workflow
+from awmd_client._memory import Memory, Workflow
 from awmd_client._run import Run
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._calls import at_once
 from awmd_client.playwright._controls import Control, View
-from awmd_client.playwright._execution import Execution
+from awmd_client.playwright._execution import Execution, Stop
 from awmd_client.playwright._executor import Executor
+from awmd_client.playwright._inputs import called_with
 from awmd_client.playwright._tools import by_tool_name
 from awmd_client.playwright._walk import Confirm, Manner
 
@@ -56,9 +57,17 @@ class _Recording:
         workflow = by_tool_name(self._actor.run.memory).get(called) if isinstance(called, str) else called
         if workflow is None:
             return Execution((), await self._actor.look(), "unsupported", f"no workflow is called {called!r}")
-        execution = await Executor(self._actor, workflow, manner or self._manner).execute(arguments, start)
+        try:
+            workflow, texts = await called_with(workflow, arguments, self._fetch)
+        except Stop as stop:
+            self._actor.run.stopped(workflow.id, 0, stop.reason)
+            return Execution((), await self._actor.look(), stop.reason, stop.detail)
+        execution = await Executor(self._actor, workflow, manner or self._manner, texts).execute(start)
         self._answer = execution.answer or self._answer
         return execution
+
+    async def _fetch(self, task: str, inputs: Mapping[str, object]) -> Memory:
+        return self._actor.run._fetch(task, inputs)
 
     async def _replay(self, start: int | None, rehearse: bool) -> Execution | None:
         memory = self._actor.run.memory
@@ -116,6 +125,7 @@ class Recorder(_Recording):
         start: int | None = None,
     ) -> Execution:
         """Runs a workflow, or the tool of that name. `arguments`, or their JSON, add to the served ones.
+        They are those of `workflow.inputs`, and any other is an error.
 
         `start` is the step to begin at, from 0. Without it, a retry goes on where the last call stopped.
         """
@@ -142,6 +152,9 @@ class Recorder(_Recording):
 
 class AsyncRecorder(_Recording):
     """`Recorder`, for an async page. Its `confirm` may be async too."""
+
+    async def _fetch(self, task: str, inputs: Mapping[str, object]) -> Memory:
+        return await asyncio.to_thread(self._actor.run._fetch, task, inputs)
 
     async def look(self) -> View:
         return await self._actor.look()

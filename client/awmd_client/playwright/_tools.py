@@ -30,12 +30,7 @@ def tool_definitions(memory: Memory) -> list[dict[str, Any]]:
             "function": {
                 "name": name,
                 "description": _description(workflow),
-                "parameters": {
-                    "type": "object",
-                    "properties": {parameter: {"type": "string"} for parameter in workflow.parameters},
-                    "required": list(workflow.parameters),
-                    "additionalProperties": False,
-                },
+                "parameters": dict(workflow.schema),
             },
         }
         for name, workflow in by_tool_name(memory).items()

@@ -12,6 +12,7 @@ from awmd_client.playwright._forms import Forms
 from awmd_client.playwright._traffic import Effects
 
 _MOST_LINES = 30
+_MOST_OPTIONS = 20
 
 
 @dataclass(eq=False)
@@ -54,6 +55,7 @@ class Trace:
             ),
             field=control.form_name,
             href=control.href,
+            options=control.options if len(control.options) <= _MOST_OPTIONS else (),
             question=control.question,
             terms=control.terms if writes or self.typed else (),
             shown=tuple(self.before._forms.labels_of(self.typed)) if self.before and self.typed else (),

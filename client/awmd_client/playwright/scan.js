@@ -91,6 +91,7 @@ function describe({ element, role, name, label, icon, row, columns }) {
     options: options.slice(0, 5000).map((option) => tidy(option.label)),
     href: role === "link" && !/^(#?$|javascript:)/.test(address) ? String(element.href) : "",
     submits: defaultButton ? nameOf(defaultButton, "button") : null,
+    sends_to: defaultButton === element ? URL.parse(element.form.getAttribute("action") || "", document.URL)?.pathname ?? "/" : "",
     checked: checkedOf(element),
     expanded: expandedOf(element),
     required: Boolean(element.required || flag(element, "required")),

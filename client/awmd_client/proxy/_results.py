@@ -22,17 +22,12 @@ def _quoted(text: str, longest: int = _LONGEST_SENTENCE) -> str:
     return json.dumps(text if len(text) <= longest else f"{text[:longest]}…", ensure_ascii=False)
 
 
-def schema_of(workflow: Workflow) -> Mapping[str, Any]:
-    texts = {name: {"type": "string"} for name in workflow.parameters}
-    return getattr(workflow, "inputs", None) or {"properties": texts, "required": list(texts)}
-
-
 def signature(workflow: Workflow) -> str:
     """Such as `tag_order {order: string, tags: string[], colour?: "red"|"blue"}`."""
-    required = schema_of(workflow).get("required", ())
+    required = workflow.schema.get("required", ())
     fields = (
         f"{name}{'' if name in required else '?'}: {_type(schema)}"
-        for name, schema in schema_of(workflow).get("properties", {}).items()
+        for name, schema in workflow.schema.get("properties", {}).items()
     )
     return f"{workflow.name} {{{', '.join(fields)}}}"
 
@@ -61,8 +56,8 @@ def outcome(execution: Execution) -> str:
         lines.append(f"Sent {len(more)} more.")
     if execution.download:
         lines.append(f"Downloaded: {_quoted(execution.download.suggested_filename)}")
-    if message := getattr(execution, "message", ""):
-        lines.append(f"The site says: {_quoted(message)}")
+    if execution.message:
+        lines.append(f"The site says: {_quoted(execution.message)}")
     if execution.answer is not None:
         lines.append(f"Answer: {execution.answer}")
     return "\n".join([*lines, f"Now at {execution.view.url}"])

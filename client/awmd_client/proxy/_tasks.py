@@ -19,7 +19,7 @@ from awmd_client.proxy._launch import Launch
 from awmd_client.proxy._notes import Notes
 from awmd_client.proxy._peer import has_failed, text_of
 from awmd_client.proxy._recordings import Hearsay, Live
-from awmd_client.proxy._results import listing, outcome, schema_of, signature
+from awmd_client.proxy._results import listing, outcome, signature
 from awmd_client.proxy._tools import Refused, check_arguments, fault_in_names
 from awmd_client.proxy._witness import WitnessedRecorder
 
@@ -168,7 +168,7 @@ class Tasks:
         run = await start(task=name, inputs=inputs)
         if not (workflow := next((one for one in run.memory.workflows[:1] if one.name == name), None)):
             return await start(), f"No task {name!r} is served." if run.memory.status == "fresh" else None
-        if fault := fault_in_names(schema_of(workflow), inputs):
+        if fault := fault_in_names(workflow.schema, inputs):
             return await start(), f"{fault}. The task is {signature(workflow)}."
         return run, None
 

@@ -1,0 +1,142 @@
+"""What may stand in for a control that is missing. The contract then decides whether the result is sent.
+
+Nothing here chooses a record or a value more loosely than the step did, or follows a link on its words alone.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import unquote, urljoin, urlsplit
+
+from awmd_client._memory import Target, WorkflowStep
+from awmd_client._shared.contracts import Contract, WriteRule
+from awmd_client._shared.templates import escape, fill, names
+from awmd_client.playwright._actions import ENTRIES
+from awmd_client.playwright._controls import Control, View, context_parts, find
+from awmd_client.playwright._expected import path_fits
+from awmd_client.playwright._plan import Move, Plan
+
+
+@dataclass(frozen=True)
+class Healer:
+    plan: Plan
+    contract: Contract
+    view: View
+    # The default button of the form in which the last entry was made.
+    submits: str | None
+    # Something has been entered, which leaving the page would lose.
+    is_in_form: bool
+
+    def with_stand_in(self, move: Move) -> Move | None:
+        """The same step, on the one control that the evidence points to."""
+        target = move.served.target
+        if not target or names(target.name):
+            return None
+        parts = context_parts(target.context)
+        kept = [(kind, text) for kind, text in parts if kind in ("row", "") or names(text)]
+        context = "; ".join(f"{kind}: {text}" if kind else text for kind, text in kept) or None
+        for controls in self._candidates(move, target, is_in_row=bool(kept)):
+            targets = {self._target(one, context, move) for one in controls} - {None}
+            if len(targets) == 1:
+                served = replace(move.served, target=targets.pop())
+                bound = replace(served, value=None).bind(self.plan.reading.arguments)
+                return replace(move, served=served, step=replace(move.step, target=bound.target))
+        return None
+
+    def way_round(self, move: Move, later: Sequence[Move]) -> tuple[Move | None, int] | None:
+        """For steps that only lead somewhere: what to take instead, if anything, and the step to go on at."""
+        for one, following in zip([move, *later], [*later, None], strict=True):
+            if not _only_leads_on(one.served):
+                return None
+            index = following.index if following else len(self.plan.way.steps)
+            if following and one is move and self._is_in_reach(move, following):
+                return None, index
+            if (address := self._address(one, following)) and not self.is_in_form:
+                served = WorkflowStep("goto", value=address, url=move.served.url, changes_data=False)
+                whole = urljoin(self.view.url, fill(address, self.plan.in_url))
+                return replace(move, served=served, step=replace(served, value=whole), answers=()), index
+        return None
+
+    def _candidates(self, move: Move, target: Target, *, is_in_row: bool) -> Iterator[list[Control]]:
+        step = move.served
+        links = [one for one in self.view.controls if one.href and not one.foreign]
+        others = [one for one in self.view.controls if not (one.href or one.foreign)]
+        if step.href:
+            yield [one for one in links if self._leads_as_taught(one, step.href, is_in_row=is_in_row)]
+        if step.sends and step.action == "click":
+            others = [one for one in others if _figures(one.name) == _figures(fill(target.name, {}) or "")]
+        # The buttons of a group share a name, and one of them is a value.
+        if step.field and target.role != "radio":
+            yield [one for one in others if one.form_name == step.field and _takes(step, one)]
+        if not self.contract.writes:  # No write would show that it was another control.
+            return
+        namesakes = find(others, Target("", target.name), replace(self.plan.reading, has_counts=False))
+        yield [one for one in namesakes if target.name and _takes(step, one)]
+        if step.sends and step.action == "click" and step.checked is None:
+            buttons = [one for one in others if one.sends_to and not one.covered]
+            yield [one for one in buttons if one.name == self.submits]
+            yield [one for one in buttons if _is_path_of(one.sends_to, self.contract.writes[step.sends[0]])]
+
+    def _target(self, control: Control, context: str | None, move: Move) -> Target | None:
+        """None unless it finds this control alone, within the record that the step names."""
+        own = None if context else self.view.target(control).context
+        target = Target(control.role, escape(control.name), context or (own and escape(own)))
+        found = find(self.view.controls, target, self.plan.reading, column=move.served.column)
+        return target if found == [control] else None
+
+    def _leads_as_taught(self, link: Control, href: str, *, is_in_row: bool) -> bool:
+        taught = fill(href, self.plan.in_url)
+        if taught is None or urlsplit(link.href)[:2] != urlsplit(urljoin(self.view.url, taught))[:2]:
+            return False
+        if "*" not in href:
+            return unquote(link.href) == unquote(urljoin(self.view.url, taught))
+        # An id is that of the step's row, or of the record whose page this is.
+        ids = set(urlsplit(link.href).path.split("/")) - set(urlsplit(taught).path.split("/"))
+        is_its_own = is_in_row or ids <= set(urlsplit(self.view.url).path.split("/"))
+        return is_its_own and not urlsplit(link.href).query and path_fits(href, link.href, self.plan.reading)
+
+    def _is_in_reach(self, move: Move, following: Move) -> bool:
+        """As when a menu's entries now stand on the page."""
+        step, target = following.served, following.served.target
+        if not target or move.served.loads or move.served.href or step.url != move.served.url:
+            return False
+        found = find(self.view.controls, target, self.plan.reading, column=step.column)
+        return len(found) == 1 and not found[0].covered and bool(self.contract.writes or step.href)
+
+    def _address(self, move: Move, following: Move | None) -> str | None:
+        """Where the step led when it was taught.
+
+        A page's path lacks its query, which only a write would show.
+        """
+        page = following.served.url if following and self.contract.writes else None
+        address = move.served.href or (page if page != move.served.url else None)
+        is_whole = address and "*" not in address and fill(address, self.plan.in_url)
+        return address if is_whole and address and address.startswith("/") else None
+
+
+def _only_leads_on(step: WorkflowStep) -> bool:
+    target = step.target or Target()
+    chooses = names(target.name) or names(target.context) or "row" in dict(context_parts(target.context))
+    has_effect = step.sends or step.changes_data or step.downloads or step.checked is not None
+    return step.action in ("click", "hover") and not (chooses or has_effect or target.role == "option")
+
+
+def _takes(step: WorkflowStep, control: Control) -> bool:
+    if step.action == "select":
+        return control.kind == "select"
+    if step.action in ENTRIES:
+        return control.value is not None and control.kind != "select"
+    return (control.checked is None) == (step.checked is None)
+
+
+def _figures(name: str) -> list[str]:
+    """ "Pay $30" is not "Pay $3000", nor "Pay €30"."""
+    return [one for one in re.findall(r"\d+|\W", name) if one.isdigit() or unicodedata.category(one) == "Sc"]
+
+
+def _is_path_of(path: str, rule: WriteRule) -> bool:
+    parts = [one for one in rule.fields if one.name[:1] == "/" and one.name[1:].isdecimal()]
+    own = {f"/{at}": unquote(part) for at, part in enumerate(filter(None, path.split("/")))}
+    fixed = ((one.name, source.text) for one in parts for source in one.sources if source.kind == "same")
+    return {one.name for one in parts} == own.keys() and all(own[name] == text for name, text in fixed)

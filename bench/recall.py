@@ -19,8 +19,9 @@ from typing import Any
 
 from awmd.core.learner import LearningOptions
 from awmd.core.model.runs import parse_run
+from awmd.core.model.workflows import WorkflowStep
 from awmd.core.retrieval.index import RetrievalOptions
-from awmd.core.retrieval.rendering import estimate_tokens
+from awmd.core.retrieval.rendering import estimate_tokens, role_as_written
 from awmd.core.text.words import plain
 from awmd.pipeline.judge import JudgeOptions
 from awmd.pipeline.replay import Replay
@@ -68,7 +69,7 @@ class Order:
         memories: dict[str, Callable[[Row], object]] = {
             "nearest runs, with slots": lambda run: scorer["nearest"](slotted[run["site"]], run["goal"]),
             "awmd": lambda run: [
-                [step.model_dump() for step in one.shown.steps] for one in self.served[run["id"]].workflows
+                list(map(_as_served, one.shown.steps)) for one in self.served[run["id"]].workflows
             ],
         }
         return {name: scorer["score"](memory, self.learned, self.tests) for name, memory in memories.items()}
@@ -94,6 +95,11 @@ class Order:
                     given_as_the_template_or_the_run_has_it=len(given & (true | used)),
                 )
         return counts
+
+
+def _as_served(step: WorkflowStep) -> Row:
+    target = step.target and step.target.model_dump() | {"role": role_as_written(step.target.role)}
+    return step.model_dump() | {"target": target}
 
 
 def _texts_of(step: Row) -> tuple[str | None, str | None]:

@@ -12,7 +12,7 @@ import structlog
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import update
 
-from awmd.core.drift.reports import Finding, TrackRecord
+from awmd.core.health.reports import Finding, TrackRecord
 from awmd.core.site.state import TRACK_RECORDS
 from awmd.formats.exchange import FORMS, import_workflows
 from awmd.store.schema import ledger_entries, sites

@@ -1,9 +1,9 @@
 """The page parser, on what Playwright and Chrome DevTools MCP really write for one page."""
 
 import pytest
+from awmd.core.model.lines import lines_of
 from playwright.sync_api import sync_playwright
 
-from awmd.core.model.lines import lines_of
 from awmd.core.model.pages import Page, digest
 from awmd.formats.importers.snapshots import Controls
 from awmd_client.playwright import _lines

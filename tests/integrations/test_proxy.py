@@ -538,6 +538,48 @@ async def test_a_task_in_new_words_is_listed_and_then_named_within_one_run(shop,
     assert len((tmp_path / "runs.jsonl").read_text().splitlines()) == 1
 
 
+async def move_by_hand(do, card, column):
+    await do("browser_drag", startTarget=f"text={card}", endTarget=f".column:has-text('{column}') ul")
+
+
+async def order_by_hand(do, *parts):
+    await do("browser_select_option", target="select", values=list(parts))
+    await do("browser_click", target="button", modifiers=["Shift"])
+
+
+@pytest.mark.parametrize(
+    ("wording", "by_hand", "values", "sent"),
+    [
+        (
+            'Move "{}" to "{}"',
+            move_by_hand,
+            [("Lamp", "Done"), ("Rug", "New"), ("Kettle", "Waiting")],
+            {"card": "701", "column": "32"},
+        ),
+        (
+            'Order "{}" and "{}" urgently',
+            order_by_hand,
+            [("Cable", "Glue"), ("Glue", "Nuts"), ("Cable", "Nuts")],
+            {"parts": ["1", "4"], "shiftKey": True, "altKey": False},
+        ),
+    ],
+    ids=["drag", "multiple choice"],
+)
+async def test_a_gesture_is_taught_and_replayed_with_other_values(
+    shop, tmp_path, wording, by_hand, values, sent
+):
+    with live_app(tmp_path / "store.db") as app:
+        async with through_proxy(playwright_mcp(tmp_path), tmp_path, app.url, "--allow-changes") as do:
+            for given in values:
+                await do("browser_navigate", url=f"{shop.url}/board.html")
+                said = await do("awmd_start_task", goal=wording.format(*given), url=f"{shop.url}/board.html")
+                if given is not values[-1]:
+                    await by_hand(do, *given)
+                    await do("awmd_finish_task", success=True)
+                    await check(app, run_id(said), True)
+    assert "The task is done" in said and shop.moved[2:] == [sent], said
+
+
 async def test_a_cancelled_call_takes_its_question_back_and_is_not_made_twice(shop, stand, tmp_path):
     click = {"action": "click", "target": {"role": "button", "name": "Order"}, "changes_data": True}
     stand.memory = MEMORY | {"workflows": [{"id": "w1", "name": "order", "steps": [click, click]}]}

@@ -1,12 +1,12 @@
 """The daemon's side of the rules that it shares with the executor."""
 
+from awmd.core.model.lines import Line, lines_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awmd.core.matching.expected import path_fits, read_answer
+from awmd.core.matching.paths import path_fits, read_answer
 from awmd.core.matching.targets import context_parts, fitting
 from awmd.core.model.evidence import AnswerPlace
-from awmd.core.model.lines import Line, lines_of
 from awmd.core.text import urls
 from awmd.core.text.words import plain, terms, words
 from tests.support.vectors import vectors

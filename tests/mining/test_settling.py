@@ -3,10 +3,10 @@
 from itertools import count
 
 import pytest
-
 from awmd.core.induction.tasks import Inducer
-from awmd.core.retrieval.arguments import bind
+
 from awmd.core.retrieval.asks import Ask
+from awmd.core.retrieval.binding import bind
 from tests.support.memory import Memory, controls
 from tests.support.runs import cancel_order, confirmed, step
 from tests.support.writes import recorded

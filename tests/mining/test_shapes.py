@@ -1,9 +1,9 @@
 """Workflows that are more than a straight line: optional steps, repeats, states, ends and answers."""
 
 import pytest
-
-from awmd.core.matching.expected import read_answer
 from awmd.core.model.lines import lines_of
+
+from awmd.core.matching.paths import read_answer
 from tests.support.memory import Memory, bound
 from tests.support.runs import HOME, cancel_order, confirmed, run, step
 from tests.support.writes import recorded

@@ -3,8 +3,8 @@
 import pytest
 
 from awmd.core.model.workflows import Workflow, WorkflowStep
-from awmd.core.retrieval.arguments import bind
 from awmd.core.retrieval.asks import Ask
+from awmd.core.retrieval.binding import bind
 from awmd.core.text import slots
 from tests.support.memory import Memory, bound
 from tests.support.runs import cancel_order, confirmed, create_coupon, run, step

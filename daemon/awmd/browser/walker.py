@@ -56,7 +56,7 @@ class Walker:
         start = workflow.start_url or workflow.steps[0].url
         if not start:
             self._doubts.add("unknown start")
-        if workflow.owner:
+        if workflow.is_personal:
             self._doubts.add("another user's")
         await self._go(start or "/", 0)
         for index, step in enumerate(workflow.steps):

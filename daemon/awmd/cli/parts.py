@@ -36,8 +36,8 @@ class Parts:
         self.store.close()
 
     def judge(self) -> Judge:
-        lookups = Lookups(self.store, self.settings.replay_runs)
-        return Judge(self.settings, lookups.aliases, self.model, lookups.doubted, lookups.proven)
+        lookups = Lookups(self.store)
+        return Judge(self.settings, lookups.aliases, self.model, lookups.doubted)
 
     def inducer(self) -> Inducer:
         return Inducer(self.store, self.settings, self.settings)

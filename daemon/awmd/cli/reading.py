@@ -12,6 +12,7 @@ from awmd.cli.environment import Environment
 from awmd.cli.terminal import counted, safe, say, warn
 from awmd.core.model.evidence import VerdictKind
 from awmd.core.model.runs import Run
+from awmd.core.model.workflows import EVERYONE
 from awmd.formats.files import Defaults, Fault, Found, read_runs, total_bytes
 from awmd.formats.outcomes import Outcomes
 
@@ -29,12 +30,14 @@ class Reading:
         namespace: str | None,
         *,
         outcome: str | None = None,
+        everyone: bool = False,
         ids: bool = False,
     ) -> None:
         """With `ids`, standard output holds only those."""
         self.tell = warn if ids else say
         self._prints_ids = ids
         self._paths = paths
+        self._is_everyones = everyone
         self._defaults = Defaults(site, goal, Environment.read(namespace=namespace).namespace)
         self._outcomes = Outcomes(outcome)
         self._faults = self._skipped = self._outcomes_kept = 0
@@ -56,7 +59,10 @@ class Reading:
                 if isinstance(item, Found):
                     if item.warning:
                         self._warn_once(item.where, item.warning)
-                    yield replace(item, run=self._with_outcome(item.run, item.where))
+                    run = item.run
+                    if self._is_everyones and not run.user:
+                        run = run.model_copy(update={"user": EVERYONE})
+                    yield replace(item, run=self._with_outcome(run, item.where))
                 elif isinstance(item, Fault):
                     self.refuse(item.where, item.reason)
                 else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from awmd.core.induction.needed import effective
+from awmd.core.matching.needed import effective
 from awmd.core.matching.steps import align, step_key, step_matches
 from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.workflows import Workflow
@@ -53,7 +53,7 @@ def trial(run: JudgedRun, served: Sequence[Workflow], runs: int) -> Trial | None
     for index, (first, second) in enumerate(pairwise(steps)):
         if any(step_matches(one, first) and step_matches(other, second) for one, other in pairs):
             covered |= {index, index + 1}
-    was_useful = any(None not in align(workflow, run) for workflow in served)
+    was_useful = any(None not in align(workflow.steps, run) for workflow in served)
     return Trial(runs, len(steps), len(covered), was_useful)
 
 

@@ -3,25 +3,35 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
+from awmd.core.admission import decisions
 from awmd.core.admission.admission import Admission, AdmissionOptions
 from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.earning import Earning
 from awmd.core.admission.own_hosts import OwnHosts
-from awmd.core.drift.detector import Alarm, Detector, Observation
-from awmd.core.drift.probes import Probe
-from awmd.core.drift.repair.repairs import Repairs
-from awmd.core.induction.induction import Induction, InductionOptions
+from awmd.core.authoring.authoring import AuthoringOptions
+from awmd.core.health.detector import Alarm, Detector, Observation
+from awmd.core.health.findings import Findings, Retired
+from awmd.core.health.fitting import Fitting
+from awmd.core.health.probes import Probe
+from awmd.core.induction import Induction
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
 from awmd.core.release import lift, savings
 from awmd.core.release.releases import ReleaseOptions, Releases
+from awmd.core.retrieval.known import Known
 from awmd.core.retrieval.replayable import ReplayOptions
 from awmd.core.site import tally
 from awmd.core.site.history import Cause, Changes
+from awmd.core.site.merges import merges_of
 from awmd.core.site.site import Site
+from awmd.core.tasks.orphans import Orphans
+from awmd.core.tasks.tasks import Advice
+
+# A repair may mend other workflows, and theirs no further ones.
+_ROUNDS = 3
 
 
-class LearningOptions(InductionOptions, AdmissionOptions, ReleaseOptions, ReplayOptions):
+class LearningOptions(AuthoringOptions, AdmissionOptions, ReleaseOptions, ReplayOptions):
     pass
 
 
@@ -31,24 +41,29 @@ class Learner:
     def __init__(self, site: Site, options: LearningOptions, aliases: Mapping[str, str]) -> None:
         self.site = site
         self.options = options
+        self.known = Known(site, Retired(site))
         self.blocks = Blocks(site)
         self.earning = Earning(site, options.worth)
-        self.induction = Induction(site, options, self.blocks.stop, self._is_trusted)
         self.hosts = OwnHosts(site, aliases)
-        self.admission = Admission(site, self.hosts, self.blocks, options)
-        self.detector = Detector(site, has_model=bool(options.model))
-        self.repairs = Repairs(site, self.detector, self.blocks)
+        self.detector = Detector(site, self.known, has_model=bool(options.model))
+        self.fitting = Fitting(site, self.detector)
+        self.admission = Admission(site, self.hosts, self.blocks, options, self.fitting.of)
+        orphans = Orphans(self.known, lambda id: self.induction.knows(id))
+        self.advice = Advice(
+            self.admission.suffice, self.fitting.is_gone, self._is_trusted, orphans.asked_for
+        )
+        self.induction: Induction = Induction(site, options, self.advice, self.known.has_control)
+        self.findings = Findings(site, self.detector, self.fitting)
         self.releases = Releases(site, self.detector, self.blocks, options)
-        if options.drift:
-            self.detector.watch(self.repairs.retired)
 
     def observe(self, run: JudgedRun, now: datetime) -> None:
         """Takes in a run that has not been seen before."""
+        self._settle(now)
         tally.count(self.site, run)
         lift.count(self.site, run)
         if self.hosts.note_start(run):
             self.admission.reconsider()
-        self.admission.note_verdict(run)
+        self.admission.reconsider(self.admission.note_verdict(run))
         observation = self.detector.observe(run, now) if self.options.drift else None
         self._learn(
             run, observation, run.at, Cause("learned", f"learned from run {run.id}", now, runs=(run.id,))
@@ -57,8 +72,11 @@ class Learner:
 
     def rejudge(self, old: JudgedRun, new: JudgedRun, cause: Cause) -> None:
         """A stored run has a new verdict, and memory follows."""
+        self._settle(cause.at)
         tally.recount(self.site, old.verdict.kind, new.verdict.kind)
         lift.count(self.site, new, old)
+        if new.succeeded:
+            self.earning.restore(new)
         affected = self.retract([old.id])
         observation = self.detector.observe_verdict(old, new, cause.at) if self.options.drift else None
         self._learn(new, observation, cause.at, cause, affected)
@@ -68,6 +86,7 @@ class Learner:
         """Takes in what the prober saw. Gives whether a step is in doubt, so that it should look again."""
         if not self.options.drift:
             return False
+        self._settle(now)
         alarms, in_doubt = self.detector.observe_probe(probe, now)
         self._respond(alarms, None, now)
         self.release(Cause("learned", "released after a probe", now))
@@ -76,31 +95,33 @@ class Learner:
     def propose(self, proposals: Sequence[Proposal], run: JudgedRun | None = None) -> None:
         self.admission.propose(proposals, run)
         self.earning.note_sources(proposals)
+        self.known.note(one.id for one in proposals)
 
     def release(self, cause: Cause, observation: Observation | None = None) -> None:
-        """Puts what is due into service, as far as the policy allows. `reading` is the run behind it."""
-        if self.site.policy.frozen or not self.blocks.are_readable:
-            self._catch_up(cause.at, None)
-            return
-        self.propose(self.induction.reconsider(self.admission.take_unblocked()))
-        changes = self.admission.take_changes()
-        if not self.options.drift:
-            self.site.publish(changes, cause)
-            return
-        ordinary, spreads = self.repairs.release(changes, observation, cause)
-        for spread in spreads:
-            self.propose(self.induction.splice(spread.workflow, spread.donor, spread.splices))
-            self.repairs.patch(
-                spread, self.admission.take_changes([spread.workflow]).get(spread.workflow), cause
-            )
-        self.releases.release(ordinary, cause)
-        self.releases.tick_if_due(cause.at)
-        self._catch_up(cause.at, observation)
+        """Puts what is due into service, as far as the policy allows.
+
+        `observation` is of the run behind it.
+        """
+        self.propose(self.induction.follow_policy(cause.at))
+        for _ in range(_ROUNDS):
+            self._follow_the_site()
+            if self.site.policy.frozen:
+                break
+            changes = self.admission.take_changes()
+            self._note_trust(changes)
+            if not self.options.drift:
+                self.site.publish(changes, cause)
+                return
+            self.releases.release(self.findings.release(changes, observation, cause), cause)
+            self.releases.tick_if_due(cause.at)
+            if not self.findings.changed:
+                break
+        self._settle(cause.at)
 
     def tick(self, now: datetime) -> None:
         """Ends the trials and findings whose time is up, or that an operator's change has overtaken."""
         self.releases.tick(now)
-        self._catch_up(now, None)
+        self._settle(now)
 
     def publish(self, changes: Changes, cause: Cause) -> None:
         """Puts an operator's changes into service at once, and watches them."""
@@ -120,7 +141,7 @@ class Learner:
     def erase(self, run_ids: Collection[str], workflow_ids: Collection[str]) -> None:
         """For `forget`, after `retract`: drops other state that quotes these runs or workflows."""
         self.detector.erase(run_ids)
-        self.repairs.erase(run_ids, workflow_ids)
+        self.findings.erase(run_ids, workflow_ids)
         self.releases.erase(workflow_ids)
 
     def _is_trusted(self, workflow: Workflow) -> bool:
@@ -138,31 +159,47 @@ class Learner:
             self.site.log(withdrawal)
         if observation:
             self._respond(observation.alarms, observation, cause.at)
-        new_way = self.repairs.new_way(observation, cause.at) if observation else None
-        repaired = self.induction.restart(new_way.workflow, run, new_way.steps) if new_way else []
-        self.propose(repaired or self.induction.learn(run), run)
+        merges = merges_of(self.site).writes
+        self.propose(proposals := self.induction.learn(run), run)
+        for proposal in proposals:
+            if observation and run.succeeded and proposal.workflow and proposal.workflow.kind == "workflow":
+                self.detector.note_taught(observation, proposal.workflow)
+            if merges != merges_of(self.site).writes:
+                decisions.extend_to_task(self.site, proposal.id, cause)
         if self.site.policy.frozen:
             self.admission.note_weakened(affected)
         else:
             self.site.publish(self.admission.take_unsupported(affected), cause)
         self.release(cause, observation)
-        tally.explain_no_learning(self.site, run, are_blocks_readable=self.blocks.are_readable)
+        tally.explain_no_learning(self.site, run)
 
     def _respond(self, alarms: Sequence[Alarm], observation: Observation | None, now: datetime) -> None:
-        found = self.repairs.note([one for one in alarms if not self.releases.takes_blame(one, now)], now)
+        found = self.findings.note([one for one in alarms if not self.releases.takes_blame(one, now)], now)
+        for id in found:
+            finding = self.detector.record(id).finding
+            self.induction.tasks.forget_votes(id, before=(finding and finding.first_met_at) or now)
         has_lapsed = self.releases.void(found, now)
-        has_returned = self.repairs.recover(observation, now)
+        self.findings.note_returns(observation)
         if observation and observation.is_recent:
             has_lapsed |= self.releases.observe(observation, now)
-        if found or has_lapsed or has_returned:
+        if has_lapsed:
             self.admission.reconsider()
 
-    def _catch_up(self, now: datetime, observation: Observation | None) -> None:
-        if not self.options.drift:
-            return
-        for id in self.repairs.take_ended(now):
-            self.propose(self.induction.withdraw(id))
-            self.admission.discard(id)
-        reshaped = self.detector.watch(self.repairs.retired)
-        if observation:
-            self.detector.note_source(observation.indexed, reshaped)
+    def _follow_the_site(self) -> None:
+        """Chooses anew among the ways of the tasks that have lost one, or got one back."""
+        changed, self.findings.changed = sorted(self.findings.changed), set()
+        self.propose(self.induction.revise(changed))
+        self.admission.reconsider(changed)
+        self.findings.note_gone_steps(changed)
+
+    def _note_trust(self, changes: Changes) -> None:
+        """What is served may be only a part of what was proposed, and rests on the same runs."""
+        self.earning.note_sources(
+            Proposal(id=id, workflow=new, sources=self.admission.candidates[id].sources)
+            for id, new in changes.items()
+            if new
+        )
+
+    def _settle(self, now: datetime) -> None:
+        if self.options.drift:
+            self.findings.settle(now)

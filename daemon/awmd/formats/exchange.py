@@ -32,7 +32,7 @@ def _files(workflows: Sequence[Workflow], site: str, form: str) -> dict[str, str
     if form == "json":
         return {"workflows.json": as_json.write(workflows, site)}
     # No other format can say whose a workflow is, so whoever got the file would take it for everyone's.
-    workflows = [workflow for workflow in workflows if workflow.owner is None]
+    workflows = [workflow for workflow in workflows if not workflow.is_personal]
     if form == "skill":
         return skill.write(workflows, site)
     if form not in FORMS:
@@ -80,7 +80,7 @@ def _checked(workflows: list[Workflow]) -> list[Workflow]:
             raise Invalid(f"workflow {number}: an earlier one has the id {workflow.id}")
         if not 0 < len(workflow.steps) <= MAX_STEPS:
             raise Invalid(f"workflow {number}: it should have from 1 to {MAX_STEPS:,} steps")
-        if not all(case.goals and case.ways for case in workflow.cases):
+        if not all(case.ways for case in workflow.cases):
             raise Invalid(f"workflow {number}: each of its cases should have goals and ways")
         ids.add(workflow.id)
     return [workflow.revised(origin="import", steps=_as_in_a_run(workflow)) for workflow in workflows]

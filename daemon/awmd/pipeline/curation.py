@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from awmd.core.admission import decisions
 from awmd.core.admission.blocks import Blocks, block, lift_for
 from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.workflows import Workflow
@@ -45,8 +46,7 @@ def unpin(edit: Edit, id: str, cause: Cause) -> None:
 
 def disable(edit: Edit, id: str, cause: Cause) -> None:
     """Takes a workflow out of service until it is unblocked."""
-    block(edit.site, served(edit.site, id), cause, whole=True)
-    edit.site.publish({id: None}, _about(id, cause))
+    decisions.disable(edit.site, served(edit.site, id).id, _about(id, cause))
     take_out_of_canary(edit.site, cause)
 
 

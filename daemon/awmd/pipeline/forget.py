@@ -9,13 +9,15 @@ from sqlalchemy import Connection
 
 from awmd.core.admission.blocks import blocks_of
 from awmd.core.admission.own_hosts import hosts_visited
-from awmd.core.induction.induction import Induction, InductionOptions
+from awmd.core.authoring.authoring import AuthoringOptions
+from awmd.core.induction import Induction
 from awmd.core.matching.steps import similarity, step_key
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.errors import NotFound
 from awmd.core.model.evidence import JudgedRun, VerdictKind
 from awmd.core.model.forgetting import Forgetting, Selector
-from awmd.core.model.workflows import Proposal, Workflow
+from awmd.core.model.policy import Policy
+from awmd.core.model.workflows import UNNAMED, Proposal, Workflow
 from awmd.core.site import tally
 from awmd.core.site.history import Cause, Snapshot, same
 from awmd.core.site.site import Site
@@ -166,24 +168,30 @@ def rebuilt(edit: Edit, old: Workflow, remaining: Collection[str]) -> Workflow |
     if is_edited and not (old.cases and remaining):
         return old if remaining else None
     runs = stored_runs.read(edit.connection, edit.site.namespace, remaining, with_pages=True).values()
-    again = _induced_again(old, runs, edit.learner.options)
+    again = _induced_again(old, runs, edit.site.policy, edit.learner.options)
     return _with_cases_still_taught(old, again) if is_edited else again
 
 
-def _induced_again(old: Workflow, runs: Iterable[JudgedRun], options: InductionOptions) -> Workflow | None:
-    induction = Induction(Site("", ""), options, lambda _: False)
+def _induced_again(
+    old: Workflow, runs: Iterable[JudgedRun], policy: Policy, options: AuthoringOptions
+) -> Workflow | None:
+    induction = Induction(Site("", "", policy=policy), options.model_copy(update={"model": None}))
     proposed = {
         proposal.id: proposal.workflow
         for run in sorted(runs, key=lambda run: (run.received_at, run.id))
-        for proposal in induction.mine(run, lambda _: None)
+        for proposal in induction.learn(run)
     }
     # What is left may be one user's alone, and is then not for everyone.
-    alike = [one for one in proposed.values() if one and (one.kind, one.owner) == (old.kind, old.owner)]
+    alike = [one for one in proposed.values() if one and one.kind == old.kind and _may_stand_in(one, old)]
     best = max(alike, key=lambda workflow: similarity(old.steps, workflow.steps), default=None)
     # The ways of a task with a contract need not be alike.
-    if not best or (not best.cases and similarity(old.steps, best.steps) < _STILL_THE_SAME_ROUTINE):
+    if not best or (not best.has_contract and similarity(old.steps, best.steps) < _STILL_THE_SAME_ROUTINE):
         return None
     return best.revised(id=old.id, pinned=old.pinned)
+
+
+def _may_stand_in(new: Workflow, old: Workflow) -> bool:
+    return new.owner == old.owner or (old.owner is None and new.owner == UNNAMED)
 
 
 def _with_cases_still_taught(edited: Workflow, again: Workflow | None) -> Workflow:
@@ -196,13 +204,15 @@ def _with_cases_still_taught(edited: Workflow, again: Workflow | None) -> Workfl
         goals = tuple(
             goal
             for goal in case.goals
-            if case.owner == edited.owner or (case.owner, fixed_words(goal)) in wordings
+            if (case.owner == edited.owner and goal not in case.untold)
+            or (case.owner, fixed_words(goal)) in wordings
         )
         ways = tuple(
             way for way in case.ways if way.steps == edited.steps or tuple(map(step_key, way.steps)) in routes
         )
-        if goals and ways:
-            cases.append(case.model_copy(update={"goals": goals, "ways": ways}))
+        if ways and (goals or case is edited.cases[0]):
+            untold = tuple(goal for goal in case.untold if goal in goals)
+            cases.append(case.model_copy(update={"goals": goals, "untold": untold, "ways": ways}))
     known = {goal for case in cases for goal in case.goals}
     return edited.revised(cases=tuple(cases), goals=tuple(goal for goal in edited.goals if goal in known))
 

@@ -5,25 +5,22 @@ import contextlib
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from awmd.core.induction.checking import reproduces
 from awmd.core.judging import rules
 from awmd.core.judging.distil import Distiller
-from awmd.core.judging.fulfilment import fulfils
 from awmd.core.judging.sampling import Sampler, bears_on, draw
 from awmd.core.judging.transcript import transcript
 from awmd.core.model.errors import Defect, Transient
 from awmd.core.model.evidence import JudgedRun, Value, Verdict
 from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Outcome, Run, parse_run
-from awmd.core.model.workflows import Workflow, owner_of
-from awmd.core.retrieval.arguments import bind
-from awmd.core.retrieval.asks import Ask
+from awmd.core.model.workflows import Workflow
+from awmd.core.tasks.claims import by_writes
 from awmd.llm.client import ModelClient
 from awmd.pipeline.defects import contained
 from awmd.pipeline.model_judge import model_verdict, screenshot_url
@@ -78,9 +75,8 @@ class Awaiting(Value):
 class Judge:
     """`judge` and `judge_run` may be called from any thread, and never wait for the model.
 
-    `aliases(namespace)` maps hosts to sites. `doubted(namespace, site)` gives the workflows in doubt, by id,
-    and `proven` those that many runs bear out. All may raise `Transient`. A bug that a run brings out is
-    raised as `Defect`.
+    `aliases(namespace)` maps hosts to sites. `doubted(namespace, site)` gives the workflows in doubt, by id.
+    Both may raise `Transient`. A bug that a run brings out is raised as `Defect`.
     """
 
     def __init__(
@@ -89,14 +85,12 @@ class Judge:
         aliases: Callable[[str], Mapping[str, str]],
         model: ModelClient | None = None,
         doubted: Callable[[str, str], Mapping[str, Workflow | None]] = lambda namespace, site: {},
-        proven: Callable[[str, str], Sequence[Workflow]] = lambda namespace, site: (),
     ) -> None:
         self._options = options
         self.redaction = options.redaction
         self._aliases = aliases
         self._model = model if model and model.enabled else None
         self._doubted = doubted
-        self._proven = proven
         self._sampler = Sampler(options.judge_new_runs, options.judge_sample_share)
         self._sampler_lock = threading.Lock()
         self._audits: deque[Awaiting] = deque()
@@ -165,7 +159,7 @@ class Judge:
             if has_room and draw(distilled, "audit") < self._options.judge_audit_share:
                 self._audits.append(self._awaiting(run, distilled, distiller))
             return _blamed_on_wall(run, distilled)
-        if verdict := rules.by_rule(run, distilled):
+        if verdict := rules.by_rule(run, distilled) or (not run.unvouched and by_writes(distilled)):
             return _with(distilled, verdict)
         if not self.has_model:
             return _with(distilled, rules.by_claim(run.claimed_success))
@@ -176,13 +170,6 @@ class Judge:
         if draw(distilled, "sample") >= chance:
             return _with(distilled, _LEFT_OUT)
         new_shape = shape if chance == 1 and not in_doubt else None
-        # In the model's stead, and after the draw: a rate without these runs would be too low.
-        if ended := next(
-            (one for one in self._proven(run.namespace, distilled.site) if _ended(one, distilled)), None
-        ):
-            reason = f"it reached the expected end of workflow {ended.id}, so the model was not asked"
-            self._note_verdict(new_shape, succeeded=True)
-            return _with(distilled, Verdict(kind="success", basis="model", reason=reason, weight=1 / chance))
         return self._awaiting(run, distilled, distiller, 1 / chance, new_shape)
 
     def _note_verdict(self, shape: str | None, *, succeeded: bool) -> None:
@@ -211,18 +198,6 @@ class Judge:
             weight=weight,
             shape=shape,
         )
-
-
-def _ended(workflow: Workflow, run: JudgedRun) -> bool:
-    """An address alone is too little, and only a model can tell whether a question was answered."""
-    if workflow.cases:
-        binding = bind(workflow, Ask(run.goal, run.task, run.inputs, run.user))
-        if not binding or binding.why_not or workflow.caveat:
-            return False
-        return fulfils(run, binding.workflow.cases[0].contract, binding.values)
-    is_telling = workflow.end and workflow.end.shows and not (workflow.answer or workflow.caveat)
-    is_theirs = workflow.owner in (None, run.user and owner_of(run.user))
-    return bool(is_telling and is_theirs and run.page_at(run.final_page) and reproduces(workflow, run))
 
 
 def _checked(outcome: Outcome) -> Verdict:

@@ -15,12 +15,12 @@ from typing import Annotated, Any, get_args
 import structlog
 from pydantic import BaseModel, SkipValidation, ValidationError
 
-from awmd.core.induction.model.agenda import Agenda, agenda_for
-from awmd.core.induction.model.changes import Change, Refusal, RefusalKind
-from awmd.core.induction.model.novelty import Due, ripe
-from awmd.core.induction.model.review import Review
+from awmd.core.authoring.agenda import Due, pairs_in, ripe, section
+from awmd.core.authoring.answers import Change, Refusal, RefusalKind
+from awmd.core.judging.transcript import BYTES_PER_TOKEN
+from awmd.core.learner import Learner
 from awmd.core.model.errors import Conflict, Defect, NotFound, Transient
-from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.workflows import Proposal
 from awmd.core.site.history import Cause
 from awmd.core.site.state import MODEL_DUE
 from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unavailable, Unusable
@@ -34,7 +34,7 @@ from awmd.telemetry import metrics
 PROMPT = prompts.load("induce")
 _POLL_SECONDS = 1
 _SITES_AT_ONCE = 4
-_MAX_CHANGES = 12
+_MAX_CHANGES = 24
 _QUOTED_CHARS = 3000
 _ASK = 'Now give your answer, as the one JSON object with the key "changes".'
 _ASK_AGAIN = "Your other changes were made. These were refused. Give each again, mended, or leave it out:"
@@ -53,11 +53,13 @@ class _Answer(BaseModel):
 class _Batch:
     namespace: str
     site: str
-    agenda: Agenda
+    # All are for everyone, or all for one user.
+    shown: dict[str, Proposal]
+    text: str
 
     @property
     def ids(self) -> list[str]:
-        return list(self.agenda.subjects)
+        return list(self.shown)
 
 
 @dataclass
@@ -144,7 +146,7 @@ class ModelInduction:
         """Raises `Unusable` where a smaller batch may yet get an answer."""
         try:
             try:
-                answer = await self._model.ask("induce", PROMPT.text, batch.agenda.text + _ASK, _Answer)
+                answer = await self._model.ask("induce", PROMPT.text, batch.text + _ASK, _Answer)
             except Unusable as error:
                 log.warning("model induction got no usable answer", site=batch.site, cause=str(error))
                 if len(batch.ids) > 1:
@@ -156,14 +158,14 @@ class ModelInduction:
             raise
         result = await asyncio.to_thread(self._apply, batch, answer)
         if result.refused:
-            told = "\n".join([batch.agenda.text + _ASK_AGAIN, *result.refused, "", _ASK])
+            told = "\n".join([batch.text + _ASK_AGAIN, *result.refused, "", _ASK])
             with suppress(Unusable, Unavailable):  # The drafts stay, and that is no loss.
                 answer = await self._model.ask("induce", PROMPT.text, told, _Answer)
                 result.made += (await asyncio.to_thread(self._apply, batch, answer)).made
         return result.made
 
     def _take(self, site_id: int, namespace: str, name: str, eager: bool, size: int) -> _Batch | None:
-        """A `size` of 0 is one workflow, with no others like it."""
+        """A `size` of 0 is one workflow."""
         stored = self._editor.store.sites.ledger(site_id, MODEL_DUE, Due)
         # Looks first without the site's lock: every edit makes the inducer load the site again.
         if not self._ripe(stored, eager, size):
@@ -171,12 +173,30 @@ class ModelInduction:
         held_for = timedelta(seconds=2 * self._model.options.model_timeout + PATIENCE_SECONDS)
         with self._editor.edit(namespace, name) as edit:
             authoring = edit.learner.induction.authoring
-            while due := self._ripe(authoring.novelty.due, eager, size):
-                agenda = agenda_for(authoring, due, partial(_successes, edit), is_alone=not size)
-                if agenda.subjects:
-                    authoring.novelty.hold(agenda.subjects, until=datetime.now(UTC) + held_for)
-                    return _Batch(namespace, name, agenda)
+            while due := self._ripe(authoring.due, eager, size):
+                if batch := self._batch(edit.learner, due):
+                    authoring.hold(batch.ids, until=datetime.now(UTC) + held_for)
+                    return batch
         return None
+
+    def _batch(self, learner: Learner, due: list[str]) -> _Batch | None:
+        """What it leaves of `due` stays due, unless it can never be shown."""
+        authoring, room = learner.induction.authoring, self._options.model_induction_tokens * BYTES_PER_TOKEN
+        shown, sections, owner = dict[str, Proposal](), list[str](), None
+        for id in due:
+            proposal = _open_to_change(learner, id)
+            if proposal and proposal.workflow and not shown:
+                owner = proposal.workflow.owner
+                pairs = pairs_in(one for one in authoring.tasks_for(owner) if one.id != id)
+                pairs.update(pairs_in([proposal.workflow]))
+            text = section(proposal.workflow, pairs) if proposal and proposal.workflow else ""
+            if not (proposal and proposal.workflow) or len(text.encode()) > room:
+                del authoring.due[id]
+            elif proposal.workflow.owner == owner and len("\n\n".join([*sections, text]).encode()) <= room:
+                shown[id], sections = proposal, [*sections, text]
+        parts = ", ".join(one.name for one in authoring.parts_for(owner))
+        text = "\n\n".join([*sections, *[f"Sub-routines so far: {parts}"] * bool(parts), ""])
+        return _Batch(learner.site.namespace, learner.site.name, shown, text) if shown else None
 
     def _ripe(self, due: Mapping[str, Due], eager: bool, size: int) -> list[str]:
         seconds = 0 if eager else self._options.model_induction_seconds
@@ -184,37 +204,30 @@ class ModelInduction:
 
     def _put_back(self, batch: _Batch, until: datetime | None = None) -> None:
         with self._editor.edit(batch.namespace, batch.site) as edit:
-            edit.learner.induction.authoring.novelty.hold(batch.ids, until=until)
+            edit.learner.induction.authoring.hold(batch.ids, until=until)
 
     def _apply(self, batch: _Batch, answer: _Answer) -> _Result:
-        agenda, result, outcomes = batch.agenda, _Result(0, []), list[str]()
+        result, outcomes = _Result(0, []), list[str]()
         with self._editor.edit(batch.namespace, batch.site) as edit:
-            learner, now, shown = edit.learner, datetime.now(UTC), [source.run for source in agenda.seen]
-            authoring = learner.induction.authoring
-            currents = list(filter(None, map(authoring.current, batch.ids)))
-            runs = _successes(edit, {*shown, *(source.run for one in currents for source in one.sources)})
-            if not runs.keys() >= set(shown):  # One was forgotten or overruled meanwhile.
-                authoring.novelty.hold(batch.ids, until=None)
+            learner, authoring = edit.learner, edit.learner.induction.authoring
+            runs = {source.run for one in batch.shown.values() for source in one.sources}
+            if len(_successes(edit, runs)) < len(runs):  # One was forgotten or overruled meanwhile.
+                authoring.hold(batch.ids, until=None)
                 return result
-            review = Review(authoring, batch.ids, agenda.owner, agenda.seen, runs)
+            revised = batch.ids
             for document in answer.changes[:_MAX_CHANGES]:
                 try:
-                    proposals = review.apply(_change(document))
+                    revised += _make(learner, _change(document), batch.shown)
+                    outcomes.append("made")
                 except Refusal as refusal:
                     said = json.dumps(document, ensure_ascii=False)[:_QUOTED_CHARS]
                     result.refused.append(f"{said}\nRefused: {refusal}.")
                     outcomes.append(refusal.kind)
-                else:
-                    behind: list[JudgedRun | None] = [
-                        runs[one.run] for one in proposals[0].sources if one.basis != "none"
-                    ]
-                    for run in behind or [None]:  # Admission asks of each whether it left the site.
-                        learner.propose(proposals, run)
-                    outcomes.append("made")
-            for id, subject in agenda.subjects.items():
-                authoring.novelty.finish(id, [one.run for one in subject.sources if one.basis != "none"], now)
+            for shown in batch.shown.values():
+                authoring.note_seen(shown)
+            learner.propose(learner.induction.revise(revised))
             reason = f"induced by {self._model.options.model} with prompt {PROMPT.version}"
-            learner.release(Cause("learned", reason, now, runs=tuple(dict.fromkeys(shown))))
+            learner.release(Cause("learned", reason, datetime.now(UTC), runs=tuple(sorted(runs))))
         for outcome in outcomes:
             metrics.MODEL_CHANGES.labels(outcome).inc()
         result.made = outcomes.count("made")
@@ -227,9 +240,34 @@ class ModelInduction:
         return result
 
 
-def _successes(edit: Edit, ids: Collection[str]) -> dict[str, JudgedRun]:
-    runs = stored_runs.read(edit.connection, edit.site.namespace, set(ids), with_pages=True)
-    return {id: run for id, run in runs.items() if run.succeeded}
+def _open_to_change(learner: Learner, id: str) -> Proposal | None:
+    """The task as its runs have taught it, unless it is an operator's or may not be served."""
+    served, candidate = learner.site.head.workflows.get(id), learner.admission.candidates.get(id)
+    if (served and served.curated) or (candidate and candidate.waiting == "review"):
+        return None
+    proposal = next(iter(learner.induction.tasks.revise([id])), None)
+    return proposal if proposal and learner.admission.suffice(proposal.sources) else None
+
+
+def _make(learner: Learner, change: Change, shown: Mapping[str, Proposal]) -> list[str]:
+    """Gives the ids of the other tasks that it bears on."""
+    induction, proposal = learner.induction, shown.get(change.id)
+    if not (proposal and proposal.workflow):
+        raise Refusal("workflow", "it names a workflow that was not shown")
+    if change.change == "describe":
+        induction.authoring.describe(change, proposal.workflow, induction.tasks.inputs(change.id))
+        return []
+    part, users = induction.authoring.share(change, proposal)
+    learner.propose([part])
+    return users
+
+
+def _successes(edit: Edit, ids: Collection[str]) -> list[str]:
+    return [
+        id
+        for id, run in stored_runs.read(edit.connection, edit.site.namespace, set(ids)).items()
+        if run.succeeded
+    ]
 
 
 def _change(document: Any) -> Change:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 from awmd.browser.limits import Limits
 from awmd.browser.logins import login_file
 from awmd.browser.sightings import Walk
-from awmd.core.drift.probes import Probe, ProbedStep
+from awmd.core.health.probes import Probe, ProbedStep
 from awmd.core.model.errors import AwmdError, Defect, Transient
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.state import PROBES

@@ -25,7 +25,7 @@ class TaughtPages:
         self._steps = workflow.steps
         # For each run, the page on which it took each of the workflow's steps.
         self._runs = [
-            [None if at is None else run.page_at(run.steps[at].page) for at in align(workflow, run)]
+            [None if at is None else run.page_at(run.steps[at].page) for at in align(workflow.steps, run)]
             for run in sources
         ]
 

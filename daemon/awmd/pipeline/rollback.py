@@ -3,14 +3,17 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from awmd.core.admission import decisions
 from awmd.core.admission.admission import make_due
-from awmd.core.admission.blocks import block, blocks_of, lift_for
+from awmd.core.admission.blocks import DISABLED, block, blocks_of, lift_for
+from awmd.core.health.findings import broken_of
 from awmd.core.model.errors import Conflict, Invalid, NotFound
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Workflow
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.history import Cause, Snapshot, same
+from awmd.core.site.merges import ids_of_task
 from awmd.core.site.site import Site
 from awmd.core.site.trust import WHOLE_SITE, SwitchedOff
 from awmd.pipeline.curation import served
@@ -27,7 +30,13 @@ def roll_back(
     if not site.canary and not site.stable.changes_to(target.workflows):
         return 0
     _check_unmoved(site, seen, seen_stable)
-    removed = taken_out(target, site.stable, site.canary)
+    # Drift keeps these out by itself, and a block would keep their repair out too.
+    broken = {one.workflow.revision for one in broken_of(site).values() if not one.is_write}
+    removed = [
+        one
+        for one in taken_out(target, site.stable, site.canary)
+        if one.revision not in broken or one.id in target.workflows
+    ]
     for workflow in removed:
         block(site, workflow, cause, whole=workflow.id not in target.workflows)
     restored = list(filter(None, site.stable.changes_to(target.workflows).values()))
@@ -68,28 +77,35 @@ def promote(edit: Edit, cause: Cause, seen: int | None = None) -> None:
 def unblock(edit: Edit, wanted: Collection[str] | None, cause: Cause) -> int:
     """Lifts the blocks of these revisions or workflow ids, or all of them. Gives how many."""
     site, blocks = edit.site, blocks_of(edit.site)
+    named = [
+        blocks[one].workflow.id for one in wanted or () if one in blocks and blocks[one].kind == DISABLED
+    ]
+    tasks = {id for one in (*(wanted or ()), *named) for id in ids_of_task(site, one)}
     lifted = {
         revision: entry.workflow
         for revision, entry in sorted(blocks.items(), key=lambda item: item[1].at)
-        if wanted is None or revision in wanted or entry.workflow.id in wanted
+        if wanted is None
+        or revision in wanted
+        or entry.workflow.id in wanted
+        or (entry.kind == DISABLED and entry.workflow.id in tasks)
     }
-    unreadable = {revision for revision in blocks.unreadable if wanted is None or revision in wanted}
-    if unknown := set(wanted or ()) - {*lifted, *unreadable, *(workflow.id for workflow in lifted.values())}:
+    if unknown := set(wanted or ()) - {
+        *lifted,
+        *(id for one in lifted.values() for id in ids_of_task(site, one.id)),
+    }:
         raise NotFound(f"nothing with the id {min(unknown)!r} is blocked")
-    if not (lifted or unreadable):
+    if not lifted:
         return 0
     for revision in lifted:
         del blocks[revision]
-    for revision in unreadable:
-        blocks.drop_unreadable(revision)
-    site.log(replace(cause, details={"revisions": [*lifted, *sorted(unreadable)]}))
+    site.log(replace(cause, details={"revisions": [*lifted]}))
     # Nothing would teach an operator's own workflow again. But one that an operator put in its place stays.
     theirs = {id for id, workflow in site.stable.workflows.items() if workflow.curated}
     own = {one.id: one for one in lifted.values() if one.curated and one.id not in theirs}
     site.publish(own, cause)
     lift_for(site, own.values())
     reconsider(edit, cause)
-    return len(lifted) + len(unreadable)
+    return len(lifted)
 
 
 def set_policy(edit: Edit, changes: Policy, cause: Cause) -> None:
@@ -106,10 +122,8 @@ def switch_replay(edit: Edit, workflow_id: str | None, cause: Cause, *, on: bool
     switches, key = edit.site.ledger(state.REPLAY_OFF, SwitchedOff), workflow_id or WHOLE_SITE
     if workflow_id and key not in switches:
         served(edit.site, workflow_id)
-    if on:
-        switches.pop(key, None)
-    else:
-        switches[key] = SwitchedOff(actor=cause.actor, reason=cause.reason, at=cause.at)
+    off = None if on else SwitchedOff(actor=cause.actor, reason=cause.reason, at=cause.at)
+    decisions.switch_replay(edit.site, key, off)
     edit.site.log(replace(cause, details={"workflow": workflow_id} if workflow_id else {}))
 
 

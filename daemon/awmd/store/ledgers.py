@@ -27,5 +27,5 @@ def entry_by_site(
             site_id: entry
             for chunk in in_chunks(list(site_ids))
             for site_id, body in connection.execute(query.where(ledger_entries.c.site_id.in_(chunk)))
-            if (entry := Ledger(kind, model, {key: body}).get(key))
+            if (entry := Ledger(model, {key: body}).get(key))
         }

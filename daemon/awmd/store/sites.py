@@ -1,6 +1,5 @@
 """Loads a site, and commits all that happened to it in one transaction."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from sqlalchemy import Connection, Executable, Row, bindparam, delete, func, ins
 
 from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.policy import Policy
-from awmd.core.site.ledger import Entry, Ledger, unknown_fields, with_fields
+from awmd.core.site.ledger import Entry, Ledger
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Summary
 from awmd.store import events, revisions, schema
@@ -78,14 +77,14 @@ class Sites:
             ledger_entries.c.site_id == site_id, ledger_entries.c.kind == kind
         )
         with self._database.read() as connection:
-            return Ledger(kind, model, {row.key: row.body for row in connection.execute(entries)})
+            return Ledger(model, {row.key: row.body for row in connection.execute(entries)})
 
     def entry(self, site_id: int, kind: str, model: type[Entry], key: str) -> Entry | None:
         with self._database.read() as connection:
             body: str | None = connection.scalar(
                 select(ledger_entries.c.body).filter_by(site_id=site_id, kind=kind, key=key)
             )
-        return Ledger(kind, model, {key: body} if body else {}).get(key)
+        return Ledger(model, {key: body} if body else {}).get(key)
 
     def stored_bytes(self, namespace: str, names: Collection[str]) -> dict[str, int]:
         """The length of the JSON that `load` reads: the ledgers, and the workflows in service."""
@@ -113,8 +112,6 @@ class Sites:
             epoch=row.epoch,
             policy=row.policy,
             summary=row.summary,
-            unknown_policy=unknown_fields(Policy, json.loads(stored_row.policy)),
-            unknown_summary=unknown_fields(Summary, json.loads(stored_row.summary)),
             head=canary if canary and canary.version > stable.version else stable,
             stable=stable,
             canary=canary,
@@ -212,8 +209,8 @@ def _columns(site: Site) -> dict[str, object]:
         "epoch": site.epoch + 1,
         "stable": site.stable.version,
         "canary": site.canary.version if site.canary else None,
-        "policy": with_fields(site.policy, site.unknown_policy),
-        "summary": with_fields(site.summary, site.unknown_summary),
+        "policy": site.policy.model_dump_json(exclude_defaults=True),
+        "summary": site.summary.model_dump_json(exclude_defaults=True),
         "workflows": sum(workflow.kind == "workflow" for workflow in site.stable.workflows.values()),
         "runs": site.summary.runs,
         "trouble": site.summary.trouble,

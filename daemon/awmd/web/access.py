@@ -42,11 +42,11 @@ class Caller:
 
     def may_see(self, workflow: Workflow) -> bool:
         """One user's own workflow is for operators. That user gets it from `/v1/memory`."""
-        return workflow.owner is None or self.token.grants("operate")
+        return not workflow.is_personal or self.token.grants("operate")
 
     def shown(self, workflow: Workflow) -> Workflow:
         """Everyone's workflow may have cases that are one user's own."""
-        return workflow if self.token.grants("operate") else workflow.without_users_cases()
+        return workflow if self.token.grants("operate") else workflow.for_readers()
 
     def snapshot(self, site: SiteRow, version: int, known: Iterable[Workflow] = ()) -> Snapshot:
         """As much of a version as this caller may see."""

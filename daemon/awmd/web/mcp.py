@@ -1,5 +1,6 @@
 """Memory for agents that speak MCP. Each tool calls the HTTP API, so the same rules hold."""
 
+import json
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
@@ -12,7 +13,7 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, SkipValidation
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -65,10 +66,10 @@ def create_server(connect: Callable[[], AbstractAsyncContextManager[httpx2.Async
         return Memory.model_validate(await call(context, "POST", "/v1/memory", params=params, json=body))
 
     @server.tool()
-    async def report_run(context: Context, run: Run) -> Accepted:
+    async def report_run(context: Context, run: SkipValidation[Run]) -> Accepted:
         """Reports a finished run. Put your own view in `claimed_success`: `outcome` is for a real check."""
-        content = run.model_dump_json(exclude_unset=True)
-        return Accepted.model_validate(await call(context, "POST", "/v1/runs", content=content))
+        # The API checks it, and says what is wrong in plain words.
+        return Accepted.model_validate(await call(context, "POST", "/v1/runs", content=json.dumps(run)))
 
     return server
 

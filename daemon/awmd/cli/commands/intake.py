@@ -37,6 +37,9 @@ OutcomeFlag = Annotated[
         help="The outcome of runs that have none, or a file that gives each run's, by its id or file name.",
     ),
 ]
+EveryoneFlag = Annotated[
+    bool, typer.Option("--everyone", help="The runs with no user hold nothing private: serve them to all.")
+]
 IdsFlag = Annotated[bool, typer.Option("--ids", help="Print each run's id and where it stands, a line each.")]
 
 _BODY_BYTES = 4 * 1024 * 1024
@@ -50,10 +53,11 @@ def learn(
     site: SiteFlag = None,
     goal: GoalFlag = None,
     outcome: OutcomeFlag = None,
+    everyone: EveryoneFlag = False,
     namespace: Namespace = None,
 ) -> None:
     """Judge runs and learn from them, straight into the store, with no broker."""
-    reading = Reading(paths, site, goal, namespace, outcome=outcome)
+    reading = Reading(paths, site, goal, namespace, outcome=outcome, everyone=everyone)
     totals = asyncio.run(_learn(reading))
     if totals.left_waiting:
         waiting = counted(totals.left_waiting, "run")
@@ -68,11 +72,12 @@ def send(
     site: SiteFlag = None,
     goal: GoalFlag = None,
     outcome: OutcomeFlag = None,
+    everyone: EveryoneFlag = False,
     ids: IdsFlag = False,
     namespace: Namespace = None,
 ) -> None:
     """Send runs to a running daemon. Sending a run twice does no harm."""
-    reading = Reading(paths, site, goal, namespace, outcome=outcome, ids=ids)
+    reading = Reading(paths, site, goal, namespace, outcome=outcome, everyone=everyone, ids=ids)
     stamina.instrumentation.set_on_retry_hooks([])
     sent, unvouched = asyncio.run(_send(reading, namespace))
     reading.tell(

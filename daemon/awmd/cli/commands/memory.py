@@ -187,7 +187,7 @@ def say_effect(answer: Mapping[str, Any]) -> None:
 
 
 def title(workflow: Workflow) -> str:
-    whose = ", one user's" if workflow.owner else ""
+    whose = ", one user's" if workflow.is_personal else ""
     return f"{workflow.name} ({workflow.id}{whose}): {workflow.description}"
 
 

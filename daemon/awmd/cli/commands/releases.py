@@ -154,6 +154,8 @@ def _setting(assignment: str) -> tuple[str, object]:
         raise Invalid(
             f"{assignment!r} should be NAME=VALUE, with a name among: {', '.join(Policy.model_fields)}"
         )
+    if name == "constants":  # They may hold commas and spaces.
+        return name, [line.strip() for line in value.splitlines() if line.strip()]
     if isinstance(Policy.model_fields[name].default, tuple):
         return name, value.replace(",", " ").split()
     return name, value.lower()

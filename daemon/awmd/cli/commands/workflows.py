@@ -13,7 +13,7 @@ from awmd.cli.commands.memory import in_words, say_effect, title
 from awmd.cli.flags import AsJson, Namespace, Reason, Site
 from awmd.cli.remote import call, site_path
 from awmd.cli.terminal import counted, say, say_json, say_lines, say_table
-from awmd.core.drift.reports import TrackRecord
+from awmd.core.health.reports import TrackRecord
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import MAX_RUN_BYTES, parse_json
 from awmd.core.model.workflows import Workflow

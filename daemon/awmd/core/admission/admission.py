@@ -1,6 +1,6 @@
 """Between what is learned and what is served: enough evidence, no block, and nothing to review."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from fractions import Fraction
 
 from pydantic import BaseModel, Field
@@ -8,16 +8,16 @@ from pydantic import BaseModel, Field
 from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.own_hosts import OwnHosts, destinations
 from awmd.core.admission.votes import Votes
-from awmd.core.matching.steps import similarity
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Proposal, Source, Workflow
-from awmd.core.site.candidates import Candidate, Waiting, candidates_of
+from awmd.core.model.workflows import EVERYONE, Proposal, Source, Workflow
+from awmd.core.site.candidates import Candidate, candidates_of
 from awmd.core.site.history import Changes, same
+from awmd.core.site.merges import ids_of_task, merges_of, task_id
 from awmd.core.site.site import Site
 
-# A served workflow that shares so many steps with a waiting one was merged into it.
-_MERGED = 0.5
+# As much of a workflow as fits the site, if any does, and the runs of other tasks that this rests on.
+Fitting = Callable[[Workflow], tuple[Workflow | None, Sequence[str]]]
 
 
 class AdmissionOptions(BaseModel):
@@ -32,16 +32,24 @@ class AdmissionOptions(BaseModel):
     @property
     def worth(self) -> dict[str, float]:
         """Of one success, as a share of a checked one, by the basis of its verdict."""
-        return {"check": 1, "model": 1 / self.admit_model_runs, "claim": 1 / self.admit_claim_runs}
+        return {
+            "check": 1,
+            "writes": 1,
+            "model": 1 / self.admit_model_runs,
+            "claim": 1 / self.admit_claim_runs,
+        }
 
 
 class Admission:
-    def __init__(self, site: Site, hosts: OwnHosts, blocks: Blocks, options: AdmissionOptions) -> None:
+    def __init__(
+        self, site: Site, hosts: OwnHosts, blocks: Blocks, options: AdmissionOptions, fitting: Fitting
+    ) -> None:
         self.candidates = candidates_of(site)
         self._site = site
         self._hosts = hosts
         self._blocks = blocks
         self._options = options
+        self._fitting = fitting
         self._votes = Votes(site)
         self._due = {id for id, candidate in self.candidates.items() if candidate.due}
         self._held = {id for id, candidate in self.candidates.items() if candidate.waiting == "review"}
@@ -56,23 +64,25 @@ class Admission:
             if run and proposal.workflow and (hosts := self._hosts.left_by(proposal.workflow, run)):
                 strayed[run.id] = hosts
             candidate.workflow, candidate.sources = proposal.workflow, proposal.sources
-            candidate.strayed, candidate.held_back = strayed, proposal.held_back
+            candidate.strayed = strayed
             self._make_due(proposal.id, candidate)
 
-    def note_verdict(self, run: JudgedRun) -> None:
+    def note_verdict(self, run: JudgedRun) -> list[str]:
+        """Gives the ids that waited for evidence, and may have it now."""
         # Where one verdict is to be enough, as in the paper, no other counts against it.
-        if self._options.admit_model_runs > 1 and (path := self._votes.count(run)):
-            for id in self._short_of_evidence.copy():
-                if any(source.path == path for source in self.candidates[id].sources):
-                    self._make_due(id, self.candidates[id])
+        path = self._votes.count(run) if self._options.admit_model_runs > 1 else None
+        waiting = sorted(self._short_of_evidence) if path else []
+        return [id for id in waiting if any(source.path == path for source in self.candidates[id].sources)]
 
-    def reconsider(self) -> None:
-        self._due.update(make_due(self._site))
+    def reconsider(self, ids: Iterable[str] | None = None) -> None:
+        """These, or all that is not served as it was proposed."""
+        if ids is None:
+            self._due.update(make_due(self._site))
+        for id in filter(self.candidates.__contains__, ids or ()):
+            self._make_due(id, self.candidates[id])
 
-    def take_unblocked(self) -> list[str]:
-        """The ids that are due, and whose best way no block stops any longer."""
-        due = ((id, self.candidates[id].held_back) for id in sorted(self._due))
-        return [id for id, better in due if better and not self._blocks.stop(better)]
+    def suffice(self, sources: Sequence[Source]) -> bool:
+        return self._suffice([one for one in sources if not self._votes.is_outvoted(one.path)])
 
     def discard(self, id: str) -> None:
         self.candidates.pop(id, None)
@@ -94,7 +104,7 @@ class Admission:
 
     def approve(self, id: str) -> None:
         candidate, workflow = self._end_review(id)
-        if revisions := self._blocks.stopping(workflow):
+        if (revisions := self._blocks.stopping(workflow)) and not self._blocks.allowed(workflow):
             raise Invalid(
                 f"workflow {id} has the steps of the blocked revision {revisions[0]}: unblock that first"
             )
@@ -113,8 +123,6 @@ class Admission:
         self._due.difference_update(due)
         changes: dict[str, Workflow | None] = {}
         withdrawn: list[str] = []
-        replaced: list[str] = []
-        waiting: dict[str, Candidate] = {}
         for id in due:
             candidate = self.candidates[id]
             if candidate.is_weakened:
@@ -123,19 +131,17 @@ class Admission:
             if candidate.workflow is None:
                 self.discard(id)
                 withdrawn.append(id)
-            elif self._admits(id, candidate, candidate.workflow):
-                changes[id] = candidate.workflow
-                self._site.credit(candidate.workflow, (source.run for source in candidate.sources))
-                replaced += [old for old in candidate.replaces if old not in self.candidates]
-                candidate.replaces = []
-            elif candidate.waiting in ("blocked", "review"):
-                waiting[id] = candidate
-        for id in filter(self._is_learned, withdrawn):
-            if heir := self._heir_of(id, waiting):
-                waiting[heir].replaces.append(id)
-            else:
-                changes[id] = None
-        return changes | dict.fromkeys(filter(self._is_learned, replaced))
+            elif admitted := self._admit(id, candidate, candidate.workflow):
+                changes[id] = admitted
+                withdrawn += [one for one in ids_of_task(self._site, id) if one not in self.candidates]
+        # One that was merged into another stays until that one may take its place.
+        heirs = {id: self.candidates.get(task_id(merges_of(self._site), id)) for id in withdrawn}
+        gone = (
+            id
+            for id, heir in heirs.items()
+            if not (heir and heir.waiting) or task_id(merges_of(self._site), id) in changes
+        )
+        return changes | dict.fromkeys(filter(self._is_learned, gone))
 
     def take_unsupported(self, ids: Iterable[str]) -> Changes:
         """After evidence was retracted: removals of those served workflows that no longer have enough."""
@@ -150,14 +156,6 @@ class Admission:
         for id in filter(self.candidates.__contains__, ids):
             self._make_due(id, self.candidates[id].model_copy(update={"is_weakened": True}))
 
-    def _heir_of(self, id: str, waiting: Mapping[str, Candidate]) -> str | None:
-        """The waiting workflow that this one was merged into. Until that is served, nothing replaces it."""
-        old = self._site.stable.workflows.get(id) or self._site.head.workflows[id]
-        for heir, candidate in waiting.items():
-            if candidate.workflow and similarity(old.steps, candidate.workflow.steps) >= _MERGED:
-                return heir
-        return None
-
     def _end_review(self, id: str) -> tuple[Candidate, Workflow]:
         candidate = self.candidates.get(id)
         if not candidate or not candidate.workflow or id not in self._held:
@@ -167,38 +165,48 @@ class Admission:
         self._make_due(id, candidate)
         return candidate, candidate.workflow
 
-    def _admits(self, id: str, candidate: Candidate, workflow: Workflow) -> bool:
+    def _admit(self, id: str, candidate: Candidate, learned: Workflow) -> Workflow | None:
+        """The revision to serve in the place of the present one, if there is one."""
         served = self._site.stable.workflows.get(id)
-        wanted = not same(served, workflow) and not (served and served.curated)
-        candidate.due = False
-        candidate.waiting = self._obstacle(candidate, workflow) if wanted else None
+        fitting, borrowed = self._fitting(learned)
+        allowed = fitting and self._blocks.allowed(fitting)
+        is_wanted = fitting and not same(served, fitting) and not (served and served.curated)
+        is_new = is_wanted and allowed and not same(served, allowed)
+        candidate.due, candidate.waiting = False, None
+        if is_wanted and not self.suffice(candidate.sources):
+            candidate.waiting = "evidence"
+        elif is_new and allowed and self._needs_review(candidate, learned, allowed):
+            candidate.waiting = "review"
+        elif is_wanted and not same(allowed, fitting):
+            candidate.waiting = "blocked"
         self.candidates[id] = candidate
         self._note_held(id, held=candidate.waiting == "review")
-        if candidate.waiting == "evidence":
-            self._short_of_evidence.add(id)
-        else:
-            self._short_of_evidence.discard(id)
-        return wanted and candidate.waiting is None
+        (self._short_of_evidence.add if candidate.waiting == "evidence" else self._short_of_evidence.discard)(
+            id
+        )
+        if not (is_new and allowed) or candidate.waiting in ("evidence", "review"):
+            return None
+        self._site.credit(allowed, (*(source.run for source in candidate.sources), *borrowed))
+        return allowed
 
-    def _obstacle(self, candidate: Candidate, workflow: Workflow) -> Waiting | None:
-        if not self._suffice([one for one in candidate.sources if not self._votes.is_outvoted(one.path)]):
-            return "evidence"
-        if self._blocks.stop(workflow):
-            return "blocked"
-        hosts = destinations(workflow).union(*candidate.strayed.values()) - set(candidate.approved_hosts)
+    def _needs_review(self, candidate: Candidate, learned: Workflow, allowed: Workflow) -> bool:
+        hosts = destinations(allowed).union(*candidate.strayed.values()) - set(candidate.approved_hosts)
         candidate.foreign_hosts = sorted(host for host in hosts if not self._hosts.allows(host))
         needs_approval = self._options.approval or self._site.policy.approval
-        if candidate.foreign_hosts or (needs_approval and candidate.approved_revision != workflow.revision):
-            return "review"
-        return None
+        return bool(candidate.foreign_hosts) or (
+            needs_approval and candidate.approved_revision != learned.revision
+        )
 
     def _suffice(self, sources: Sequence[Source]) -> bool:
         """One checked run is enough. Otherwise copies count once, and so do all the runs of one user."""
-        if any(source.basis == "check" for source in sources):
+        if any(source.is_checked for source in sources):
             return True
         total, seen = Fraction(0), set[tuple[str, str]]()
         for source in sorted(sources, key=lambda source: source.basis == "claim"):
-            marks = {("copy", source.fingerprint), *([("user", source.user)] if source.user else [])}
+            marks = {
+                ("copy", source.fingerprint),
+                *([("user", source.user or "")] if source.user not in (None, EVERYONE) else []),
+            }
             if source.basis != "none" and not source.followed and seen.isdisjoint(marks):
                 seen |= marks
                 claimed = source.basis == "claim"
@@ -224,7 +232,7 @@ class Admission:
 def make_due(site: Site) -> list[str]:
     """The rules have changed, so all that is not served as proposed is to be decided again."""
     candidates, served = candidates_of(site), site.stable.workflows
-    due = [id for id, one in candidates.items() if one.held_back or not same(one.workflow, served.get(id))]
+    due = [id for id, one in candidates.items() if one.waiting or not same(one.workflow, served.get(id))]
     for id in due:
         candidates[id] = candidates[id].model_copy(update={"due": True})
     return due

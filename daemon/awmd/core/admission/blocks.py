@@ -1,18 +1,23 @@
-"""What makes a rollback stick: steps that learning may not bring back, under any id."""
+"""What makes a rollback stick: what learning may not bring back, under any id."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from awmd.core.matching.steps import StepKey, step_key
+from awmd.core.matching.steps import is_within, step_key
+from awmd.core.matching.targets import frame
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import Value
-from awmd.core.model.workflows import Case, Workflow
+from awmd.core.model.workflows import Case, Way, Workflow
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
-from awmd.core.site.history import Cause
+from awmd.core.site.history import Cause, same
 from awmd.core.site.ledger import Ledger
+from awmd.core.site.merges import ids_of_task
 from awmd.core.site.site import Site
+
+DISABLED = "disable"
+Steps = tuple[object, ...]
 
 
 class Block(Value):
@@ -26,35 +31,60 @@ class Block(Value):
     actor: str
     at: datetime
 
-    def stops(self, proposed: Workflow, served: Workflow | None) -> bool:
-        """`served` has the proposal's id. Steps are compared, or new words would get a revision in."""
+    def allowed(self, proposed: Workflow, served: Workflow | None, *, is_own: bool) -> Workflow | None:
+        """`proposed` without what this block is against. `is_own` where the two are one task."""
         blocked = self.workflow
         if proposed.kind != blocked.kind:
-            return False
-        ours, theirs = _keys(proposed), _keys(blocked)
-        is_own = proposed.id == blocked.id
-        if is_own and served and blocked.cases:
-            # Its best way says little: any other may be tried, and the harm may have been in its contract.
-            return _repeats_change(proposed, blocked, served)
-        if served and _keys(served) == theirs:
-            # These steps are in service, so the harm was in the blocked revision's words or values.
-            return is_own and _repeats_change(proposed, blocked, served)
-        if served and _keys(served) == ours:
-            return False
-        is_same_task = is_own or not _wordings(proposed).isdisjoint(_wordings(blocked))
-        # An operator took the task out, so no redesign of the way to its last step brings it back.
+            return proposed
         is_taken_out = self.whole and not self.automatic and not served
-        if is_taken_out and not _marks(proposed).isdisjoint(_marks(blocked)):
-            return True
-        if ours == theirs or (is_taken_out and (is_own or (is_same_task and ours[-1:] == theirs[-1:]))):
-            return True
-        if is_same_task:
-            return _is_same_way(ours, theirs, _keys(served) if served else ())
-        # Another task may well begin as this one does, and end at the same Save button.
-        shorter, longer = sorted((ours, theirs), key=len)
-        has_all = any(ours[at : at + len(theirs)] == theirs for at in range(len(ours)))
-        ends_so = len(shorter) > 1 and longer[-len(shorter) :] == shorter
-        return (ends_so and (self.whole or has_all)) or (has_all and bool(blocked.steps[-1].changes_data))
+        is_it = proposed.id == blocked.id or not _marks(proposed).isdisjoint(_marks(blocked))
+        if (is_own and self.kind == DISABLED) or (is_taken_out and is_it) or same(proposed, blocked):
+            return None
+        kept = [case for one in proposed.as_cases if (case := self._case(one, served, is_own))]
+        if len(kept) < len(proposed.as_cases) and served and served.cases:
+            # The wordings of a case that is held back go on as they are served.
+            wordings = {one for case in kept for one in _wordings(case)}
+            kept += [case for case in served.cases if not _wordings(case) <= wordings]
+        if not kept:
+            return None
+        kept.sort(key=lambda case: bool(case.owner))
+        narrowed = proposed if tuple(kept) == proposed.as_cases else proposed.with_cases(kept)
+        return _with_names_of(served, narrowed, blocked) if served and is_own else narrowed
+
+    def _case(self, case: Case, served: Workflow | None, is_own: bool) -> Case | None:
+        in_service = served.as_cases if served else ()
+        known = [_steps(way, is_own) for one in in_service for way in one.ways]
+        ways = tuple(way for way in case.ways if not self._bars(_steps(way, is_own), known, is_own))
+        goals = case.goals
+        if is_own and served:
+            new = {part for one in self.workflow.as_cases for part in _parts(one)}
+            new.difference_update(*map(_parts, in_service))
+            goals = tuple(goal for goal in goals if (case.owner, fixed_words(goal)) not in new)
+            if not new.isdisjoint(_parts(case.model_copy(update={"goals": ()}))) or (
+                case.goals and not goals
+            ):
+                return None
+        untold = tuple(goal for goal in case.untold if goal in goals)
+        return case.model_copy(update={"ways": ways, "goals": goals, "untold": untold}) if ways else None
+
+    def _bars(self, ours: Steps, known: Sequence[Steps], is_own: bool) -> bool:
+        if ours in known:
+            return False
+        for way in (way for case in self.workflow.as_cases for way in case.ways):
+            theirs = _steps(way, is_own)
+            if theirs in known:
+                continue
+            if ours == theirs or (is_own and _is_same_way(ours, theirs, known)):
+                return True
+            # Another task may well begin as this one does, and end at the same Save button.
+            shorter, longer = sorted((ours, theirs), key=len)
+            has_all = any(ours[at : at + len(theirs)] == theirs for at in range(len(ours)))
+            ends_so = len(shorter) > 1 and longer[-len(shorter) :] == shorter
+            if not is_own and (
+                (ends_so and (self.whole or has_all)) or (has_all and way.steps[-1].changes_data)
+            ):
+                return True
+        return False
 
 
 class Blocks:
@@ -66,24 +96,13 @@ class Blocks:
         self._writes = -1
         self._index = defaultdict[object, set[str]](set)
 
-    @property
-    def are_readable(self) -> bool:
-        """False where one is a later release's, and cannot be read. Then nothing is released."""
-        self._reindex()
-        return not self._ledger.unreadable
+    def allowed(self, proposed: Workflow) -> Workflow | None:
+        """As much of it as may be served."""
+        return self._apply(proposed)[0]
 
     def stopping(self, proposed: Workflow) -> list[str]:
-        """The revisions whose blocks stop it."""
-        if not self._ledger:
-            return []
-        self._reindex()
-        served = self._site.stable.workflows.get(proposed.id)
-        near = {
-            one
-            for key in (proposed.id, *_keys(proposed), *_marks(proposed))
-            for one in self._index.get(key, ())
-        }
-        return sorted(one for one in near if self._ledger[one].stops(proposed, served))
+        """The revisions whose blocks hold back some of it."""
+        return self._apply(proposed)[1]
 
     def stop(self, proposed: Workflow) -> bool:
         return bool(self.stopping(proposed))
@@ -92,13 +111,35 @@ class Blocks:
         """Whether an operator has blocked the steps that an automatic rollback would restore."""
         return any(not self._ledger[revision].automatic for revision in self.stopping(earlier))
 
+    def _apply(self, proposed: Workflow) -> tuple[Workflow | None, list[str]]:
+        if not self._ledger:
+            return proposed, []
+        self._reindex()
+        served, own = self._site.stable.workflows.get(proposed.id), ids_of_task(self._site, proposed.id)
+        steps = (step_key(step) for case in proposed.as_cases for way in case.ways for step in way.steps)
+        near = {one for key in (*own, *steps, *_marks(proposed)) for one in self._index.get(key, ())}
+        left: Workflow | None = proposed
+        stopping = []
+        for revision in sorted(near):
+            entry, before = self._ledger[revision], left or proposed
+            after = entry.allowed(before, served, is_own=entry.workflow.id in own)
+            stopping += [revision] * (not same(after, before))
+            left = left and after
+        return left, stopping
+
     def _reindex(self) -> None:
         if self._writes == self._ledger.writes:
             return
         self._index.clear()
         self._writes = self._ledger.writes
         for revision, entry in self._ledger.items():
-            for key in (entry.workflow.id, *_keys(entry.workflow)[-1:], *_marks(entry.workflow)):
+            ends = (
+                step_key(step)
+                for case in entry.workflow.as_cases
+                for way in case.ways
+                for step in way.steps[-1:]
+            )
+            for key in (entry.workflow.id, *ends, *_marks(entry.workflow)):
                 self._index[key].add(revision)
 
 
@@ -111,9 +152,7 @@ def held_back(site: Site) -> dict[str, list[Workflow]]:
     """By blocked revision, what has been learned since and would be served without that block."""
     blocks, held = Blocks(site), defaultdict[str, list[Workflow]](list)
     for candidate in candidates_of(site).values():
-        for workflow in filter(
-            None, (candidate.held_back, candidate.workflow if candidate.waiting == "blocked" else None)
-        ):
+        if (workflow := candidate.workflow) and candidate.waiting == "blocked":
             for revision in blocks.stopping(workflow):
                 held[revision] += [workflow] * (workflow.revision != revision)
     return held
@@ -132,63 +171,80 @@ def block(site: Site, workflow: Workflow, cause: Cause, *, whole: bool, automati
 
 
 def lift_for(site: Site, workflows: Iterable[Workflow]) -> None:
-    """An operator put these into service, so what blocked them, or their whole workflows, is void."""
-    blocks, put = blocks_of(site), {workflow.id: workflow.revision for workflow in workflows}
+    """An operator put these into service, so what blocked them, or their whole tasks, is void."""
+    blocks, revisions = blocks_of(site), {one.id: one.revision for one in workflows}
+    tasks = {id for one in revisions for id in ids_of_task(site, one)} if blocks else set()
     for revision, entry in list(blocks.items()):
-        if entry.workflow.id in put and (entry.whole or revision == put[entry.workflow.id]):
+        id = entry.workflow.id
+        if (
+            (entry.whole and id in revisions)
+            or (entry.kind == DISABLED and id in tasks)
+            or revision == revisions.get(id)
+        ):
             del blocks[revision]
 
 
-def _keys(workflow: Workflow) -> tuple[StepKey, ...]:
-    """Without the steps that only some goals or pages call for."""
-    return tuple(step_key(step) for step in workflow.steps if not step.optional)
+def _steps(way: Way, is_exact: bool = False) -> Steps:
+    """Without those that only some pages call for. Within one task, the harm may have been in a value."""
+    if not is_exact:
+        return tuple(step_key(step) for step in way.steps if not step.optional)
+    return tuple(
+        (step_key(step), frame(step.value or ""), step.reasoning, step.optional) for step in way.steps
+    )
 
 
 def _marks(workflow: Workflow) -> set[object]:
-    """What a task with a contract is known by, whichever way is its best: its writes, and each way."""
-    ways = (tuple(map(step_key, way.steps)) for case in workflow.cases for way in case.ways)
-    return {*(case.effect for case in workflow.cases if case.contract.writes), *filter(None, ways)}
+    """What a task is known by under another id: its writes, and each way."""
+    ways = (_steps(way) for case in workflow.as_cases for way in case.ways)
+    return {
+        *(case.effect for case in workflow.cases if case.contract and case.contract.writes),
+        *filter(None, ways),
+    }
 
 
-def _wordings(workflow: Workflow) -> set[object]:
-    return set(map(fixed_words, workflow.goals))
+def _wordings(case: Case) -> set[object]:
+    return {(case.owner, fixed_words(goal)) for goal in case.goals or [""]}
 
 
-def _is_same_way(ours: Sequence[StepKey], blocked: Sequence[StepKey], served: Sequence[StepKey]) -> bool:
-    """For one task: the blocked steps with a detour more or less, or whatever was new in them."""
-    if not served:
-        return _is_within(blocked, ours) or (ours[-1:] == blocked[-1:] and _is_within(ours, blocked))
-    added, dropped = set(blocked) - set(served), set(served) - set(blocked)
-    return bool(added or dropped) and added <= set(ours) and (bool(added) or dropped.isdisjoint(ours))
-
-
-def _is_within(part: Sequence[StepKey], whole: Sequence[StepKey]) -> bool:
-    rest = iter(whole)
-    return all(key in rest for key in part)
-
-
-def _parts_of(case: Case) -> Iterator[object]:
+def _parts(case: Case) -> Iterator[object]:
     """Each with its owner, since to serve one user's case to everyone is a change too."""
-    writes = case.contract.writes
+    numbered = case.with_slots_renamed({slot.name: f"_{at}" for at, slot in enumerate(case.slots)})
+    writes, answers = (numbered.contract.writes, numbered.contract.answers) if numbered.contract else ((), ())
     parts = [
         *map(fixed_words, case.goals),
-        *(tuple(map(step_key, way.steps)) for way in case.ways),
         *(tuple(field.name for field in write.fields) for write in writes),
         *(field for write in writes for field in write.fields),
-        *case.contract.answers,
+        *answers,
     ]
     return ((case.owner, part) for part in parts)
 
 
-def _repeats_change(proposed: Workflow, blocked: Workflow, served: Workflow) -> bool:
-    """Whether it has something that the blocked revision has, and the one in service has not."""
+def _is_same_way(ours: Steps, blocked: Steps, known: Sequence[Steps]) -> bool:
+    """The blocked steps with a detour more or less, or whatever was new in them."""
+    if not known:
+        return is_within(blocked, ours) or (ours[-1:] == blocked[-1:] and is_within(ours, blocked))
+    added, dropped = set(blocked).difference(*known), set(known[0]) - set(blocked)
+    return bool(added or dropped) and added <= set(ours) and (bool(added) or dropped.isdisjoint(ours))
 
-    def features(workflow: Workflow) -> set[object]:
-        if workflow.cases:
-            return {part for case in workflow.cases for part in _parts_of(case)}
-        texts = ((at, step.target, step.value) for at, step in enumerate(workflow.steps))
-        return {workflow.description, workflow.name, workflow.answer, *_wordings(workflow), *texts}
 
-    changed = features(blocked) - features(served)
-    is_same = proposed.revision == blocked.revision
-    return is_same or not changed.isdisjoint(features(proposed))
+def _with_names_of(served: Workflow, proposed: Workflow, blocked: Workflow) -> Workflow:
+    if (
+        proposed.parameters == blocked.parameters != served.parameters
+        and proposed.way == blocked.way == served.way
+    ):
+        proposed = proposed.with_slots_renamed(
+            dict(zip(proposed.parameters, served.parameters, strict=False))
+        )
+    words = [
+        one
+        for one in ("name", "description")
+        if getattr(proposed, one) == getattr(blocked, one) != getattr(served, one)
+    ]
+    return (
+        proposed.revised(
+            origin=served.origin if not served.curated else proposed.origin,
+            **{one: getattr(served, one) for one in words},
+        )
+        if words
+        else proposed
+    )

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Source, Workflow
-from awmd.core.retrieval.arguments import bind
 from awmd.core.retrieval.asks import Ask
+from awmd.core.retrieval.binding import bind
 from awmd.core.site import state
 from awmd.core.site.history import Cause
 from awmd.core.site.site import Site
@@ -27,7 +27,7 @@ class Earning:
 
     def note_sources(self, proposals: Iterable[Proposal]) -> None:
         for proposal in proposals:
-            if proposal.workflow and proposal.workflow.cases:
+            if proposal.workflow and proposal.workflow.has_contract:
                 proofs = [source for source in proposal.sources if source.proves]
                 self._add(proposal.workflow, proofs)
                 served = self._site.stable.workflows.get(proposal.id)
@@ -46,17 +46,33 @@ class Earning:
             return []
         snapshot = site.canary if memory.arm == "canary" and site.canary else site.stable
         for workflow in filter(None, map(snapshot.workflows.get, memory.finished)):
-            if workflow.cases and self._is_to_blame(workflow, run):
+            if workflow.has_contract and self._is_to_blame(workflow, run):
                 details = {"workflow": workflow.id, "name": workflow.name}
                 reason = f"workflow {workflow.id} may no longer run alone: {_FAILED_ITS_CHECK}"
                 cause = Cause("replay_withdrawn", reason, at, runs=(run.id,), details=details)
                 causes += [cause] * (self.earned(workflow) > 0)
-                self._trust[workflow.id] = Trust(withdrawn_at=at, withdrawn_for=_FAILED_ITS_CHECK)
+                before = self._trust.get(workflow.id, Trust())
+                # Only a lone failure can be taken back, so that the chain stays short.
+                is_first = not before.withdrawn_at or bool(before.ways)
+                self._trust[workflow.id] = Trust(
+                    withdrawn_at=at,
+                    withdrawn_for=_FAILED_ITS_CHECK,
+                    withdrawn_by=run.id if is_first else None,
+                    before=before.model_copy(update={"before": None, "withdrawn_by": None})
+                    if is_first
+                    else None,
+                )
         return causes
+
+    def restore(self, run: JudgedRun) -> None:
+        """For a replay whose failure has been corrected."""
+        for id in run.memory.finished if run.memory else ():
+            if (trust := self._trust.get(id)) and trust.before and trust.withdrawn_by == run.id:
+                self._trust[id] = trust.before.model_copy(update={"ways": trust.ways | trust.before.ways})
 
     def retract(self, run_ids: Collection[str]) -> None:
         for id, trust in list(self._trust.items()):
-            for record in trust.ways.values():
+            for record in (*trust.ways.values(), *(trust.before.ways.values() if trust.before else ())):
                 if any(proof.run in run_ids for proof in record.proofs):
                     record.proofs = tuple(proof for proof in record.proofs if proof.run not in run_ids)
                     self._trust[id] = trust
@@ -71,7 +87,7 @@ class Earning:
         known = {mark for proof in record.proofs for mark in (proof.run, proof.fingerprint)}
         proofs = list(record.proofs)
         for source in sources:
-            fingerprint = None if source.basis == "check" else source.fingerprint
+            fingerprint = None if source.is_checked else source.fingerprint
             is_later = not trust.withdrawn_at or (source.at is not None and source.at > trust.withdrawn_at)
             if is_later and known.isdisjoint((source.run, fingerprint or source.run)):
                 known.update((source.run, fingerprint))
@@ -90,10 +106,11 @@ class Earning:
         if not memory or (memory.version is not None and memory.version < record.since_version):
             return False
         # A model may call a workflow for any goal, and is then to blame itself.
-        binding = bind(workflow, Ask(run.goal, run.task, run.inputs, run.user))
+        binding = bind(workflow, Ask.of(run))
         return memory.replayed == workflow.id or bool(binding and not binding.why_not)
 
 
 def _bears_out(learned: Workflow, kept: Workflow) -> bool:
     """Whether runs have taught every contract of a revision that an operator keeps in service."""
-    return bool(kept.cases) and {one.effect for one in kept.cases} <= {one.effect for one in learned.cases}
+    ours, theirs = ({case.effect for case in one.cases} - {None} for one in (kept, learned))
+    return bool(ours) and ours <= theirs

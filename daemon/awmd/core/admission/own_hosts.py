@@ -77,7 +77,7 @@ class OwnHosts:
         if not foreign:
             return []
         around = list(pairwise(hosts))
-        taken = [index for index in align(workflow, run) if index is not None]
+        taken = [index for index in align(workflow.steps, run) if index is not None]
         return sorted(foreign.intersection(host for index in taken for host in around[index]))
 
     def _counts(self) -> dict[str, int]:

@@ -8,12 +8,11 @@ from datetime import datetime
 from functools import cache
 from itertools import chain, islice
 
-from awmd.core.judging import endings, requests
+from awmd.core.judging import requests
 from awmd.core.judging.labelled_cells import secrets_in_cells, shows_password_cell
 from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
-from awmd.core.model.lines import headings_of
 from awmd.core.model.pages import MAX_NAME_CHARS, Page, changed_names, clip, shorten, tidy
-from awmd.core.model.runs import MemoryEcho, Run, Step, Target
+from awmd.core.model.runs import MemoryEcho, Run, Step, Stop, Target
 from awmd.core.text import secrets
 from awmd.core.text.redaction import Patterns, Redactor
 from awmd.core.text.secrets import REDACTED
@@ -32,7 +31,6 @@ _MARGIN_CHARS = 1000
 _MAX_CONTROLS_IN_RUN = 10_000
 # Each costs a search of the pages.
 _MAX_WORDS_LOOKED_UP = 30
-_MAX_HEADINGS = 12
 _MAX_TWINS = 4
 # The ids of nodes and the focus, which differ between two visits to one page.
 _UNREAD = re.compile(r"\[[a-z]{0,3}\d{1,8}\] | \[(?:active|ref=\w{1,20})\]|, focused")
@@ -70,11 +68,7 @@ class Distiller:
 
     def distil(self, site: str, received_at: datetime, verdict: Verdict) -> JudgedRun:
         run = self._run
-        ending = endings.ending_of(run)
-        headings = [
-            tuple(islice(dict.fromkeys(headings_of(page.text)), _MAX_HEADINGS)) for page in self._pages
-        ]
-        own_texts = list(dict.fromkeys(chain(self._own_texts(verdict), endings.texts_of(ending), *headings)))
+        own_texts = list(dict.fromkeys(self._own_texts(verdict)))
         self.redactor.respect_marks(own_texts)
         marks = self.add_known_secrets()
         names = list(dict.fromkeys(chain.from_iterable(page.texts for page in self._pages)))
@@ -83,9 +77,7 @@ class Distiller:
         steps = tuple(self._step(index, marks.get(index)) for index in range(len(run.steps)))
         goal = clip(self._clean[run.goal], GOAL_CHARS) or "(empty)"
         answer = self._text(run.final.answer, ANSWER_CHARS)
-        pages = self._digests(changed_names(names, redacted[len(own_texts) :]), headings)
-        if (last := self._page_indexes[-1]) is not None:
-            pages[last] = endings.with_ending(pages[last], ending, self._clean)
+        pages = self._digests(changed_names(names, redacted[len(own_texts) :]))
         return JudgedRun(
             id=run.key,
             namespace=run.namespace,
@@ -143,7 +135,8 @@ class Distiller:
             (run.final.answer, ANSWER_CHARS),
             (run.final.url, URL_CHARS),
         ]
-        bounded += [(stop.reason, ERROR_CHARS) for stop in (run.memory.stops if run.memory else ())]
+        stops = (*run.memory.stops, *run.memory.misses) if run.memory else ()
+        bounded += [(text, ERROR_CHARS) for stop in stops for text in (stop.reason, stop.field)]
         bounded += [(text, VALUE_CHARS) for _, text in _input_texts(run)]
         bounded += [(text, VALUE_CHARS) for text in dict.fromkeys(self._recorded or ())]
         for step in run.steps:
@@ -253,22 +246,23 @@ class Distiller:
         return with_host_of(url, clean) if url and clean else clean
 
     def _memory(self, memory: MemoryEcho | None) -> MemoryEcho | None:
-        if not memory or not memory.stops:
-            return memory
-        stops = [
-            stop.model_copy(update={"reason": self._text(stop.reason, ERROR_CHARS)}) for stop in memory.stops
-        ]
-        return memory.model_copy(update={"stops": tuple(stops)})
+        def clean(stop: Stop) -> Stop:
+            texts = {name: self._text(getattr(stop, name), ERROR_CHARS) for name in ("reason", "field")}
+            return stop.model_copy(update=texts)
 
-    def _digests(self, changes: dict[str, str], headings: Sequence[Sequence[str]]) -> list[PageDigest]:
+        if not memory or not (memory.stops or memory.misses):
+            return memory
+        stops, misses = (tuple(map(clean, some)) for some in (memory.stops, memory.misses))
+        return memory.model_copy(update={"stops": stops, "misses": misses})
+
+    def _digests(self, changes: dict[str, str]) -> list[PageDigest]:
         # A password that happens to be a word on a button must not make that button look gone.
         marked = {text: text for page in self._pages for text in page.texts if "[redacted:" in text} | changes
         masked = {old for old, new in marked.items() if REDACTED.search(_CONTACT_MARK.sub("", new))}
         digests = []
-        for page, titles, same_as in zip(self._pages, headings, _earlier_twins(self._pages), strict=True):
+        for page, same_as in zip(self._pages, _earlier_twins(self._pages), strict=True):
             digest = page.digest(changes, not masked or masked.isdisjoint(page.texts))
-            titles = tuple(clip(self._clean[title], MAX_NAME_CHARS) for title in titles)
-            digests.append(digest.model_copy(update={"headings": titles, "same_as": same_as}))
+            digests.append(digest.model_copy(update={"same_as": same_as}))
         return digests
 
 

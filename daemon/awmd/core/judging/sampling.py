@@ -5,9 +5,9 @@ import re
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
-from awmd.core.matching.steps import align
+from awmd.core.matching.steps import align, is_within
 from awmd.core.matching.wordings import splits
-from awmd.core.model.evidence import JudgedRun, JudgedStep
+from awmd.core.model.evidence import CHECKED, JudgedRun, JudgedStep
 from awmd.core.model.workflows import Source, Workflow
 from awmd.core.text.secrets import REDACTED
 
@@ -34,9 +34,9 @@ def draw(run: JudgedRun, purpose: str) -> float:
 
 def bears_on(run: JudgedRun, workflow: Workflow) -> bool:
     """For a run that does not say what it was served: it has the workflow's goal, or mostly its steps."""
-    if any(splits(wording, run.goal) for wording in workflow.goals):
+    if any(splits(wording, run.goal) for case in workflow.as_cases for wording in case.goals):
         return True
-    taken = align(workflow, run)
+    taken = align(workflow.steps, run)
     return bool(taken) and taken[-1] is not None and 2 * taken.count(None) <= len(taken)
 
 
@@ -61,7 +61,7 @@ def shape_of(run: JudgedRun, lines: list[str] | None = None) -> str:
 
 def path_of(run: JudgedRun) -> str | None:
     """None for a checked run, which needs no vote."""
-    return None if run.verdict.basis == "check" else shape_of(run)
+    return None if run.verdict.basis in CHECKED else shape_of(run)
 
 
 def source_of(run: JudgedRun) -> Source:
@@ -94,11 +94,6 @@ def _goal_without_values(run: JudgedRun) -> str:
         if step.value and len(step.value) > 2:
             goal = goal.replace(step.value.casefold(), "0")
     return _NUMBER.sub("0", goal)
-
-
-def _is_within(path: list[str], lines: list[str]) -> bool:
-    rest = iter(lines)
-    return all(line in rest for line in path)
 
 
 @dataclass
@@ -172,7 +167,7 @@ class Sampler:
         for key, path in task.paths.items():
             shape = self._shapes.get(key)
             works = shape and shape.successes > shape.setbacks
-            if works and path[-1:] == lines[-1:] and _is_within(path, lines):
+            if works and path[-1:] == lines[-1:] and is_within(path, lines):
                 return key
         return None
 

@@ -16,7 +16,8 @@ from awmd.core.text.redaction import Patterns, Redactor
 _KEPT = {
     *("id", "namespace", "site", "user", "agent", "task", "started_at", "finished_at", "final.screenshot"),
     *("steps.workflow", "steps.target.role", "memory.arm", "memory.workflows", "memory.followed"),
-    *("memory.finished", "memory.replayed", "memory.stops.workflow"),
+    *("memory.finished", "memory.replayed", "memory.stops.workflow", "memory.stops.way"),
+    *("memory.misses.workflow", "memory.misses.way", "memory.healed"),
 }
 _PAGES = ("steps.page", "final.page")
 _NAMES = ("steps.target.name", "steps.target.context")
@@ -25,7 +26,7 @@ _MAX_CHARS = {
     "goal": MAX_GOAL_CHARS,
     "inputs": MAX_GOAL_CHARS,
     "steps.action": 200,
-    "memory.stops.reason": 200,
+    **{f"memory.{kind}.{text}": 200 for kind in ("stops", "misses") for text in ("reason", "field")},
 }
 
 

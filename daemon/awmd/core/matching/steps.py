@@ -1,14 +1,15 @@
 """Which steps are the same step, and the one way to align two lists of them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
 from operator import eq
 from typing import TypeVar
 
 from awmd.core.matching.targets import NO_ARGUMENTS, fits, frame
 from awmd.core.model.evidence import JudgedRun, JudgedStep
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.workflows import Way, WorkflowStep
 from awmd.core.text import slots, urls
+from awmd.core.text.digests import mark
 
 One = TypeVar("One")
 Other = TypeVar("Other")
@@ -43,7 +44,7 @@ def step_key(step: WorkflowStep | JudgedStep) -> StepKey:
 def step_matches(step: WorkflowStep, taken: JudgedStep, arguments: Mapping[str, str] = NO_ARGUMENTS) -> bool:
     """Whether the run's step is this step. Context counts only where the control has no name."""
     wanted, found = label(step), label(taken)
-    if wanted[:2] != found[:2] or not fits(wanted[2], found[2], arguments):
+    if wanted[:2] != found[:2] or not (wanted[2] == found[2] or fits(wanted[2], found[2], arguments)):
         return False
     ours, theirs = step.target, taken.target
     if ours and theirs and not ours.name and ours.context and theirs.context:
@@ -93,16 +94,23 @@ def similarity(ones: Sequence[WorkflowStep], others: Sequence[WorkflowStep]) -> 
     return 2 * len(shared_steps(ones, others)) / total if total else 1.0
 
 
-def align(workflow: Workflow, run: JudgedRun) -> list[int | None]:
-    """For each step of the workflow, the index of the run's step that took it, in order."""
-    actions = set(map(action_of, workflow.steps))
-    candidates = [index for index, step in enumerate(run.steps) if action_of(step) in actions]
-    pairs = dict(common(workflow.steps, candidates, lambda step, at: step_matches(step, run.steps[at])))
-    return [candidates[pairs[index]] if index in pairs else None for index in range(len(workflow.steps))]
+def align(
+    steps: Sequence[WorkflowStep], run: JudgedRun, among: Sequence[int] | None = None
+) -> list[int | None]:
+    """For each step, the index of the run's step that took it, in order. `among` are those to choose from."""
+    actions = set(map(action_of, steps))
+    taken = range(len(run.steps)) if among is None else among
+    candidates = [index for index in taken if action_of(run.steps[index]) in actions]
+    pairs = dict(common(steps, candidates, lambda step, at: step_matches(step, run.steps[at])))
+    return [candidates[pairs[index]] if index in pairs else None for index in range(len(steps))]
 
 
-def began_otherwise(workflow: Workflow, run: JudgedRun) -> bool:
-    """Whether the run succeeded without the workflow's first step, and not by starting further along it."""
-    taken = align(workflow, run)
-    first = next((at for at, step in zip(taken, workflow.steps, strict=True) if not step.optional), 0)
-    return run.succeeded and first is None and 0 not in taken
+def is_within(part: Iterable[One], whole: Iterable[One]) -> bool:
+    """Whether it has all of them, in order."""
+    rest = iter(whole)
+    return all(one in rest for one in part)
+
+
+def way_id(way: Way) -> str:
+    """The same for ways that use the same controls on the same pages, whatever their slots are called."""
+    return mark(*((step_key(step), step.url and frame(step.url)) for step in way.steps))

@@ -24,10 +24,6 @@ def context_parts(context: str | None) -> list[tuple[str, str]]:
     return [("", free)] * bool(free.strip()) + list(zip(pairs[::2], pairs[1::2], strict=True))
 
 
-def joined_context(parts: Sequence[tuple[str, str]]) -> str | None:
-    return "; ".join(f"{kind}: {text}".rstrip() if kind else text for kind, text in parts) or None
-
-
 def fitting(
     template: str, names: Sequence[str], arguments: Mapping[str, str] = NO_ARGUMENTS, goal: str = ""
 ) -> list[int]:

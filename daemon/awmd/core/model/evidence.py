@@ -9,8 +9,11 @@ from awmd.core.model.runs import Agent, MemoryEcho, Target, Usage
 from awmd.core.shared.evidence import Evidence, Place
 
 VerdictKind = Literal["success", "failure", "blocked", "unknown"]
-# check: the sender's outcome or an operator's. sample: left out of the model's random sample.
-Basis = Literal["check", "rule", "model", "claim", "sample", "none"]
+# check: the sender's outcome or an operator's. writes: a claim that the run's writes or its last page bear
+# out.
+# sample: left out of the model's random sample.
+Basis = Literal["check", "writes", "rule", "model", "claim", "sample", "none"]
+CHECKED = ("check", "writes")
 
 
 class Value(BaseModel):
@@ -54,19 +57,8 @@ class PageDigest(Value):
     complete: bool = True
     # Set where the page is not the site at work, but something in front of it.
     wall: Literal["outage", "captcha", "login"] | None = None
-    # With the titles of dialogs.
-    headings: tuple[str, ...] = ()
-    # The names of the boxes that are ticked, and of the options that are selected.
-    ticked: tuple[str, ...] = ()
     # The index of an earlier page of the run that reads the same, whatever has the focus.
     same_as: int | None = None
-    # Only on a run's last page: the lines that its last step brought and took away, and where its answer is.
-    appeared: tuple[str, ...] = ()
-    vanished: tuple[str, ...] = ()
-    answer_places: tuple[AnswerPlace, ...] = ()
-    # The answer stands in several places, so that it may be in any of them by chance.
-    has_answer_twice: bool = False
-    has_alert: bool = False
 
 
 class JudgedStep(Value):

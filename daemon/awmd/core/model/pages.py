@@ -24,7 +24,8 @@ CONTROL_ROLES = frozenset(
         *("treeitem", "columnheader", "disclosuretriangle"),
     }
 )
-_FIELD_ROLES = frozenset({"textbox", "spinbutton"})
+FIELD_ROLES = frozenset({"textbox", "searchbox", "combobox", "spinbutton", "listbox", "slider"})
+_TYPED_ROLES = frozenset({"textbox", "spinbutton"})
 MAX_CONTROLS = 600
 MAX_NAME_CHARS = 200
 # Names are cut to their final length only after redaction, which must see a secret whole.
@@ -48,14 +49,13 @@ _ROLE_OF_LINE = re.compile(r"(?:- '?|\[[^\]]{1,40}\] )?(\w+)")
 _ROLE_AND_REST = re.compile(r"\s*(?:- '?|\[[^\]]{1,40}\] )?(\w*)(.*)")
 _ATTRIBUTE = re.compile(r"\[[^\[\]]*+\]|\bvalue=")
 _EXPANDED = re.compile(r"\[expanded\b|\bexpanded=")
-_SELECTED = re.compile(r"\[selected\]|\bselected='?(?i:true)")
 _CHECKED = re.compile(r"\[checked\]|\bchecked='?(?i:true)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _VALUE = re.compile(r"""value=(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")|^(?: \[[^\]]*\])*: "?(.*?)"?\r?$""")
 # Playwright writes the value of a field that has a placeholder on a line of its own, below the placeholder.
 _FIELD_LINES = [
     re.compile(rf"({role}\b.*+)(?:(?<=[:\r])(?:\n *+- /placeholder(: .*+))?\n *+- text(: .*+))?")
-    for role in sorted(_FIELD_ROLES)
+    for role in sorted(_TYPED_ROLES)
 ]
 _CUT_SHORT = re.compile(r"truncated|omitted|\n(?>[^\w\n]*?(?:\.\.\.|…))\W*+$", re.IGNORECASE)
 _UNSEEN = re.compile(
@@ -114,7 +114,7 @@ class Page:
         self.controls: dict[Control, str] = dict(zip(map(_control, lines), lines, strict=True))
         if len(self.controls) > MAX_CONTROLS:
             self.controls, self._is_whole = dict(islice(self.controls.items(), MAX_CONTROLS)), False
-        self._fields = [control for control in self.controls if control[0] in _FIELD_ROLES]
+        self._fields = [control for control in self.controls if control[0] in _TYPED_ROLES]
         titles = [*self._names_of("RootWebArea", start, 1), *self._names_of("heading", text, 2)]
         self.title = next(filter(None, titles), "")
         self.wall = wall_of(text, titles, self.controls, [name for _, name in self._fields])
@@ -132,12 +132,6 @@ class Page:
             controls=controls,
             complete=complete and not _CUT_SHORT.search(self.text[-120:]),
             wall=self.wall,
-            ticked=tuple(
-                changes.get(name, name)
-                for (role, name), line in self.controls.items()
-                if ("checked" in line and _CHECKED.search(line))
-                or (role == "option" and _SELECTED.search(line))
-            ),
         )
 
     def filled_secrets(self) -> Iterator[tuple[str, str]]:

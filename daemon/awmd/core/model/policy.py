@@ -28,6 +28,8 @@ class Policy(Value):
     approval: bool = Field(False, description="Hold everything that is learned until it is approved.")
     hosts: _Labels = Field((), description="The site's own hosts, beyond those that it is known by.")
     sign_on_hosts: _Labels = Field((), description="Other hosts that a workflow may lead to.")
+    shared: bool = Field(False, description="What any run teaches is everyone's, its goal's words too.")
+    constants: _Labels = Field((), description="Typed texts that may be served, though no goal gives them.")
     release: Literal["immediate", "canary"] = Field("immediate", description="How new versions go out.")
     canary_share: _Share = Field(0.2, description="A canary's share of the runs that are not held out.")
     holdout_share: _Share = Field(0.0, description="The share of runs served no memory, to measure lift.")

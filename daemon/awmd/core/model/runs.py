@@ -152,6 +152,8 @@ class Stop(Reported):
     workflow: Label
     step: Count = Field(description="The index of the step that was not done, from 0.")
     reason: Annotated[Label, BeforeValidator(_lower)] = "missing"
+    way: Label | None = Field(None, description="The id of the way that `step` counts in. Else the best one.")
+    field: Label | None = Field(None, description="For a refused write: the field that did not fit.")
 
 
 class MemoryEcho(Reported):
@@ -160,6 +162,12 @@ class MemoryEcho(Reported):
     workflows: tuple[Label, ...] = Field((), max_length=10_000)
     followed: tuple[Label, ...] | None = Field(None, max_length=10_000, description="Inferred if absent.")
     stops: tuple[Stop, ...] = Field((), max_length=MAX_STEPS)
+    misses: tuple[Stop, ...] = Field(
+        (), max_length=MAX_STEPS, description="Where a way stopped, and the executor went on by another."
+    )
+    healed: tuple[Label, ...] = Field(
+        (), max_length=MAX_STEPS, description="Workflows that were done through a control that no way had."
+    )
     finished: tuple[Label, ...] = Field(
         (), max_length=MAX_STEPS, description="Workflows that an executor ran to their expected end."
     )
@@ -185,6 +193,9 @@ class Run(Reported):
     final: Final = Final()
     outcome: Outcome | None = None
     claimed_success: bool | None = None
+    unvouched: bool = Field(
+        False, description="Its token lacked the scope `vouch`, so its writes prove nothing."
+    )
     memory: MemoryEcho | None = None
     user: Label | None = None
     usage: Usage | None = None

@@ -1,13 +1,13 @@
 """A workflow, and the evidence that it rests on."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import is_dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from awmd.core.model.evidence import AnswerPlace, Basis, Value
+from awmd.core.model.evidence import CHECKED, AnswerPlace, Basis, Value
 from awmd.core.model.runs import Target
 from awmd.core.shared.contracts import Contract
 from awmd.core.shared.templates import SPELLED, START, slot_of
@@ -19,10 +19,15 @@ from awmd.core.text.slots import rename
 EXECUTOR_ACTIONS = frozenset(
     {
         *("click", "dblclick", "check", "uncheck", "hover", "fill", "type", "select", "upload", "press"),
-        *("goto", "back", "scroll", "wait", "switch_tab", "open_tab", "close_tab"),
+        *("drag", "goto", "back", "scroll", "wait", "switch_tab", "open_tab", "close_tab"),
         *("accept_dialog", "dismiss_dialog", "answer_dialog"),
     }
 )
+
+# As a run's `user`: an operator has said that it holds nothing of any one person's.
+EVERYONE = "*"
+# The owner of what runs with no `user` have taught.
+UNNAMED = "unnamed"
 
 Origin = Literal["mined", "rule", "model", "operator", "import"]
 
@@ -71,6 +76,8 @@ class Slot(Value):
     joints: tuple[str, ...] | None = None
     # Where a value is not typed as the goal spells it: each pair of spellings that all runs bear out.
     spellings: tuple[tuple[str, str], ...] = ()
+    # What its list offered in every run.
+    options: tuple[str, ...] = ()
 
 
 class WorkflowStep(Value):
@@ -108,6 +115,9 @@ class WorkflowStep(Value):
     shown_at: str | None = None
     # The control that leads to the next page of the list in which its target is.
     pager: Target | None = None
+    # What else its control is known by, should it be renamed: its name in its form, and where its link leads.
+    field: str | None = None
+    href: str | None = None
 
     @property
     def parameters(self) -> list[str]:
@@ -132,6 +142,7 @@ class WorkflowStep(Value):
             ),
             "value": self.value and rename(self.value, names),
             "url": self.url and rename(self.url, names),
+            "href": self.href and rename(self.href, names),
             "reasoning": self.reasoning and rename(self.reasoning, names),
             "needs": self.needs and names.get(self.needs, self.needs),
             "repeat": repeat and repeat.model_copy(update={"slot": names.get(repeat.slot, repeat.slot)}),
@@ -150,22 +161,31 @@ class Way(Value):
     start_url: str | None = None
     # What the address at which the run begins must have, such as a tenant that the way's addresses name.
     start_parts: tuple[tuple[str, str], ...] = ()
+    # For a way through another design of the site, which sends other writes than its case's.
+    contract: Contract | None = None
+    # Only where it is served: what an executor calls it when it reports a stop.
+    id: str = ""
 
     def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
-        steps = tuple(step.with_slots_renamed(names) for step in self.steps)
-        return self.model_copy(
-            update={"steps": steps, "start_url": self.start_url and rename(self.start_url, names)}
-        )
+        changes = {
+            "steps": tuple(step.with_slots_renamed(names) for step in self.steps),
+            "start_url": self.start_url and rename(self.start_url, names),
+            "contract": _with_slots_renamed(self.contract, names),
+        }
+        return self.model_copy(update=changes)
 
 
 class Case(Value):
     """The wordings of a task that call for the same writes. "Turn on" and "Turn off" are two cases."""
 
     goals: tuple[str, ...]
+    # Those of them that are one run's words. They rank and match, and are shown to operators alone.
+    untold: tuple[str, ...] = ()
     slots: tuple[Slot, ...] = ()
     # The inputs that no step uses, each with a digest of its value.
     unused_inputs: tuple[tuple[str, str], ...] = ()
-    contract: Contract
+    # None where its runs recorded no requests. It then never runs alone.
+    contract: Contract | None = None
     # The best first.
     ways: tuple[Way, ...]
     # What keeps it from running alone, whatever the goal.
@@ -176,14 +196,25 @@ class Case(Value):
     owner: str | None = None
 
     @property
-    def effect(self) -> str:
+    def told(self) -> list[str]:
+        return [goal for goal in self.goals if goal not in self.untold]
+
+    @property
+    def lists(self) -> list[str]:
+        return [slot.name for slot in self.slots if slot.joints is not None]
+
+    @property
+    def effect(self) -> str | None:
         """A digest of what it sends and answers, whatever its slots are called."""
+        if not self.contract:
+            return None
         numbers = {slot.name: f"_{at}" for at, slot in enumerate(self.slots)}
         return mark(repr(_with_slots_renamed((self.contract.writes, self.contract.answers), numbers)))
 
     def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
         changes = {
             "goals": tuple(rename(goal, names) for goal in self.goals),
+            "untold": tuple(rename(goal, names) for goal in self.untold),
             "slots": tuple(
                 one.model_copy(update={"name": names.get(one.name, one.name)}) for one in self.slots
             ),
@@ -222,11 +253,11 @@ class Workflow(Value):
     description: str
     start_url: str | None = None
     steps: tuple[WorkflowStep, ...]
-    # Goals that it has served, as text with slots. Retrieval ranks and reads arguments by them.
+    # Goals that it serves, as text with slots. Its cases may have more.
     goals: tuple[str, ...] = ()
     # The ids of the shorter workflows that it is built from.
     uses: tuple[str, ...] = ()
-    # A stretch that longer workflows share, and that no whole run was. Its goals are theirs.
+    # A sub-routine: a stretch that several tasks share.
     is_part: bool = False
     origin: Origin = "mined"
     # Not even drift takes a pinned workflow out of service.
@@ -247,9 +278,23 @@ class Workflow(Value):
     caveat: str | None = None
     # A digest of the one user whose runs taught it. Nobody else is served it.
     owner: str | None = None
-    # Empty where its runs recorded no requests. It then never runs alone. `steps` are the first one's best
-    # way.
+    # `steps` are the first one's best way. A workflow that was written or imported may have none.
     cases: tuple[Case, ...] = ()
+
+    @cached_property
+    def as_cases(self) -> tuple[Case, ...]:
+        way = Way(steps=self.steps, start_url=self.start_url)
+        goals = (*self.goals, *self.loose_goals)
+        return self.cases or (Case(goals=goals, slots=self.slots, ways=(way,), owner=self.owner),)
+
+    @property
+    def has_contract(self) -> bool:
+        return any(case.contract for case in self.cases)
+
+    @property
+    def is_personal(self) -> bool:
+        """It is one named user's. Anyone may ask as the unnamed one."""
+        return self.owner not in (None, UNNAMED)
 
     @property
     def curated(self) -> bool:
@@ -269,20 +314,39 @@ class Workflow(Value):
         used = [name for step in self.steps if not step.shown_at for name in step.parameters]
         if self.cases:
             used = [slot_of(name) for name in used if not name.startswith(START + SPELLED)]
+        if self.cases and self.cases[0].contract:
             used += [slot.name for slot in self.slots]
         return list(dict.fromkeys(used))
 
     @cached_property
     def way(self) -> str:
         """The same for revisions that send the same, or with no contract, take the same steps."""
-        if self.cases:
-            return mark(*sorted({case.effect for case in self.cases}))
-        return mark(*(step.doing for step in self.steps))
+        effects = sorted({case.effect for case in self.cases if case.effect})
+        return mark(*effects or (step.doing for step in self.steps))
 
-    def without_users_cases(self) -> Self:
+    def with_cases(self, cases: Sequence[Case]) -> Self:
+        """The first of them is the one that it shows."""
+        first, best = cases[0], cases[0].ways[0]
+        if not self.cases:
+            return self.revised(steps=best.steps, start_url=best.start_url)
+        goals = tuple(dict.fromkeys(goal for one in cases if one.owner == first.owner for goal in one.told))
+        return self.revised(
+            cases=tuple(cases),
+            steps=best.steps,
+            start_url=best.start_url,
+            slots=first.slots,
+            goals=goals,
+            owner=first.owner,
+        )
+
+    def for_readers(self) -> Self:
         """As it may be shown to anyone who may see it at all."""
-        cases = tuple(case for case in self.cases if case.owner in (None, self.owner))
-        return self if len(cases) == len(self.cases) else self.revised(cases=cases)
+        cases = tuple(
+            case.model_copy(update={"goals": tuple(case.told), "untold": ()})
+            for case in self.cases
+            if case.owner in (None, UNNAMED, self.owner)
+        )
+        return self if cases == self.cases else self.revised(cases=cases)
 
     def with_slots_renamed(self, names: Mapping[str, str]) -> Self:
         answer = self.answer
@@ -325,9 +389,16 @@ class Source(Value):
     # A hash of the controls that it used, unless it was checked.
     path: str | None = None
     at: datetime | None = None
-    # The workflow has done, or would have done, what this run did. With a contract, no earlier run had its
-    # values.
+    # A contract rests on it, and no earlier run had its values.
     proves: bool = False
+
+    @property
+    def is_checked(self) -> bool:
+        return self.basis in CHECKED
+
+    def only_quoted(self) -> "Source":
+        """As a run that counts for nothing, and that `forget` has to find all the same."""
+        return self.model_copy(update={"basis": "none", "proves": False})
 
 
 class Proposal(Value):
@@ -337,9 +408,7 @@ class Proposal(Value):
     workflow: Workflow | None
     # Bounded. Holds every run whose text could have shaped the workflow, so that `forget` can find it.
     sources: tuple[Source, ...] = ()
-    # A better way than `workflow`, which a block stops.
-    held_back: Workflow | None = None
 
 
-def owner_of(user: str) -> str:
-    return hashlib.sha256(f"owner/{user}".encode()).hexdigest()[:24]
+def owner_of(user: str | None) -> str:
+    return hashlib.sha256(f"owner/{user}".encode()).hexdigest()[:24] if user else UNNAMED

@@ -2,8 +2,9 @@
 
 import math
 
-from awmd.core.drift.counters import Counters
-from awmd.core.drift.signals.rates import Rate
+from awmd.core.health.counters import Counters
+from awmd.core.health.rates import Rate
+from awmd.core.health.sequential import log_ratio
 
 # By Ville's inequality, the chance that the evidence against a harmless revision ever gets so far.
 FALSE_ROLLBACK_RATE = 1e-3
@@ -34,5 +35,5 @@ class Harm(Counters):
         """
         pooled = (without.successes + earlier.successes + 1) / (without.runs + earlier.runs + 2)
         harmed = (kept * without.estimate for kept, _ in _HARMS)
-        moderate, grave = (math.log(p / pooled if success else (1 - p) / (1 - pooled)) for p in harmed)
+        moderate, grave = (log_ratio(success, p, pooled) for p in harmed)
         self.moderate, self.grave = self.moderate + moderate, self.grave + grave

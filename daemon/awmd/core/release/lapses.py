@@ -1,13 +1,13 @@
 """When an automatic block ends: once many runs have done well by the blocked steps, on their own."""
 
-import math
 from datetime import datetime
 
 from pydantic import BaseModel, JsonValue
 
 from awmd.core.admission.blocks import blocks_of
-from awmd.core.drift.detector import Observation
-from awmd.core.drift.watch_list import Watched, WatchList
+from awmd.core.health.detector import Observation
+from awmd.core.health.sequential import log_ratio
+from awmd.core.health.watched import Watched, ways_for
 from awmd.core.release.harm import HARMFUL
 from awmd.core.site import state
 from awmd.core.site.history import Cause
@@ -34,7 +34,6 @@ class Lapses:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._appeals = site.ledger(state.APPEALS, Appeal)
-        self._watch_list: WatchList | None = None
 
     def note_rollback(self, id: str, revision: str, rates: tuple[float, float], now: datetime) -> None:
         strikes = self._appeals[id].strikes if id in self._appeals else 0
@@ -48,20 +47,22 @@ class Lapses:
         )
         if len(self._appeals) > _MAX_REMEMBERED:
             del self._appeals[min(self._appeals, key=lambda id: self._appeals[id].at)]
-        self._watch_list = None
 
     def observe(self, observation: Observation, now: datetime) -> bool:
         """Gives whether a block has lapsed."""
         indexed, has_lapsed = observation.indexed, False
         run = indexed.run
-        if not self._appeals or run.verdict.basis not in ("check", "model") or indexed.was_hindered:
+        if not self._appeals or run.verdict.basis not in ("check", "writes", "model") or indexed.was_hindered:
             return False
-        for watched in self._blocked().near(run) if run.verdict.kind != "unknown" else ():
-            appeal = self._appeals.get(watched.id)
-            if appeal and appeal.revision and self._is_independent_try(observation, watched):
-                usual, harmed = appeal.usual_rate, appeal.harmed_rate
-                ratio = usual / harmed if run.succeeded else (1 - usual) / (1 - harmed)
-                appeal.evidence, appeal.runs = max(0, appeal.evidence + math.log(ratio)), appeal.runs + 1
+        blocks = blocks_of(self._site)
+        for appeal in list(self._appeals.values()) if run.verdict.kind != "unknown" else ():
+            blocked = blocks.get(appeal.revision or "")
+            ways, is_asked = (
+                ways_for(blocked.workflow, run) if blocked and blocked.workflow.steps else ([], False)
+            )
+            if is_asked and self._is_independent_try(observation, watched := ways[0]):
+                evidence = appeal.evidence + log_ratio(run.succeeded, appeal.usual_rate, appeal.harmed_rate)
+                appeal.evidence, appeal.runs = max(0, evidence), appeal.runs + 1
                 self._appeals[watched.id] = appeal
                 if appeal.evidence >= HARMFUL * 2 ** (appeal.strikes - 1):
                     has_lapsed |= self.lift(watched.id, "many runs have since done well by its steps", now)
@@ -77,23 +78,13 @@ class Lapses:
             details: dict[str, JsonValue] = {"workflow": id, "revision": revision, "runs": appeal.runs}
             self._site.log(Cause("block_lapsed", f"workflow {id} is unblocked: {why}", now, details=details))
         self._appeals[id] = Appeal(strikes=appeal.strikes, at=appeal.at)
-        self._watch_list = None
         return bool(lifted)
-
-    def _blocked(self) -> WatchList:
-        if self._watch_list is None:
-            blocks = sorted(blocks_of(self._site).values(), key=lambda block: block.at)
-            self._watch_list = WatchList()
-            self._watch_list.update(
-                {b.workflow.id: b.workflow for b in blocks if b.automatic and b.workflow.steps}
-            )
-        return self._watch_list
 
     @staticmethod
     def _is_independent_try(observation: Observation, blocked: Watched) -> bool:
         """Whether the run took the blocked steps for their task, and not those that are in service."""
         indexed = observation.indexed
-        if not blocked.task_of(indexed.run) or None in indexed.align(blocked):
+        if None in indexed.align(blocked):
             return False
         served = next((one for one in observation.encounters if one.watched.id == blocked.id), None)
         return not (served and served.is_whole and len(served.taken) >= len(blocked.due_steps))

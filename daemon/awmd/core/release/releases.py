@@ -9,7 +9,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from awmd.core.admission.blocks import Blocks, block
-from awmd.core.drift.detector import Alarm, Detector, Observation
+from awmd.core.health.detector import Alarm, Detector, Observation
+from awmd.core.health.watched import Watched
 from awmd.core.model.workflows import Workflow
 from awmd.core.release import canaries
 from awmd.core.release.harm import HARMFUL, Harm
@@ -152,15 +153,18 @@ class Releases:
         """A step that never had a target, or a drop that came with a revision, is its fault and no drift."""
         if alarm.finding.signal == "success":
             return self._own_drop(alarm.watched.id, now)
-        return alarm.was_never_seen and self._disown(alarm.watched.id, alarm.finding.step, now)
+        return alarm.was_never_seen and self._disown(alarm.watched, alarm.finding.step, now)
 
-    def _disown(self, id: str, step: int, now: datetime) -> bool:
+    def _disown(self, watched: Watched, step: int, now: datetime) -> bool:
         """A revision's new step has never had a target. Gives whether that has led to its rollback."""
-        trial, served = self.trials.get(id), self._site.stable.workflows.get(id)
-        old = trial.fallback.get(id) if trial else None
-        if not (trial and served and old and self._is_live(trial)) or trial.mode == "canary":
+        trial = self.trials.get(watched.id)
+        old = trial.fallback.get(watched.id) if trial else None
+        if (
+            not (trial and old and watched.leads and trial.revision == watched.workflow.revision)
+            or trial.mode == "canary"
+        ):
             return False
-        if any(served.steps[step].target == one.target for one in old.steps):
+        if any(watched.way.steps[step].target == one.target for one in old.steps):
             return False
         self._roll_back(trial, now, f"the target of its step {step + 1} has never been found")
         return True

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from awmd.core.drift.counters import Counters
+from awmd.core.health.counters import Counters
 
 Mode = Literal["watch", "canary"]
 

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from awmd.core.induction.proposals import task_id
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.retrieval.arguments import bind
 from awmd.core.retrieval.asks import Ask
+from awmd.core.retrieval.binding import bind
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
+from awmd.core.site.merges import merges_of, task_id
 from awmd.core.site.site import Site
 
 # The key of a site's one `Savings`.
@@ -25,6 +25,7 @@ STOP_REASONS = (
 class Savings(BaseModel):
     runs: int = Field(0, description="All runs since a release that has replay began to count them.")
     without_model: int = Field(0, description="Runs that a replay did from start to end.")
+    healed: int = Field(0, description="Runs that an executor did through a control that no way had.")
     stops: dict[str, int] = Field({}, description="An executor's stops, by reason.")
     failed_replays: int = Field(0, description="Replays that made no stop, and that a check then failed.")
     last_failed_at: datetime | None = None
@@ -93,6 +94,7 @@ def count(site: Site, run: JudgedRun, now: datetime) -> None:
     totals = ledger.get(TOTALS) or Savings()
     totals.runs += 1
     totals.without_model += used_no_model(run)
+    totals.healed += bool(run.memory and run.memory.healed)
     for stop in run.memory.stops if run.memory else ():
         reason = stop.reason if stop.reason in STOP_REASONS else "other"
         totals.stops[reason] = totals.stops.get(reason, 0) + 1
@@ -114,7 +116,7 @@ def recount(site: Site, old: JudgedRun | None, run: JudgedRun, now: datetime) ->
         if is_by_hand and run.succeeded and not (old and old.succeeded):
             _note_cost(site, run)
     elif change := _saves(run) - bool(old and _saves(old)):
-        _credit(site, totals, task_id(run.memory.replayed), run, is_undone=change < 0)
+        _credit(site, totals, task_id(merges_of(site), run.memory.replayed), run, is_undone=change < 0)
     ledger[TOTALS] = totals
 
 
@@ -146,14 +148,14 @@ def _note_cost(site: Site, run: JudgedRun) -> None:
     tokens, seconds = tokens_of(run), _seconds_of(run)
     if (tokens is None and seconds is None) or not (workflow := _workflow_for(site, run)):
         return
-    ledger, task = site.ledger(state.TASK_COSTS, TaskCosts), task_id(workflow)
+    ledger, task = site.ledger(state.TASK_COSTS, TaskCosts), task_id(merges_of(site), workflow)
     costs = ledger.get(task) or TaskCosts()
     for cost, amount in ((costs.tokens, tokens), (costs.seconds, seconds)):
         if amount is not None:
             cost.spend(amount)
     ledger[task] = costs
     if len(ledger) > 2 * (len(candidates_of(site)) + len(site.stable.workflows)):
-        for gone in set(ledger) - {*map(task_id, (*candidates_of(site), *site.stable.workflows))}:
+        for gone in set(ledger) - {*candidates_of(site), *site.stable.workflows}:
             del ledger[gone]
 
 

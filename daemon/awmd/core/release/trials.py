@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, JsonValue
 
-from awmd.core.drift.signals.rates import Outcome, Rate
+from awmd.core.health.rates import Outcome, Rate
 from awmd.core.model.workflows import Workflow
 from awmd.core.release.harm import HARMFUL, HARMLESS, Harm
 from awmd.core.release.reports import TrialReport

@@ -25,6 +25,9 @@ class Served:
     # None where it may run alone.
     why_not: str | None
     is_for_another_task: bool = False
+    # To whom it is served.
+    user: str | None = None
+    inputs_fault: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,18 @@
 """Choosing the workflows to serve for a goal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from heapq import nlargest
 from itertools import islice
 
 from pydantic import Field
 
-from awmd.core.matching.expected import path_fits
+from awmd.core.matching.paths import path_fits
 from awmd.core.matching.wordings import MAX_GOAL_CHARS
-from awmd.core.model.workflows import Workflow, owner_of
-from awmd.core.retrieval.arguments import bind
+from awmd.core.model.workflows import Case, Workflow, owner_of
 from awmd.core.retrieval.asks import Ask, Binding
+from awmd.core.retrieval.binding import bind, nearest_case, unbound, visible
 from awmd.core.retrieval.budget import Budget, Selection, Served
-from awmd.core.retrieval.cases import nearest_case
 from awmd.core.retrieval.ranking import Entry, Ranking, ranked
 from awmd.core.retrieval.rendering import Form
 from awmd.core.retrieval.replayable import NOT_CHECKED, NOT_FIRST, Records, ReplayOptions, why_not
@@ -20,6 +20,7 @@ from awmd.core.site.history import same
 from awmd.core.text.words import tokens
 
 _MAX_WORKFLOWS = 6
+_MAX_PARTS = 2
 _MAX_PITFALLS = 2
 # So many of the nearest workflows are tried for a wording that the goal fits.
 _TRIED = 12
@@ -28,9 +29,6 @@ _VOTERS = 30
 _PITFALL_NEARNESS = 0.5
 # Unrelated texts have a cosine of up to about this under common embedding models.
 _UNRELATED = 0.3
-
-# Whose workflows a caller may be served. None stands for everyone's.
-Owners = tuple[str | None, ...]
 
 
 class RetrievalOptions(ReplayOptions):
@@ -58,15 +56,17 @@ class Index:
 
     def __init__(self, workflows: Iterable[Workflow], previous: "Index | None" = None) -> None:
         old = previous._entries if previous else {}
-        self._entries: dict[str, Entry] = {
-            one.id: old[one.id] if one.id in old and same(old[one.id].workflow, one) else Entry(one)
+        self._entries: dict[str, list[Entry]] = {
+            one.id: old[one.id]
+            if one.id in old and same(old[one.id][0].workflow, one)
+            else [Entry(one, case) for case in one.as_cases]
             for one in workflows
         }
-        self._ranking = Ranking(list(self._entries.values()))
+        self._ranking = Ranking([entry for entries in self._entries.values() for entry in entries])
         self._named: dict[str, list[Entry]] = {}
-        for entry in self._entries.values():
-            if entry.workflow.task:
-                self._named.setdefault(entry.workflow.task, []).append(entry)
+        for first, *_ in self._entries.values():
+            for name in filter(None, {first.workflow.task, first.workflow.name}):
+                self._named.setdefault(name, []).append(first)
 
     def select(
         self,
@@ -76,63 +76,84 @@ class Index:
         closeness: Mapping[str, float] | None = None,
     ) -> Selection:
         """The best first. `closeness` is the cosine between the goal and each workflow, by id."""
-        ask, owners = Ask((query.goal or "").strip(), query.task, query.inputs, query.user), _owners(query)
-        found = self._nearness(ask, closeness or {})
-        near = {entry: score for entry, score in found.items() if not entry.owners.isdisjoint(owners)}
-        workflows = {entry: score for entry, score in near.items() if entry.workflow.kind == "workflow"}
-        named = (
-            entry for entry in self._named.get(ask.task or "", ()) if not entry.owners.isdisjoint(owners)
-        )
-        nearest = sorted(workflows, key=near.__getitem__, reverse=True)[:_VOTERS]
-        said = {token.text for token in tokens(ask.goal[:MAX_GOAL_CHARS])}
-        tried = (*named, *(one for one in nearest[:_TRIED] if any(map(said.issuperset, one.wanted))))
-        bindings = {entry: binding for entry in tried if (binding := bind(entry.workflow, ask))}
+        ask = Ask((query.goal or "").strip(), query.task, query.inputs, query.user)
+        near = self._nearness(ask, closeness or {})
+        tasks = (one for one in near if one.workflow.kind == "workflow" and not one.workflow.is_part)
+        nearest = nlargest(_VOTERS, tasks, key=near.__getitem__)
+        bindings = self._bindings(ask, nearest[:_TRIED])
         first, is_contested = _asked_for(bindings, query.url, records)
         favoured = _favoured({entry: near[entry] for entry in nearest}, query.url, records)
         order = list(islice(ranked(favoured, first), _MAX_WORKFLOWS))
         is_for_a_task, limit = bool(ask.goal or ask.task), query.max_tokens
         if is_for_a_task and not options.serve_all:
-            order += _pitfalls(near)
+            order += [*(() if first else self._parts(order, near, ask)), *_pitfalls(near)]
             limit = options.max_tokens if limit is None else limit
         else:
-            order = list(dict.fromkeys([*order[:1], *self._everything(near, owners, records)]))
-        budget = Budget(limit, options.memory_form)
+            order = [*order[:1], *self._everything(near, ask, records, but=order[:1])]
+        budget, by_id = (
+            Budget(limit, options.memory_form),
+            {one.workflow.id: bindings[one] for one in bindings},
+        )
         for entry in (entry for entry in order if entry.workflow.kind == "workflow"):
-            binding = bindings.get(entry)
-            reason = why_not(entry.workflow, binding, records, options.replay_runs)
+            workflow, binding = entry.workflow, by_id.get(entry.workflow.id)
+            reason = why_not(workflow, binding, records, options.replay_runs)
             if not reason and (entry is not first or is_contested):
                 reason = NOT_FIRST
             elif not (reason or query.checks_writes):
                 reason = NOT_CHECKED
-            unbound = (
-                nearest_case(entry.workflow, ask) if entry.workflow.cases and not binding else entry.workflow
+            shown, arguments = (
+                (binding.workflow, binding.arguments) if binding else (unbound(workflow, entry.case), {})
             )
-            shown, arguments = (binding.workflow, binding.arguments) if binding else (unbound, {})
-            budget.take(Served(entry.workflow, shown, arguments, reason, is_for_a_task and not binding))
+            # Where no wording fits, any of them may be the goal's task in new words.
+            fault = binding.inputs_fault if binding else None
+            budget.take(
+                Served(workflow, shown, arguments, reason, bool(first and not binding), ask.user, fault)
+            )
         for entry in (entry for entry in order if entry.workflow.kind == "pitfall"):
             budget.warn(entry.workflow)
         return budget.selection()
 
-    def _everything(self, near: Mapping[Entry, float], owners: Owners, records: Records) -> list[Entry]:
+    def _entry(self, workflow: Workflow, case: Case) -> Entry:
+        return next(one for one in self._entries[workflow.id] if one.case is case)
+
+    def _nearest_entry(self, id: str, ask: Ask) -> Entry | None:
+        """None where the user may be served nothing of it."""
+        workflow = self._entries[id][0].workflow if id in self._entries else None
+        if not workflow or not visible(workflow, ask.user):
+            return None
+        return self._entry(workflow, nearest_case(workflow, ask))
+
+    def _bindings(self, ask: Ask, nearest: Sequence[Entry]) -> dict[Entry, Binding]:
+        said = {token.text for token in tokens(ask.goal[:MAX_GOAL_CHARS])}
+        fitting = (one for one in nearest if any(map(said.issuperset, one.wanted)))
+        tried = {one.workflow.id: one.workflow for one in (*self._named.get(ask.task or "", ()), *fitting)}
+        bound = ((workflow, bind(workflow, ask)) for workflow in tried.values())
+        return {self._entry(workflow, binding.case): binding for workflow, binding in bound if binding}
+
+    def _parts(self, order: Sequence[Entry], near: Mapping[Entry, float], ask: Ask) -> list[Entry]:
+        """For a task that nobody has done: the sub-routines that it names, or that its neighbours use."""
+        named = sorted((one for one in near if one.workflow.is_part), key=near.__getitem__, reverse=True)
+        ids = [*(id for one in order for id in one.workflow.uses), *(one.workflow.id for one in named)]
+        return list(filter(None, (self._nearest_entry(id, ask) for id in dict.fromkeys(ids))))[:_MAX_PARTS]
+
+    def _everything(
+        self, near: Mapping[Entry, float], ask: Ask, records: Records, but: Sequence[Entry]
+    ) -> list[Entry]:
         def place(entry: Entry) -> tuple[float, float, str]:
             return -near.get(entry, 0), -records.standing.get(entry.workflow.id, 0.5), entry.workflow.name
 
-        return sorted((one for one in self._entries.values() if not one.owners.isdisjoint(owners)), key=place)
+        ids = self._entries.keys() - {one.workflow.id for one in but}
+        return sorted(filter(None, (self._nearest_entry(id, ask) for id in sorted(ids))), key=place)
 
     def _nearness(self, ask: Ask, closeness: Mapping[str, float]) -> dict[Entry, float]:
-        """From 0 to 1, by words or by meaning, whichever is nearer."""
+        """From 0 to 1, by words or by meaning, whichever is nearer. Only what the user may be served."""
         by_words = self._ranking.nearness(ask.goal[:MAX_GOAL_CHARS])
-        best = max(by_words.values(), default=1)
-        near = {entry: score / best for entry, score in by_words.items()}
+        best, owners = max(by_words.values(), default=1), (None, owner_of(ask.user))
+        near = {entry: score / best for entry, score in by_words.items() if entry.case.owner in owners}
         for id, cosine in closeness.items():
-            if id in self._entries and cosine > _UNRELATED:
-                entry = self._entries[id]
+            if cosine > _UNRELATED and (entry := self._nearest_entry(id, ask)):
                 near[entry] = max(near.get(entry, 0), (cosine - _UNRELATED) / (1 - _UNRELATED))
         return near
-
-
-def _owners(query: Query) -> Owners:
-    return (None, owner_of(query.user)) if query.user else (None,)
 
 
 def _pitfalls(near: Mapping[Entry, float]) -> list[Entry]:
@@ -163,9 +184,9 @@ def _asked_for(
         return (
             bindings[entry].closeness[:2],
             workflow.curated,
-            bool(workflow.cases),
+            bool(entry.case.contract),
             not bindings[entry].why_not,
-            workflow.owner is None,
+            entry.case.owner is None,
         )
 
     ordered = sorted(

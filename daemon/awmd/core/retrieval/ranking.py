@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from awmd.core.matching.steps import StepKey, step_key
 from awmd.core.matching.wordings import fixed_words, opened
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import Case, Workflow
 from awmd.core.text import slots
 from awmd.core.text.words import is_telling, terms
 
@@ -21,31 +21,28 @@ _LEAST_SUPPORT = 0.1
 Pair = tuple[StepKey, StepKey]
 
 
-class _Document(NamedTuple):
-    entry: "Entry"
-    goal: frozenset[str]
-    # With those of the workflow's controls: a goal often says in the site's words what others said in theirs.
-    terms: frozenset[str]
-
-
 class Entry:
-    """What retrieval needs of a workflow, worked out once for each revision."""
+    """What retrieval needs of one case of a workflow, worked out once for each revision."""
 
-    def __init__(self, workflow: Workflow) -> None:
-        self.workflow = workflow
-        # Whose wordings it has. None stands for everyone's.
-        self.owners = {case.owner for case in workflow.cases} or {workflow.owner}
-        cased = (goal for case in workflow.cases for goal in case.goals)
-        texts = tuple(dict.fromkeys((*workflow.goals, *workflow.loose_goals, *cased))) or (
-            workflow.description,
-        )
-        shown = (text for step in workflow.steps if step.target for text in (step.target.name, step.value))
+    def __init__(self, workflow: Workflow, case: Case) -> None:
+        self.workflow, self.case = workflow, case
+        # A case with no wording of its own is found by the task's others.
+        texts = case.goals or [goal for one in workflow.cases for goal in one.goals] or [workflow.description]
+        steps = [step for step in case.ways[0].steps if step.target]
+        shown = (text for step in steps if step.target for text in (step.target.name, step.value))
         controls = frozenset[str]().union(*(_fixed_terms(text) for text in shown if text))
         goals = dict.fromkeys(map(_fixed_terms, texts))
         self.documents = [_Document(self, goal, goal | controls) for goal in goals]
         # The tokens that a goal must have to fit each of its wordings.
-        self.wanted = {frozenset(chain(*fixed_words(opened(text) or text))) for text in texts}
-        self.pairs = set(pairwise(step_key(step) for step in workflow.steps if step.target))
+        self.wanted = {frozenset(chain(*fixed_words(opened(text) or text))) for text in case.goals}
+        self.pairs = set(pairwise(map(step_key, steps)))
+
+
+class _Document(NamedTuple):
+    entry: Entry
+    goal: frozenset[str]
+    # With those of the workflow's controls: a goal often says in the site's words what others said in theirs.
+    terms: frozenset[str]
 
 
 def _fixed_terms(template: str) -> frozenset[str]:
@@ -63,7 +60,7 @@ class Ranking:
         self._mean_length = sum(len(one.terms) for one in self._documents) / max(len(self._documents), 1)
 
     def nearness(self, goal: str) -> dict[Entry, float]:
-        """Of each workflow's nearest goal, among those that share a telling word or have no other words."""
+        """Of each case's nearest goal, among those that share a telling word or have no other words."""
         said, count = terms(goal), len(self._documents)
         postings = {term: self._postings[term] for term in said if term in self._postings}
         rarity = {
@@ -99,5 +96,9 @@ def ranked(nearness: Mapping[Entry, float], first: Entry | None) -> Iterator[Ent
     while chosen:
         yield chosen
         votes.update(dict.fromkeys(chosen.pairs, 0))
-        voters = [entry for entry in voters if entry is not chosen and support(entry) >= _LEAST_SUPPORT]
+        voters = [
+            entry
+            for entry in voters
+            if entry.workflow is not chosen.workflow and support(entry) >= _LEAST_SUPPORT
+        ]
         chosen = max(voters, key=support, default=None)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Literal
 
+from awmd.core.matching.steps import differences, shared_steps
 from awmd.core.model.workflows import Workflow, WorkflowStep
 from awmd.core.text.secrets import REDACTED
 
@@ -19,12 +20,24 @@ _HEADING = (
 _PITFALLS_HEADING = "Dead ends of failed runs:"
 _ANOTHER_TASK = "For another task:"
 MAX_QUOTED_CHARS = 400
+_CHROMIUMS_ROLES = {
+    role.lower(): role
+    for role in (
+        *("LabelText", "StaticText", "RootWebArea", "DisclosureTriangle", "ListMarker", "MenuListPopup"),
+        *("LayoutTable", "LayoutTableRow", "LayoutTableCell", "DescriptionList", "SvgRoot", "InputTime"),
+    )
+}
 _GLYPHS = re.compile("[\ue000-\uf8ff]+ ?")
 # Angle brackets and backticks could close a tag or a fence that the prompt puts around the memory.
 _UNSAFE = re.compile(r"<|`|(?<! )>|[^ -~]")
 _NOT_IDENTIFIER = re.compile(r"\W+")
 _LETTERS = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}| (?=[A-Za-z])")
 _VOWELLESS = re.compile(r"[b-df-hj-np-tv-xz]{4,}")
+
+
+def role_as_written(role: str) -> str:
+    """Roles are kept in lower case, but an agent's page spells Chromium's own with capitals."""
+    return _CHROMIUMS_ROLES.get(role, role)
 
 
 def estimate_tokens(text: str) -> int:
@@ -54,13 +67,13 @@ def _identifier(name: str, fallback: str) -> str:
 
 def _word(text: str) -> str:
     """An action or a role, which an agent may have made up."""
-    return text if re.fullmatch(r"[a-z_]{1,20}", text) else quote(text[:40])
+    return text if re.fullmatch(r"[A-Za-z_]{1,20}", text) else quote(text[:40])
 
 
-def _sentence(step: WorkflowStep) -> str:
+def sentence(step: WorkflowStep) -> str:
     said = [_word(step.action)]
     if target := step.target:
-        said += [_word(target.role)] if target.role else []
+        said += [_word(role_as_written(target.role))] if target.role else []
         said += [quote(target.name)] if target.name else []
         said += [f"at {quote(target.context)}"] if target.context else []
     if step.value is not None:
@@ -119,7 +132,7 @@ def _answer_line(workflow: Workflow) -> list[str]:
 def block(workflow: Workflow, form: Form, *, is_for_another_task: bool = False) -> str:
     """One workflow or pitfall, whole."""
     if workflow.kind == "pitfall":
-        steps = ", then ".join(map(_sentence, workflow.steps))
+        steps = ", then ".join(map(sentence, workflow.steps))
         page = f" on {quote(workflow.start_url)}" if workflow.start_url else ""
         return _remark(f"- Avoid: {steps}{page}: {quote(workflow.description)}", form)
     name, noted = _identifier(workflow.name, "workflow"), list(_noted_steps(workflow))
@@ -140,8 +153,19 @@ def block(workflow: Workflow, form: Form, *, is_for_another_task: bool = False) 
         lines += [f"    {_call(step)}" + f"  # {facts}" * bool(facts) for step, facts in noted]
         return "\n".join([*lines, *(f"    # {line}" for line in _answer_line(workflow))])
     lines = [f"## {name}", about + quote(workflow.description), *filter(None, [start])]
-    lines += [f"{_sentence(step)} {facts}".rstrip() for step, facts in noted]
-    return "\n".join([*lines, *_answer_line(workflow)])
+    lines += [f"{sentence(step)} {facts}".rstrip() for step, facts in noted]
+    return "\n".join([*lines, *_other_way(workflow), *_answer_line(workflow)])
+
+
+def _other_way(workflow: Workflow) -> Iterator[str]:
+    """Where agents take two, as on two designs of a site. With a contract, the executor tries the others."""
+    case = workflow.as_cases[0]
+    for other in case.ways[1:2] if not case.contract else ():
+        ours, theirs = workflow.steps, other.steps
+        for gone, come in differences(shared_steps(ours, theirs), len(ours), len(theirs)):
+            place = f"in place of {sentence(ours[gone[0]])}" if gone else f"as step {come.start + 1}"
+            if come:
+                yield f"Or {place}: {', '.join(sentence(theirs[at]) for at in come)}"
 
 
 def _remark(line: str, form: Form) -> str:

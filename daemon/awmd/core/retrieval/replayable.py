@@ -13,7 +13,10 @@ from awmd.core.site.ledger import Ledger
 from awmd.core.site.summary import Standing
 from awmd.core.site.trust import WHOLE_SITE, SwitchedOff, Trust
 
-ANOTHER_TASK = "the goal is in no wording of this task: if it asks for it, one success teaches the wording"
+ANOTHER_TASK = (
+    "the goal is in no wording of this task: if it asks for it, send this workflow's name as `task`,"
+    " with its `inputs`, or let one success teach the wording"
+)
 NOT_FIRST = "another workflow fits the goal at least as well: send `task` to say which is meant"
 NOT_CHECKED = (
     "only a caller that checks writes may run it alone: use the client's recorder, or send `checks_writes`"
@@ -47,15 +50,14 @@ class Records:
 def records_of(ledger: Callable[[str, Any], Ledger[Any]]) -> Records:
     """`ledger` opens one of a site's ledgers, by its kind and model."""
     standing = {id: one.score for id, one in ledger(state.STANDING, Standing).items()}
-    switches = ledger(state.REPLAY_OFF, SwitchedOff)
-    return Records(standing, ledger(state.TRUST, Trust), frozenset([*switches, *switches.unreadable]))
+    return Records(standing, ledger(state.TRUST, Trust), frozenset(ledger(state.REPLAY_OFF, SwitchedOff)))
 
 
 def why_never(workflow: Workflow) -> str | None:
     """What keeps this revision from running alone, whatever the goal and whatever it has earned."""
-    if not workflow.cases and workflow.curated:
+    if not workflow.has_contract and workflow.curated:
         return f"it has no contract: {_RECORD}, and {_UNPIN}"
-    if not workflow.cases:
+    if not workflow.has_contract:
         return (
             f"it has no contract, since its runs recorded no write or answer that can be checked: {_RECORD}"
         )
@@ -70,12 +72,10 @@ def why_not(workflow: Workflow, binding: Binding | None, records: Records, repla
         return "an operator has switched replay off: `awmd replay on` switches it on"
     if records.is_stale:
         return "this memory may not be the one that is in service now: ask again, for no `version`"
-    if reason := why_never(workflow):
+    if reason := why_never(binding.workflow):
         return reason
     trust = records.trust.get(workflow.id, Trust())
-    earned = (
-        trust.earned(workflow) if binding.workflow.cases[0].is_compared else min(trust.earned(workflow), 1)
-    )
+    earned = trust.earned(workflow) if binding.case.is_compared else min(trust.earned(workflow), 1)
     if binding.why_not or earned >= replay_runs:
         return binding.why_not
     since = f", since {trust.withdrawn_for}" if trust.withdrawn_for else ""

@@ -13,12 +13,10 @@ Waiting = Literal["evidence", "blocked", "review"]
 
 
 class Candidate(BaseModel):
-    """The latest proposal for one id, and what became of it."""
+    """The latest proposal for one id, and what became of it. It may hold ways that are blocked or gone."""
 
     workflow: Workflow | None = None
     sources: tuple[Source, ...] = ()
-    # A better way than `workflow`, which a block stops.
-    held_back: Workflow | None = None
     # Hosts that each source run came to in these steps, and that were not the site's then.
     strayed: dict[str, list[str]] = {}
     # It has yet to be decided, as on a frozen site.
@@ -30,8 +28,6 @@ class Candidate(BaseModel):
     foreign_hosts: list[str] = []
     approved_revision: str | None = None
     approved_hosts: list[str] = []
-    # Served workflows that were merged into it while it waited. They leave service when it enters.
-    replaces: list[str] = []
 
 
 def candidates_of(site: Site) -> Ledger[Candidate]:

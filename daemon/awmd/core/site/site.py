@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel
-
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause, Changes, Event, Snapshot, Version, same
@@ -25,9 +23,6 @@ class Site:
     epoch: int = 0
     policy: Policy = field(default_factory=Policy)
     summary: Summary = field(default_factory=Summary)
-    # Fields of those two that a later release wrote, to be written back as they were.
-    unknown_policy: dict[str, Any] = field(default_factory=dict)
-    unknown_summary: dict[str, Any] = field(default_factory=dict)
     # The newest version, which is always one of the two labels.
     head: Snapshot = field(default_factory=Snapshot)
     stable: Snapshot = field(default_factory=Snapshot)
@@ -45,12 +40,8 @@ class Site:
     def ledger(self, kind: str, model: type[Entry]) -> Ledger[Entry]:
         """State of one of the kinds in `state.py`, committed with the site."""
         if kind not in self.ledgers:
-            self.ledgers[kind] = Ledger(kind, model, self.stored_ledgers.pop(kind, None))
+            self.ledgers[kind] = Ledger(model, self.stored_ledgers.pop(kind, None))
         return self.ledgers[kind]
-
-    def drop_ledger(self, kind: str) -> None:
-        if kind in self.stored_ledgers or kind in self.ledgers:
-            self.ledger(kind, BaseModel).clear()
 
     def copy_ledger(self, kind: str, other: "Site") -> None:
         """Puts the entries that the other has opened in the place of this one's."""

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from awmd.core.model.evidence import JudgedRun, VerdictKind
+from awmd.core.model.evidence import CHECKED, JudgedRun, VerdictKind
 from awmd.core.site import state
 from awmd.core.site.site import Site
 
@@ -34,11 +34,8 @@ def recount(site: Site, old: VerdictKind | None, new: VerdictKind | None) -> Non
         site.summary.recent = new[0].join(site.summary.recent.rsplit(old[0], 1))
 
 
-def explain_no_learning(site: Site, run: JudgedRun, *, are_blocks_readable: bool) -> None:
+def explain_no_learning(site: Site, run: JudgedRun) -> None:
     """Call it once the run has been learned from."""
-    if not are_blocks_readable:
-        site.summary.not_learning = "one of its blocks was written by a later release: upgrade, or unblock it"
-        return
     if run.verdict.basis == "sample":
         return
     ledger = site.ledger(state.NOT_LEARNING, RunsThatTaughtNothing)
@@ -74,7 +71,7 @@ def _why_it_taught_nothing(site: Site, run: JudgedRun) -> str | None:
         return "it is frozen"
     if len(run.steps) < 2:
         return "its successful runs have fewer than two steps"
-    if basis == "check":
+    if basis in CHECKED:
         return "its successful runs hold no routine that may be served"
     if basis == "claim":
         return (

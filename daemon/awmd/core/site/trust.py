@@ -35,6 +35,9 @@ class Trust(BaseModel):
     # Only later runs count.
     withdrawn_at: datetime | None = None
     withdrawn_for: str | None = None
+    # The run that failed, and the trust as it was, in case that verdict is corrected.
+    withdrawn_by: str | None = None
+    before: "Trust | None" = None
 
     def earned(self, workflow: Workflow) -> float:
         record = self.ways.get(workflow.way)

@@ -4,15 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import look_of
-from awmd.core.model.workflows import Case, Slot
+from awmd.core.model.workflows import UNNAMED, Case, Slot, Way
 from awmd.core.shared.contracts import Contract, WriteRule, items_of, label_of
 from awmd.core.shared.templates import holds
 from awmd.core.tasks import endings, patterns, rules, sharing
+from awmd.core.tasks.context import Context
 from awmd.core.tasks.decisions import Decisions, decisions_in, picks_a_record
-from awmd.core.tasks.examples import TYPING
 from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.rules import Showing
 from awmd.core.tasks.stretches import QUOTED
 from awmd.core.tasks.ways import Found, Ways, distinct
 from awmd.core.tasks.wordings import Wording
@@ -34,28 +37,70 @@ class Learned:
     disagrees: bool = False
 
 
-def learned(wording: Wording, kin: Sequence[Lesson], owner: str | None) -> Learned:
+def learned(wording: Wording, kin: Sequence[Lesson], owner: str | None, context: Context) -> Learned:
     """`kin` are the lessons of the task's other wordings. With no `owner`, it holds only what users share."""
-    checked = [one for one in wording.lessons if one.example.source.basis == "check"]
+
+    def of(lessons: Sequence[Lesson], kin: Sequence[Lesson] = ()) -> Learned:
+        return _Learning(wording, lessons, kin, owner, context).result()
+
+    checked = [one for one in wording.lessons if one.example.source.is_checked]
     lessons = checked if len(checked) > 1 else wording.lessons
-    whole = _Learning(wording, lessons, kin, owner).result()
+    whole = of(lessons, kin)
+    if not whole.disagrees:
+        return whole
+    # Where the executor could not make the taught write and the agent made another, the site has two designs.
+    usual = [one for one in lessons if not one.example.is_rescue]
+    if 1 < len(usual) < len(lessons) and not of(usual).disagrees:
+        new = [one for one in lessons if one not in usual and of([*usual, one]).disagrees]
+        old = of([one for one in lessons if one not in new])
+        latest = of(new) if len(new) > 1 else None
+        if not old.disagrees:
+            return _both(latest, old) if latest and not latest.case.why_not else old
     # The latest runs may agree with each other and with none before them. Then the site has changed.
-    for count in range(len(lessons) - 1, 1, -1) if whole.disagrees else ():
-        latest = _Learning(wording, lessons[-count:], [], owner).result()
+    for count in range(len(lessons) - 1, 1, -1):
+        latest = of(lessons[-count:])
         if not latest.disagrees:
-            mixed = (
-                _Learning(wording, [one, *lessons[-count:]], [], owner).result() for one in lessons[:-count]
+            return (
+                latest if all(of([one, *lessons[-count:]]).disagrees for one in lessons[:-count]) else whole
             )
-            return latest if all(one.disagrees for one in mixed) else whole
     return whole
+
+
+def _both(new: Learned, old: Learned) -> Learned:
+    """The old design's best way follows the new one's ways, under its own contract."""
+    kept = [
+        way.model_copy(update={"contract": old.case.contract})
+        for way in old.case.ways[:1]
+        if not old.case.why_not
+    ]
+    return Learned(new.case.model_copy(update={"ways": (*new.case.ways, *kept)}), new.lessons)
+
+
+def slot_for(name: str, wording: Wording, lessons: Sequence[Lesson]) -> Slot:
+    having = [one for one in lessons if name in one.slots]
+    values = (str(item[name]) for one in having for item in items_of(one.slots, name))
+    lists = (
+        next((step.evidence.options for step in one.steps if step.value == one.slots[name]), ())
+        for one in having
+    )
+    # A list that differs from run to run is one of records, and may be one user's.
+    options = set(lists) if len(having) > 1 else ()
+    changes = {"joints": wording.joints.get(name), "options": min(options) if len(options) == 1 else ()}
+    return look_of(name, values).model_copy(update=changes)
 
 
 class _Learning:
     def __init__(
-        self, wording: Wording, lessons: Sequence[Lesson], kin: Sequence[Lesson], owner: str | None
+        self,
+        wording: Wording,
+        lessons: Sequence[Lesson],
+        kin: Sequence[Lesson],
+        owner: str | None,
+        context: Context,
     ) -> None:
-        self._wording, self._owner = wording, owner
-        self._decisions: Decisions = decisions_in(lessons, sharing.is_vouched_for)
+        self._wording, self._owner, self._context = wording, owner, context
+        self._is_vouched_for = partial(context.sharing.is_vouched_for, owner=owner)
+        self._decisions: Decisions = decisions_in(lessons, lambda text: self._is_vouched_for(text, lessons))
         self._lessons = self._decisions.lessons
         self._answers, self._answering = endings.answer_rules(self._lessons)
         self._downloads = [
@@ -69,8 +114,8 @@ class _Learning:
         self._kin = [one for one in kin if all(self._like(kind, one) for kind in self._writes.main)]
 
     def result(self) -> Learned:
-        main = self._main_rules()
-        ways = Ways(self._lessons, [*self._lessons, *self._kin], self._writes, self._decisions.shown_at)
+        main, everyone = self._main_rules(), [*self._lessons, *self._kin]
+        ways = Ways(self._lessons, everyone, self._writes, self._decisions.shown_at, self._is_vouched_for)
         found = self._ranked(ways)
         usable = [one for one in found if not one.fault]
         contract = self._contract(main)
@@ -81,19 +126,35 @@ class _Learning:
             or (None if usable else found[0].fault if found else sharing.NOT_SHARED)
         )
         case = Case(
-            goals=(self._wording.text,),
-            slots=tuple(map(self._slot, self._wording.slots)),
+            goals=(self._wording.text,) * bool(self._wording.text),
+            slots=tuple(slot_for(name, self._wording, everyone) for name in self._wording.slots),
             unused_inputs=self._wording.unused_inputs,
             contract=contract,
-            ways=distinct(one.way for one in usable or found[:1]),
+            ways=self._best(usable or found[:1]),
             why_not=why_not,
-            is_compared=len(self._lessons) + len(self._kin) > 1,
+            is_compared=len(everyone) > 1,
             owner=self._owner,
         )
         return Learned(case, self._lessons, bool(disagreement))
 
-    def _may_show(self, lessons: Sequence[Lesson]) -> bool:
-        return bool(self._owner) or sharing.is_shared(lessons)
+    def _best(self, found: Sequence[Found]) -> tuple[Way, ...]:
+        """The latest rescue's way is among them at once, however many are shorter."""
+        live = [one for one in found if not self._context.is_gone(one.way)]
+        backed = [
+            one
+            for one in live
+            if self._context.are_enough(other.lesson for other in live if other.way == one.way)
+        ]
+        live = backed or live
+        rescues = [one for one in self._lessons if one.example.is_rescue]
+        rescued = [one for one in live if one.lesson in rescues[-1:]]
+        best = distinct(one.way for one in (*live[:1], *rescued[:1], *live))
+        return *best, *self._context.gone_of(one.way for one in found)
+
+    def _may_show(self, lessons: Sequence[Lesson]) -> Showing:
+        if self._context.sharing.is_shared(lessons) or self._owner not in (None, UNNAMED):
+            return "all"
+        return "words" if self._owner else "none"
 
     @staticmethod
     def _like(kind: Kind, lesson: Lesson) -> Instance | None:
@@ -146,10 +207,12 @@ class _Learning:
         passing = [rules.passing_rule(self._with_kin(kind), self._may_show) for kind in writes.passing]
         pages_own = [rules.pages_own_rule(self._with_kin(kind), self._may_show) for kind in writes.pages_own]
         is_asked = len(self._answering) == len(self._lessons) or not main
+        # One run's lines may be one person's, and anyone may ask as the unnamed user.
+        is_private = self._owner == UNNAMED and len(self._lessons) + len(self._kin) < 2
         return Contract(
             writes=tuple(main),
             passing=tuple(dict.fromkeys([*passing, *pages_own])),
-            end=endings.end_of(said) if said else (),
+            end=endings.end_of([*said, *self._said_in_kin(last)]) if said and not is_private else (),
             shown=endings.shown_values(said) if said else (),
             allows_error=any(kind == "error" for _, lines in said for kind, _ in lines),
             answers=self._answers if is_asked else (),
@@ -157,23 +220,22 @@ class _Learning:
             lists=tuple(self._wording.joints),
         )
 
+    def _said_in_kin(self, kinds: Sequence[Kind]) -> list[tuple[Lesson, endings.Said]]:
+        """For a wording with one run, they tell the site's words from that run's."""
+        alike = (self._like(kind, one) for kind in kinds for one in self._kin if len(self._lessons) == 1)
+        return [(one.lesson, one.lesson.steps[one.step].evidence.said) for one in alike if one]
+
     def _ranked(self, ways: Ways) -> list[Found]:
-        """The shortest first, but not one that did more than every run did, or that the site has outdated."""
+        """The shortest first, but not one that did more than every run did."""
         needed = set(self._wording.slots) - endings.tied_slots(self._answers)
         teaching = self._answering if self._answers and not self._writes.main else self._lessons
-        for is_flawed in (self._writes.has_extras, lambda one: one.example.is_outdated):
-            teaching = [one for one in teaching if not is_flawed(one)] or teaching
-        found = [one for lesson in teaching for one in ways.of(lesson, needed)]
-        everyone = (
-            [(lesson, one.way) for lesson in self._lessons for one in ways.of(lesson, needed)]
-            if not self._owner and not sharing.is_anyones(self._lessons)
-            else None
-        )
-        shown = [
-            one
-            for one in found
-            if everyone is None or sharing.is_way_shared(one.way, everyone, ways.addresses)
-        ]
+        current = [one for one in teaching if not self._writes.has_extras(one) or one.example.is_rescue]
+        found = [one for lesson in current or teaching for one in ways.of(lesson, needed)]
+        shown = found
+        if not self._owner:
+            everyone = [(lesson, one.way) for lesson in self._lessons for one in ways.of(lesson, needed)]
+            shared = self._context.sharing.shared_ways(everyone, ways.addresses)
+            shown = [one for one in found if one.way in shared]
         # A run may have found a field already set that most have to set.
         counts = Counter(name for one in self._lessons for name in _settings(one))
         usual = {name for name, count in counts.items() if 2 * count >= len(self._lessons)}
@@ -182,6 +244,7 @@ class _Learning:
             key=lambda one: (
                 bool(one.fault),
                 _has_twins(one.lesson),
+                self._writes.has_extras(one.lesson),
                 len(usual - _settings(one.lesson)),
                 len(one.way.steps),
             ),
@@ -225,11 +288,6 @@ class _Learning:
             )
         return None
 
-    def _slot(self, name: str) -> Slot:
-        lessons = [one for one in (*self._lessons, *self._kin) if name in one.slots]
-        values = (str(item[name]) for one in lessons for item in items_of(one.slots, name))
-        return look_of(name, values).model_copy(update={"joints": self._wording.joints.get(name)})
-
 
 def _unknown(rule: WriteRule) -> str | None:
     return next((field.name for field in rule.fields if field.sources == rules.UNKNOWN), None)
@@ -263,6 +321,8 @@ def _settings(lesson: Lesson) -> set[str]:
 def _unread(wording: Wording, lessons: Sequence[Lesson]) -> str | None:
     """A number or a quotation among the wording's own words, of which some run shows no sign."""
     fixed = slots.split(re.sub(r"[\"“„«'‘`]?(\{[\w-]+\})[\"”“»'’`]?", r"\1", wording.text))[0]
+    # The goal may say on which site to begin.
+    fixed = [re.sub(r"https?://[^\s/]+", " ", text) for text in fixed]
     said = [found[found.lastindex or 0] for text in fixed for found in QUOTED.finditer(text)]
     said += [number for text in fixed for number in re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)", text)]
     for lesson in lessons if not lessons[0].example.inputs else ():

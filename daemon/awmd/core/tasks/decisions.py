@@ -8,7 +8,7 @@ from awmd.core.shared import templates
 from awmd.core.shared.dates import is_date
 from awmd.core.shared.evidence import Field
 from awmd.core.shared.templates import holds
-from awmd.core.tasks.examples import ENTERING, TakenStep
+from awmd.core.tasks.examples import TakenStep
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.naming import slot_name
 from awmd.core.tasks.writes import Instance
@@ -27,11 +27,8 @@ class Decisions:
     open: list[str] = field(default_factory=list)
 
 
-def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[Lesson]], bool]) -> Decisions:
-    """Text that all runs typed alike is a constant if `is_vouched_for` by them.
-
-    A number or a date never is.
-    """
+def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[str], bool]) -> Decisions:
+    """Text that all runs typed alike is a constant if it `is_vouched_for`. A number or a date never is."""
     found = Decisions([Lesson(one.example, dict(one.slots)) for one in lessons])
     by_control: dict[object, list[tuple[Lesson, int, str]]] = {}
     for lesson, copy in zip(lessons, found.lessons, strict=True):
@@ -39,9 +36,9 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[L
             if (
                 (text := _own_value(step))
                 and not _is_given(text, lesson, lessons)
-                and _is_sent(text, lesson, index)
+                and (not lesson.example.is_recorded or _is_sent(text, lesson, index))
             ):
-                key = (step.name, step.context) if step.action in (*ENTERING, "select") else step.role
+                key = (step.name, step.context) if step.has_own_text or step.action == "select" else step.role
                 by_control.setdefault(key, []).append((copy, index, text))
     for uses in by_control.values():
         steps, texts = [lesson.steps[index] for lesson, index, _ in uses], {text for *_, text in uses}
@@ -52,10 +49,10 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[L
         is_constant = (
             is_everywhere and len(texts) == 1 and not (is_a_number(min(texts)) or REDACTED.search(min(texts)))
         )
-        if is_constant and is_vouched_for(lessons):
+        if is_constant and is_vouched_for(min(texts)):
             continue
         name = slot_name(
-            [steps[0].name, steps[0].evidence.field],
+            [*REDACTED.findall(min(texts))[:1], steps[0].name, steps[0].evidence.field],
             found.lessons[0].slots.keys() | {*found.open, *found.shown_at},
         )
         for lesson, index, text in uses:
@@ -70,7 +67,7 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[Sequence[L
 def picks_a_record(instance: Instance) -> bool:
     """Whether the write has the id of a row that the goal does not name, such as "the newest order"."""
     lesson = instance.lesson
-    ids = [one.value or "" for one in instance.write.fields if _is_an_id(one) and not lesson.slots_in(one)]
+    ids = [one.value or "" for one in instance.write.fields if is_an_id(one) and not lesson.slots_in(one)]
     for step in (one for one in lesson.steps[: instance.step + 1] if one.in_row or one.has_namesakes):
         texts = [text for text in (step.name, *(cell for _, cell in step.evidence.row)) if text]
         own = [text for text in texts if not (step.has_namesakes and text == step.name)]
@@ -84,13 +81,13 @@ def picks_a_record(instance: Instance) -> bool:
     return False
 
 
-def _is_an_id(one: Field) -> bool:
+def is_an_id(one: Field) -> bool:
     is_placed = one.name.startswith("/") or one.name.lower().rstrip("[]").endswith("id")
     return is_placed and any(map(str.isdigit, one.value or "")) and not re.fullmatch(r"v\d+", one.value or "")
 
 
 def _own_value(step: TakenStep) -> str | None:
-    if step.action in ENTERING:
+    if step.has_own_text:
         return step.value
     chosen = step.value if step.action == "select" else step.name if step.action == "click" else None
     return chosen if chosen and is_a_number(chosen) else None

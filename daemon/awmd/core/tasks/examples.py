@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from awmd.core.judging.sampling import source_of
+from awmd.core.matching import needed
+from awmd.core.matching.needed import TYPING
+from awmd.core.matching.targets import context_parts
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Value
-from awmd.core.model.workflows import Source
+from awmd.core.model.workflows import EXECUTOR_ACTIONS, Source
 from awmd.core.shared.evidence import Evidence, Place, Write
 from awmd.core.text import urls
 
 MAX_STEPS = 100
-TYPING = ("fill", "type")
 # Their value is the agent's own text.
 ENTERING = (*TYPING, "upload", "answer_dialog")
-FIELD_ROLES = ("textbox", "searchbox", "combobox", "spinbutton", "listbox", "slider")
+# Their value is the name of something on the page: an option, or a place to drop on.
+CHOOSING = ("select", "drag")
 TO_AN_ADDRESS = ("goto", "open_tab")
-DIALOG_ANSWERS = ("accept_dialog", "dismiss_dialog", "answer_dialog")
-# The executor waits and scrolls by itself.
-_IDLE = ("wait", "scroll")
 _MAX_PAGES_OWN_WRITES = 30
+# An executor's stops that show that the site no longer does what a way or a contract says.
+_AT_A_CHANGE = ("missing", "refused", "elsewhere", "unexpected")
 
 
 class TakenStep(JudgedStep):
@@ -27,10 +30,17 @@ class TakenStep(JudgedStep):
     only_dismisses: bool = False
     # Its own target was there afterwards too, as the button for a list's next page is.
     stays: bool = False
+    # It stood in a row before the list was searched too, as "Edit" does.
+    is_in_every_row: bool = False
 
     @property
     def is_entry(self) -> bool:
-        return self.action in (*TYPING, "select", "upload") or self.checked is not None
+        return needed.is_entry(self)
+
+    @property
+    def has_own_text(self) -> bool:
+        """An agent's own tool, such as one that takes notes, may be given anything."""
+        return self.action in ENTERING or self.action not in EXECUTOR_ACTIONS
 
     @property
     def own_writes(self) -> list[Write]:
@@ -57,8 +67,10 @@ class Example(Value):
     final_url: str | None = None
     answer: str | None = None
     places: tuple[Place, ...] = ()
-    # The site has changed since, so it still teaches the contract, and no longer a way.
-    is_outdated: bool = False
+    # A recorder saw its requests, and they or its answer can be checked.
+    is_recorded: bool = False
+    # It was done after an executor had stopped in its task.
+    is_rescue: bool = False
 
     @property
     def writes(self) -> list[Write]:
@@ -77,6 +89,7 @@ def can_be_checked(run: JudgedRun) -> bool:
 
 def example_of(run: JudgedRun) -> Example:
     addresses = (*(step.url for step in run.steps), run.final_url)
+    stops = (*run.memory.stops, *run.memory.misses) if run.memory else ()
     return Example(
         source=source_of(run),
         goal=run.goal,
@@ -87,23 +100,21 @@ def example_of(run: JudgedRun) -> Example:
         final_url=run.final_url,
         answer=run.answer,
         places=run.places,
+        is_recorded=can_be_checked(run),
+        is_rescue=any(stop.reason in _AT_A_CHANGE for stop in stops),
     )
 
 
 def _needed(run: JudgedRun) -> list[TakenStep]:
-    """A step is needed unless it failed, was typed over, or came back to the same page."""
-    kept: list[TakenStep] = []
-    for index, judged in enumerate(run.steps):
-        step = _taken(run, index, judged)
-        if step.action in _IDLE and kept:
-            late = (replace(write, cause=write.cause or "late") for write in step.evidence.writes)
-            kept[-1] = _with_writes(kept[-1], (*kept[-1].evidence.writes, *late))
-        elif _has_failed(step):
-            while kept and kept[-1].action in DIALOG_ANSWERS:
-                kept.pop()
-        elif step.action not in _IDLE:
-            kept = [*_without_detour(kept, step, run), step]
-    return [step for index, step in enumerate(kept) if not _is_typed_over(step, kept[index + 1 :])]
+    """Each with what it set off while the agent went on to wait or to scroll."""
+    kept = []
+    for index in needed.direct(run):
+        step = _taken(run, index, run.steps[index])
+        idle = takewhile(lambda one: one.action in needed.IDLE, run.steps[index + 1 :])
+        late = (write for one in idle if one.evidence for write in one.evidence.writes)
+        writes = (*step.evidence.writes, *(replace(write, cause=write.cause or "late") for write in late))
+        kept.append(_with_writes(step, writes))
+    return kept
 
 
 def _taken(run: JudgedRun, index: int, step: JudgedStep) -> TakenStep:
@@ -117,55 +128,17 @@ def _taken(run: JudgedRun, index: int, step: JudgedStep) -> TakenStep:
         and following.url == step.url
         and (following.role, following.name) in before.controls
     )
+    searched = (run.page_at(one.page) for one in run.steps[:index] if one.action in TYPING)
+    rows = tuple((step.column or "", text) for kind, text in context_parts(step.context) if kind == "row")
     return TakenStep(
-        **vars(step) | {"thought": None} | ({"checked": None} if step.value == "Enter" else {}),
+        **vars(step)
+        | {"thought": None, "evidence": step.evidence or Evidence(row=rows)}
+        | ({"checked": None} if step.value == "Enter" else {}),
         only_dismisses=bool(is_plain_click and after and not stays and was_there and step.role != "option"),
         stays=stays,
+        is_in_every_row=step.in_row
+        and any(page and (step.role, step.name) in page.controls for page in searched),
     )
-
-
-def _has_failed(step: TakenStep) -> bool:
-    statuses = [write.status or 0 for write in step.own_writes]
-    return all(status >= 400 for status in statuses) if any(statuses) else bool(step.error)
-
-
-def _without_detour(kept: list[TakenStep], step: TakenStep, run: JudgedRun) -> list[TakenStep]:
-    """The steps before this one, without those that wrote nothing and ended where they began."""
-
-    def sight(one: TakenStep) -> object:
-        page = run.page_at(one.page)
-        return one.url, page.same_as if page and page.same_as is not None else one.page
-
-    is_restart = step.workflow and step.action == "goto"
-    for index in reversed(range(len(kept))):
-        if any(write.method != "GET" for write in kept[index].own_writes):
-            break
-        went_away = any(one.url != step.url for one in kept[index:])
-        if went_away and step.page is not None and sight(kept[index]) == sight(step):
-            return kept[:index]
-        # The executor gave up a way, and loaded a page for the next.
-        if is_restart and not index and all(one.workflow for one in kept):
-            return []
-    return kept
-
-
-def _is_typed_over(step: TakenStep, later: Sequence[TakenStep]) -> bool:
-    if step.action not in (*TYPING, "select") or not step.target:
-        return False
-    for other in later:
-        if (
-            other.action in (*TYPING, "select")
-            and other.target == step.target
-            and urls.parse(other.url or "").page == urls.parse(step.url or "").page
-        ):
-            return True
-        if not (
-            other.is_entry
-            or other.value == "Tab"
-            or (other.target == step.target and other.action == "click")
-        ):
-            return False
-    return False
 
 
 def _with_fewer_writes(steps: Sequence[TakenStep]) -> Iterator[TakenStep]:

@@ -1,15 +1,21 @@
-"""Whether two successes are of one task: by the caller's name for it, their wording, or their writes."""
+"""Whether two successes are of one task: by the caller's name for it, their wording, writes or steps."""
 
 from collections.abc import Iterator
 from functools import cached_property
+from threading import Lock
 
+from cachetools import LRUCache, cached
+
+from awmd.core.matching.steps import action_of, step_key
+from awmd.core.matching.targets import frame
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.shared import templates
 from awmd.core.shared.contracts import items_of
 from awmd.core.tasks.endings import answer_rules
 from awmd.core.tasks.examples import Example
+from awmd.core.tasks.guidance import is_a_pick
 from awmd.core.tasks.lessons import Lesson
-from awmd.core.tasks.stretches import Stretches
+from awmd.core.tasks.stretches import stretches_of
 from awmd.core.tasks.wordings import share_a_wording, wordings_of
 from awmd.core.tasks.writes import Instance, is_alike
 from awmd.core.text.digests import mark
@@ -32,17 +38,63 @@ class Identity:
                 ("write", write.write.method, len(write.write.path), name) for name in self._changed or [""]
             ]
         found += [("answer", *place) for place in sorted(self._places)]
+        found += [("route", route) for route in self.routes]
         return [mark(one) for one in found]
 
     def has_wording_of(self, other: "Identity") -> bool:
         """A word in which two goals differ is no value if it made them send another kind of write."""
-        if fixed_words(self._wording.text) == fixed_words(other._wording.text):
+        is_recorded = self.example.is_recorded and other.example.is_recorded
+        if self.wording == other.wording or (self.outline == other.outline and not is_recorded):
             return True
         if self._write and other._write and not is_alike(self._write, other._write):
             return False
-        return share_a_wording(self._stretches, other._stretches)
+        return share_a_wording(stretches_of(self.example), stretches_of(other.example))
 
-    def has_write_of(self, other: "Identity") -> bool:
+    def does_as(self, other: "Identity") -> bool:
+        if self.example.is_recorded and other.example.is_recorded:
+            return self._has_write_of(other)
+        return not self.routes.isdisjoint(other.routes)
+
+    @cached_property
+    def wording(self) -> object:
+        return fixed_words(self._wording.text)
+
+    @cached_property
+    def outline(self) -> object:
+        """Its wording, whatever numbers it has."""
+        parts = fixed_words(self._wording.text)
+        return tuple(tuple("0" if word[0].isdigit() else word for word in part) for part in parts)
+
+    @cached_property
+    def route(self) -> tuple[object, ...]:
+        """Its steps, without its values and its own choices."""
+        lesson = self._lesson
+        names = (
+            "{_}" if is_a_pick(lesson, at) else lesson.name_for(one.name)
+            for at, one in enumerate(lesson.steps)
+        )
+        return tuple(
+            (action_of(step), step.role, frame(name)) if step.target else step_key(step)
+            for step, name in zip(lesson.steps, names, strict=True)
+        )
+
+    @cached_property
+    def routes(self) -> set[str]:
+        """A control that one goal names may be a menu's entry. A way that ends at a value says too little."""
+        is_telling = self.example.steps and self._lesson.name_for(last := self.example.steps[-1].name) == last
+        return {mark(*map(step_key, self.example.steps)), *[mark(*self.route)] * bool(is_telling)}
+
+    @cached_property
+    def own_texts(self) -> set[str]:
+        """What it typed or chose that its goal does not give."""
+        steps = (one for one in self.example.steps if one.has_own_text or one.action == "select")
+        return {
+            one.value
+            for one in steps
+            if one.value and not templates.names(self._lesson.template_for(one.value))
+        }
+
+    def _has_write_of(self, other: "Identity") -> bool:
         """The same fields were changed, by the same button. A goal that says more may have changed more.
 
         Questions have the place of their answer instead.
@@ -62,12 +114,13 @@ class Identity:
         return len(commands) < 2 and (self._changed == other._changed or bool(says_more))
 
     @cached_property
-    def _stretches(self) -> Stretches:
-        return Stretches(self.example)
-
-    @cached_property
     def _words(self) -> list[str]:
-        return [word for part in fixed_words(self._wording.text) for word in part if word.isalnum()]
+        return [
+            word
+            for part in fixed_words(self._wording.text)
+            for word in part
+            if word.isalnum() and not word[0].isdigit()
+        ]
 
     @cached_property
     def _write(self) -> Instance | None:
@@ -132,3 +185,9 @@ class Identity:
                 templates.holds(text, item) for text in said for item in items
             )
             yield "a box of the goal's" if is_the_goals else f"the box {step.name}"
+
+
+@cached(LRUCache(1024), key=id, lock=Lock())
+def identity_of(example: Example) -> Identity:
+    """By the example's address, which stays its own while the cache holds it."""
+    return Identity(example)

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import wording_of
 from awmd.core.shared import templates
 from awmd.core.shared.contracts import is_named, items_of
 from awmd.core.shared.evidence import Field, Write
 from awmd.core.shared.spellings import Value, characters, is_part, spellings_of
 from awmd.core.shared.templates import AS_CHOSEN, escape, fold, holds, slot_of, spelled
-from awmd.core.tasks.examples import TYPING, Example, TakenStep
+from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
 
 
 @dataclass(eq=False)
@@ -154,7 +155,7 @@ def _is_part(name: str) -> bool:
 
 
 def _choices(step: TakenStep) -> Iterator[str]:
-    yield from (step.name, step.value or "") if step.action == "select" else (step.name,)
+    yield from (step.name, step.value or "") if step.action in CHOOSING else (step.name,)
     yield from (text for _, text in step.evidence.row)
 
 

@@ -1,54 +1,76 @@
-"""Names for a task and its slots, in ASCII, since agents offer them to a model as tools."""
+"""Names for a task and its slots, from the site's words, and from a goal's once those may be served."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import count, pairwise
 from urllib.parse import unquote
 
-from anyascii import anyascii
-
 from awmd.core.matching.wordings import fixed_words
+from awmd.core.model.pages import FIELD_ROLES
+from awmd.core.model.workflows import Way
 from awmd.core.shared.evidence import Field
 from awmd.core.shared.templates import START, fold, holds
 from awmd.core.tasks.examples import ENTERING
 from awmd.core.tasks.lessons import Lesson, is_one_slot
 from awmd.core.tasks.wordings import Wording
 from awmd.core.text import slots, urls
+from awmd.core.text.names import ascii_words, unique
 from awmd.core.text.secrets import REDACTED
+from awmd.core.text.words import places_of, terms, words
 
 _WORDS_IN_A_NAME = 4
 # Shorter words are mostly grammar.
 _TELLING_CHARS = 4
 
 
-def task_name(task: str | None, wording: str, taken: Collection[str]) -> str:
-    """The caller's own, or else the wording's first word and its longer ones."""
-    first, *rest = _words(" ".join(slots.split(wording)[0])) or ["workflow"]
-    words = [first, *(word for word in rest if len(word) >= _TELLING_CHARS)]
-    opening = [
-        first,
-        *(word for word in _words(slots.split(wording)[0][0])[1:] if len(word) >= _TELLING_CHARS),
+def task_name(task: str | None, wording: str | None, way: Way, taken: Collection[str]) -> str:
+    """The caller's own, or else the wording's, or else those of the way's last controls."""
+    named = ascii_words(task or "")
+    choices = [named] if named else _from_wording(wording, way) if wording else _from_controls(way)
+    names = [
+        "_".join(list(dict.fromkeys(one))[:_WORDS_IN_A_NAME] if one is not named else one) for one in choices
     ]
-    choices = ["_".join(_words(task))] if task and _words(task) else []
-    choices += ["_".join(some[:_WORDS_IN_A_NAME]) for some in (opening, words) if len(some) > 1] or [first]
-    return next(
-        one
-        for one in (*choices, *(f"{choices[0]}_{n}" for n in range(2, len(taken) + 3)))
-        if one not in taken
-    )
+    return next((one for one in names if one not in taken), None) or unique(names[0], taken)
+
+
+def _from_wording(wording: str, way: Way) -> list[list[str]]:
+    """Its first word and its longer ones. Those that the site uses too say the most."""
+    literals = slots.split(wording)[0]
+    first, *rest = ascii_words(" ".join(literals)) or ["workflow"]
+    telling = [word for word in rest if len(word) >= _TELLING_CHARS]
+    opening = [word for word in ascii_words(literals[0])[1:] if word in telling]
+    sites = terms(" ".join(step.target.name for step in way.steps if step.target))
+    own = [word for word in telling if terms(word) <= sites]
+    return [[first, *some] for some in (own, opening, telling, rest) if some] or [[first]]
+
+
+def _from_controls(way: Way) -> list[list[str]]:
+    controls = [step.target for step in way.steps if step.target and step.target.role not in FIELD_ROLES]
+    names = [ascii_words(" ".join(slots.split(one.name)[0])) for one in controls]
+    *before, last = [one for one in names if 0 < len(one) <= _WORDS_IN_A_NAME] or [["workflow"]]
+    longer = [[*last, *one] for one in reversed(before)]
+    return [last, *longer] if len(last) > 1 or not longer else longer
 
 
 def slot_name(labels: Iterable[str], taken: Collection[str]) -> str:
     """No name ends in a number after an underscore, as those of a list's further items do."""
-    named = (
-        _words(label.partition("(")[0])
-        for label in labels
-        if not re.search(r"\d\d|@", label) and not REDACTED.search(label)
-    )
-    names = [
-        "_".join(words) for words in named if 0 < len(words) < _WORDS_IN_A_NAME and words != [START]
-    ] or ["value"]
+    names = list(filter(None, map(_name_for, labels))) or ["value"]
     return next(one for one in _with_numbers(names) if one not in taken)
+
+
+def _name_for(label: str) -> str | None:
+    found = ascii_words(re.sub(r"^\[\w+\]", "", label).partition("(")[0])
+    # Of a long label, its first phrase, or else its longer words.
+    if len(found) >= _WORDS_IN_A_NAME:
+        phrase = ascii_words(re.split(r"[*:.]|(?<=[a-z]) (?=[A-Z][a-z]+ [a-z])", label)[0])
+        found = (
+            phrase
+            if len(phrase) < _WORDS_IN_A_NAME
+            else [one for one in phrase if len(one) >= _TELLING_CHARS][:2]
+        )
+    is_data = re.search(r"\d\d|@", label) or REDACTED.search(label) or re.fullmatch(r"v\d", label)
+    return "_".join(found) if 0 < len(found) < _WORDS_IN_A_NAME and found != [START] and not is_data else None
 
 
 def with_names(wordings: Sequence[Wording], earlier: Sequence[str]) -> list[Wording]:
@@ -57,6 +79,22 @@ def with_names(wordings: Sequence[Wording], earlier: Sequence[str]) -> list[Word
     Slots that the same field carries are one.
     """
     known = {fixed_words(text): slots.split(text)[1] for text in earlier}
+    labels = {
+        (lesson, slot): sorted(_labels(lesson, slot))
+        for one in wordings
+        for lesson in one.lessons
+        for slot in one.slots
+    }
+    users = defaultdict[str | None, set[str | None]](set)
+    for (lesson, _), own in labels.items():
+        for _, label in own:
+            users[_name_for(label)].add(lesson.example.source.user)
+
+    def may_have(name: str | None, wording: Wording) -> bool:
+        """A label may be one user's own, such as "Note for Ingrid"."""
+        theirs = {one.example.source.user for one in wording.lessons}
+        return name not in users or len(users[name]) > 1 or theirs == users[name]
+
     by_carrier: dict[object, str] = {}
     named: dict[int, Wording] = {}
     # The names that are settled come first.
@@ -66,21 +104,22 @@ def with_names(wordings: Sequence[Wording], earlier: Sequence[str]) -> list[Word
     ):
         lesson = wording.lessons[0]
         names = {slot: slot for slot in map(slots.name_from, lesson.example.inputs) if slot in wording.slots}
-        if not names and len(set(old := known.get(fixed_words(wording.text), ()))) == len(wording.slots):
-            names = dict(zip(slots.split(wording.text)[1], old, strict=True))
+        own_slots, old = slots.split(wording.text)[1], known.get(fixed_words(wording.text), [])
+        if not names and len(set(old)) == len(wording.slots) and "_" not in old:
+            names = {slot: name for slot, name in zip(own_slots, old, strict=True) if may_have(name, wording)}
         for slot in wording.slots:
-            carriers = _carriers(wording.lessons, slot)
+            ranked = sorted(
+                (one for lesson in wording.lessons for one in labels[lesson, slot]), key=lambda one: one[0]
+            )
+            carriers = _carriers(wording.lessons, slot) or ranked
             shared = (
-                by_carrier[one]
-                for one in carriers
-                if one in by_carrier and by_carrier[one] not in names.values()
+                name
+                for name in map(by_carrier.get, carriers)
+                if name and name not in names.values() and may_have(name, wording)
             )
-            labels = [label for one in wording.lessons for label in _labels(one, slot)]
-            labels.sort(key=lambda pair: pair[0])
+            own_labels = (label for _, label in ranked if may_have(_name_for(label), wording))
             taken = {*names.values(), *by_carrier.values()}
-            names[slot] = (
-                names.get(slot) or next(shared, None) or slot_name((label for _, label in labels), taken)
-            )
+            names[slot] = names.get(slot) or next(shared, None) or slot_name(own_labels, taken)
             by_carrier = dict.fromkeys(carriers, names[slot]) | by_carrier
         named[at] = wording.renamed(names)
     return [named[at] for at in range(len(wordings))]
@@ -93,13 +132,12 @@ def _carriers(lessons: Sequence[Lesson], slot: str) -> list[object]:
         for write in one.example.writes
         if not write.cause and write.method != "GET"
     )
-    found: list[object] = [
+    return [
         (write.method, field.name)
         for one, write in writes
         for field in write.fields
         if one.slots_in(field) == {slot}
     ]
-    return found or [label for one in lessons for label in _labels(one, slot)]
 
 
 def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
@@ -113,9 +151,24 @@ def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
         yield from (
             (3, before.removesuffix("s"))
             for before, part in pairwise(parts)
-            if slot in lesson.slots_in(Field("", part))
+            if len(before) > 2 and slot in lesson.slots_in(Field("", part))
+        )
+    yield from ((0, kind.rstrip("0123456789")) for kind in REDACTED.findall(text)[:1])
+    sites = terms(" ".join(step.name for step in lesson.steps if not holds(step.name, text)))
+    for start, _ in places_of(text, lesson.example.goal)[:1]:
+        # The goal may call it as the site does: "order 41".
+        yield from (
+            (3, word)
+            for word in words(lesson.example.goal[:start])[1:][-1:]
+            if len(word) >= _TELLING_CHARS and terms(word) <= sites
         )
     for step in lesson.steps:
+        if holds(step.name, text) and step.role not in FIELD_ROLES:
+            yield (
+                5,
+                step.column
+                or ("option" if step.role in ("option", "radio") or step.checked is not None else "item"),
+            )
         if (
             step.action in (*ENTERING, "select")
             and holds(step.value or "", text)
@@ -141,12 +194,6 @@ def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
                         if field.name.startswith("/")
                         else (2, name)
                     )
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(
-        r"[a-z][a-z0-9]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", anyascii(REDACTED.sub("", text))).lower()
-    )
 
 
 def _with_numbers(names: Sequence[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from awmd.core.shared import templates
 from awmd.core.shared.contracts import FieldRule, Source, WriteRule, as_one, slotted_name, without_items
@@ -19,8 +20,10 @@ UNKNOWN = (Source("any"),)
 
 # Each run's values of one field.
 Groups = list[tuple[Lesson, list[Field]]]
-# Whether what only these runs had may be served to all who get the rule.
-MayShow = Callable[[Sequence[Lesson]], bool]
+# How much of what only some runs had may be served to all who get the rule.
+Showing = Literal["all", "words", "none"]
+MayShow = Callable[[Sequence[Lesson]], Showing]
+_PLAIN_WORD = re.compile(r"[a-z_-]{0,20}|\d{1,2}")
 
 
 def main_rule(kind: Kind, kin: Sequence[Instance], may_show: MayShow, *, has_every_value: bool) -> WriteRule:
@@ -170,14 +173,19 @@ def _is_edit(instances: Sequence[Instance], groups: dict[str, Groups]) -> bool:
     return False
 
 
-def _shown(rule: FieldRule, may_show: bool) -> FieldRule:
+def _shown(rule: FieldRule, showing: Showing) -> FieldRule:
     """With digests for values that may be one user's own."""
-    if may_show or rule.name.startswith("/"):
+    if showing == "all" or rule.name.startswith("/"):
         return rule
+
+    def is_hidden(source: Source) -> bool:
+        is_plain = showing == "words" and _PLAIN_WORD.fullmatch(source.text or "")
+        return source.kind == "same" and bool(source.text) and not is_plain
+
     hidden = (
-        replace(one, text=digest(one.text)) if one.kind == "same" and one.text else one
+        replace(one, text=digest(one.text or "")) if is_hidden(one) else one
         for one in rule.sources
-        if not (one.kind == "text" and any(slots.split(one.text or "")[0]))
+        if showing == "words" or not (one.kind == "text" and any(slots.split(one.text or "")[0]))
     )
     return replace(rule, sources=tuple(hidden))
 

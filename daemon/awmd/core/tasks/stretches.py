@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, permutations
+from threading import Lock
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
+from cachetools import LRUCache, cached
+
+from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import COMMAS
+from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
 from awmd.core.shared.templates import holds
-from awmd.core.tasks.examples import ENTERING, FIELD_ROLES, TYPING, Example, TakenStep
+from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
 from awmd.core.text import urls
 from awmd.core.text.words import QUOTE, places_of, tokens
 
@@ -177,15 +182,22 @@ class Stretches:
         return "".join(rest) if between and len(rest) < 2 else None
 
 
+@cached(LRUCache(1024), key=id, lock=Lock())
+def stretches_of(example: Example) -> Stretches:
+    """By the example's address, which stays its own while the cache holds it."""
+    return Stretches(example)
+
+
 def _uses_of(step: TakenStep) -> Iterator[Use]:
     evidence, value = step.evidence, step.value or ""
     # The boxes of one list share a name, or the start of one.
     family = evidence.field if "[]" in evidence.field else re.split(r"[-\d\[]", evidence.field)[0]
     kind = step.action, step.role, family, step.name if step.role in FIELD_ROLES else ""
-    if step.action in (*ENTERING, "select"):
-        pieces = re.split(r"\s*[,\n]\s*", value) if step.action in TYPING else AFTER_A_NAME.split(value)[:1]
+    if step.has_own_text or step.action in CHOOSING:
+        may_be_a_list = step.action in TYPING or (step.action, step.role) == ("select", "listbox")
+        pieces = re.split(r"\s*[,\n]\s*", value) if may_be_a_list else AFTER_A_NAME.split(value)[:1]
         yield Use(value, True, kind, step)
-        yield from (Use(piece, step.action == "select", kind, step) for piece in pieces if piece != value)
+        yield from (Use(piece, step.action in CHOOSING, kind, step) for piece in pieces if piece != value)
     elif step.action in ("goto", "open_tab"):
         address = urls.parse(value)
         parts = re.split(r"[/&=?:]", f"{address.path}/{address.query}/{address.fragment}")
@@ -193,7 +205,14 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
         yield from (Use(text, False, None, step) for text in sorted(texts) if text)
     if step.target and step.role not in FIELD_ROLES and not step.is_command:
         is_option = step.role in _OPTIONS
-        names = dict.fromkeys([step.name, *evidence.parts, *AFTER_A_NAME.split(step.name)[: int(is_option)]])
+        names = dict.fromkeys(
+            [
+                step.name,
+                *evidence.parts,
+                *_without_marks(step.name),
+                *AFTER_A_NAME.split(step.name)[: int(is_option)],
+            ]
+        )
         # A menu's entries are used alike too, and are no list.
         is_item = is_option or step.checked is not None or step.in_row
         yield from (
@@ -211,6 +230,12 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
         if not ((step.is_command or step.role in FIELD_ROLES) and holds(step.name, text)):
             for piece in dict.fromkeys([text, AFTER_A_NAME.split(text)[0]]):
                 yield Use(piece, False, (*kind, heading), step, is_in_row=True)
+
+
+def _without_marks(name: str) -> list[str]:
+    """A name may have an icon's glyph before it, or a full stop after it."""
+    bare = re.sub(r"^[\ue000-\uf8ff\s]+|(?:\s+[.›>]|[\ue000-\uf8ff\s])+$", "", name)
+    return [bare] * (bare != name)
 
 
 def _is_within(one: Stretch, other: Stretch) -> bool:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Sequence
 
 from awmd.core.matching.targets import context_parts
+from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.shared import templates
 from awmd.core.shared.templates import CUT, escape, fold, holds
 from awmd.core.tasks import patterns
-from awmd.core.tasks.examples import FIELD_ROLES, TakenStep
+from awmd.core.tasks.examples import TakenStep
 from awmd.core.tasks.lessons import Lesson, is_one_slot
 from awmd.core.text.words import without_counts
 
+_LONGEST_NAME = 80
 _BEFORE = re.compile(r"^[^{]*\w[^{]*?((?:[,:;)\]]|\s[-–—|·/])\s\W?)(?=\{\w)")
 _AFTER = re.compile(r"(?<=\w\})(\W?(?:(?:[,:;]|\s[-–—|·/])\s|\s?[(\[<]))[^{]*\w[^{]*$")
 
@@ -95,6 +97,8 @@ def _name(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tuple[st
 def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str]) -> str:
     """For a name that holds another text of its record, or a number that runs differ in."""
     name = escape(step.name)
+    if len(step.name) > _LONGEST_NAME and not lesson.example.is_recorded:
+        return escape(step.name[:_LONGEST_NAME].rpartition(" ")[0] or step.name[:_LONGEST_NAME]) + CUT
     if name in theirs and not step.own_writes:
         return name
     cells = [text for _, text in step.evidence.row if holds(step.name, text) and step.role not in FIELD_ROLES]
@@ -108,8 +112,10 @@ def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str])
         and name != max(cells, key=len)
     ):
         return escape(re.sub(re.escape(max(cells, key=len)), CUT, step.name, flags=re.IGNORECASE))
+    # An executor ignores the counts in other names by itself, but they would keep a way from being shared.
+    varies = step.own_writes or not lesson.example.is_recorded
     return patterns.common(
-        [name, *(one for one in theirs if step.own_writes and without_counts(one) == without_counts(name))]
+        [name, *(one for one in theirs if varies and without_counts(one) == without_counts(name))]
     )
 
 

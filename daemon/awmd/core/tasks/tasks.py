@@ -1,31 +1,31 @@
 """A site's tasks with their examples: runs in, proposals out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
-from threading import Lock
+from functools import cached_property, partial
 
-from cachetools import LRUCache, cached
-
+from awmd.core.matching.steps import step_key, way_id
 from awmd.core.model.evidence import JudgedRun, Value
-from awmd.core.model.workflows import Proposal, Workflow
-from awmd.core.retrieval.arguments import bind
+from awmd.core.model.workflows import Proposal, Source, Way, Workflow
 from awmd.core.retrieval.asks import Ask
-from awmd.core.shared.contracts import misfit
-from awmd.core.shared.templates import start_values
+from awmd.core.retrieval.binding import bind
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
+from awmd.core.site.merges import ids_of_task, merge, merges_of, task_id
 from awmd.core.site.site import Site
+from awmd.core.tasks import keeping
+from awmd.core.tasks.context import Context
 from awmd.core.tasks.examples import MAX_STEPS, Example, example_of
-from awmd.core.tasks.identity import Identity
-from awmd.core.tasks.wordings import wordings_of
-from awmd.core.tasks.workflows import proposal_of
+from awmd.core.tasks.identity import Identity, identity_of
+from awmd.core.tasks.options import TaskOptions
+from awmd.core.tasks.sharing import Sharing
+from awmd.core.tasks.workflows import Names, proposal_of
 from awmd.core.text.digests import mark
 
-_MAX_EXAMPLES = 20
-# Until a task has so many, each success is kept, for its way and for its values.
-_ENOUGH_EXAMPLES = 5
+# So many of the latest successes choose among a task's ways.
+_VOTES = 20
 _MAX_CANDIDATES = 8
 # A key that more tasks have tells them apart too little to be worth reading.
 _MAX_POSTINGS = 50
@@ -34,26 +34,45 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 
 class Task(Value):
     keys: tuple[str, ...] = ()
+    # Those that it quotes.
     runs: tuple[str, ...] = ()
     # The caller's own name for it.
     name: str | None = None
+    names: Names = Names()
+    # The site's count of runs when it began.
+    born: int = 0
     used_at: datetime = _NEVER
+    # For each of the latest successes, the run of the example that it went like.
+    votes: tuple[str, ...] = ()
+    ways: tuple[tuple[str, ...], ...] = ()
 
 
 class Examples(Value):
     examples: tuple[Example, ...] = ()
+    # What was served for the task before it had any.
+    inherited: tuple[Proposal, ...] = ()
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What the later stages know. Without it, one run is evidence enough and the site never changes."""
+
+    suffice: Callable[[Sequence[Source]], bool] = bool
+    is_gone: Callable[[str, Way], bool] = lambda id, way: False
+    is_trusted: Callable[[Workflow], bool] = lambda workflow: False
+    # The workflow that a run asks for and that no task stands behind, given how many steps the run needed.
+    orphan: Callable[[JudgedRun, int], str | None] = lambda run, steps: None
 
 
 class Tasks:
     """Keeps all its state in the site's ledgers. Each call gives a proposal for every id that it changed."""
 
-    def __init__(
-        self, site: Site, most: int, is_trusted: Callable[[Workflow], bool] = lambda _: False
-    ) -> None:
-        self._site, self._most, self._is_trusted = site, most, is_trusted
-        self._tasks = site.ledger(state.CHECKED_TASKS, Task)
-        self._examples = site.ledger(state.CHECKED_EXAMPLES, Examples)
+    def __init__(self, site: Site, options: TaskOptions, advice: Advice) -> None:
+        self._site, self._options, self._advice = site, options, advice
+        self._tasks = site.ledger(state.TASKS, Task)
+        self._examples = site.ledger(state.EXAMPLES, Examples)
         self._candidates = candidates_of(site)
+        self._merges = merges_of(site)
 
     def knows(self, id: str) -> bool:
         return id in self._tasks
@@ -62,45 +81,59 @@ class Tasks:
     def has_any(self) -> bool:
         return bool(self._tasks)
 
-    def controls(self) -> set[tuple[str, str]]:
-        """The roles and names of those that its ways use."""
-        workflows = filter(None, map(self._workflow, self._tasks))
-        steps = (step for one in workflows for case in one.cases for way in case.ways for step in way.steps)
-        return {(step.target.role, step.target.name) for step in steps if step.target}
+    def ids(self) -> list[str]:
+        return list(self._tasks)
 
-    def learn(self, run: JudgedRun, inherit: Callable[[], str | None] = lambda: None) -> list[Proposal]:
-        """`inherit` may give a new task the id of a workflow that was learned for it in another manner."""
+    def inputs(self, id: str) -> set[str]:
+        return {name for one in self._of(id) for name in one.inputs}
+
+    def learn(self, run: JudgedRun) -> list[Proposal]:
         example = example_of(run)
-        if len(example.steps) > MAX_STEPS:
+        if not (not example.is_recorded) * 2 <= len(example.steps) <= MAX_STEPS:
             return []
-        identity = Identity(example)
-        id = self._task_for(identity, run) or inherit() or self._new_id(identity)
-        if self._is_nothing_new(id, example, run):
-            self._tasks[id] = self._tasks[id].model_copy(
-                update={"used_at": max(run.at, self._tasks[id].used_at)}
-            )
-            return []
-        proposals = self._add(id, example, run, self._of(id), self._workflow(id))
-        if len(self._tasks) > self._most:
+        if id := self._called_by(run):
+            example = example.model_copy(update={"task": self._tasks[id].name})
+        found = [id] if id else self._tasks_for(identity_of(example))
+        proposals = [] if found else self._begin(run, example, found)
+        proposals += self._add(found[0], example, run)
+        for other in found[1:]:
+            proposals += self._merge_if_one(found[0], other, identity_of(example))
+        if len(self._tasks) > self._options.max_workflows:
             proposals += self.withdraw(min(self._tasks, key=lambda one: self._tasks[one].used_at))
         return proposals
 
-    def restart(self, id: str, run: JudgedRun, old: Workflow) -> list[Proposal]:
-        """The site has changed, and this run shows the new way."""
-        earlier = [one.model_copy(update={"is_outdated": True}) for one in self._of(id)]
-        return self._add(id, example_of(run), run, earlier, old)
+    def revise(self, ids: Iterable[str]) -> list[Proposal]:
+        """After something other than their examples has changed."""
+        return [self._save(id, self._tasks[id], self._examples[id]) for id in ids if id in self._tasks]
+
+    def forget_votes(self, id: str, before: datetime) -> None:
+        """The site has changed, so only later runs say which way works."""
+        if task := self._tasks.get(id):
+            later = {one.source.run for one in self._of(id) if (one.source.at or _NEVER) >= before}
+            self._tasks[id] = task.model_copy(
+                update={"votes": tuple(run for run in task.votes if run in later)}
+            )
 
     def retract(self, run_ids: Collection[str]) -> list[Proposal]:
         """Afterwards nothing rests on these runs, or quotes them.
 
-        A name may be their words, so it is made anew.
+        A name may be their words, so it goes too.
         """
-        touched = [id for id, task in self._tasks.items() if any(run in run_ids for run in task.runs)]
-        kept = {id: [one for one in self._of(id) if one.source.run not in run_ids] for id in touched}
-        return [one for id in touched for one in self._save(id, kept[id], None)]
+        proposals = []
+        for id, task in list(self._tasks.items()):
+            if any(run in run_ids for run in task.runs):
+                old = self._examples[id]
+                kept = Examples(
+                    examples=tuple(one for one in old.examples if one.source.run not in run_ids),
+                    inherited=tuple(
+                        one for one in old.inherited if all(s.run not in run_ids for s in one.sources)
+                    ),
+                )
+                proposals.append(self._save(id, task.model_copy(update={"names": Names()}), kept))
+        return proposals
 
     def withdraw(self, id: str) -> list[Proposal]:
-        return self._save(id, [], None) if id in self._tasks else []
+        return [self._save(id, self._tasks[id], Examples())] if id in self._tasks else []
 
     def _of(self, id: str) -> Sequence[Example]:
         return self._examples.get(id, Examples()).examples
@@ -117,85 +150,179 @@ class Tasks:
                 postings[key].add(id)
         return postings
 
-    def _task_for(self, identity: Identity, run: JudgedRun) -> str | None:
-        shares = Counter[str]()
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """The ids of the tasks, by their workflows' names."""
+        return {task.names.name: id for id, task in self._tasks.items()}
+
+    def _called_by(self, run: JudgedRun) -> str | None:
+        """The task of the workflow that the run names as its `task`, and was served."""
+        served = (
+            task_id(self._merges, id) for id in (run.memory.workflows[:1] if run.memory and run.task else ())
+        )
+        for id in filter(self.knows, served):
+            workflow = self._site.head.workflows.get(id)
+            is_replay = run.memory is not None and run.memory.replayed == id
+            if run.task != self._tasks[id].name and (is_replay or (workflow and workflow.name == run.task)):
+                return id
+        return None
+
+    def _tasks_for(self, identity: Identity) -> list[str]:
+        """The one that it joins first. Any other may be the same task."""
+        name, shares = identity.example.task, Counter[str]()
         for ids in (self._postings.get(key, ()) for key in identity.keys):
             shares.update(
                 dict.fromkeys(ids, _MAX_POSTINGS // max(len(ids), 1)) if len(ids) <= _MAX_POSTINGS else {}
             )
-        near = sorted(
-            shares, key=lambda id: (not run.task or self._tasks[id].name != run.task, -shares[id], id)
+        near = sorted(shares, key=lambda id: (not name or self._tasks[id].name != name, -shares[id], id))
+        near = [id for id in near[:_MAX_CANDIDATES] if not name or self._tasks[id].name in (None, name)]
+
+        def having(is_same: Callable[[Identity], bool]) -> list[str]:
+            return [id for id in near if any(is_same(identity_of(one)) for one in reversed(self._of(id)))]
+
+        named = [id for id in near[:1] if name and self._tasks[id].name]
+        doing = having(identity.does_as)
+        worded = sorted(having(identity.has_wording_of), key=lambda id: id not in doing)
+        return list(dict.fromkeys([*named, *worded[:1], *doing]))
+
+    def _begin(self, run: JudgedRun, example: Example, found: list[str]) -> list[Proposal]:
+        """Adds a task, and its id to `found`. One user's copies of an older workflow give way to it."""
+        orphan = self._advice.orphan(run, len(example.steps))
+        id, *copies = ids_of_task(self._site, orphan) if orphan else [self._new_id(identity_of(example))]
+        found.append(id)
+        if id in self._tasks:
+            return []
+        known = ((one, self._candidates.get(one)) for one in (id, *copies))
+        inherited = tuple(
+            Proposal(id=one, workflow=candidate.workflow, sources=candidate.sources)
+            for one, candidate in known
+            if candidate and candidate.workflow
         )
-        near = [
-            id for id in near[:_MAX_CANDIDATES] if not run.task or self._tasks[id].name in (None, run.task)
-        ]
-        if near and run.task and self._tasks[near[0]].name:
-            return near[0]
-        for is_same in (identity.has_wording_of, identity.has_write_of):
-            for id in near:
-                if any(is_same(_identity(one)) for one in reversed(self._of(id))):
-                    return id
-        return None
+        old = next((one.workflow for one in inherited), None) or self._site.head.workflows.get(id)
+        names = old and Names(name=old.name, rank=1, owner=old.owner, wordings=old.as_cases[0].goals)
+        self._tasks[id] = Task(born=0 if orphan else self._site.summary.runs, names=names or Names())
+        self._examples[id] = Examples(inherited=inherited)
+        return [Proposal(id=one.id, workflow=None) for one in inherited if one.id != id]
 
     def _new_id(self, identity: Identity) -> str:
         """From its words and its write, so that a task that is learned again gets the id that it had."""
-        ids = (mark("task", *identity.keys, number)[:10] for number in range(10**6))
-        return next(id for id in ids if id not in self._tasks and id not in self._candidates)
-
-    def _is_nothing_new(self, id: str, example: Example, run: JudgedRun) -> bool:
-        """The task runs alone, and did or could have done all that this run did, in as few steps."""
-        workflow = self._workflow(id) if id in self._tasks else None
-        binding = workflow and bind(workflow, Ask(run.goal, run.task, run.inputs, run.user))
-        if not (workflow and binding and not binding.why_not and self._is_trusted(workflow)):
-            return False
-        if run.memory and (run.memory.stops or run.memory.replayed == id):
-            return not run.memory.stops
-        case, values = binding.workflow.cases[0], {**start_values(example.start_url), **binding.values}
-        fits = all(
-            any(not misfit(rule, write, values) for write in example.writes) for rule in case.contract.writes
-        )
-        return (
-            fits and len(self._of(id)) >= _ENOUGH_EXAMPLES and len(example.steps) >= len(case.ways[0].steps)
+        ids = (mark("task", *sorted(identity.keys), number)[:10] for number in range(10**6))
+        return next(
+            id for id in ids if not (id in self._tasks or id in self._candidates or id in self._merges)
         )
 
-    def _add(
-        self, id: str, example: Example, run: JudgedRun, earlier: Sequence[Example], old: Workflow | None
-    ) -> list[Proposal]:
-        if run.memory and id in run.memory.workflows:
+    def _add(self, id: str, example: Example, run: JudgedRun) -> list[Proposal]:
+        task, kept, workflow = self._tasks[id], self._examples[id], self._workflow(id)
+        examples = [one for one in kept.examples if one.source.run != run.id]
+        task = task.model_copy(update={"used_at": max(run.at, task.used_at)})
+        if example.is_recorded:
+            is_trusted = workflow and self._advice.is_trusted(workflow)
+            if workflow and is_trusted and keeping.adds_nothing_to_contract(workflow, examples, run, example):
+                self._tasks[id] = task
+                return []
+        elif workflow and (known := self._repeated(workflow, example, examples, run)):
+            votes = (*task.votes, known.source.run)[-_VOTES:]
+            self._tasks[id] = task.model_copy(update={"votes": votes})
+            # A further vote for the only way that has any decides nothing.
+            routes = {identity_of(one).route for one in examples if one.source.run in (*task.votes, *votes)}
+            return self.revise([id]) if len(routes) > 1 else []
+        if self._follows(id, run, example):
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}
             )
-        examples = [*(one for one in earlier if one.source.run != run.id), example]
-        examples.sort(key=lambda one: one.source.at or _NEVER)
-        if len(examples) > _MAX_EXAMPLES:
-            most_used = max(wordings_of(examples), key=lambda wording: len(wording.lessons))
-            examples.remove(
-                min((one.example for one in most_used.lessons), key=lambda one: one.source.basis == "check")
-            )
-        return self._save(id, examples, old)
+        task = task.model_copy(update={"votes": (*task.votes, run.id)[-_VOTES:]})
+        examples = sorted([*examples, example], key=lambda one: one.source.at or _NEVER)
+        examples = keeping.worth_keeping(examples, Counter(task.votes))
+        return [self._save(id, task, kept.model_copy(update={"examples": tuple(examples)}))]
 
-    def _save(self, id: str, examples: Sequence[Example], earlier: Workflow | None) -> list[Proposal]:
-        for key in self._tasks.get(id, Task()).keys:
-            self._postings[key].discard(id)
-        if not examples:
-            self._tasks.pop(id, None)
-            self._examples.pop(id, None)
-            return [Proposal(id=id, workflow=None)]
-        keys = sorted({key for one in examples for key in _identity(one).keys})
-        for key in keys:
-            self._postings[key].add(id)
-        self._tasks[id] = Task(
-            keys=tuple(keys),
-            runs=tuple(one.source.run for one in examples),
-            name=next((one.task for one in examples if one.task), None),
-            used_at=max(one.source.at or _NEVER for one in examples),
+    def _repeated(
+        self, workflow: Workflow, example: Example, examples: Sequence[Example], run: JudgedRun
+    ) -> Example | None:
+        known = keeping.repeated_by(example, examples, self._options.literal_runs, self._advice.suffice)
+        binding = known and bind(workflow, Ask.of(run))
+        # A value that is unlike those seen is given to no slot, until an example has had its like.
+        is_read = binding and all(
+            slot in binding.arguments for slot in binding.values if slot in binding.workflow.parameters
         )
-        self._examples[id] = Examples(examples=tuple(examples))
-        names = {one.workflow.name for other, one in self._candidates.items() if one.workflow and other != id}
-        return [proposal_of(id, examples, earlier, names)]
+        return (
+            known
+            if is_read or (known and not binding and workflow.id not in self._site.head.workflows)
+            else None
+        )
 
+    def _follows(self, id: str, run: JudgedRun, example: Example) -> bool:
+        """A run that was served the way that it took shows that it works, and is no discovery of it."""
+        served = self._site.head.workflows.get(id)
+        if not (served and run.memory and id in run.memory.workflows):
+            return False
+        ways = (way for case in served.as_cases for way in case.ways)
+        actions = [step_key(step)[:2] for step in example.steps]
+        return not example.is_rescue and (
+            example.is_recorded or any([step_key(step)[:2] for step in way.steps] == actions for way in ways)
+        )
 
-@cached(LRUCache(512), key=id, lock=Lock())
-def _identity(example: Example) -> Identity:
-    """By the example's address, which stays its own while the cached identity holds it."""
-    return Identity(example)
+    def _merge_if_one(self, id: str, other: str, identity: Identity) -> list[Proposal]:
+        """A run had the name or the wording of the first, and did as the other's did."""
+        if not (self.knows(id) and self.knows(other) and self._are_one(id, other, identity)):
+            return []
+        older, younger = sorted((id, other), key=lambda one: (self._tasks[one].born, one))
+        merge(self._site, younger, older)
+        # What an operator has pinned or written stays as it is, and so does the workflow beside it.
+        if any(one and one.curated for one in map(self._site.head.workflows.get, (id, other))):
+            return self.revise([older])
+        ours, theirs, gone = self._examples[older], self._examples[younger], self._tasks[younger]
+        examples = sorted([*ours.examples, *theirs.examples], key=lambda one: one.source.at or _NEVER)
+        both = Examples(examples=tuple(examples), inherited=(*ours.inherited, *theirs.inherited))
+        task = self._tasks[older]
+        changes = {"votes": (*gone.votes, *task.votes)[-_VOTES:], "used_at": max(task.used_at, gone.used_at)}
+        return [*self.withdraw(younger), self._save(older, task.model_copy(update=changes), both)]
+
+    def _are_one(self, id: str, other: str, identity: Identity) -> bool:
+        """One run that went astray proves nothing, so all of the first's runs have to end as this one did."""
+        if len({self._tasks[one].name for one in (id, other)} - {None}) > 1:
+            return False
+        own = [identity_of(one) for one in self._of(id)]
+        if identity.example.is_recorded and any(one.is_recorded for one in self._of(other)):
+            return all(identity.does_as(one) for one in own if one.example.is_recorded)
+        leads = ({ids[0] for ids in self._tasks[one].ways} for one in (id, other))
+        return bool(set.intersection(*leads)) and len({one.route[-1:] for one in own}) == 1
+
+    def _save(self, id: str, task: Task, kept: Examples) -> Proposal:
+        postings, taken = self._postings, self._names
+        for key in self._tasks[id].keys:
+            postings[key].discard(id)
+        taken.pop(self._tasks[id].names.name, None)
+        if not (kept.examples or kept.inherited):
+            del self._tasks[id], self._examples[id]
+            return Proposal(id=id, workflow=None)
+        context = Context(
+            Sharing.of(self._site.policy),
+            self._advice.suffice,
+            partial(self._advice.is_gone, id),
+            self._options.literal_runs,
+            Counter(task.votes),
+            task.ways,
+        )
+        proposal, names = proposal_of(id, kept.examples, kept.inherited, task.names, taken, context)
+        keys = sorted({key for one in kept.examples for key in identity_of(one).keys})
+        for key in keys:
+            postings[key].add(id)
+        taken[names.name] = id
+        runs = [
+            *(one.source.run for one in kept.examples),
+            *(s.run for one in kept.inherited for s in one.sources),
+        ]
+        cases = proposal.workflow.cases if proposal.workflow else ()
+        self._tasks[id] = task.model_copy(
+            update={
+                "keys": tuple(keys),
+                "runs": tuple(runs),
+                "name": next((one.task for one in kept.examples if one.task), None),
+                "names": names,
+                "votes": tuple(run for run in task.votes if run in runs),
+                "ways": tuple(tuple(map(way_id, case.ways)) for case in cases),
+            }
+        )
+        if kept is not self._examples[id]:
+            self._examples[id] = kept
+        return proposal

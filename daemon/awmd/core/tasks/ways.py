@@ -1,19 +1,21 @@
 """A task's ways: the steps of each success with slots, and the same from the address of its form."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from awmd.core.model.workflows import EXECUTOR_ACTIONS, Repeat, Way, WorkflowStep
+from awmd.core.matching.needed import DIALOG_ANSWERS, TYPING
+from awmd.core.model.runs import Target
+from awmd.core.model.workflows import EXECUTOR_ACTIONS, Way, WorkflowStep
 from awmd.core.shared import templates
-from awmd.core.shared.templates import escape, holds, slot_of
+from awmd.core.shared.templates import escape, slot_of
 from awmd.core.tasks import targets
 from awmd.core.tasks.addresses import Addresses
 from awmd.core.tasks.decisions import is_a_number
 from awmd.core.tasks.endings import tells_more
-from awmd.core.tasks.examples import DIALOG_ANSWERS, ENTERING, TO_AN_ADDRESS, TYPING, TakenStep
+from awmd.core.tasks.examples import CHOOSING, ENTERING, TO_AN_ADDRESS, TakenStep
 from awmd.core.tasks.lessons import Lesson
-from awmd.core.tasks.sharing import is_vouched_for
+from awmd.core.tasks.repeats import for_alike_item, for_its_item, with_items_numbered, with_repeats
 from awmd.core.tasks.writes import Writes
 from awmd.core.text import urls
 from awmd.core.text.secrets import REDACTED
@@ -35,10 +37,16 @@ class Found:
 
 class Ways:
     def __init__(
-        self, lessons: Sequence[Lesson], kin: Sequence[Lesson], writes: Writes, shown_at: dict[str, str]
+        self,
+        lessons: Sequence[Lesson],
+        kin: Sequence[Lesson],
+        writes: Writes,
+        shown_at: dict[str, str],
+        is_vouched_for: Callable[[str, Sequence[Lesson]], bool],
     ) -> None:
         """`kin` are all the task's lessons. `shown_at` says, by slot, where the page shows its value."""
         self._lessons, self._kin, self._writes, self._shown_at = lessons, kin, writes, shown_at
+        self._is_vouched_for = is_vouched_for
         self.addresses = Addresses(kin)
         self._has_an_answer = all(map(tells_more, lessons))
         # Where one run ended with its write, what others did afterwards was only looking.
@@ -59,7 +67,7 @@ class Ways:
             )
             ways.append(Way(steps=(goto, *filter(None, steps[index:]))))
         for way in ways:
-            folded = _with_repeats(way.steps, lesson, self._lessons)
+            folded = with_repeats(way.steps, lesson, self._lessons)
             start_url = None if way.steps and way.steps[0].action == "goto" else way.start_url
             shown = Way(
                 steps=way.steps if folded is None else tuple(folded),
@@ -74,23 +82,32 @@ class Ways:
                 else self._fault(shown, lesson, needed),
             )
 
+    def as_taken(self, lesson: Lesson) -> Way:
+        """For a run with no recorded requests, in which nothing shows that a step can be spared."""
+        steps = [self._step(lesson, index) for index in range(len(lesson.steps))]
+        folded = with_repeats(steps, lesson, self._lessons) or with_items_numbered(steps, lesson)
+        has_start = lesson.example.start_url and steps[0].action != "goto"
+        return Way(steps=tuple(folded), start_url=self.addresses.start(lesson) if has_start else None)
+
     def _step(self, lesson: Lesson, index: int) -> WorkflowStep:
         taken, sends = lesson.steps[index], self._writes.sent_by(lesson, index)
-        narrowed = _for_its_item(lesson, taken)
-        others = [_for_alike_item(one, taken) for one in self._kin if one.example is not lesson.example]
+        narrowed = for_its_item(lesson, taken)
+        others = [for_alike_item(one, taken) for one in self._kin if one.example is not lesson.example]
         target, column = targets.target_of(taken, narrowed, others) if taken.target else (None, None)
         value, own = self._value(taken, narrowed, others), lesson.own_slots.get(index)
-        if own and taken.action in (*ENTERING, "select"):
+        if own and (taken.has_own_text or taken.action in CHOOSING):
             value = f"{{{own}}}"
+        elif own and target and not lesson.example.is_recorded:
+            target = Target(role=target.role, name=f"{{{own}}}")
         is_searching = [one for kind in self._writes.passing for one in kind.of(lesson) if one.step == index]
         question = taken.evidence.question if sends else ""
         step = WorkflowStep(
             action=taken.action,
             target=target,
             value=value,
-            url=taken.url and self.addresses.page(taken.url, lesson),
+            url=self.addresses.page(taken.url, lesson) if taken.url and urls.host_of(taken.url) else None,
             checked=taken.checked,
-            changes_data=bool(sends or is_searching),
+            changes_data=bool(sends or is_searching) if lesson.example.is_recorded else taken.changes_data,
             column=column,
             sends=sends,
             is_late=any(one.write.cause for at in sends for one in self._writes.main[at].of(lesson)),
@@ -103,11 +120,37 @@ class Ways:
             else None,
             terms=self._terms(lesson, taken, sends),
             shown_at=self._shown_at.get(own or ""),
+            field=self._field(taken),
+            href=self._link(taken, lesson),
         )
         is_banner = taken.only_dismisses and not any(
             one.is_entry or one.url == taken.url for one in lesson.steps[:index]
         )
         return step.model_copy(update={"optional": is_banner and not (step.parameters or sends)})
+
+    def _field(self, taken: TakenStep) -> str | None:
+        """A name that only one run had may be its record's, as `quantity[41]` is."""
+        name = taken.evidence.field
+        runs = [one for one in self._kin if any(step.evidence.field == name for step in one.steps)]
+        return name if name and len(runs) > 1 else None
+
+    def _link(self, taken: TakenStep, lesson: Lesson) -> str | None:
+        """Where it leads, if another run came there too with its own values. `*` stands for a record's id."""
+        href = taken.evidence.href
+        if not href or taken.action != "click":
+            return None
+        for template in (self.addresses.whole, self.addresses.page):
+            own = template(href, lesson)
+            met = (
+                template(url, one)
+                for one in self._kin
+                if one.example is not lesson.example
+                for step in one.steps
+                for url in filter(None, (step.evidence.href, step.url))
+            )
+            if own in met and not REDACTED.search(own) and (template == self.addresses.whole or "*" in own):
+                return own
+        return None
 
     def _terms(self, lesson: Lesson, taken: TakenStep, sends: tuple[int, ...]) -> tuple[str, ...]:
         """A write has neither the unit of its number nor the price that it agrees to, so the page must."""
@@ -138,9 +181,9 @@ class Ways:
             return None
         if taken.action in TO_AN_ADDRESS:
             return self.addresses.whole(taken.value, lesson)
-        if taken.action == "select":
+        if taken.action in CHOOSING:
             return targets.option_of(taken.value, lesson, others)
-        if taken.action in ENTERING:
+        if taken.has_own_text:
             template = lesson.template_for(taken.value)
             return template if templates.names(template) or self._may_be_served(taken) else f"{{{_UNGIVEN}}}"
         return (
@@ -154,7 +197,9 @@ class Ways:
         text = step.value or ""
         typists = [one for one in self._kin if any(other.value == text for other in one.steps)]
         is_asked_for = step.evidence.was_shown and len(typists) > 1
-        return not text or (not REDACTED.search(text) and (is_asked_for or is_vouched_for(typists)))
+        return not text or (
+            not REDACTED.search(text) and (is_asked_for or self._is_vouched_for(text, typists))
+        )
 
     def _with_pagers(self, steps: list[WorkflowStep | None], lesson: Lesson) -> list[WorkflowStep | None]:
         """A click that runs made more or less often before choosing a record turned the pages."""
@@ -250,100 +295,9 @@ class Ways:
         return None
 
 
-def distinct(ways: Iterable[Way]) -> tuple[Way, ...]:
+def distinct(ways: Iterable[Way]) -> list[Way]:
     """The first few, but none that only fills the same fields in another order."""
     found: dict[object, Way] = {}
     for way in ways:
         found.setdefault((way.start_url, *sorted(step.doing for step in way.steps)), way)
-    return tuple(found.values())[:_MAX_WAYS]
-
-
-def _for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
-    """With the one item that this step is for in the place of each list."""
-    own_texts, row = [step.value or "", step.name], [text for _, text in step.evidence.row]
-    for slot, items in lesson.slots.items():
-        for texts in () if isinstance(items, str) else (own_texts, row):
-            own = [item for item in items if any(holds(text, item) for text in texts)]
-            own = [item for item in own if not any(item != other and holds(other, item) for other in own)]
-            if own:
-                # Several are the whole list, typed at once.
-                lesson = (
-                    lesson.with_item(slot, own[0]) if len(own) == 1 or step.action not in ENTERING else lesson
-                )
-                break
-    return lesson
-
-
-def _for_alike_item(lesson: Lesson, step: TakenStep) -> Lesson:
-    narrowed = (
-        _for_its_item(lesson, one)
-        for one in lesson.steps
-        if (one.action, one.role) == (step.action, step.role)
-    )
-    return next((one for one in narrowed if one is not lesson), lesson)
-
-
-def _with_repeats(
-    steps: Sequence[WorkflowStep], lesson: Lesson, lessons: Sequence[Lesson]
-) -> list[WorkflowStep] | None:
-    """Steps for each item of a list stand once, and so do clicks whose number follows the goal's."""
-    folded: list[WorkflowStep] | None = list(_with_counts(steps, lesson, lessons))
-    for slot, items in lesson.slots.items():
-        if folded is not None and not isinstance(items, str):
-            folded = _for_each(folded, slot, len(items))
-    return folded
-
-
-def _for_each(steps: list[WorkflowStep], slot: str, count: int) -> list[WorkflowStep] | None:
-    """The steps for the first item, and before them those that lie between two items."""
-    uses = [at for at, step in enumerate(steps) if slot in step.parameters and step.action != "press"]
-    if not uses:
-        return steps
-    if count < 2 or len(uses) % count:
-        return None
-    span = steps[uses[0] : uses[-1] + 1]
-    if all(step.checked is not None or step.action in ("fill", "select") for step in span) and not any(
-        step.sends for step in span
-    ):
-        # A form's fields can be filled in any order.
-        steps = [
-            *steps[: uses[0]],
-            *sorted(span, key=lambda step: slot not in step.parameters),
-            *steps[uses[-1] + 1 :],
-        ]
-        uses = list(range(uses[0], uses[0] + len(uses)))
-    first, end, second = uses[0], uses[len(uses) // count - 1] + 1, uses[len(uses) // count]
-    own, between = steps[first:end], steps[end:second]
-    if [step.doing for step in steps[first : uses[-1] + 1]] != [
-        step.doing for step in own + (between + own) * (count - 1)
-    ]:
-        return None
-    repeats = [
-        *((step, Repeat(slot=slot, is_between=True)) for step in between),
-        *((step, Repeat(slot=slot)) for step in own),
-    ]
-    return [
-        *steps[:first],
-        *(step.model_copy(update={"repeat": repeat}) for step, repeat in repeats),
-        *steps[uses[-1] + 1 :],
-    ]
-
-
-def _with_counts(
-    steps: Sequence[WorkflowStep], lesson: Lesson, lessons: Sequence[Lesson]
-) -> Iterator[WorkflowStep]:
-    for _, group in groupby(steps, key=lambda step: step.doing):
-        same = list(group)
-        name = same[0].target.name if same[0].target and same[0].action == "click" else None
-        counts = [sum(step.name == name for step in one.steps) for one in lessons]
-        for slot in lesson.slots if len(set(counts)) > 1 else ():
-            numbers = [str(one.slots[slot]) for one in lessons]
-            gaps = (
-                {count - int(number) for count, number in zip(counts, numbers, strict=True)}
-                if all(map(str.isdecimal, numbers))
-                else set()
-            )
-            if len(gaps) == 1:
-                same = [same[0].model_copy(update={"repeat": Repeat(slot=slot, plus=gaps.pop())})]
-                break
-        yield from same
+    return list(found.values())[:_MAX_WAYS]

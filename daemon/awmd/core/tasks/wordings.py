@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import groupby
 from urllib.parse import unquote
 
@@ -13,8 +14,8 @@ from awmd.core.shared.spellings import Value
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import TO_AN_ADDRESS, Example
 from awmd.core.tasks.lessons import Lesson, is_one_slot
-from awmd.core.tasks.stretches import Stretch, Stretches, Use
-from awmd.core.text import slots
+from awmd.core.tasks.stretches import Stretch, Stretches, Use, stretches_of
+from awmd.core.text import slots, urls
 from awmd.core.text.digests import mark
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import places_of, tokens
@@ -46,17 +47,20 @@ class Wording:
 
 def wordings_of(examples: Sequence[Example]) -> list[Wording]:
     """In the order of their first examples. Slots that no input names have yet to be given names."""
-    read = [Stretches(example) for example in examples]
+    read = [stretches_of(example) for example in examples]
     found = list(_by_inputs([one for one in read if one.example.inputs]))
     left = [one for one in read if not one.example.inputs]
     while left:
-        tried = (_around(base, left, read) for base in {one.example.goal: one for one in left}.values())
+        tried = [_around(base, left, read) for base in {one.example.goal: one for one in left}.values()]
         best = max(
             tried,
             key=lambda one: (len(one.lessons), len(one.joints), -len("".join(slots.split(one.text)[0]))),
         )
-        found.append(best)
-        left = [one for one in left if all(one.example is not lesson.example for lesson in best.lessons)]
+        # Once no two share a wording, there is nothing left to choose.
+        taken = tried if len(best.lessons) == 1 and len(tried) == len(left) else [best]
+        found += taken
+        placed = {id(lesson.example) for one in taken for lesson in one.lessons}
+        left = [one for one in left if id(one.example) not in placed]
     order = {example.source.run: at for at, example in enumerate(examples)}
     return sorted(found, key=lambda one: order[one.lessons[0].example.source.run])
 
@@ -135,8 +139,12 @@ def _around(base: Stretches, left: Sequence[Stretches], everyone: Sequence[Stret
     found = [stretch for stretches in differing for stretch in stretches or ()]
     stretches = _merged([*base.sure, *found], base.example.goal)
     if not found and all(one is None for one in differing):
-        stretches = _merged([*base.sure, *_likely(base, everyone)], base.example.goal)
+        likely = _likely if base.example.is_recorded else _named
+        stretches = _merged([*base.sure, *likely(base, everyone)], base.example.goal)
     wording = _read(base, stretches, left)
+    if not any(fixed_words(wording.text)):
+        stretches = [one for one in base.sure if one.end - one.start < len(base.example.goal.rstrip(".!"))]
+        wording = _read(base, stretches, left)
     unvaried = [at for at, slot in enumerate(wording.slots) if _is_fixed(slot, wording.lessons)]
     if unvaried:
         values = [wording.lessons[0].slots[wording.slots[at]] for at in unvaried]
@@ -154,6 +162,8 @@ def _is_fixed(slot: str, lessons: Sequence[Lesson]) -> bool:
         return False
     if min(values).isalpha() and all(one.example.goal.casefold().startswith(min(values)) for one in lessons):
         return True
+    if not lessons[0].example.is_recorded:
+        return False
     writes = [(one, write) for one in lessons for write in one.example.writes if not write.cause]
     return not any(
         slot in one.carried_by(write) for one, write in writes if write.method != "GET" or write.location
@@ -187,6 +197,34 @@ def _likely(base: Stretches, everyone: Sequence[Stretches]) -> Iterator[Stretch]
             yield stretch
 
 
+def _named(base: Stretches, everyone: Sequence[Stretches]) -> Iterator[Stretch]:
+    """With no second run and no write: what a step chose by the goal's words, but for commands and menus."""
+    others = [one.example.goal for one in everyone if one is not base]
+    for stretch in (one for one in base.all if not one.use.is_sure):
+        text, step = str(stretch.value), stretch.use.step
+        is_wordy = text.replace(" ", "").isalpha()
+        if not step or (is_wordy and (not stretch.start or any(holds(goal, text) for goal in others))):
+            continue
+        is_a_name = text == stretch.use.text and not text.islower()
+        is_last = step is base.example.steps[-1]
+        is_command = (
+            step.role in ("button", "tab") or (is_last and step.role == "menuitem") or step.has_namesakes
+        )
+        # An address names the kind of thing, such as "orders", before the thing.
+        later = [
+            urls.segments(one)
+            for one in (*(one.url for one in base.example.steps), base.example.final_url)
+            if one
+        ]
+        is_a_record = any(path[-1] == text.casefold() for path in later if len(path) > 1)
+        is_a_kind = step.url and text.isalpha() and not (is_a_name or is_a_record or step.role == "menuitem")
+        is_command |= step.stays and not (step.in_row or is_a_record or step.role == "menuitem")
+        is_its_row = stretch.use.is_in_row and stretch.use.text != step.name
+        if not is_wordy or (is_its_row and not is_a_kind) or not (is_command or is_a_kind):
+            yield stretch
+
+
+@lru_cache(maxsize=2048)
 def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
     """The stretches of the base that the other goal has otherwise. None unless they are all values."""
     goal = base.example.goal
@@ -210,6 +248,10 @@ def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
             if words
             else []
         )
+    # Most pairs of goals differ in words that no step follows, and this spares reading them.
+    goes_by_address = any(step.action in TO_AN_ADDRESS for step in base.example.steps)
+    if not all(one.use.text or goes_by_address or base.is_followed(one.value) for one in found):
+        return None
     wording = _read(base, _merged([*base.sure, *found], goal), [base, other])
     return found if len(wording.lessons) == 2 and any(fixed_words(wording.text)) else None
 

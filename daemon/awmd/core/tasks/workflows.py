@@ -2,103 +2,111 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from awmd.core.model.workflows import Case, Proposal, Source, Workflow, owner_of
-from awmd.core.tasks import naming, sharing
-from awmd.core.tasks.cases import Learned, learned
+from awmd.core.matching.wordings import fixed_words
+from awmd.core.model.evidence import Value
+from awmd.core.model.workflows import Case, Proposal, Source, Workflow
+from awmd.core.retrieval.descriptions import description_of
+from awmd.core.tasks import naming
+from awmd.core.tasks.audiences import cases_of
+from awmd.core.tasks.cases import Learned
+from awmd.core.tasks.context import Context
 from awmd.core.tasks.examples import Example
 from awmd.core.tasks.lessons import Lesson
-from awmd.core.tasks.wordings import Wording, wordings_of
+from awmd.core.tasks.wordings import wordings_of
 from awmd.core.text.secrets import REDACTED
 
 
-def proposal_of(
-    id: str, examples: Sequence[Example], earlier: Workflow | None, names: Collection[str]
-) -> Proposal:
-    """`earlier` lends its name and its slots' names. `names` are those of the site's other workflows."""
-    known = [goal for case in earlier.cases for goal in case.goals] or list(earlier.goals) if earlier else []
-    wordings = naming.with_names(wordings_of(examples), known)
-    found = [one for wording in wordings for one in _for_each_audience(wording, wordings) if one.case.ways]
-    # Everyone's come first, and of those the one that has the most values and runs.
-    found.sort(
-        key=lambda one: (
-            bool(one.case.owner),
-            bool(one.case.why_not),
-            -len(one.case.slots),
-            -len(one.lessons),
-        )
-    )
-    sources = tuple(_sources(examples, found))
-    if not found:
-        return Proposal(id=id, workflow=None, sources=sources)
-    cases = _joined([one.case for one in found])
-    first, seen = cases[0], [one for one in found if one.case.owner == cases[0].owner]
-    named = [lesson for one in seen for lesson in one.lessons if lesson.example.task]
-    is_task_shown = named and (first.owner or sharing.is_shared(named))
-    task = named[0].example.task if is_task_shown else None
-    # One run's guess at a wording may have given a poor name.
-    is_settled = earlier and (
-        any(case.is_compared for case in earlier.cases)
-        or not earlier.cases
-        or earlier.name != naming.task_name(earlier.task, earlier.cases[0].goals[0], names)
-    )
-    keeps_name = (
-        earlier and is_settled and earlier.owner in (None, first.owner) and (earlier.task or not task)
-    )
-    workflow = Workflow(
-        id=id,
-        name=earlier.name if earlier and keeps_name else naming.task_name(task, first.goals[0], names),
-        description=first.goals[0],
-        start_url=first.ways[0].start_url,
-        steps=first.ways[0].steps,
-        goals=tuple(
-            dict.fromkeys(goal for case in cases if case.owner == first.owner for goal in case.goals)
-        ),
-        task=task,
-        slots=first.slots,
-        owner=first.owner,
-        cases=cases,
-    )
-    return Proposal(id=id, workflow=workflow, sources=sources)
+class Names(Value):
+    """What a task and its slots are called.
 
-
-def _for_each_audience(wording: Wording, wordings: Sequence[Wording]) -> Iterator[Learned]:
-    """Everyone's, and where that does not run alone, each user's own."""
-    kin = [lesson for other in wordings if other is not wording for lesson in other.lessons]
-    shared = learned(wording, kin, None) if sharing.is_shared(wording.lessons) else None
-    yield from filter(None, [shared])
-    users = dict.fromkeys(one.example.source.user for one in wording.lessons)
-    for user in filter(None, users) if not shared or shared.case.why_not else ():
-        own = [one for one in wording.lessons if one.example.source.user == user]
-        others = [*kin, *(one for one in wording.lessons if one not in own)]
-        mine = learned(
-            Wording(wording.text, own, wording.joints, wording.unused_inputs), others, owner_of(user)
-        )
-        # One run of one's own says less than the runs of all, where those disagree.
-        if not (shared and shared.case.ways and (mine.case.why_not or (shared.disagrees and len(own) < 2))):
-            yield mine
-
-
-def _joined(cases: Sequence[Case]) -> tuple[Case, ...]:
-    """Wordings share no ways, even with one contract: "the draft X" and "the template X" are in different
-    lists.
+    Callers know them by these, so they change only for better ones.
     """
-    joined: dict[Case, tuple[str, ...]] = {}
+
+    name: str = ""
+    # What it was made from: 0 for controls, 1 for a wording, 2 for the caller's `task`.
+    rank: int = 0
+    # Whose words it may hold.
+    owner: str | None = None
+    wordings: tuple[str, ...] = ()
+
+
+def proposal_of(
+    id: str,
+    examples: Sequence[Example],
+    inherited: Sequence[Proposal],
+    names: Names,
+    taken: Collection[str],
+    context: Context,
+) -> tuple[Proposal, Names]:
+    """`inherited` were served for the task before it had examples. `taken` are other workflows' names."""
+    kinds = ([one for one in examples if one.is_recorded is kind] for kind in (True, False))
+    wordings = naming.with_names([one for some in kinds for one in wordings_of(some)], names.wordings)
+    found = cases_of(wordings, context)
+    cases = _joined([one.case for one in found])
+    old = [(one, case) for one in inherited if (case := _still_needed(one, cases))]
+    own = list(_sources(examples, found))
+    behind = (source for one, _ in old for source in one.sources if all(source.run != new.run for new in own))
+    sources = (*own, *behind)
+    cases = sorted(
+        [*cases, *(case for _, case in old)], key=lambda one: (context.is_gone(one.ways[0]), bool(one.owner))
+    )
+    if not cases:
+        return Proposal(id=id, workflow=None, sources=sources), names
+    first = cases[0]
+    lessons = [lesson for one in found if one.case.owner == first.owner for lesson in one.lessons]
+    named = [one for one in lessons if one.example.task]
+    task = named[0].example.task if named and (first.owner or context.sharing.is_shared(named)) else None
+    wording, rank = next(iter(first.told), None), 2 if task else bool(first.told)
+    if not names.name or names.rank < rank or names.owner not in (None, first.owner):
+        names = Names(
+            name=naming.task_name(task, wording, first.ways[0], taken), rank=rank, owner=first.owner
+        )
+    names = names.model_copy(update={"wordings": tuple(one.text for one in wordings)})
+    description = wording or description_of(first.ways[0])
+    workflow = next((one.workflow for one, case in old if case is first), None) or Workflow(
+        id=id, name=names.name, description=description, steps=(), task=task
+    )
+    workflow = workflow.revised(id=id, cases=tuple(cases), loose_goals=()).with_cases(cases)
+    return Proposal(id=id, workflow=workflow, sources=sources), names
+
+
+def _joined(cases: Sequence[Case]) -> list[Case]:
+    """Wordings share no ways, even with one contract: "the draft X" and "the template X" are in two lists."""
+    joined: dict[Case, list[Case]] = {}
     for case in cases:
-        rest = case.model_copy(update={"goals": ()})
-        joined[rest] = (*joined.get(rest, ()), *case.goals)
-    return tuple(case.model_copy(update={"goals": goals}) for case, goals in joined.items())
+        joined.setdefault(case.model_copy(update={"goals": (), "untold": ()}), []).append(case)
+    return [
+        rest.model_copy(
+            update={
+                "goals": tuple(goal for one in alike for goal in one.goals),
+                "untold": tuple(goal for one in alike for goal in one.untold),
+            }
+        )
+        for rest, alike in joined.items()
+    ]
+
+
+def _still_needed(inherited: Proposal, cases: Sequence[Case]) -> Case | None:
+    """With the wordings that new runs have not yet taught to all who were served them."""
+    assert inherited.workflow
+    old = inherited.workflow.as_cases[0]
+    heirs = [one for one in cases if one.owner in (None, old.owner)]
+    taught = {fixed_words(goal) for one in heirs for goal in one.goals}
+    goals = tuple(goal for goal in old.goals if fixed_words(goal) not in taught)
+    return old.model_copy(update={"goals": goals}) if goals or not heirs else None
 
 
 def _sources(examples: Sequence[Example], found: Sequence[Learned]) -> Iterator[Source]:
     """Of successes with the same values, only the first counts towards replay."""
-    lessons = {
-        lesson.example.source.run: lesson for one in found if not one.disagrees for lesson in one.lessons
-    }
+    behind = {lesson.example.source.run for one in found for lesson in one.lessons}
+    proving = (one for one in found if one.case.contract and not one.disagrees)
+    lessons = {lesson.example.source.run: lesson for one in proving for lesson in one.lessons}
     seen = set[object]()
-    for example in sorted(examples, key=lambda one: one.source.basis != "check"):
-        lesson = lessons.get(example.source.run)
+    for source in sorted((one.source for one in examples), key=lambda one: not one.is_checked):
+        lesson = lessons.get(source.run)
         values = lesson and _values(lesson)
-        yield example.source.model_copy(update={"proves": bool(lesson) and values not in seen})
+        counted = source.model_copy(update={"proves": bool(lesson) and values not in seen})
+        yield counted if source.run in behind else source.only_quoted()
         seen.add(values)
 
 

@@ -103,12 +103,6 @@ def places_of(part: str, text: str) -> list[tuple[int, int]]:
     return places
 
 
-def trimmed(text: str) -> str:
-    """From its first word to its last."""
-    found = [token for token in tokens(text) if token.is_word]
-    return text[found[0].start : found[-1].end] if found else ""
-
-
 def is_id(word: str) -> bool:
     return len(word) >= _ID_CHARS and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
 

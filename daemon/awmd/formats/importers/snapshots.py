@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from awmd.core.model.lines import FIELD_ROLES
 from awmd.core.model.nodes import inline_text, read_node
+from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.model.tool_snapshots import spelled_out
 from awmd.core.text.words import places_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from awmd.core.model.evidence import AnswerPlace
-from awmd.core.model.workflows import Case, Expected, Repeat, Slot, Way, Workflow, WorkflowStep
+from awmd.core.model.workflows import UNNAMED, Case, Expected, Repeat, Slot, Way, Workflow, WorkflowStep
 from awmd.core.retrieval.replayable import why_never
 from awmd.core.shared.contracts import FieldRule, Source
 from awmd.core.site.diffs import StepChange
@@ -47,14 +47,21 @@ def workflow_notes(workflow: Workflow) -> dict[str, list[str]]:
         "Values seen": [_slot(slot) for slot in workflow.slots],
         "Unused inputs": unused,
         "Doubts": ["a request whose runs set a further field does not run it alone"] * bool(workflow.doubts),
-        "Contract": [line for case in workflow.cases for line in _contract(case, len(workflow.cases) > 1)],
+        "Contract": [
+            line
+            for case in workflow.cases
+            if case.contract
+            for line in _contract(case, len(workflow.cases) > 1)
+        ],
         "Other ways": [
             _way(way) for case in workflow.cases for way in case.ways if way.steps != workflow.steps
         ],
         "Ends": _expected(workflow.end) if workflow.end else [],
         "Answer": [_answer(workflow.answer)] if workflow.answer else [],
         "Caveat": [escape(workflow.caveat)] if workflow.caveat else [],
-        "Owner": [f"one user, with the digest {escape(workflow.owner)}"] if workflow.owner else [],
+        "Owner": [f"one user, with the digest {escape(str(workflow.owner))}"]
+        if workflow.is_personal
+        else ["runs with no user"] * bool(workflow.owner),
     }
 
 
@@ -66,11 +73,12 @@ def never_alone(workflow: Workflow) -> list[str]:
 
 
 def _for(case: Case) -> str:
-    whose = "one user's " * bool(case.owner)
-    return f"for {whose}“{case.goals[0]}”: "
+    whose = "one user's " * (case.owner not in (None, UNNAMED))
+    return f"for {whose}“{case.goals[0]}”: " if case.goals else f"for {whose}calls by name: "
 
 
 def _contract(case: Case, has_others: bool) -> Iterator[str]:
+    assert case.contract
     lines = []
     for write in case.contract.writes:
         path = [one for one in write.fields if one.name.startswith("/")]

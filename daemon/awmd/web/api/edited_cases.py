@@ -7,7 +7,18 @@ from awmd.core.model.workflows import Case, Workflow
 from awmd.core.text import slots
 
 # The fields of a step that only runs can teach.
-FOR_THE_CONTRACT = ("sends", "is_late", "loads", "downloads", "question", "terms", "shown_at", "pager")
+FOR_THE_CONTRACT = (
+    "sends",
+    "is_late",
+    "loads",
+    "downloads",
+    "question",
+    "terms",
+    "shown_at",
+    "pager",
+    "field",
+    "href",
+)
 
 
 def with_cases_following(new: Workflow, old: Workflow) -> Workflow:
@@ -27,17 +38,23 @@ def with_cases_following(new: Workflow, old: Workflow) -> Workflow:
     # The first case is the one that the workflow shows, so it must not be some user's own.
     cases.sort(key=lambda case: case.owner != new.owner)
     if not cases or cases[0].owner != new.owner:
-        raise Invalid("a workflow with a contract needs a goal. To take it out of service, disable it")
+        if new.has_contract:
+            raise Invalid("a workflow with a contract needs a goal. To take it out of service, disable it")
+        return new.revised(cases=())
     best = cases[0].ways[0]
     return new.revised(cases=tuple(cases), steps=best.steps, start_url=best.start_url, slots=cases[0].slots)
 
 
 def _with_steps(case: Case, new: Workflow, old: Workflow) -> Case:
-    """Only a case with the steps that the operator saw. Those of "Turn off" are not those of "Turn on"."""
-    best, *others = case.ways
-    if best.steps != old.steps:
+    """Only a case that has the way which the operator saw. That of "Turn off" is not that of "Turn on"."""
+    seen = [step.doing for step in old.steps]
+    best = next((way for way in case.ways if [step.doing for step in way.steps] == seen), None)
+    if not best or (new.steps, new.start_url) == (old.steps, old.start_url):
         return case
-    steps, writes = list(new.steps), set(range(len(case.contract.writes)))
+    others = [way for way in case.ways if way is not best]
+    steps, writes = list(new.steps), set(range(len(case.contract.writes) if case.contract else 0))
+    if not case.contract:
+        steps = [step.model_copy(update={"sends": ()}) for step in steps]
     for number, step in enumerate(steps, 1):
         if not writes.issuperset(step.sends):
             raise Invalid(f"step {number} sends a write that the contract does not have")
@@ -53,6 +70,7 @@ def _with_steps(case: Case, new: Workflow, old: Workflow) -> Case:
 
 def _with_goals(cases: Sequence[Case], new: Workflow, old: Workflow) -> list[Case]:
     gone, added = set(old.goals) - set(new.goals), [goal for goal in new.goals if goal not in old.goals]
+    added += [goal for goal in new.loose_goals if goal not in old.loose_goals and not old.has_contract]
     shown = [case for case in cases if case.owner == old.owner]
     heirs = shown
     if len(gone) == len(added) == 1:
@@ -63,9 +81,15 @@ def _with_goals(cases: Sequence[Case], new: Workflow, old: Workflow) -> list[Cas
             " reword one goal at a time, or let a run teach the new one"
         )
     own = {slot.name for case in heirs[:1] for slot in case.slots}
-    if strange := {name for goal in added for name in slots.names(goal)} - own:
+    if old.has_contract and (strange := {name for goal in added for name in slots.names(goal)} - own):
         known = ", ".join(sorted(own)) or "none"
         raise Invalid(f"a goal has the slot {min(strange)!r}, and the workflow's are: {known}")
     goals = ((*case.goals, *added) if heirs and case is heirs[0] else case.goals for case in cases)
-    kept = (tuple(goal for goal in some if goal not in gone) for some in goals)
-    return [case.model_copy(update={"goals": some}) for case, some in zip(cases, kept, strict=True) if some]
+    kept = (tuple(goal for goal in dict.fromkeys(some) if goal not in gone) for some in goals)
+    return [
+        case.model_copy(
+            update={"goals": some, "untold": tuple(one for one in case.untold if one not in added)}
+        )
+        for case, some in zip(cases, kept, strict=True)
+        if some or not case.goals
+    ]

@@ -14,6 +14,9 @@ from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.runs import MAX_GOAL_CHARS, Arm, Count, Inputs, Label, Name, explain
 from awmd.core.model.workflows import Expected, Way, Workflow, WorkflowStep
 from awmd.core.retrieval import index
+from awmd.core.retrieval.binding import visible
+from awmd.core.retrieval.inputs import schema_of
+from awmd.core.retrieval.rendering import role_as_written
 from awmd.core.shared.contracts import Contract
 from awmd.core.text.urls import host_of
 from awmd.pipeline import serve
@@ -34,6 +37,11 @@ class ServedWorkflow(BaseModel):
     parameters: list[str]
     arguments: dict[str, str] = Field(description="What could be read from the goal.")
     uses: list[str] = Field(description="Ids of the shorter workflows that it is built from.")
+    inputs: dict[str, Any] = Field(
+        {}, description="A JSON Schema of the `inputs` that go with its name as `task`."
+    )
+    inputs_fault: str | None = Field(None, description="What of the given `inputs` these steps leave undone.")
+    way: str = Field("", description="The id of its best way, for a stop.")
     steps: list[WorkflowStep] = Field(description="Its best way, with its repeats unrolled for this goal.")
     other_ways: list[Way] = Field([], description="To try where `steps` stop before anything was sent.")
     contract: Contract | None = Field(
@@ -47,7 +55,9 @@ class ServedWorkflow(BaseModel):
         ),
     )
     why_not: str | None = Field(None, description="Why it is not `replayable`, and what would make it so.")
-    for_another_task: bool = Field(False, description="It is only related to the goal, and has no arguments.")
+    for_another_task: bool = Field(
+        False, description="The goal fits another workflow, and this is only related."
+    )
     end: Expected | None = Field(None, description="What shows that the task is done.")
     answer: AnswerPlace | None = Field(None, description="Where on the last page the answer stands.")
 
@@ -77,7 +87,9 @@ class Wanted(BaseModel):
     version: Count | None = Field(None, description="This version, instead of the one in service.")
     run_id: Label | None = Field(None, description="Chooses the arm. Without it, the arm is `stable`.")
     user: Label | None = Field(None, description="Also gives what only this user's runs taught.")
-    task: Label | None = Field(None, description="The caller's own name for this kind of task.")
+    task: Label | None = Field(
+        None, description="The caller's own name for this kind of task, or a workflow's."
+    )
     checks_writes: bool = Field(
         False,
         description="The caller sends a write only if it fits the contract. No other is told `replayable`.",
@@ -98,6 +110,7 @@ class WantedInBody(Wanted):
 
 
 _INPUTS: TypeAdapter[Inputs] = TypeAdapter(Inputs)
+_CONTRACT: TypeAdapter[Contract | None] = TypeAdapter(Contract | None)
 _ALWAYS = ("value", "checked", "changes_data")
 _UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds."}}
 
@@ -147,6 +160,8 @@ def _as_json(memory: serve.Memory) -> bytes:
         _shown(one.shown)
         | {
             "revision": one.workflow.revision,
+            "inputs": _inputs(one.workflow, one.user),
+            "inputs_fault": one.inputs_fault,
             "arguments": dict(one.arguments),
             "replayable": one.why_not is None,
             "why_not": one.why_not,
@@ -172,13 +187,35 @@ def _shown(workflow: Workflow) -> dict[str, Any]:
     shown = workflow.model_dump(include={"id", "name", "description", "start_url", "uses", "end", "answer"})
     shown |= {"parameters": workflow.parameters, "steps": _steps(workflow.steps)}
     for case in workflow.cases[:1]:
-        shown["other_ways"] = [{**vars(way), "steps": _steps(way.steps)} for way in case.ways[1:]]
-        shown["start_parts"] = case.ways[0].start_parts
-        shown |= case.model_dump(include={"contract"}, exclude_defaults=True)
+        best, *others = case.ways
+        contract = best.contract or case.contract
+        shown |= {"way": best.id, "start_parts": best.start_parts, "contract": _contract(contract)}
+        shown["other_ways"] = [
+            vars(way) | {"steps": _steps(way.steps), "contract": _contract(own) if own != contract else None}
+            for way in others
+            for own in [way.contract or case.contract]
+        ]
     return shown
+
+
+def _contract(contract: Contract | None) -> Any:
+    return _CONTRACT.dump_python(contract, exclude_defaults=True)
+
+
+@cached(
+    LRUCache(10_000),
+    key=lambda workflow, user: (
+        workflow.revision,
+        user if any(one.owner for one in workflow.cases) else None,
+    ),
+)
+def _inputs(workflow: Workflow, user: str | None) -> dict[str, Any]:
+    return schema_of(visible(workflow, user))
 
 
 def _steps(steps: Sequence[WorkflowStep]) -> list[dict[str, Any]]:
     """Without the fields that are not set."""
-    dumped = (step.model_dump(exclude_none=True) for step in steps)
+    dumped = [step.model_dump(exclude_none=True) for step in steps]
+    for target in filter(None, (one.get("target") for one in dumped)):
+        target["role"] = role_as_written(target["role"])
     return [{name: value for name, value in one.items() if value or name in _ALWAYS} for one in dumped]

@@ -15,6 +15,7 @@ from awmd.core.model.evidence import Basis, JudgedRun, Verdict, VerdictKind
 from awmd.core.model.forgetting import Selector
 from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Count, Label, Name, Run, check_size
+from awmd.core.model.workflows import EVERYONE
 from awmd.formats.body import read_body
 from awmd.pipeline import forget, outcomes
 from awmd.pipeline.redaction import Redaction
@@ -178,12 +179,19 @@ def _prepare(caller: Caller, raw: bytes, encoding: str) -> tuple[Accepted, list[
         namespace = run.namespace if "namespace" in run.model_fields_set else caller.namespace
         authorise(caller.token, "send", namespace)
         run = run.model_copy(update={"id": run.key, "namespace": namespace})
-        if run.outcome and not caller.token.grants("vouch"):
-            run = run.model_copy(update={"outcome": None, "claimed_success": run.outcome.success})
-            unvouched += 1
+        if not caller.token.grants("vouch"):
+            unvouched += bool(run.outcome)
+            run = _unvouched(run)
         ids.append(run.key)
         messages.append(_message(run, line, caller.services.redaction))
     return Accepted(ids=ids, unvouched=unvouched or None), messages
+
+
+def _unvouched(run: Run) -> Run:
+    """Its sender could make up a check, a server's answers, or that the run is everyone's."""
+    claim = run.outcome.success if run.outcome else run.claimed_success
+    user = None if run.user == EVERYONE else run.user
+    return run.model_copy(update={"outcome": None, "claimed_success": claim, "unvouched": True, "user": user})
 
 
 def _message(run: Run, line: int, redaction: Redaction) -> bytes:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from awmd.core.admission.blocks import Block
-from awmd.core.drift.reports import TrackRecord
+from awmd.core.health.reports import TrackRecord
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.runs import Label, Name
 from awmd.core.model.workflows import Source, Workflow

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from awmd.core.drift.reports import TrackRecord
+from awmd.core.health.reports import TrackRecord
 from awmd.core.model.runs import Name
 from awmd.core.release.reports import TrialReport
 from awmd.core.site.state import TRACK_RECORDS, TRIALS

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 from fastapi import Query, Response
 
 from awmd.core.admission.blocks import Block
-from awmd.core.drift.reports import TrackRecord
+from awmd.core.health.reports import TrackRecord
 from awmd.core.model.runs import MAX_GOAL_CHARS, Count, Label, Name
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval import index

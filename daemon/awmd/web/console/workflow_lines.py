@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from awmd.core.drift.reports import TrackRecord
+from awmd.core.health.reports import TrackRecord
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Binding
 from awmd.core.retrieval.replayable import Records, records_of, why_never, why_not
@@ -38,7 +38,7 @@ class WorkflowLine:
             return None
         if never := why_never(workflow):
             return Alone("never alone", "plain", never)
-        bindings = [Binding(workflow.revised(cases=(case,)), {}, case.why_not) for case in workflow.cases]
+        bindings = [Binding(workflow, case, {}, case.why_not) for case in workflow.cases if case.contract]
         reasons = [why_not(workflow, binding, records, self.needed) for binding in bindings]
         if not all(reasons):
             return Alone("runs alone for some goals" if any(reasons) else "runs alone", "good")

@@ -1,0 +1,1 @@
+"""What a model adds to the tasks: names, descriptions, hints and shared sub-routines."""

@@ -1,1 +1,0 @@
-"""Notices that a site has changed under its workflows, and repairs them."""

@@ -1,1 +1,0 @@
-"""What becomes of a workflow that no longer fits its site."""

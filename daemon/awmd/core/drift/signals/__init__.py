@@ -1,1 +1,0 @@
-"""The tests that say that a site has changed."""

@@ -1,0 +1,1 @@
+"""Each way's record: whether it works, misses a control, or has been replaced."""

@@ -1,0 +1,381 @@
+"""From a finding to its end: a workflow loses a way, and is repaired, retired or found well again."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel, JsonValue
+
+from awmd.core.admission.blocks import DISABLED, blocks_of
+from awmd.core.health import messages
+from awmd.core.health.detector import Alarm, Detector, Observation, finding_of
+from awmd.core.health.fitting import Fitting, replacements
+from awmd.core.health.indexed_run import IndexedRun, shows
+from awmd.core.health.presence import PresenceTest
+from awmd.core.health.watched import Watched, ways_of
+from awmd.core.model.workflows import Workflow
+from awmd.core.site import state
+from awmd.core.site.candidates import candidates_of
+from awmd.core.site.history import Cause, Changes, same
+from awmd.core.site.ledger import Ledger
+from awmd.core.site.site import Site
+
+# With no repair by then, the feature is taken to be gone.
+_PATIENCE = timedelta(days=7)
+
+
+class Broken(BaseModel):
+    """A workflow with a finding, as it was then."""
+
+    workflow: Workflow
+    # The id of the way. Else it is the best one.
+    way: str | None = None
+    step: int
+    # Set where it is the control that has changed.
+    place: str | None = None
+    # Its steps are as good as they were, and it is the write that has changed.
+    is_write: bool = False
+    # The site's count of runs when the change was first met.
+    since: int
+    at: datetime
+    retired: bool = False
+    # An operator has put it back as it was, so it stays until runs meet the change again.
+    is_restored: bool = False
+    # What is served in its place, and no run has borne out yet.
+    patched: Workflow | None = None
+
+    @property
+    def watched(self) -> Watched:
+        ways = ways_of(self.workflow)
+        return next((one for one in ways if one.way_id == self.way), ways[0])
+
+
+def broken_of(site: Site) -> Ledger[Broken]:
+    return site.ledger(state.BROKEN, Broken)
+
+
+class Retired(Mapping[str, Workflow]):
+    """The workflows that findings have taken out of service."""
+
+    def __init__(self, site: Site) -> None:
+        self._broken = broken_of(site)
+
+    def __getitem__(self, id: str) -> Workflow:
+        if not self._broken[id].retired:
+            raise KeyError(id)
+        return self._broken[id].workflow
+
+    def __iter__(self) -> Iterator[str]:
+        return (id for id, broken in self._broken.items() if broken.retired)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class Findings:
+    def __init__(self, site: Site, detector: Detector, fitting: Fitting) -> None:
+        self._site, self._detector, self._fitting = site, detector, fitting
+        self.broken = broken_of(site)
+        # The workflows that have lost a way or got one back, until someone clears it.
+        self.changed: set[str] = set()
+
+    def note(self, alarms: Sequence[Alarm], now: datetime) -> list[str]:
+        """Raises findings, and gives the ids of their workflows."""
+        return [id for alarm in alarms for id in self._raise(alarm, now)]
+
+    def note_returns(self, observation: Observation | None) -> bool:
+        """Gives whether a control or a way has come back."""
+        presence_tests = self._detector.presence_tests
+        ids = {
+            *(observation.returned if observation else ()),
+            *(one.id for one in self._using(presence_tests.returned)),
+        }
+        presence_tests.returned.clear()
+        for id in ids:
+            # What was learned for a design that came and went, and was never served, has gone with it.
+            learned, served = candidates_of(self._site).get(id), self._site.stable.workflows.get(id)
+            places = [
+                {due.place for way in ways_of(one) for due in way.due_steps}
+                for one in (learned and learned.workflow, served)
+                if one
+            ]
+            for place in filter(presence_tests.is_being_missed, places[0] - places[1] if places[1:] else ()):
+                presence_tests.declare_gone(place)
+        self.changed |= ids
+        return bool(ids)
+
+    def release(self, changes: Changes, observation: Observation | None, cause: Cause) -> Changes:
+        """Publishes what findings call for, and gives the changes that are ordinary."""
+        ordinary = dict(changes)
+        for id, broken in list(self.broken.items()):
+            served = self._site.stable.workflows.get(id)
+            if broken.is_write:
+                if (new := changes.get(id)) and new.way != broken.workflow.way:
+                    self._end(broken, "repaired", ordinary.pop(id), cause)
+            elif not (served and served.pinned) and (id in changes or (served and not broken.is_restored)):
+                new = ordinary.pop(id, served)
+                self._serve(broken, self._what_fits(new) if new else None, observation, cause)
+        return ordinary
+
+    def settle(self, now: datetime) -> None:
+        """Brings the findings in line with what operators, the site and time have done."""
+        for workflow in self._detector.catch_up():
+            if workflow.id not in self.broken and (watched := self._gone_lead(workflow)):
+                self._reopen(watched, now)
+        for id, broken in list(self.broken.items()):
+            served = self._site.stable.workflows.get(id)
+            if not served:
+                self._settle_absent(broken, now)
+            elif broken.is_write:
+                if served.way != broken.workflow.way or not self._detector.record(id).refusals_in_a_row:
+                    self._end(
+                        broken,
+                        "recovered" if served.way == broken.workflow.way else "repaired",
+                        None,
+                        Cause("", "", now),
+                    )
+            elif self._gone_lead(served):
+                if broken.retired or broken.patched:
+                    self._update(broken, retired=False, patched=None, is_restored=True)
+            elif broken.watched.way_id in (one.way_id for one in ways_of(served) if one.leads):
+                self._end(broken, "recovered", None, Cause("", "", now))
+            elif not same(served, broken.patched) and (served.curated or self._bearing_out(broken, served)):
+                self._close(id)
+        self._site.summary.broken = len(self.broken)
+
+    def note_gone_steps(self, ids: Collection[str]) -> None:
+        """In the ways' records, for whoever shows them."""
+        for watched in (one for one in self._detector.all_ways() if one.id in ids) if ids else ():
+            record = self._detector.records[watched.id] = self._detector.record(watched.id)
+            record.way(watched).gone_step = self._fitting.gone_step(watched.id, watched.way)
+
+    def erase(self, run_ids: Collection[str], workflow_ids: Collection[str]) -> None:
+        for id, broken in list(self.broken.items()):
+            if id in workflow_ids:
+                candidate = candidates_of(self._site).get(id)
+                current = self._site.stable.workflows.get(id) or (candidate and candidate.workflow)
+                if not current or broken.patched:
+                    self._close(id)
+                    continue
+                self._update(broken, workflow=current)
+            finding = self._detector.record(id).finding
+            if finding and (id in workflow_ids or set(finding.runs) & set(run_ids)):
+                self._mark_finding(id, expected="(erased)", found="(erased)", runs=())
+
+    def _using(self, places: Collection[str]) -> list[Watched]:
+        ways = self._detector.all_ways() if places else ()
+        return [one for one in ways if any(due.place in places for due in one.due_steps)]
+
+    def _is_served(self, watched: Watched) -> bool:
+        return watched.leads and same(self._site.stable.workflows.get(watched.id), watched.workflow)
+
+    def _raise(self, alarm: Alarm, now: datetime) -> list[str]:
+        presence_tests, watched = self._detector.presence_tests, alarm.watched
+        if alarm.place is None:
+            if alarm.finding.signal != "write":
+                record = self._detector.records[watched.id]
+                way = record.way(watched)
+                way.is_out, way.gone_step, way.successes = True, alarm.finding.step, 0
+                self._detector.records[watched.id] = record
+                self.changed.add(watched.id)
+            return self._note(watched, alarm.finding.step, alarm, now)
+        if alarm.place in presence_tests.gone and not any(one.is_restored for one in self.broken.values()):
+            return []
+        users = self._using([alarm.place])
+        served = {one.id: one for one in reversed(users) if self._is_served(one)}
+        steps = [
+            (one, [due.place for due in one.due_steps].index(alarm.place))
+            for _, one in sorted(served.items())
+        ]
+        if not alarm.is_mixed:
+            presence_tests.declare_gone(alarm.place)
+            self.changed.update(one.id for one in users)
+            return [id for one, step in steps for id in self._note(one, step, alarm, now)]
+        test = presence_tests.tests[alarm.place]
+        for one, step in steps if test.worked_around and not test.wavering else ():
+            self._log(one, step, alarm, "two designs are live, so the workflow stays in service", now)
+        test.waver()
+        presence_tests.tests[alarm.place] = test
+        return []
+
+    def _note(self, watched: Watched, step: int, alarm: Alarm, now: datetime) -> list[str]:
+        id, known, is_write = watched.id, self.broken.get(watched.id), alarm.finding.signal == "write"
+        if known and (is_write or not (known.patched or known.is_write)):
+            self._update(known, is_restored=False)
+            return []
+        self.broken[id] = Broken(
+            workflow=watched.workflow,
+            way=watched.way_id,
+            step=step,
+            place=alarm.place,
+            is_write=is_write,
+            since=alarm.since,
+            at=now,
+        )
+        record = self._detector.records[id] = self._detector.record(id)
+        record.finding = alarm.finding.model_copy(
+            update={"step": step, "expected": messages.expected(watched.due_steps[step])}
+        )
+        self._log(watched, step, alarm, messages.SIGNALS[alarm.finding.signal], now)
+        return [id]
+
+    def _reopen(self, watched: Watched, now: datetime) -> None:
+        """A rollback or an edit has brought back steps that are known not to work."""
+        step = self._fitting.gone_step(watched.id, watched.way) or 0
+        place = watched.due_steps[step].place
+        test = self._detector.presence_tests.tests.get(place) or PresenceTest()
+        finding = finding_of(watched, step, "page", "what an earlier finding showed", test, (), now)
+        self._note(
+            watched,
+            step,
+            Alarm(watched, finding, test.unsettled_since or 0, place if test.gone else None),
+            now,
+        )
+        self._update(self.broken[watched.id], is_restored=True)
+
+    def _log(self, watched: Watched, step: int, alarm: Alarm, why: str, now: datetime) -> None:
+        details = alarm.finding.model_dump(mode="json", exclude={"at", "retired"})
+        details |= {"step": step, "expected": messages.expected(watched.due_steps[step])}
+        details |= _about(watched.workflow) | {"both_designs": alarm.is_mixed}
+        reason = f"step {step + 1} of workflow {watched.id}: {why}"
+        self._site.log(Cause("drift", reason, now, runs=alarm.finding.runs, details=details))
+
+    def _gone_lead(self, workflow: Workflow) -> Watched | None:
+        ways = (one for one in ways_of(workflow) if one.leads)
+        return next((one for one in ways if self._fitting.is_gone(one.id, one.way)), None)
+
+    def _what_fits(self, workflow: Workflow) -> Workflow | None:
+        """An operator's steps are not changed, and give way to what is learned."""
+        if not self._gone_lead(workflow):
+            return workflow
+        live = [case for case in workflow.as_cases if not self._fitting.is_gone(workflow.id, case.ways[0])]
+        return workflow.with_cases(live) if live and not workflow.curated else None
+
+    def _serve(
+        self, broken: Broken, new: Workflow | None, observation: Observation | None, cause: Cause
+    ) -> None:
+        id, served = broken.workflow.id, self._site.stable.workflows.get(broken.workflow.id)
+        if not new:
+            if served:
+                self._retire(broken, served, cause.at)
+        elif broken.watched.way_id in (one.way_id for one in ways_of(new) if one.leads):
+            self._end(broken, "recovered", new, cause)
+        elif watched := self._bearing_out(broken, new):
+            self._end(broken, "repaired", new, cause, watched)
+            self._spread(broken, watched, observation.indexed if observation else None)
+        elif not same(new, served):
+            self._update(broken, patched=new, retired=False, is_restored=False)
+            reason = f"workflow {id} is served without the steps that no longer fit"
+            details = _change(broken, ways_of(new)[0])
+            self._site.publish({id: new}, replace(cause, kind="patched", reason=reason, details=details))
+
+    def _bearing_out(self, broken: Broken, new: Workflow) -> Watched | None:
+        """A way that has come to lead, and that a run has taken since the change."""
+        led = {
+            one.way_id
+            for one in ways_of(broken.workflow)
+            if one.leads and not self._fitting.is_gone(one.id, one.way)
+        }
+        record, wordings = self._detector.record(new.id), set(broken.watched.case.goals)
+        come = (
+            one
+            for one in ways_of(new)
+            if one.leads and (one.way_id not in led or wordings & set(one.case.goals))
+        )
+        return next(
+            (one for one in come if one.way_id in record.ways and record.way(one).clock >= broken.since), None
+        )
+
+    def _spread(self, broken: Broken, new: Watched, indexed: IndexedRun | None) -> None:
+        """Other workflows may now be mended too, and a renamed menu is gone from every page."""
+        presence_tests, old = self._detector.presence_tests, broken.watched
+        self.changed.update(self.broken)
+        for one in (one for one in replacements(old.way.steps, new.way.steps) if one.is_rename):
+            was = next(due for due in old.due_steps if due.step == one.old[0])
+            now = next(due for due in new.due_steps if due.step == one.new[0])
+            if was.place not in presence_tests.gone:
+                continue
+            presence_tests.note_rename(was, now)
+            views = [indexed.view(at) for at in range(len(indexed.steps) + 1)] if indexed else []
+            pages = {url: page for url, page in views if url and page and page.complete}
+            if (
+                len(pages) > 1
+                and was.key
+                and all(shows(page, now) and not shows(page, was) for page in pages.values())
+            ):
+                for other in self._detector.all_ways():
+                    for due in (due for due in other.due_steps if due.control == was.control):
+                        presence_tests.declare_gone(due.place)
+                        self.changed.add(other.id)
+
+    def _settle_absent(self, broken: Broken, now: datetime) -> None:
+        id = broken.workflow.id
+        is_disabled = any(
+            one.kind == DISABLED and one.workflow.id == id for one in blocks_of(self._site).values()
+        )
+        if is_disabled or broken.is_write or now - broken.at >= _PATIENCE:
+            self._close(id)
+        elif not broken.retired:
+            self._update(broken, retired=True, patched=None, is_restored=False)
+        elif broken.workflow.curated and not (self._gone_lead(broken.workflow) or self._site.policy.frozen):
+            self._end(broken, "recovered", broken.workflow, Cause("", "", now))
+
+    def _retire(self, broken: Broken, served: Workflow, now: datetime) -> None:
+        id, finding = served.id, self._detector.record(served.id).finding
+        self._update(broken, retired=True, patched=None)
+        reason = f"workflow {id} no longer fits the site at step {broken.step + 1}"
+        runs = finding.runs if finding else ()
+        self._site.publish({id: None}, Cause("retired", reason, now, runs=runs, details=_about(served)))
+        self.changed.update([id] * served.curated)
+
+    def _end(
+        self, broken: Broken, kind: str, new: Workflow | None, cause: Cause, watched: Watched | None = None
+    ) -> None:
+        """`new` is to be served, if it is not already."""
+        id, served = broken.workflow.id, self._site.stable.workflows.get(broken.workflow.id)
+        finding, workflow = self._detector.record(id).finding, new or served or broken.workflow
+        reason, details = f"workflow {id} fits the site again", _about(workflow)
+        if kind == "repaired":
+            reason = (
+                f"workflow {id} has"
+                f" {'a new contract' if broken.is_write else 'new steps'} for the changed site"
+            )
+            first_met_at = (finding and finding.first_met_at) or broken.at
+            details = _change(broken, watched or ways_of(workflow)[0]) | {
+                "first_met_at": first_met_at.isoformat(),
+                "found_at": broken.at.isoformat(),
+                "runs_since_change": self._site.summary.runs - broken.since,
+            }
+        self._close(id)
+        cause = replace(cause, kind=kind, reason=reason, details=details)
+        if new and not same(new, served):
+            self._site.publish({id: new}, cause)
+        else:
+            self._site.log(cause)
+
+    def _update(self, broken: Broken, **changes: object) -> None:
+        new = self.broken[broken.workflow.id] = broken.model_copy(update=changes)
+        self._mark_finding(broken.workflow.id, retired=new.retired)
+
+    def _mark_finding(self, id: str, **changes: object) -> None:
+        if (record := self._detector.records.get(id)) and record.finding:
+            record.finding = record.finding.model_copy(update=changes)
+            self._detector.records[id] = record
+
+    def _close(self, id: str) -> None:
+        self.broken.pop(id, None)
+        if record := self._detector.records.get(id):
+            record.finding = None
+            self._detector.records[id] = record
+
+
+def _about(workflow: Workflow) -> dict[str, JsonValue]:
+    return {"workflow": workflow.id, "name": workflow.name, "revision": workflow.revision}
+
+
+def _change(broken: Broken, new: Watched) -> dict[str, JsonValue]:
+    changes: list[JsonValue] = [
+        {"was": [*map(messages.label, one.old)], "is": [*map(messages.label, one.new)]}
+        for one in replacements(broken.watched.way.steps, new.way.steps)
+    ]
+    return _about(new.workflow) | {"replaces": broken.workflow.revision, "changes": changes}

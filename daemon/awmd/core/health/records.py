@@ -1,0 +1,117 @@
+"""Keeps each workflow's track record, and the tests that are its own."""
+
+from pydantic import Field
+
+from awmd.core.health.departures import DepartureTest
+from awmd.core.health.encounters import Encounter
+from awmd.core.health.reports import Refusal, StepRecord, TrackRecord, WayRecord
+from awmd.core.health.success_drop import SuccessTest
+from awmd.core.health.watched import Watched
+from awmd.core.model.evidence import JudgedRun
+
+_MEMORY = 50
+_MAX_KINDS = 8
+_MAX_REFUSALS = 5
+
+
+class WatchedWay(WayRecord):
+    # The site's count of runs when a success last took it, or taught it.
+    clock: int = 0
+    departure_test: DepartureTest = DepartureTest()
+    # Agents have left it or fail by it, though its controls may all be there.
+    is_out: bool = False
+    # Runs in a row that have since succeeded by it.
+    successes: int = 0
+
+
+class WatchRecord(TrackRecord):
+    """A track record, with the tests for drift. The alias is the name in the store."""
+
+    shape: str = ""
+    places: list[str] = []  # noqa: RUF012
+    # The first version with these steps. A run that was served an earlier one had others.
+    since_version: int = 0
+    recent_runs: float = 0
+    ways: dict[str, WatchedWay] = {}  # noqa: RUF012
+    # Since the last replay that finished.
+    refusals_in_a_row: int = 0
+    # By kind of run, the latest last.
+    success_tests: dict[str, SuccessTest] = Field({}, alias="falls")
+
+    @property
+    def score(self) -> float:
+        return ((self.success_rate or 0) * self.recent_runs + 2) / (self.recent_runs + 4)
+
+    def fit(self, watched: Watched, version: int) -> None:
+        """After a change of steps, those that stayed keep their counts, and the tests begin anew."""
+        steps = dict(zip(self.places, self.steps, strict=True))
+        self.since_version = version if self.shape else 0
+        self.shape, self.places = watched.shape, [due.place for due in watched.due_steps]
+        self.steps = [steps.pop(place, StepRecord()) for place in self.places]
+        self.success_tests = {}
+        self.recent_runs = min(self.recent_runs, 2)
+
+    def way(self, watched: Watched) -> WatchedWay:
+        if watched.way_id not in self.ways:
+            self.ways[watched.way_id] = WatchedWay()
+        return self.ways[watched.way_id]
+
+    def success_test(self, kind: str) -> SuccessTest:
+        success_test = self.success_tests[kind] = (
+            self.success_tests.pop(kind) if kind in self.success_tests else SuccessTest()
+        )
+        if len(self.success_tests) > _MAX_KINDS:
+            del self.success_tests[next(iter(self.success_tests))]
+        return success_test
+
+    def count(self, run: JudgedRun, encounter: Encounter) -> None:
+        self.served += encounter.served
+        self.followed += encounter.followed
+        self.stopped += encounter.has_stopped
+        memory, id = run.memory if encounter.served else None, encounter.watched.id
+        if memory and id in memory.finished:
+            self.finished, self.refusals_in_a_row = self.finished + 1, 0
+        self.healed += bool(memory and id in memory.healed)
+        for stop in (
+            [one for one in memory.stops if (one.workflow, one.reason) == (id, "refused")][:1]
+            if memory
+            else ()
+        ):
+            self.refused, self.refusals_in_a_row = self.refused + 1, self.refusals_in_a_row + 1
+            self.refusals = (*self.refusals, Refusal(field=stop.field, run=run.id, at=run.at))[
+                -_MAX_REFUSALS:
+            ]
+        if encounter.followed:
+            self.last_followed_at = max(self.last_followed_at or run.at, run.at)
+        for index, step in enumerate(self._steps_of(encounter)):
+            step.served += encounter.served
+            step.followed += encounter.served and encounter.taken[index] is not None
+            step.present += index in encounter.present
+            step.missing += index in encounter.missing
+        self.count_verdict(run, encounter, 1)
+
+    def count_verdict(self, run: JudgedRun, encounter: Encounter, sign: int) -> None:
+        """A sign of -1 takes a verdict back."""
+        if not encounter.served or run.verdict.kind not in ("success", "failure"):
+            return
+        taken = [
+            step
+            for step, at in zip(self._steps_of(encounter), encounter.taken, strict=False)
+            if at is not None
+        ]
+        # A run that the agent rescued is no success of the workflow.
+        is_its_own = encounter.followed and not (encounter.has_stopped and run.succeeded)
+        counted: list[StepRecord | WatchRecord] = [*taken, self] if is_its_own else [*taken]
+        for counts in counted:
+            counts.succeeded = max(0, counts.succeeded + sign * run.succeeded)
+            counts.failed = max(0, counts.failed + sign * (not run.succeeded))
+        if is_its_own:
+            weight = sign * run.verdict.weight
+            successes = (self.success_rate or 0) * self.recent_runs + weight * run.succeeded
+            runs = self.recent_runs + weight
+            self.success_rate = round(min(max(successes / runs, 0), 1), 4) if runs > 0 else None
+            self.recent_runs = min(max(runs, 0), _MEMORY * run.verdict.weight)
+
+    def _steps_of(self, encounter: Encounter) -> list[StepRecord]:
+        """The counts are of the workflow's own `steps`, and another wording may have others."""
+        return self.steps if encounter.watched.shape == self.shape else []

@@ -1,1 +1,0 @@
-"""From successful runs to workflows."""

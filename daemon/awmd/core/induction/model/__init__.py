@@ -1,1 +1,0 @@
-"""A language model's changes to what was mined."""

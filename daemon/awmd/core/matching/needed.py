@@ -1,0 +1,103 @@
+"""Which of a run's steps were needed: all but those that failed, were typed over, or came back."""
+
+from collections.abc import Sequence
+
+from awmd.core.model.evidence import JudgedRun, JudgedStep
+from awmd.core.model.pages import FIELD_ROLES
+from awmd.core.text import urls
+
+# Beyond this a run is not read. It is far past the longest workflow.
+MAX_RUN_STEPS = 200
+TYPING = ("fill", "type")
+DIALOG_ANSWERS = ("accept_dialog", "dismiss_dialog", "answer_dialog")
+# An executor waits and scrolls by itself.
+IDLE = ("wait", "scroll")
+_NEEDS_TARGET = ("click", "hover", "check", "select")
+
+
+def effective(steps: Sequence[JudgedStep]) -> list[int]:
+    """The indexes of the steps that did something, or may have."""
+    kept: list[int] = []
+    for index, (step, after) in enumerate(zip(steps[:MAX_RUN_STEPS], [*steps[1:], None], strict=False)):
+        if _has_failed(step, after):
+            while kept and steps[kept[-1]].action in DIALOG_ANSWERS:
+                kept.pop()
+        elif step.action not in IDLE and (step.target or step.action not in _NEEDS_TARGET):
+            kept.append(index)
+    return kept
+
+
+def direct(run: JudgedRun) -> list[int]:
+    """`effective`, without detours and without what was typed over."""
+    kept: list[int] = []
+    for index in effective(run.steps):
+        kept = [*_without_detour(run, kept, run.steps[index]), index]
+    steps = [run.steps[index] for index in kept]
+    return [index for at, index in enumerate(kept) if not _is_typed_over(steps[at], steps[at + 1 :])]
+
+
+def is_entry(step: JudgedStep) -> bool:
+    return step.action in (*TYPING, "select", "upload") or (
+        step.checked is not None and step.value != "Enter"
+    )
+
+
+def _has_failed(step: JudgedStep, after: JudgedStep | None) -> bool:
+    if step.evidence:
+        statuses = [write.status or 0 for write in step.evidence.writes if not write.cause]
+        return all(status >= 400 for status in statuses) if any(statuses) else bool(step.error)
+    # An error alone says little: most clicks that report a timeout did their work.
+    if not (step.error and after) or step.changes_data:
+        return bool(step.error) and step.changed is False and not step.changes_data
+    if after.target == step.target:
+        return not (step.changed and after.url != step.url)
+    # A box that refuses a click is then set through its label, which does not say which box it is.
+    says_what_is_meant = step.name and after.target and not after.name
+    stayed = step.changed is False or (not step.changed and bool(step.url) and after.url == step.url)
+    return stayed and not says_what_is_meant
+
+
+def _may_have_written(step: JudgedStep) -> bool:
+    if step.evidence:
+        return any(write.method != "GET" for write in step.evidence.writes if not write.cause)
+    only_leads_on = step.action in ("goto", "back", "hover") or step.role in ("link", "tab", "menuitem")
+    return not (only_leads_on or step.folds) if step.changes_data is None else step.changes_data
+
+
+def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[int]:
+    """The steps before this one, without those that wrote nothing and ended where they began."""
+
+    def sight(one: JudgedStep) -> object:
+        page = run.page_at(one.page)
+        return one.url, page.same_as if page and page.same_as is not None else one.page
+
+    for position in reversed(range(len(kept))):
+        stretch = [run.steps[index] for index in kept[position:]]
+        first = stretch[0]
+        if _may_have_written(first):
+            break
+        # On one page, a click may have switched something that the page does not show. A tab has not.
+        went_away = any(one.url != step.url for one in stretch) or (
+            len(stretch) > 1 and all(one.role == "tab" for one in stretch)
+        )
+        is_back = sight(first) == sight(step) and (step.page is not None or stretch[-1].action == "back")
+        if went_away and is_back:
+            return kept[:position]
+        # The executor gave up a way, and loaded a page for the next.
+        if step.workflow and step.action == "goto" and not position and all(one.workflow for one in stretch):
+            return []
+    return kept
+
+
+def _is_typed_over(step: JudgedStep, later: Sequence[JudgedStep]) -> bool:
+    if step.action not in (*TYPING, "select") or not step.target or not (step.name or step.context):
+        return False
+    for other in later:
+        is_same = other.target == step.target
+        is_on_page = urls.parse(other.url or "").page == urls.parse(step.url or "").page
+        if other.action in (*TYPING, "select") and is_same and is_on_page:
+            return True
+        is_focus = is_same and other.action == "click" and other.role in FIELD_ROLES
+        if not (is_entry(other) or other.value == "Tab" or is_focus):
+            return False
+    return False

@@ -1,0 +1,33 @@
+"""A way in its controls' words, for a workflow whose goals may not be served."""
+
+from awmd.core.model.pages import FIELD_ROLES
+from awmd.core.model.workflows import Way
+
+_MOST_NAMES = 4
+_NAME_CHARS = 40
+
+
+def description_of(way: Way) -> str:
+    """Such as: Goes by Orders, fills in Find an order, and ends with Cancel order."""
+    named = [step for step in way.steps if step.target and step.target.name.strip()]
+    if not named:
+        return f"Takes {len(way.steps)} steps."
+    last = named.pop() if named[-1].target and named[-1].target.role not in FIELD_ROLES else None
+    names: dict[str, list[str]] = {"goes by": [], "fills in": []}
+    for step in named:
+        assert step.target
+        is_entry = step.target.role in FIELD_ROLES or step.checked is not None
+        names["fills in" if is_entry else "goes by"].append(_short(step.target.name))
+    parts = [
+        f"{verb} {', '.join(list(dict.fromkeys(some))[-_MOST_NAMES:])}"
+        for verb, some in names.items()
+        if some
+    ]
+    parts += [f"ends with {_short(last.target.name)}"] if last and last.target else []
+    sentence = "; ".join(parts)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _short(name: str) -> str:
+    bare = "".join(filter(str.isprintable, name)).strip()
+    return bare if len(bare) <= _NAME_CHARS or "{" in bare else f"{bare[:_NAME_CHARS]}…"

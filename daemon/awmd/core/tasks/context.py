@@ -1,0 +1,40 @@
+"""What a task's workflow depends on, beside its examples."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from awmd.core.matching.steps import way_id
+from awmd.core.model.workflows import Source, Way
+from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.sharing import Sharing
+
+_MAX_GONE_WAYS = 2
+
+
+@dataclass(frozen=True)
+class Context:
+    sharing: Sharing
+    # Whether these runs are evidence enough for something to be served.
+    suffice: Callable[[Sequence[Source]], bool]
+    # Whether the site has changed under a way.
+    is_gone: Callable[[Way], bool]
+    literal_runs: int
+    # By an example's run, how many of the latest successes went as it did.
+    votes: Mapping[str, int] = field(default_factory=dict)
+    # The ids of the ways that it had until now, each case's best first.
+    earlier_ways: Sequence[Sequence[str]] = ()
+
+    def are_enough(self, lessons: Iterable[Lesson]) -> bool:
+        return self.suffice([one.example.source for one in lessons])
+
+    def had(self, way: Way) -> bool:
+        return any(way_id(way) in ids for ids in self.earlier_ways)
+
+    def led(self, way: Way) -> bool:
+        return any(way_id(way) in ids[:1] for ids in self.earlier_ways)
+
+    def gone_of(self, ways: Iterable[Way]) -> list[Way]:
+        """A few are kept, unserved: they show what replaced what, and the site may change back."""
+        gone = {way_id(way): way for way in ways if self.is_gone(way)}
+        order = {id: at for ids in self.earlier_ways for at, id in enumerate(ids)}
+        return [gone[id] for id in sorted(gone, key=lambda id: order.get(id, len(order)))[:_MAX_GONE_WAYS]]

@@ -1,0 +1,80 @@
+"""Which successes a task keeps as examples, so that its cost does not grow with its runs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+from awmd.core.model.evidence import JudgedRun
+from awmd.core.model.workflows import Source, Workflow
+from awmd.core.retrieval.asks import Ask
+from awmd.core.retrieval.binding import bind
+from awmd.core.shared.contracts import misfit
+from awmd.core.shared.templates import start_values
+from awmd.core.tasks.examples import Example
+from awmd.core.tasks.identity import identity_of
+
+_MAX_EXAMPLES = 20
+# Of wordings that have only one. Where every goal is in other words, most never come again.
+_MAX_SINGLE = 8
+# Until a contract has so many, each success is kept, for its way and for its values.
+_ENOUGH_FOR_A_CONTRACT = 5
+
+
+def adds_nothing_to_contract(
+    workflow: Workflow, examples: Sequence[Example], run: JudgedRun, new: Example
+) -> bool:
+    """The task runs alone in the goal's own words, and did or could have done all this, in as few steps."""
+    by_words = bind(workflow, Ask(run.goal, user=run.user))
+    binding = bind(workflow, Ask.of(run))
+    memory = run.memory
+    if (
+        not binding
+        or binding.why_not
+        or not binding.case.contract
+        or not (by_words or run.task == workflow.task)
+    ):
+        return False
+    if memory and (memory.stops or memory.replayed == workflow.id):
+        return not (memory.stops or memory.healed)
+    values = {**start_values(new.start_url), **binding.values}
+    fits = all(
+        any(not misfit(rule, write, values) for write in new.writes) for rule in binding.case.contract.writes
+    )
+    return fits and len(examples) >= _ENOUGH_FOR_A_CONTRACT and len(new.steps) >= len(binding.workflow.steps)
+
+
+def repeated_by(
+    new: Example, examples: Sequence[Example], enough: int, suffice: Callable[[Sequence[Source]], bool]
+) -> Example | None:
+    """For a run with no recorded requests: the latest of enough examples that it has nothing to add to."""
+    ours = identity_of(new)
+    alike = [
+        one
+        for one in examples
+        if not one.is_recorded
+        and (identity_of(one).outline, identity_of(one).route) == (ours.outline, ours.route)
+    ]
+    users = {one.source.user for one in alike}
+    texts = {frozenset(identity_of(one).own_texts) for one in alike}
+    is_known = (len(users - {None}) > 1 or new.source.user in users) and (
+        len(texts) > 1 or texts == {frozenset(ours.own_texts)}
+    )
+    has_evidence = suffice([one.source for one in alike]) and (
+        not new.source.is_checked or any(one.source.is_checked for one in alike)
+    )
+    return alike[-1] if len(alike) >= enough and is_known and has_evidence else None
+
+
+def worth_keeping(examples: Sequence[Example], votes: Mapping[str, int]) -> list[Example]:
+    """They are in the order of their times, and the last of them stays."""
+    groups = defaultdict[object, list[Example]](list)
+    for one in examples:
+        identity = identity_of(one)
+        groups[identity.wording if one.is_recorded else (identity.outline, identity.route)].append(one)
+    single = [group[0] for group in groups.values() if len(group) == 1]
+    if len(single) <= _MAX_SINGLE and len(examples) <= _MAX_EXAMPLES:
+        return list(examples)
+    among = single if len(single) > _MAX_SINGLE else max(groups.values(), key=len)
+    spare = min(
+        among[:-1], key=lambda one: (one.source.is_checked, one.is_recorded, votes.get(one.source.run, 0) > 1)
+    )
+    return [one for one in examples if one is not spare]

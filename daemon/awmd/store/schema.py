@@ -18,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-FORMAT = "0004"
+FORMAT = "0005"
 
 
 class Moment(TypeDecorator[datetime]):

@@ -162,14 +162,8 @@ class World:
     def served_for(self, kind: str) -> Workflow | None:
         """The stable workflow that does the task as the site now wants it."""
         steps = [move.step("x", None) for move in self.tasks[kind].moves]
-        return next(
-            (
-                one
-                for one in self.site.stable.workflows.values()
-                if _fits(one, steps) == len(steps) == len(one.steps)
-            ),
-            None,
-        )
+        fitting = (_by_best_way(one, steps) for one in self.site.stable.workflows.values())
+        return next((one for one in fitting if _fits(one, steps) == len(steps) == len(one.steps)), None)
 
     def attempt(self, kind: str) -> JudgedRun:
         self.runs, self.now = self.runs + 1, self.now + timedelta(seconds=1)
@@ -180,7 +174,8 @@ class World:
         self.servings.update(one.revision for one in served)
         steps = [move.step(value, at if fleet.pages else None) for at, move in enumerate(task.moves)]
         # An agent tries the first workflow, if that is one for its task.
-        plan = next((one for one in served[:1] if any(g[:6] == goal[:6] for g in one.goals)), None)
+        wordings = [wording for one in served[:1] for case in one.as_cases for wording in case.goals]
+        plan = _by_best_way(served[0], steps) if any(one[:6] == goal[:6] for one in wordings) else None
         fitting = _fits(plan, steps) if plan else 0
         is_guided = plan is not None and fitting == len(steps) == len(plan.steps)
         effects = [effect for one in served if (effect := fleet.effect(one)) is not None]
@@ -240,6 +235,12 @@ class World:
         return MemoryEcho(
             version=snapshot.version, arm=arm, workflows=tuple(one.id for one in served)
         ), served
+
+
+def _by_best_way(workflow: Workflow, steps: Sequence[JudgedStep]) -> Workflow:
+    """With the steps of the way that an agent gets furthest by."""
+    others = [workflow.revised(steps=way.steps) for way in workflow.as_cases[0].ways[1:]]
+    return max([workflow, *others], key=lambda one: _fits(one, steps))
 
 
 def _fits(workflow: Workflow, steps: Sequence[JudgedStep]) -> int:

@@ -51,12 +51,11 @@ def test_a_repair_drops_the_old_ways_and_keeps_the_id_the_contract_and_what_it_e
 
     memory.learn(*(renamed(number, memory=stopped(id)) for number in range(10, 22)))
 
-    assert kinds(memory).count("repaired") == 1 and not memory.learner.repairs.broken
+    assert kinds(memory).count("repaired") == 1 and not memory.learner.findings.broken
     assert set(last_controls(memory)) == {"Cancel purchase"}
     assert (memory.only.id, memory.only.cases[0].contract, first(memory).why_not) == (id, contract, None)
 
 
-@pytest.mark.xfail(strict=True, reason="the other wording keeps only the ways that the site has outdated")
 def test_a_repair_in_one_wording_holds_for_all_of_them(memory):
     memory.learn(cancel_order(4) | {"goal": "Annul purchase 4"})
     id = memory.only.id
@@ -101,7 +100,7 @@ def test_runs_by_other_ways_are_no_drift(memory):
 
 def test_a_write_that_has_changed_is_learned_from_two_rescued_runs(memory):
     def changed(number):
-        return cancel_order(number, field("mode", "full", "hidden"), memory=stopped(id, reason="misfit"))
+        return cancel_order(number, field("mode", "full", "hidden"), memory=stopped(id, reason="refused"))
 
     id = memory.only.id
     memory.learn(changed(10), changed(11))

@@ -70,7 +70,7 @@ def test_a_run_with_too_much_of_it_teaches_guidance_and_no_contract(app, charact
     app.learn(padded(41, characters))
 
     assert list(first(app)["arguments"].values()) == ["77"]
-    assert ("contract" in first(app)) == ("0001 word" in str(app.get("/v1/runs/cancel-41"))) == is_kept
+    assert bool(first(app)["contract"]) == ("0001 word" in str(app.get("/v1/runs/cancel-41"))) == is_kept
 
 
 @pytest.mark.parametrize(

@@ -79,10 +79,14 @@ def test_a_rollback_to_before_its_contract_sticks(app, id):
     effect = app.post(f"{SITE}/rollback", to=version)["effect"]
     app.learn(cancel_order(43), cancel_order(44))
 
-    assert "With no contract" in effect and "contract" not in first(app)
+    assert "With no contract" in effect and not first(app)["contract"]
 
 
-def test_one_users_run_with_writes_does_not_take_it_from_everyone_else(app, id):
+@pytest.mark.parametrize(("teacher", "asker"), [(None, None), ("*", "bob")])
+def test_one_users_run_with_writes_does_not_take_it_from_everyone_else(app, teacher, asker):
+    app.learn(*(runs.cancel_order(number, user=teacher) for number in (1, 2, 3)))
+
     app.learn(cancel_order(41, user="ann"))
 
-    assert [one["arguments"] for one in app.memory(goal="Cancel order 77", user="bob")["workflows"]]
+    asked = {"goal": "Cancel order 77"} | ({"user": asker} if asker else {})
+    assert [one["arguments"] for one in app.memory(**asked)["workflows"]] == [{"order": "77"}]

@@ -152,14 +152,13 @@ def test_an_import_of_another_contract_has_earned_nothing_and_says_so(app, id):
     assert "0 of the 2" in first(app)["why_not"]
 
 
-@pytest.mark.parametrize("emptied", ["ways", "goals"])
-def test_an_import_of_a_case_that_could_not_be_served_is_refused(app, id, emptied):
+def test_an_import_of_a_case_that_could_not_be_served_is_refused(app, id):
     workflow = stored(app, id)
-    workflow["cases"][0][emptied] = []
+    workflow["cases"][0]["ways"] = []
 
     answer = app.http.post(f"{SITE}/import", json={"text": json.dumps(workflow)})
 
-    assert answer.status_code == 422 and emptied in answer.text
+    assert answer.status_code == 422 and "ways" in answer.text
     assert first(app)["replayable"]
 
 

@@ -82,7 +82,7 @@ def test_a_change_that_agents_work_around_is_repaired_under_the_same_id(change, 
     assert world.site.summary.broken == 0
 
 
-def test_an_agents_search_for_a_menu_that_has_moved_is_no_part_of_the_repair():
+def test_an_agents_search_for_a_menu_that_has_moved_goes_once_a_run_does_without_it():
     world = settled()
     old = world.served_for("coupon")
     world.change("Promotions", name="Offers")
@@ -91,6 +91,8 @@ def test_an_agents_search_for_a_menu_that_has_moved_is_no_part_of_the_repair():
     world.tasks["coupon"] = replace(direct, moves=(*search, *direct.moves[1:]))
     while not world.logged("repaired") and world.runs < 50:
         world.play(1, "coupon")
+    world.tasks["coupon"] = direct
+    world.play(12, "coupon")
     repaired = world.site.stable.workflows[old.id]
     assert (names(repaired), repaired.start_url) == (["Offers", "Code", "Save"], "/")
     assert [one for one in world.site.stable.workflows.values() if "Code" in names(one)] == [repaired]
@@ -279,10 +281,10 @@ def test_an_operators_workflow_that_is_not_pinned_is_repaired():
     assert world.served_for("cancel").id == own.id
 
 
-def test_with_drift_off_memory_only_grows():
+def test_with_drift_off_nothing_is_found_or_taken_out_of_service():
     world = settled(options=LearningOptions(drift=False))
     old = world.served_for("cancel")
     CHANGES["rename"](world)
     world.play(30, "cancel")
-    assert world.site.stable.workflows[old.id].steps == old.steps
+    assert world.served_for("cancel").id == old.id
     assert {event.kind for event in world.events} == {"learned"}

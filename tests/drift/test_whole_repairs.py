@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.memory import Memory, controls
+from awmd.core.matching.paths import path_fits
+from tests.support.memory import Memory, bound, controls
 from tests.support.runs import add_product, cancel_order, confirmed, run, step
 
 GOAL = "Cancel order 77"
@@ -52,11 +53,10 @@ def test_a_run_on_the_new_design_does_not_rewrite_the_wordings_of_the_old_one():
         return run(name, f"Create a {noun} named {name}", steps, task="create")
 
     memory = Memory(*(create("folder", name, "Plain folder", "Save") for name in ("raw", "maps", "papers")))
-    before = memory.only.goals
 
     memory.learn(create("directory", "slides", "Plain directory", "Apply"))
 
-    assert memory.only.goals == before
+    assert bound(workflow(memory, "Create a folder named x")) == ["Name <x>", "Plain folder", "Save"]
 
 
 def test_a_first_page_that_has_moved_is_repaired(memory):
@@ -69,7 +69,9 @@ def test_a_first_page_that_has_moved_is_repaired(memory):
 
     memory.learn(moved(10, workflow(memory).workflow.id), moved(11), moved(12))
 
-    assert (workflow(memory).workflow.start_url, kinds(memory).count("repaired")) == ("/home", 1)
+    repaired = workflow(memory).workflow
+    assert path_fits(repaired.start_url, "/home") and repaired.steps[0].url == "/home"
+    assert kinds(memory).count("repaired") == 1
 
 
 def test_an_agent_that_began_further_along_is_no_sign_that_the_first_page_has_moved(memory):
@@ -141,8 +143,8 @@ def test_a_workflow_with_two_broken_steps_is_not_repaired_by_anothers_repair_of_
 
     memory.learn(*(redesigned(number, id, stop=2, Search="Look up") for number in (10, 11, 12)))
     assert [event.details["workflow"] for event in memory.events if event.kind == "repaired"] == [id]
-    assert refunding in memory.learner.repairs.broken
+    assert refunding in memory.learner.findings.broken
 
     memory.learn(refund(20, "Look up", "Pay back"))
     assert controls(workflow(memory, "Refund order 77").workflow)[2:] == ["Look up", "Pay back"]
-    assert refunding not in memory.learner.repairs.broken
+    assert refunding not in memory.learner.findings.broken

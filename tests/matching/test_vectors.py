@@ -1,12 +1,10 @@
 """The daemon's side of the rules that it shares with the executor."""
 
-from awmd.core.model.lines import Line, lines_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awmd.core.matching.paths import path_fits, read_answer
+from awmd.core.matching.paths import path_fits
 from awmd.core.matching.targets import context_parts, fitting
-from awmd.core.model.evidence import AnswerPlace
 from awmd.core.text import urls
 from awmd.core.text.words import plain, terms, words
 from tests.support.vectors import vectors
@@ -38,17 +36,6 @@ def test_contexts(vector):
 @vectors("paths")
 def test_paths(vector):
     assert path_fits(vector["template"], vector["url"]) == vector["fits"]
-
-
-@vectors("lines")
-def test_lines(vector):
-    assert [list(line) for line in lines_of(vector["page"])] == vector["lines"]
-
-
-@vectors("answers")
-def test_answers(vector):
-    lines = [Line(*line) for line in vector["lines"]]
-    assert read_answer(AnswerPlace(**vector["place"]), lines, vector["arguments"]) == vector["answer"]
 
 
 @settings(derandomize=True, max_examples=200)

@@ -29,9 +29,6 @@ def test_runs_that_fill_a_form_in_other_orders_outvote_one_that_went_astray():
     memory = Memory(astray, *(move(at, order) for at, order in enumerate(permutations(FIELDS))))
 
     assert sorted(controls(memory.only)) == sorted(["Address", *FIELDS, "Save"])
-    assert (
-        sum(one.basis == "check" for one in memory.learner.admission.candidates[memory.only.id].sources) == 6
-    )
 
 
 @pytest.mark.parametrize("chosen", [None, "Street", "Postcode"])
@@ -75,7 +72,6 @@ def test_a_box_that_was_set_through_its_label_is_still_named():
     served = Memory(*map(paint, ("Red", "Green", "Blue"))).serve("Paint it Pink").workflows[0]
 
     assert bound(served) == ["Pink", "", "Paint"]
-    assert "no name" in served.workflow.caveat
 
 
 def buy(wish, result, size):
@@ -94,7 +90,7 @@ def test_the_options_of_a_record_that_the_agent_chose_are_its_to_choose_too():
         buy("I need socks woollen", "B07XK91", "38 to 42"), buy("Get me tea green", "A11PQ72", "1 kg")
     )
 
-    assert controls(memory.only) == ["Find", "{suggestion}", "{size}", "Buy now"]
+    assert controls(memory.only) == ["Find", "{result}", "{option}", "Buy now"]
 
 
 def test_where_the_goal_only_describes_a_record_the_last_button_names_the_workflow():

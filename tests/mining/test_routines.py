@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.memory import Memory, controls, values
+from tests.support.memory import Memory, controls, values, wordings
 from tests.support.runs import add_product, cancel_order, create_coupon, run, step, with_pages
 
 CANCELLING = ["Orders", "Find an order", "Search", "Cancel order"]
@@ -19,7 +19,7 @@ def test_one_checked_success_makes_a_described_workflow():
 
     assert (workflow.name, workflow.start_url) == ("cancel_order", "/")
     assert controls(workflow) == CANCELLING
-    assert workflow.goals == ("Cancel order {order_number}",)
+    assert wordings(workflow) == ["Cancel order {order}"]
     assert "Cancel order" in workflow.description
     assert "41" not in workflow.model_dump_json(exclude={"id"})
 
@@ -58,34 +58,19 @@ def test_a_step_whose_error_was_harmless_stays():
     assert controls(Memory(document).only) == CANCELLING
 
 
-def search(words, path):
-    return [step("fill", "searchbox", "Find", path, words), step("click", "button", "Go", path)]
-
-
-@pytest.mark.parametrize(("between", "stays"), [("/find?q=kettle", False), ("/find", True)])
-def test_words_that_were_typed_over_go_only_if_an_address_shows_that_they_were_a_search(between, stays):
-    steps = [
-        *search("kettle", "/"),
-        *search("teapot", between),
-        step("click", "button", "Add", "/find?q=teapot"),
-    ]
-
-    workflow = Memory(run("tea", "Get something for brewing", steps)).only
-
-    assert controls(workflow) == ["Find", "Go"] * (1 + stays) + ["Add"]
-
-
-@pytest.mark.parametrize(("second_visit", "stays"), [("Old", False), ("Voided", True)])
-def test_a_round_of_links_goes_only_if_both_pages_read_the_same_afterwards(second_visit, stays):
+@pytest.mark.parametrize(("second_visit", "stays"), [("New", False), ("Voided", True)])
+def test_a_round_of_links_goes_only_if_its_pages_read_the_same_afterwards(second_visit, stays):
     def on(path, text, name):
         return step("click", "link", name, path) | {
             "page": f'- text: {text}\n- link "{name}"\n- button "Export"'
         }
 
     away, back = on("/", "New", "Older"), on("/old", "Old", "Newer")
-    last = on("/old", second_visit, "Newer") | {"target": {"role": "button", "name": "Export"}}
+    last = on("/old", second_visit.replace("New", "Old"), "Newer") | {
+        "target": {"role": "button", "name": "Export"}
+    }
 
-    workflow = Memory(run("round", "Get the file", [away, back, away, last])).only
+    workflow = Memory(run("round", "Get the file", [away, back, on("/", second_visit, "Older"), last])).only
 
     assert controls(workflow) == ["Older", "Newer"] * stays + ["Older", "Export"]
 
@@ -148,7 +133,7 @@ def test_past_the_cap_the_longest_unused_goes():
 
     names = {workflow.name for workflow in Memory(*runs, max_workflows=2).workflows}
 
-    assert names == {"cancel_order", "create_coupon"}
+    assert names == {"cancel_order", "issue_coupon"}
 
 
 def test_rule_induction_keeps_the_first_run_of_each_sequence_as_it_was_typed():
@@ -181,3 +166,13 @@ def test_a_dead_end_of_several_failures_is_a_warning_until_a_success_uses_it():
 
     memory.learn(wrong_turn(54, success=True))
     assert memory.serve("Cancel order 77").pitfalls == ()
+
+
+def test_a_search_that_led_nowhere_goes_once_a_run_does_without_it():
+    def brew(id, *words):
+        searches = (one for word in words for one in (step("fill", "searchbox", "Find", "/", word), go))
+        return run(id, "Get something for brewing", [*searches, step("click", "button", "Add", "/find")])
+
+    go = step("click", "button", "Go", "/")
+
+    assert controls(Memory(brew("a", "kettle", "teapot"), brew("b", "teapot")).only) == ["Find", "Go", "Add"]

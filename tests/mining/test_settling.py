@@ -3,11 +3,11 @@
 from itertools import count
 
 import pytest
-from awmd.core.induction.tasks import Inducer
 
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
-from tests.support.memory import Memory, controls
+from awmd.core.tasks import tasks
+from tests.support.memory import Memory, controls, wordings
 from tests.support.runs import cancel_order, confirmed, step
 from tests.support.writes import recorded
 
@@ -29,8 +29,8 @@ def rounds(memory, menus, times):
 
 @pytest.fixture
 def inductions(monkeypatch):
-    calls, induce = [], Inducer.induce
-    monkeypatch.setattr(Inducer, "induce", lambda *args, **how: calls.append(1) or induce(*args, **how))
+    calls, induce = [], tasks.proposal_of
+    monkeypatch.setattr(tasks, "proposal_of", lambda *args, **how: calls.append(1) or induce(*args, **how))
     return calls
 
 
@@ -54,25 +54,33 @@ def test_a_known_way_that_every_agent_turns_to_becomes_the_tasks():
     assert controls(memory.only)[0] == "Sales"
 
 
-@pytest.mark.parametrize("report", [dict, recorded])
-def test_a_settled_task_still_learns_that_a_value_can_look_otherwise(report):
-    memory = Memory(*(report(confirmed(cancel_order(number))) for number in range(100, 110)))
+def test_a_settled_task_still_learns_that_a_value_can_look_otherwise():
+    memory = Memory(*(recorded(confirmed(cancel_order(number))) for number in range(100, 110)))
     assert bind(memory.only, Ask("Cancel order AB-7")).why_not
 
-    memory.learn(report(confirmed(cancel_order("XY-9"))))
+    memory.learn(recorded(confirmed(cancel_order("XY-9"))))
 
     assert bind(memory.only, Ask("Cancel order AB-7")).why_not is None
 
 
-def test_wordings_keep_their_order_as_examples_come_and_go():
+def test_so_does_one_whose_runs_have_only_steps():
+    memory = Memory(*map(cancel_order, range(100, 110)))
+    assert bind(memory.only, Ask("Cancel order AB-7")).arguments == {}
+
+    memory.learn(cancel_order("XY-9"))
+
+    assert bind(memory.only, Ask("Cancel order AB-7")).arguments == {"order": "AB-7"}
+
+
+def test_wordings_stay_as_examples_come_and_go():
     def noted(number, wording):
         document = cancel_order(number) | {"goal": wording.format(number)}
         document["steps"].insert(3, step("fill", "textbox", "Note", f"/orders/{number}", f"n{number * 7}"))
         return document
 
     memory = Memory(*map(noted, (10, 11, 12), ("Cancel order {}", "Get rid of order {}", "Drop order {}")))
-    before = memory.only.goals
+    before = set(wordings(memory.only))
 
     memory.learn(*(noted(number, "Get rid of order {}") for number in range(100, 112)))
 
-    assert memory.only.goals == before
+    assert set(wordings(memory.only)) == before

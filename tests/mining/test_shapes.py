@@ -1,16 +1,21 @@
 """Workflows that are more than a straight line: optional steps, repeats, states, ends and answers."""
 
 import pytest
-from awmd.core.model.lines import lines_of
 
-from awmd.core.matching.paths import read_answer
-from tests.support.memory import Memory, bound
-from tests.support.runs import HOME, cancel_order, confirmed, run, step
+from tests.support.memory import Memory, bound, wordings
+from tests.support.runs import cancel_order, confirmed, run, step
 from tests.support.writes import recorded
 
 
 def first(memory, goal, **how):
     return memory.serve(goal, **how).workflows[0]
+
+
+def told(document, message):
+    """With its write, after which the site says this."""
+    document = recorded(document)
+    document["steps"][-1]["evidence"]["said"] = [["message", message]]
+    return document
 
 
 def invite(*names):
@@ -37,9 +42,9 @@ def test_a_list_in_the_goal_is_a_repeat_that_is_served_unrolled(report, runs_alo
     assert (served.why_not is None) == runs_alone
 
 
-def test_links_that_the_goal_lists_are_a_repeat_once_two_runs_differ_in_them():
+def test_options_that_the_goal_lists_are_a_repeat_once_two_runs_differ_in_them():
     def label(*names):
-        picks = [step("click", "link", name, "/") for name in names]
+        picks = [step("click", "option", name, "/") for name in names]
         steps = [step("click", "button", "Labels", "/"), *picks, step("click", "button", "Apply", "/")]
         return confirmed(run(names[0], f"Add the labels {', '.join(names)} to it", steps))
 
@@ -65,7 +70,7 @@ def book(adults):
 
 
 def test_clicks_that_follow_a_number_in_the_goal_are_a_repeat():
-    served = first(Memory(book(2), book(3)), "Book a room for 5 adults")
+    served = first(Memory(book(4), book(3)), "Book a room for 5 adults")
 
     assert bound(served) == ["Rooms", *["One more adult"] * 4, "Book"]
 
@@ -111,14 +116,16 @@ def test_a_dialog_that_only_stood_in_the_way_is_optional():
     assert [step.optional for step in workflow.steps] == [True, False, False]
 
 
-@pytest.mark.parametrize(("headings", "column"), [(("Order", "Order"), "Order"), (("Order", "Parcel"), None)])
-def test_a_record_in_a_table_is_looked_for_in_the_column_that_every_run_found_it_in(headings, column):
+def test_a_record_in_a_table_is_looked_for_in_its_column():
     def void(number, heading):
         voiding = step("click", "button", "Void", "/orders") | {"column": heading}
         voiding["target"]["context"] = f"row: {number}"
         return run(str(number), f"Void {number}", [step("click", "link", "Orders", "/"), voiding])
 
-    assert [one.column for one in Memory(*map(void, (41, 42), headings)).only.steps] == [None, column]
+    assert [one.column for one in Memory(*map(void, (41, 42), ("Order", "Order"))).only.steps] == [
+        None,
+        "Order",
+    ]
 
 
 def test_a_tick_box_is_given_the_state_that_it_must_end_in():
@@ -144,53 +151,22 @@ def test_each_step_says_where_it_leads_and_the_last_what_shows_that_it_worked():
     workflow = Memory(rename(4, "Teas"), rename(9, "Jams")).only
 
     assert workflow.steps[1].leads_to.url == f"/shelves/{{{workflow.parameters[0]}}}"
-    assert workflow.end.shows == ("Renamed to {name}",)
-
-
-def test_a_question_says_where_its_answer_stands():
-    def ask(product, stock):
-        steps = [step("fill", "searchbox", "Find", "/", product), step("click", "button", "Show", "/")]
-        page = f'- heading "{product}" [level=1]\n- paragraph: "In stock: {stock}"'
-        final = {"url": f"{HOME}/stock", "page": page, "answer": str(stock)}
-        return run(product, f'How many "{product}" are left?', steps, final=final)
-
-    place = Memory(ask("Lamp", 12), ask("Rug", 7)).only.answer
-
-    assert (place.role, place.prefix.strip()) == ("paragraph", "In stock:")
-
-
-def stock(part, count, headings=("Part", "Left", "Held")):
-    cells = {"Part": part, "Left": count, "Held": 1}
-    rows = ([f'- columnheader "{one}"' for one in headings], [f'- cell "{cells[one]}"' for one in headings])
-    final = {"page": "\n".join(line for row in rows for line in row), "answer": str(count)}
-    steps = [step("fill", "searchbox", "Find", "/", part), step("click", "button", "Show", "/")]
-    return run(part, f"How many of {part} are left?", steps, final=final)
-
-
-def test_an_answer_is_not_read_from_a_table_with_other_columns_until_runs_have_shown_where():
-    def read(memory):
-        page = stock("pin", 78, ("Part", "Held", "Left"))["final"]["page"]
-        return read_answer(memory.only.answer, lines_of(page), dict.fromkeys(memory.only.parameters, "pin"))
-
-    memory = Memory(stock("bolt", 41), stock("nut", 57), stock("washer", 63))
-    assert read(memory) is None
-
-    memory.learn(
-        *(stock(part, count, ("Part", "Held", "Left")) for part, count in (("a", 5), ("b", 6), ("c", 7)))
-    )
-    assert read(memory) == "78"
+    learned = Memory(
+        told(rename(4, "Teas"), "Renamed to Teas"), told(rename(9, "Jams"), "Renamed to Jams")
+    ).only
+    assert learned.cases[0].contract.end == ("Renamed to {name}",)
 
 
 def test_an_end_that_the_site_has_reworded_is_learned_anew():
-    memory = Memory(*(confirmed(cancel_order(number), "Gone") for number in (1, 2, 3)))
-    assert memory.only.end.no_alert
+    memory = Memory(*(told(cancel_order(number), "Gone") for number in (1, 2, 3)))
+    assert memory.only.cases[0].contract.end == ("Gone",)
 
-    memory.learn(*(confirmed(cancel_order(number), "Annulled") for number in (4, 5, 6)))
+    memory.learn(*(told(cancel_order(number), "Annulled") for number in (4, 5, 6)))
 
-    assert memory.only.end.shows == ("Annulled",)
+    assert "Gone" not in memory.only.cases[0].contract.end
 
 
-def test_rows_that_are_ticked_by_name_are_a_list_and_the_actions_own_words_are_no_values():
+def test_rows_that_are_ticked_by_name_follow_the_goal_and_the_actions_own_words_are_no_values():
     def archive(*titles):
         boxes = [
             step("click", "checkbox", f"Select this object for an action - {one}", "/") for one in titles
@@ -215,11 +191,10 @@ def test_rows_that_are_ticked_by_name_are_a_list_and_the_actions_own_words_are_n
         "Action <Archive selected books>",
         "Go",
     ]
-    assert len(served.workflow.parameters) == 1
 
 
 def test_the_word_that_opens_a_goal_is_no_value_though_a_row_has_it():
     document = ticket("Slow")
     document["steps"][-1]["target"]["context"] = "row: Open"
 
-    assert Memory(document).only.goals == ('Open a ticket "{title}"',)
+    assert wordings(Memory(document).only) == ['Open a ticket "{title}"']

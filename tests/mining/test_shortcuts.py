@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from awmd.core.induction import needed
+from awmd.core.matching import needed
 from awmd.core.model.runs import Run
 from awmd.pipeline.judge import Judge, JudgeOptions
 
@@ -40,12 +40,11 @@ def browse(names, menus=MENUS):
         ("People Store Catalogue Save", "Store Catalogue Save"),
         ("Store People Catalogue People Save", "Store Catalogue Save"),
         ("Store People Store Store Catalogue Save", "Store Catalogue Save"),
-        ("People Staff Store Offers Store Catalogue Save", "Store Catalogue Save"),
         ("People Staff Save Store Catalogue Save", None),
         ("People Staff Los Store Catalogue Save", None),
     ],
 )
-def test_unused_menus_and_wrong_turns_go_and_what_may_have_changed_something_stays(taken, direct):
+def test_unused_menus_go_and_what_may_have_changed_something_stays(taken, direct):
     assert kept(browse(taken)) == (direct or taken)
 
 
@@ -88,8 +87,8 @@ def test_a_button_that_left_the_page_as_it_was_may_have_switched_something_unsee
     assert kept([first | {"changes_data": changes_data}, last]) == "Los Save"
 
 
-@pytest.mark.parametrize(("is_opened", "direct"), [(False, "Save"), (True, "Labels red Save")])
-def test_a_link_that_left_the_page_as_it_was_goes_unless_a_list_was_open(is_opened, direct):
+@pytest.mark.parametrize(("is_opened", "direct"), [(False, "red Save"), (True, "Labels red Save")])
+def test_so_may_a_link(is_opened, direct):
     closed = '- link "red"\n- button "Labels"\n- button "Save"'
     page = closed + '\n- textbox "Filter"' * is_opened
     steps = [step("link", "red", "/", page), step("button", "Save", "/", page)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.memory import Memory, bound
+from tests.support.memory import Memory, bound, wordings
 from tests.support.runs import cancel_order, confirmed, run, step
 from tests.support.writes import recorded
 
@@ -14,23 +14,24 @@ def worded(number, wording, **fields):
 def test_the_same_controls_and_end_in_another_wording_are_the_same_task():
     memory = Memory(worded(41, "Cancel order {}"), worded(42, "Bestellung {} stornieren"))
 
-    assert memory.only.goals == ("Cancel order {order_number}", "Bestellung {order_number} stornieren")
+    assert wordings(memory.only) == ["Cancel order {order}", "Bestellung {order} stornieren"]
 
 
 def test_enter_on_a_button_is_a_click_on_it():
     by_key = worded(42, "Bestellung {} stornieren")
     by_key["steps"][-1] |= {"action": "press", "value": "Enter"}
 
-    assert len(Memory(worded(41, "Cancel order {}"), by_key).only.goals) == 2
+    assert len(wordings(Memory(worded(41, "Cancel order {}"), by_key).only)) == 2
 
 
-def test_a_wording_whose_runs_never_agree_on_their_first_steps_gets_the_way_that_others_agree_on():
+def test_a_wording_whose_runs_never_agree_on_their_first_steps_gets_the_way_of_one_that_does_without_them():
     def fumbling(number, box):
         document = cancel_order(number) | {"goal": f"Get rid of order {number}"}
         return confirmed(document | {"steps": [step("click", "button", box, "/"), *document["steps"]]})
 
     memory = Memory(*(worded(number, "Cancel order {}") for number in (41, 42, 43)))
     memory.learn(fumbling(51, "Alps"), fumbling(52, "Baltic"), fumbling(53, "Cairo"))
+    memory.learn(worded(54, "Get rid of order {}"))
 
     served = memory.serve("Get rid of order 77").workflows[0]
     assert bound(served) == ["Orders", "Find an order <77>", "Search", "Cancel order"]
@@ -120,5 +121,5 @@ def test_one_users_number_in_a_name_and_her_name_for_the_task_reach_no_other(rep
     memory = Memory(*map(report, (pay("ann", 4417, task="hush_money"), pay("bo", 9023), pay("cy", 5561))))
 
     served = memory.serve("Pay the bill Bdi", user="di")
-    assert bound(served.workflows[0])[1] == ("Pay from 0" if report is dict else "Pay from …")
+    assert bound(served.workflows[0])[1] == "Pay from …"
     assert [word for word in ("4417", "9023", "5561", "hush") if word in in_words(served)] == []

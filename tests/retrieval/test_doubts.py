@@ -2,7 +2,9 @@
 
 import pytest
 
+from awmd.core.shared import templates
 from awmd.core.shared.contracts import Source
+from awmd.core.shared.evidence import digest
 from tests.support.memory import Memory, bound
 from tests.support.runs import confirmed, run, step
 from tests.support.writes import loaded, recorded, sending, write
@@ -87,7 +89,7 @@ def test_a_choice_that_some_runs_did_without_stays_and_runs_alone_if_they_found_
     if runs_alone:
         (case,) = served.shown.cases
         (rule,) = (one for one in case.contract.writes[0].fields if one.name == "access")
-        assert Source("same", "Private") in rule.sources
+        assert Source("same", digest("Private")) in rule.sources
         assert any(one.value == "Private" for way in case.ways for one in way.steps)
 
 
@@ -138,7 +140,7 @@ def test_a_number_that_stood_in_two_fields_is_taken_only_as_it_was_seen_until_a_
 @pytest.mark.parametrize(
     ("taught", "asked", "typed"),
     [
-        ({"03/14/2027": "2027-03-14"}, "04/09/2027", "2027-04-09"),
+        ({"03/14/2027": "2027-03-14"}, "04/19/2027", "2027-04-19"),
         ({"03/14/2027": "2027-03-14"}, "04.09.2027", None),
         ({"1042": "1042"}, "10-20", None),
         ({"12": "12.00"}, "7", "7.00"),
@@ -150,7 +152,8 @@ def test_a_number_that_stood_in_two_fields_is_taken_only_as_it_was_seen_until_a_
 def test_a_value_is_respelled_only_as_runs_have_shown(taught, asked, typed):
     memory = Memory(*(saved(f"Enter {said}", "New", fill("Field", text)) for said, text in taught.items()))
 
-    assert list(first(memory, f"Enter {asked}").arguments.values()) == [typed] * bool(typed)
+    served = first(memory, f"Enter {asked}")
+    assert templates.fill(served.shown.steps[1].value, served.arguments) == typed
 
 
 def test_a_number_that_the_next_address_has_too_names_a_record_and_is_no_count():
@@ -165,7 +168,7 @@ def test_a_number_that_the_next_address_has_too_names_a_record_and_is_no_count()
 
     runs = cancel("Meier", 1077), cancel("Kunz", 2310), cancel("Roth", 3981)
 
-    assert bound(first(Memory(*runs), "Cancel the bill of Vogel"))[2] == "{result}"
+    assert bound(first(Memory(*runs), "Cancel the bill of Vogel"))[2] == "Invoice …"
     assert "nothing accounts" in first(Memory(*map(recorded, runs)), "Cancel the bill of Vogel").why_not
 
 

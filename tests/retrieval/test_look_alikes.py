@@ -115,19 +115,6 @@ def test_like_forms_on_two_pages_are_two_tasks():
     assert starts == ["/profile", "/company"]
 
 
-def test_a_count_that_also_stands_elsewhere_is_placed_only_by_another_answer():
-    def ask(id, count):
-        page = f'- button "Watch"\n- link "1"\n- heading "Tickets"\n- text: Open\n- link "{count}"'
-        steps = [step("click", "link", "Work", "/"), step("click", "link", "Tickets", "/work")]
-        return run(id, "How many tickets are open?", steps, final={"page": page, "answer": str(count)})
-
-    memory = Memory(*(ask(id, 1) for id in "abc"))
-    assert memory.only.answer is None
-
-    memory.learn(ask("d", 4))
-    assert (memory.only.answer.below, memory.only.answer.within) == ("Open", 1)
-
-
 def test_free_text_runs_alone_only_in_quotation_marks_since_another_command_could_hide_in_it():
     def comment(number, text):
         steps = [step("fill", "textbox", "Text", "/", text), step("click", "button", "Comment", "/")]

@@ -54,11 +54,11 @@ def test_successes_with_the_same_values_count_once():
     assert "1 of the 2" in why_not(Memory(*(cancel_order(41, id=id) for id in "abc")))
 
 
-def test_a_claim_is_worth_a_fifth_of_a_check():
-    memory = Memory(*taught(*range(41, 50), success=None, claimed_success=True))
+def test_a_claim_that_nothing_bears_out_is_worth_a_fifth_of_a_check():
+    memory = Memory(*taught(*range(41, 50), success=None, claimed_success=True, unvouched=True))
     assert "1.8 of the 2" in why_not(memory)
 
-    memory.learn(*taught(50, success=None, claimed_success=True))
+    memory.learn(*taught(50, success=None, claimed_success=True, unvouched=True))
     assert why_not(memory) is None
 
 

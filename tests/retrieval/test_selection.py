@@ -19,7 +19,7 @@ def memory():
     [
         ("Cancel order 77", ["cancel_order"]),
         ("please CANCEL the order numbered 77", ["cancel_order"]),
-        ("Make a coupon with the code JUNE", ["create_coupon"]),
+        ("Make a coupon with the code JUNE", ["issue_coupon"]),
         ("What is the weather in Oslo?", []),
     ],
 )
@@ -28,11 +28,22 @@ def test_a_goal_gets_what_is_near_it(memory, goal, names):
 
 
 @pytest.mark.parametrize("goal", ["Show the cancelled orders", "Delete the coupon MAY", "Reinstate order 77"])
-def test_a_goal_for_another_change_is_shown_a_related_workflow_as_such_and_with_no_arguments(memory, goal):
+def test_a_goal_for_another_change_is_shown_a_related_workflow_with_no_arguments(memory, goal):
     served = memory.serve(goal)
 
-    assert [(one.is_for_another_task, one.arguments) for one in served.workflows] == [(True, {})]
-    assert "another task" in served.text
+    assert [(bool(one.why_not), one.arguments) for one in served.workflows] == [(True, {})]
+
+
+def test_a_workflow_that_may_be_for_the_goals_task_in_new_words_is_not_marked_as_anothers(memory):
+    served = memory.serve("Please get rid of order 77")
+
+    assert not served.workflows[0].is_for_another_task and "another task" not in served.text
+
+
+def test_beside_the_goals_own_workflow_any_other_is_marked(memory):
+    served = memory.serve("Cancel order 77", serve_all=True)
+
+    assert [one.is_for_another_task for one in served.workflows] == [False, True, True]
 
 
 def test_all_memory_can_be_served_whatever_the_goal(memory):
@@ -55,7 +66,7 @@ def test_the_code_form_is_python(memory):
 
     defined = {}
     exec(text, defined)
-    assert defined["cancel_order"].__code__.co_varnames == ("order_number",)
+    assert defined["cancel_order"].__code__.co_varnames == ("order",)
 
 
 def test_a_workflow_that_adds_little_to_the_first_is_not_served():
@@ -98,4 +109,4 @@ def test_a_goal_that_shares_only_a_controls_word_with_a_workflow_is_shown_it():
 
     (served,) = memory.serve("List our promotions").workflows
 
-    assert (served.workflow.name, served.is_for_another_task) == ("create_coupon", True)
+    assert served.workflow.name == "issue_coupon"

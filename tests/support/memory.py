@@ -56,6 +56,11 @@ class Memory:
         return [served.workflow.name for served in self.serve(goal, **how).workflows]
 
 
+def wordings(workflow):
+    """Those too that are not served yet."""
+    return [goal for case in workflow.as_cases for goal in case.goals]
+
+
 def controls(workflow):
     return [step.target.name for step in workflow.steps]
 

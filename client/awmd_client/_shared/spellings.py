@@ -98,7 +98,7 @@ def spellings_of(value: Value) -> dict[str, str]:
         names += [f"padded_{width}" for width in range(max(len(value), 2), 11)]
     if isinstance(value, str) and dates.is_date(value):
         letters = [form.translate(str.maketrans(_DATE_MARKS, _DATE_LETTERS)) for form in _DATE_FORMS]
-        names = ["", *(f"{order}_{form}" for order in ("date", "dm", "md") for form in letters)]
+        names = ["", "lower", *(f"{order}_{form}" for order in ("date", "dm", "md") for form in letters)]
     return {name: text for name in names if (text := spell(value, name))}
 
 

@@ -1,6 +1,7 @@
 """Which of a run's steps were needed: all but those that failed, were typed over, or came back."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.pages import FIELD_ROLES
@@ -30,7 +31,7 @@ def effective(steps: Sequence[JudgedStep]) -> list[int]:
 def direct(run: JudgedRun) -> list[int]:
     """`effective`, without detours and without what was typed over."""
     kept: list[int] = []
-    for index in effective(run.steps):
+    for index in (one for one in effective(run.steps) if not _is_unused_menu(run, one)):
         kept = [*_without_detour(run, kept, run.steps[index]), index]
     steps = [run.steps[index] for index in kept]
     return [index for at, index in enumerate(kept) if not _is_typed_over(steps[at], steps[at + 1 :])]
@@ -47,10 +48,10 @@ def _has_failed(step: JudgedStep, after: JudgedStep | None) -> bool:
         statuses = [write.status or 0 for write in step.evidence.writes if not write.cause]
         return all(status >= 400 for status in statuses) if any(statuses) else bool(step.error)
     # An error alone says little: most clicks that report a timeout did their work.
+    if step.error and after and after.target == step.target:
+        return not (step.changed and after.url != step.url)
     if not (step.error and after) or step.changes_data:
         return bool(step.error) and step.changed is False and not step.changes_data
-    if after.target == step.target:
-        return not (step.changed and after.url != step.url)
     # A box that refuses a click is then set through its label, which does not say which box it is.
     says_what_is_meant = step.name and after.target and not after.name
     stayed = step.changed is False or (not step.changed and bool(step.url) and after.url == step.url)
@@ -64,6 +65,21 @@ def _may_have_written(step: JudgedStep) -> bool:
     return not (only_leads_on or step.folds) if step.changes_data is None else step.changes_data
 
 
+def _is_unused_menu(run: JudgedRun, index: int) -> bool:
+    """It unfolded controls, and the run left the page or ended without using one."""
+    step, later = run.steps[index], run.steps[index + 1 :]
+    before, after = run.page_at(step.page), run.page_at(later[0].page if later else None)
+    if not (step.folds and before and after and before.complete and after.complete) or _may_have_written(
+        step
+    ):
+        return False
+    unfolded = set(after.controls) - set(before.controls)
+    on_page = list(takewhile(lambda one: one.url == step.url, later))
+    is_menu = bool(unfolded) and all(role in ("link", "menuitem") for role, _ in unfolded)
+    shown = {control for one in on_page if (page := run.page_at(one.page)) for control in page.controls}
+    return is_menu and bool(on_page) and all((one.role, one.name) in shown - unfolded for one in on_page)
+
+
 def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[int]:
     """The steps before this one, without those that wrote nothing and ended where they began."""
 
@@ -71,6 +87,11 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
         page = run.page_at(one.page)
         return one.url, page.same_as if page and page.same_as is not None else one.page
 
+    called = [run.steps[index] for index in kept]
+    # The agent begins anew where an executor has stopped.
+    is_abandoned = run.memory and run.memory.stops and called and step.url == called[0].url != called[-1].url
+    if is_abandoned and not step.workflow and all(one.workflow and not one.changes_data for one in called):
+        return []
     for position in reversed(range(len(kept))):
         stretch = [run.steps[index] for index in kept[position:]]
         first = stretch[0]
@@ -80,8 +101,11 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
         went_away = any(one.url != step.url for one in stretch) or (
             len(stretch) > 1 and all(one.role == "tab" for one in stretch)
         )
+        is_switched_back = [one.target for one in stretch] == [first.target] * 2 and sight(
+            stretch[1]
+        ) != sight(first)
         is_back = sight(first) == sight(step) and (step.page is not None or stretch[-1].action == "back")
-        if went_away and is_back:
+        if (went_away or is_switched_back) and is_back:
             return kept[:position]
         # The executor gave up a way, and loaded a page for the next.
         if step.workflow and step.action == "goto" and not position and all(one.workflow for one in stretch):

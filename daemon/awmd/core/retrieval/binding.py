@@ -160,10 +160,6 @@ def _disagreement(case: Case, ask: Ask, values: Mapping[str, Value]) -> str | No
 def _by_inputs(cases: Sequence[Case], ask: Ask, by_goal: Sequence[_Reading]) -> list[_Reading]:
     cases = [case for case in cases if case.contract] or cases
     given = {name: value for name, value in ask.inputs.items() if value}
-    settings = settings_of(cases)
-    found = [_from_inputs(case, given, own) for case, own in zip(cases, settings, strict=True)]
-    whole = [one for one in found if not one.why_not and len(one.values) == len(one.case.slots)]
-    whole = [one for one in whole if not one.case.why_not] or whole
     named = {slots.name_from(name): value for name, value in given.items()}
     agreeing = (
         one
@@ -171,6 +167,16 @@ def _by_inputs(cases: Sequence[Case], ask: Ask, by_goal: Sequence[_Reading]) -> 
         if all(_items(named.get(slot, value)) == _items(value) for slot, value in one.values.items())
     )
     worded = [one for one in agreeing if not one.why_not]
+    found = []
+    for case, settings in zip(cases, settings_of(cases), strict=True):
+        # The goal may say what no input does.
+        is_worded = any(one.case is case for one in worded)
+        asked_for = {name: value for name, value in settings.items() if name in given or not is_worded}
+        found.append(_from_inputs(case, given, asked_for))
+    whole = [one for one in found if not one.why_not and len(one.values) == len(one.case.slots)]
+    whole = [
+        one for one in whole if not one.case.why_not or any(one.case is two.case for two in worded)
+    ] or whole
     if len({one.case.contract and one.case.contract.writes for one in whole}) > 1:
         # Wordings of this task have sent different things, so the goal has to say which.
         asked = [one for one in whole if any(other.case is one.case for other in worded)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from urllib.parse import quote, unquote, unquote_plus
 
 from awmd.core.model.workflows import WorkflowStep
@@ -53,12 +54,39 @@ class Addresses:
         return self._origin(url, lesson) + ("".join(pieces) or "/")
 
     def page(self, url: str, lesson: Lesson) -> str:
-        """Its path, with `*` for an id that the goal does not give."""
-        path = self.whole(urls.parse(url).page, lesson)
+        """Its path, with `*` for an id that the goal does not give, and for what is its user's own."""
+        own, user = self.whole(urls.parse(url).page, lesson).split("/"), lesson.example.source.user
+        others = [
+            path for one, paths in self._paths.items() if one.example.source.user != user for path in paths
+        ]
+        differing = (
+            [at for at, part in enumerate(path) if part != own[at]]
+            for path in others
+            if len(path) == len(own)
+        )
+        # The first part says what kind of page it is.
+        personal = {found[0] for found in differing if len(found) == 1 and found[0] > 1 and own not in others}
         parts = (
-            "*" if re.search(r"\d", part) and not templates.names(part) else part for part in path.split("/")
+            "*" if (re.search(r"\d", part) or at in personal) and not templates.names(part) else part
+            for at, part in enumerate(own)
         )
         return self._origin(url, lesson) + "/".join(parts)
+
+    def gone_to(self, url: str, lesson: Lesson) -> str:
+        """For guidance: without the query's parts in which runs differ for no reason of their goals."""
+        path, _, query = self.whole(url, lesson).partition("?")
+        steps = ((one, step) for one in self._lessons for step in one.steps if step.action in TO_AN_ADDRESS)
+        theirs = (self.whole(step.value or "", one).partition("?") for one, step in steps)
+        alike = [set(other.split("&")) for same, _, other in theirs if same == path]
+        kept = [one for one in query.split("&") if templates.names(one) or sum(one in o for o in alike) > 1]
+        return path + "?" * any(kept) + "&".join(kept) if len(alike) > 1 else path + "?" * bool(query) + query
+
+    @cached_property
+    def _paths(self) -> dict[Lesson, list[list[str]]]:
+        if len({one.example.source.user for one in self._lessons}) < 2:
+            return {}
+        pages = {one: {urls.parse(step.url or "").page for step in one.steps} for one in self._lessons}
+        return {one: [self.whole(page, one).split("/") for page in own] for one, own in pages.items()}
 
     def start(self, lesson: Lesson) -> str:
         """With `*` for the parts in which the runs' starts differ."""

@@ -243,7 +243,7 @@ class _Learning:
             shown,
             key=lambda one: (
                 bool(one.fault),
-                _has_twins(one.lesson),
+                has_twins(one.lesson),
                 self._writes.has_extras(one.lesson),
                 len(usual - _settings(one.lesson)),
                 len(one.way.steps),
@@ -293,7 +293,7 @@ def _unknown(rule: WriteRule) -> str | None:
     return next((field.name for field in rule.fields if field.sources == rules.UNKNOWN), None)
 
 
-def _has_twins(lesson: Lesson) -> bool:
+def has_twins(lesson: Lesson) -> bool:
     """Where two slots have one value, or two fields of a form, a step may have been given the wrong one."""
     entered = {
         step.target: step.value

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
 from awmd.core.shared.evidence import Field, Place, Write
-from awmd.core.shared.spellings import Value
-from awmd.core.shared.templates import fold, holds, start_values
+from awmd.core.shared.spellings import Value, is_part
+from awmd.core.shared.templates import SPELLED, fold, holds, names, start_values
 from awmd.core.tasks.decisions import is_an_id
 from awmd.core.tasks.examples import Example, can_be_checked, example_of
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.stretches import stretches_of
-from awmd.core.text.words import QUOTE, places_of, tokens
+from awmd.core.text.words import QUOTE, places_of, tokens, words
 
 Span = tuple[int, int]
 
@@ -94,13 +94,12 @@ def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, l
     goal, values = example.goal, dict(_values_in(example.goal))
 
     def is_carried(value: Value) -> bool:
-        lessons = (Lesson(example, {"v": one}) for one in ([value] if isinstance(value, str) else value))
-        return all(any(map(lesson.carried_by, writes)) for lesson in lessons)
+        return all(_carry(writes, Lesson(example, {"v": one})) for one in _items(value))
 
     carried = [(one.start, one.end) for one in stretches_of(example).all if is_carried(one.value)]
     carried += [span for span in values if is_carried(goal[slice(*span)])]
-    names = {name for write in writes for one in write.fields for _, name in one.names}
-    carried += [span for name in names for span in places_of(name, goal)]
+    called = {name for write in writes for one in write.fields for _, name in one.names}
+    carried += [span for name in called for span in places_of(name, goal)]
     # A name may be that of the site, or of a menu on the way.
     met = [*(page.title for page in run.pages), *(step.name for step in example.steps)]
     for span, is_name in values.items():
@@ -109,6 +108,18 @@ def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, l
         ):
             return False
     return all(map(is_carried, _inputs_of(example))) and not _leaves_a_control_out(run, last, carried)
+
+
+def _items(value: Value) -> Sequence[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def _carry(writes: Sequence[Write], lesson: Lesson) -> bool:
+    """The lesson's one value, whole. A name may be spread over several fields."""
+    carriers = [one.value or "" for write in writes for one in write.fields if lesson.slots_in(one)]
+    spellings = ([name.partition(SPELLED)[2] for name in names(lesson.template_for(one))] for one in carriers)
+    has_every_word = set(words(str(lesson.slots["v"]))) <= set(words(" ".join(carriers)))
+    return any(not any(map(is_part, own)) for own in spellings) or (bool(carriers) and has_every_word)
 
 
 def _is_within(span: Span, spans: Sequence[Span]) -> bool:
@@ -166,7 +177,7 @@ def _answers(place: Place, example: Example) -> bool:
     goal, answer = example.goal, example.answer or ""
     is_said = fold(answer) == fold(place.text) or ("?" in goal and holds(answer, place.text))
     values = [goal[slice(*span)] for span, _ in _values_in(goal)]
-    values += [one for value in _inputs_of(example) for one in ([value] if isinstance(value, str) else value)]
+    values += [one for value in _inputs_of(example) for one in _items(value)]
     around = (place.text, place.label, *place.row, *place.headings)
     is_about_it = all(any(holds(text, value) for text in around) for value in values)
     return is_said and is_about_it and bool(values or "?" in goal) and not holds(goal, place.text)

@@ -9,11 +9,12 @@ from awmd.core.matching.steps import is_within, similarity, step_key
 from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.model.workflows import Case, Expected, Way
 from awmd.core.shared import templates
-from awmd.core.tasks.cases import Learned, slot_for
+from awmd.core.tasks.cases import Learned, has_twins, slot_for
 from awmd.core.tasks.context import Context
 from awmd.core.tasks.decisions import decisions_in
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.naming import slot_name
+from awmd.core.tasks.repeats import for_its_item
 from awmd.core.tasks.ways import Ways
 from awmd.core.tasks.wordings import Wording
 from awmd.core.tasks.writes import Writes
@@ -68,8 +69,9 @@ def guidance(wording: Wording, owner: str | None, context: Context) -> Learned:
 def _grouped(found: Sequence[tuple[Lesson, Way]], context: Context) -> list[_Taken]:
     groups: dict[object, _Taken] = {}
     # The order in which a form was served stays.
-    for lesson, way in sorted(found, key=lambda pair: not context.had(pair[1])):
-        group = groups.setdefault(tuple(sorted(map(step_key, way.steps))), _Taken(way, []))
+    for lesson, way in sorted(found, key=lambda pair: (has_twins(pair[0]), not context.had(pair[1]))):
+        key = context.is_gone(way), *sorted(map(step_key, way.steps))
+        group = groups.setdefault(key, _Taken(way, []))
         group.lessons.append(lesson)
         group.votes += context.votes.get(lesson.example.source.run, 0)
     return list(groups.values())
@@ -116,14 +118,15 @@ def _with_destinations(taken: _Taken) -> Way:
 def _with_picks(lessons: list[Lesson]) -> list[Lesson]:
     """A record that the agent chose by itself is a slot with no argument, unless every run chose it."""
     for lesson in lessons:
-        for index in (at for at in range(len(lesson.steps)) if is_a_pick(lesson, at)):
+        for index in [at for at in range(len(lesson.steps)) if is_a_pick(lesson, at)]:
             step = lesson.steps[index]
             is_everyones = len(lessons) > 1 and all(
                 step.name in (one.name for one in other.steps) for other in lessons
             )
             if not is_everyones and index not in lesson.own_slots:
                 name = slot_name(
-                    [step.column or "", "option" if step.role == "option" else "result"], lesson.slots
+                    [step.column or "", "option" if step.role in ("option", "radio") else "result"],
+                    lesson.slots,
                 )
                 lesson.slots[name], lesson.own_slots[index] = step.name, name
     return lessons
@@ -138,7 +141,7 @@ def is_a_pick(lesson: Lesson, index: int) -> bool:
     )
     if is_control or step.has_namesakes or step.action not in ("click", "check") or not words(step.name):
         return False
-    if templates.names(lesson.name_for(step.name)):
+    if templates.names(for_its_item(lesson, step).name_for(step.name)):
         return False
     is_said = templates.holds(lesson.example.goal, step.name)
     # The goal has it within another value, or it is an option of a record that the agent chose.

@@ -15,9 +15,11 @@ from awmd.core.tasks.endings import answer_rules
 from awmd.core.tasks.examples import Example
 from awmd.core.tasks.guidance import is_a_pick
 from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.repeats import for_its_item
 from awmd.core.tasks.stretches import stretches_of
 from awmd.core.tasks.wordings import share_a_wording, wordings_of
 from awmd.core.tasks.writes import Instance, is_alike
+from awmd.core.text import urls
 from awmd.core.text.digests import mark
 
 
@@ -53,7 +55,23 @@ class Identity:
     def does_as(self, other: "Identity") -> bool:
         if self.example.is_recorded and other.example.is_recorded:
             return self._has_write_of(other)
-        return not self.routes.isdisjoint(other.routes)
+        if len({one._section for one in (self, other)} - {None}) > 1:
+            return False
+        shorter, longer = sorted((self, other), key=lambda one: len(one.route))
+        return not self.routes.isdisjoint(other.routes) or longer._only_enters_more_than(shorter)
+
+    def _only_enters_more_than(self, other: "Identity") -> bool:
+        """Its goal says all that the other's does, and it filled further fields on the same route."""
+        steps = list(zip(self.example.steps, self.route, strict=True))
+        rest = tuple(key for step, key in steps if key in other.route or not step.is_entry)
+        return rest == other.route and self._words[: len(other._words)] == other._words
+
+    @cached_property
+    def _section(self) -> str | None:
+        """Like forms in two parts of a site are two tasks."""
+        url = self.example.steps[-1].url if self.example.steps else None
+        first = urls.segments(url)[0] if url else ""
+        return first if first.isalpha() and not templates.holds(self.example.goal, first) else None
 
     @cached_property
     def wording(self) -> object:
@@ -70,7 +88,7 @@ class Identity:
         """Its steps, without its values and its own choices."""
         lesson = self._lesson
         names = (
-            "{_}" if is_a_pick(lesson, at) else lesson.name_for(one.name)
+            "{_}" if is_a_pick(lesson, at) else for_its_item(lesson, one).name_for(one.name)
             for at, one in enumerate(lesson.steps)
         )
         return tuple(

@@ -1,7 +1,8 @@
 """Which successes a task keeps as examples, so that its cost does not grow with its runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import permutations
 
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Source, Workflow
@@ -62,6 +63,16 @@ def repeated_by(
         not new.source.is_checked or any(one.source.is_checked for one in alike)
     )
     return alike[-1] if len(alike) >= enough and is_known and has_evidence else None
+
+
+def standing(examples: Sequence[Example], votes: Sequence[str]) -> object:
+    """How the routes compare in votes. While that stays, a further vote decides nothing."""
+    routes = {one.source.run: identity_of(one).route for one in examples}
+    counts = Counter(routes[run] for run in votes if run in routes)
+    pairs = permutations(counts.items(), 2)
+    return {
+        (one, other, min(ours, 3), ours > theirs, ours > 2 * theirs) for (one, ours), (other, theirs) in pairs
+    }
 
 
 def worth_keeping(examples: Sequence[Example], votes: Mapping[str, int]) -> list[Example]:

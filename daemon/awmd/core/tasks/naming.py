@@ -17,7 +17,7 @@ from awmd.core.tasks.wordings import Wording
 from awmd.core.text import slots, urls
 from awmd.core.text.names import ascii_words, unique
 from awmd.core.text.secrets import REDACTED
-from awmd.core.text.words import places_of, terms, words
+from awmd.core.text.words import is_id, places_of, terms, words
 
 _WORDS_IN_A_NAME = 4
 # Shorter words are mostly grammar.
@@ -39,10 +39,13 @@ def _from_wording(wording: str, way: Way) -> list[list[str]]:
     literals = slots.split(wording)[0]
     first, *rest = ascii_words(" ".join(literals)) or ["workflow"]
     telling = [word for word in rest if len(word) >= _TELLING_CHARS]
+    short = [word for word in rest if word not in telling]
     opening = [word for word in ascii_words(literals[0])[1:] if word in telling]
     sites = terms(" ".join(step.target.name for step in way.steps if step.target))
     own = [word for word in telling if terms(word) <= sites]
-    return [[first, *some] for some in (own, opening, telling, rest) if some] or [[first]]
+    return [[first, *some] for some in (own, opening, telling, [*telling, *short[:1]], rest) if some] or [
+        [first]
+    ]
 
 
 def _from_controls(way: Way) -> list[list[str]]:
@@ -69,7 +72,12 @@ def _name_for(label: str) -> str | None:
             if len(phrase) < _WORDS_IN_A_NAME
             else [one for one in phrase if len(one) >= _TELLING_CHARS][:2]
         )
-    is_data = re.search(r"\d\d|@", label) or REDACTED.search(label) or re.fullmatch(r"v\d", label)
+    is_data = (
+        re.search(r"\d\d|@", label)
+        or REDACTED.search(label)
+        or re.fullmatch(r"v\d", label)
+        or any(map(is_id, words(label)))
+    )
     return "_".join(found) if 0 < len(found) < _WORDS_IN_A_NAME and found != [START] and not is_data else None
 
 
@@ -154,7 +162,7 @@ def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
             if len(before) > 2 and slot in lesson.slots_in(Field("", part))
         )
     yield from ((0, kind.rstrip("0123456789")) for kind in REDACTED.findall(text)[:1])
-    sites = terms(" ".join(step.name for step in lesson.steps if not holds(step.name, text)))
+    sites = terms(" ".join(step.name for step in lesson.steps if not slots.names(lesson.name_for(step.name))))
     for start, _ in places_of(text, lesson.example.goal)[:1]:
         # The goal may call it as the site does: "order 41".
         yield from (
@@ -171,7 +179,7 @@ def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
             )
         if (
             step.action in (*ENTERING, "select")
-            and holds(step.value or "", text)
+            and (holds(step.value or "", text) or slot in lesson.slots_in(Field("", step.value)))
             and not holds(step.name, text)
         ):
             is_search = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, permutations
+from itertools import accumulate, groupby, permutations
 from threading import Lock
 from typing import NamedTuple
 from urllib.parse import unquote_plus
@@ -11,6 +11,7 @@ from urllib.parse import unquote_plus
 from cachetools import LRUCache, cached
 
 from awmd.core.matching.needed import TYPING
+from awmd.core.matching.targets import context_parts
 from awmd.core.matching.wordings import COMMAS
 from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.shared.dates import dates_in
@@ -132,6 +133,11 @@ class Stretches:
         # A field may have had the goal's value already.
         sent = (one for write in example.writes if not write.cause for one in write.data)
         yield from (Use(one.value, False) for one in sent if one.kind == "entry" and one.value and one.seen)
+        # From one adult to four is three clicks.
+        clicks = (
+            len(list(same)) for target, same in groupby(example.steps, key=lambda step: step.target) if target
+        )
+        yield from (Use(str(count + start), False) for count in clicks if count > 1 for start in (0, 1))
         # A code may be spread over several fields.
         typed = [step.value or "" for step in example.steps if step.action in TYPING]
         joined = (text for at in range(len(typed)) for text in list(accumulate(typed[at : at + 8]))[1:])
@@ -196,7 +202,8 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
     if step.has_own_text or step.action in CHOOSING:
         may_be_a_list = step.action in TYPING or (step.action, step.role) == ("select", "listbox")
         pieces = re.split(r"\s*[,\n]\s*", value) if may_be_a_list else AFTER_A_NAME.split(value)[:1]
-        yield Use(value, True, kind, step)
+        # Nothing says that two fields with no name are one.
+        yield Use(value, True, kind if family or step.name or step.context else None, step)
         yield from (Use(piece, step.action in CHOOSING, kind, step) for piece in pieces if piece != value)
     elif step.action in ("goto", "open_tab"):
         address = urls.parse(value)
@@ -214,7 +221,7 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
             ]
         )
         # A menu's entries are used alike too, and are no list.
-        is_item = is_option or step.checked is not None or step.in_row
+        is_item = is_option or step.checked is not None or step.action == "check" or step.in_row
         yield from (
             Use(text, is_option, kind if is_item else None, step, step.in_row) for text in names if text
         )
@@ -225,6 +232,8 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
             for rest in step.name.split(maxsplit=1)[1:]
             if not step.has_namesakes
         )
+    positions = (text for part, text in context_parts(step.context) if part == "position" and text)
+    yield from (Use(text.split()[0], False, None, step) for text in positions)
     for heading, text in evidence.row:
         # A field's row has its label, and a command's its own name.
         if not ((step.is_command or step.role in FIELD_ROLES) and holds(step.name, text)):
@@ -242,7 +251,13 @@ def _is_within(one: Stretch, other: Stretch) -> bool:
     is_inside = (
         other.start <= one.start and one.end <= other.end and other.end - other.start > one.end - one.start
     )
-    return is_inside and one.use.step is not None and one.use.step.role in ("searchbox", "combobox")
+    is_whole = any(map(str.isdigit, str(one.value)))
+    return (
+        is_inside
+        and not is_whole
+        and one.use.step is not None
+        and one.use.step.role in ("searchbox", "combobox")
+    )
 
 
 def _apart(ranked: Sequence[Stretch]) -> list[Stretch]:

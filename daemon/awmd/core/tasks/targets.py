@@ -31,7 +31,10 @@ def target_of(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tupl
     # A position was counted among the controls that the recorder's own description left.
     is_recounted = rows and "row" not in dict(recorded)
     for kind, text in (one for one in recorded if not (is_recounted and one[0] == "position")):
-        slotted = _text(text, lesson, others) if kind not in ("icon", "position") else text
+        slotted = _text(text, lesson, others) if kind != "icon" else text
+        if kind == "position":  # Only an ordinal of the goal's is a value, and never the count.
+            ordinal, of, count = text.partition(" ")
+            slotted = _text(ordinal, lesson, others) + of + count
         if kind == "dialog" and _has_a_count(text, lesson, others):
             slotted = patterns.without_numbers(slotted)
         # The recorder's own choice of a row's text is needed only where none follows the goal.
@@ -114,9 +117,8 @@ def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str])
         return escape(re.sub(re.escape(max(cells, key=len)), CUT, step.name, flags=re.IGNORECASE))
     # An executor ignores the counts in other names by itself, but they would keep a way from being shared.
     varies = step.own_writes or not lesson.example.is_recorded
-    return patterns.common(
-        [name, *(one for one in theirs if varies and without_counts(one) == without_counts(name))]
-    )
+    alike = (one for one in theirs if without_counts(one) == without_counts(name) and fold(one) != fold(name))
+    return patterns.common([name, *(alike if varies else ())])
 
 
 def _text(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:

@@ -94,6 +94,8 @@ class Tasks:
         if id := self._called_by(run):
             example = example.model_copy(update={"task": self._tasks[id].name})
         found = [id] if id else self._tasks_for(identity_of(example))
+        if found and self._did_another_task(run, example, found[0]):
+            return []
         proposals = [] if found else self._begin(run, example, found)
         proposals += self._add(found[0], example, run)
         for other in found[1:]:
@@ -167,6 +169,13 @@ class Tasks:
                 return id
         return None
 
+    def _did_another_task(self, run: JudgedRun, example: Example, id: str) -> bool:
+        """The agent first ran the wrong workflow to its end, and the task's other runs needed no such steps.
+        """
+        finished = {task_id(self._merges, one) for one in (run.memory.finished if run.memory else ())}
+        is_longest = all(len(one.steps) < len(example.steps) for one in self._of(id))
+        return any(map(self.knows, finished - {id})) and is_longest
+
     def _tasks_for(self, identity: Identity) -> list[str]:
         """The one that it joins first. Any other may be the same task."""
         name, shares = identity.example.task, Counter[str]()
@@ -215,6 +224,9 @@ class Tasks:
         task, kept, workflow = self._tasks[id], self._examples[id], self._workflow(id)
         examples = [one for one in kept.examples if one.source.run != run.id]
         task = task.model_copy(update={"used_at": max(run.at, task.used_at)})
+        # Any success may be the one that shows the way through a changed site.
+        if workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases):
+            workflow = None
         if example.is_recorded:
             is_trusted = workflow and self._advice.is_trusted(workflow)
             if workflow and is_trusted and keeping.adds_nothing_to_contract(workflow, examples, run, example):
@@ -223,9 +235,8 @@ class Tasks:
         elif workflow and (known := self._repeated(workflow, example, examples, run)):
             votes = (*task.votes, known.source.run)[-_VOTES:]
             self._tasks[id] = task.model_copy(update={"votes": votes})
-            # A further vote for the only way that has any decides nothing.
-            routes = {identity_of(one).route for one in examples if one.source.run in (*task.votes, *votes)}
-            return self.revise([id]) if len(routes) > 1 else []
+            before, after = (keeping.standing(examples, some) for some in (task.votes, votes))
+            return self.revise([id]) if before != after else []
         if self._follows(id, run, example):
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}

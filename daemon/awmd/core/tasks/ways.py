@@ -180,7 +180,8 @@ class Ways:
         if taken.value is None:
             return None
         if taken.action in TO_AN_ADDRESS:
-            return self.addresses.whole(taken.value, lesson)
+            write = self.addresses.whole if lesson.example.is_recorded else self.addresses.gone_to
+            return write(taken.value, lesson)
         if taken.action in CHOOSING:
             return targets.option_of(taken.value, lesson, others)
         if taken.has_own_text:

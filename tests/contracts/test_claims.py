@@ -1,0 +1,118 @@
+"""A claim counts as checked where the run's own writes, or its last page, bear it out."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from awmd.core.model.runs import Run
+from awmd.pipeline.judge import Judge, JudgeOptions
+from tests.support.memory import Memory
+from tests.support.runs import confirmed, run, step
+from tests.support.writes import cancel_order, field, recorded, sending, write
+
+GOAL = 'Open a ticket "Slow page" for Ann with 3 seats, priority high'
+ENTRIES = {"Title": "Slow page", "Owner": "Ann", "Seats": "3", "Priority": "high"}
+
+
+def basis(document):
+    document = {name: value for name, value in document.items() if name != "outcome"}
+    judge = Judge(JudgeOptions(), lambda namespace: {})
+    parsed = Run.from_document({"claimed_success": True} | document)
+    return judge.judge_run(parsed, datetime.now(UTC)).verdict.basis
+
+
+def ticket(**changes):
+    entries = [step("fill", "textbox", name, "/new", text) for name, text in (ENTRIES | changes).items()]
+    document = confirmed(run("a", GOAL, [*entries, step("click", "button", "Create", "/new")]))
+    left = [one for one in document["steps"] if one["action"] == "click" or one["value"]]
+    return recorded(document | {"steps": left})
+
+
+def with_answer(document, said=None, **answer):
+    evidence = document["steps"][-1]["evidence"]
+    evidence["writes"][0] |= answer
+    evidence["said"] = evidence["said"] if said is None else said
+    return document
+
+
+def test_writes_that_were_taken_and_carry_every_value_are_a_check():
+    assert basis(ticket()) == "writes"
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_a_field_that_was_left_out_is_not(name):
+    assert basis(ticket(**{name: None})) == "claim"
+
+
+@pytest.mark.parametrize("change", [{"Title": "Slow"}, {"Owner": "Anna"}, {"Seats": "30"}])
+def test_nor_is_another_value(change):
+    assert basis(ticket(**change)) == "claim"
+
+
+def test_nor_is_another_option_than_the_goals():
+    document = ticket(Priority="low")
+    document["steps"][3]["evidence"]["options"] = ["low", "high"]
+
+    assert basis(document) == "claim"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"status": 409},
+        {"status": None},
+        {"status": 200, "reply": [["ok", "false"]]},
+        {"status": 200, "reply": [["errors", "true"]]},
+        {"status": 302, "said": [["error", "That title is taken"]]},
+        {"status": 200, "location": None, "reply": None, "said": []},
+    ],
+)
+def test_nor_is_a_write_that_the_site_did_not_plainly_take(answer):
+    assert basis(with_answer(ticket(), **answer)) == "claim"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("Ann Lee", "writes"), ("Ann Lee Smith", "claim"), ("Bo", "claim")]
+)
+def test_a_records_id_must_be_that_of_the_one_that_the_goal_names(name, expected):
+    sent = write("/users/17/lock", field("do", "lock", "button"))
+    next(one for one in sent["fields"] if one["value"] == "17")["names"] = [["row", name]]
+    steps = [
+        step("click", "link", name, "/") | {"evidence": {}},
+        step("click", "button", "Lock", "/users/17"),
+    ]
+
+    assert basis(run("a", "Lock the account of Ann Lee", [steps[0], sending(steps[1], sent)])) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "answer", "expected"),
+    [
+        ("Lamp", "12", "writes"),
+        ("Lamp", "It has 12.", "writes"),
+        ("Rug", "12", "claim"),
+        ("Lamp", "13", "claim"),
+    ],
+)
+def test_an_answer_must_stand_on_the_page_with_the_goals_values(row, answer, expected):
+    steps = [step("click", "link", "Stock", "/") | {"evidence": {}}]
+    final = {
+        "answer": answer,
+        "places": [{"text": "12", "markup": "td", "label": "Left", "row": [row, "12"]}],
+    }
+
+    assert basis(run("a", 'How many "Lamp" are left?', steps, final=final)) == expected
+
+
+def test_a_run_that_claims_nothing_is_not_taken_for_a_success():
+    assert basis(ticket() | {"claimed_success": None}) == "none"
+
+
+def test_two_such_claims_let_a_task_run_alone():
+    memory = Memory(*(cancel_order(number, success=None, claimed_success=True) for number in (41, 42)))
+
+    assert memory.serve("Cancel order 77").workflows[0].why_not is None
+
+
+def test_an_outside_check_overrides_them():
+    assert Memory(*(cancel_order(n, success=False, claimed_success=True) for n in (41, 42))).workflows == []

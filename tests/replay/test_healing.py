@@ -1,0 +1,104 @@
+"""A replay finds a control that was renamed or moved, and the contract decides what is then sent."""
+
+import pytest
+
+GOAL = 'Write a note "Lunch"'
+SENT = ['POST /notes {"subject":"Lunch"}']
+
+
+def form(label="Subject", name="subject", button="Save", more=""):
+    return f"""<form onsubmit="save('/notes', Object.fromEntries(new FormData(this))); return false">
+    <label>{label} <input id=n name={name}></label>{more}
+    <button type=button onclick="save('/discard', {{}})">Save nothing</button>
+    <button id=s>{button}</button></form>"""
+
+
+def teach(lab, *subjects, **fields):
+    for subject in subjects:
+        steps = ("click", "#m"), ("fill", "#n", subject), ("click", "#s")
+        lab.teach(f'Write a note "{subject}"', *steps, **fields)
+
+
+@pytest.fixture
+def notes(lab):
+    lab.site.pages = {"/": "<a id=m href=/new>New note</a>", "/new": form()}
+    teach(lab, "Rota", "Keys")
+    return lab
+
+
+def names(workflow):
+    return [step.target.name for step in workflow.steps if step.target]
+
+
+def test_a_healed_replay_is_the_fleets_next_way(notes):
+    id = notes.served(GOAL).id
+    notes.site.pages = {"/": "<a href=/new>Compose</a>", "/new": form("Headline", button="Publish")}
+
+    execution = notes.replay(GOAL)
+    assert (execution.finished, notes.site.got, execution.message) == (True, SENT, "Saved")
+    assert names(execution.healed)[-2:] == ["Headline", "Publish"]
+    notes.report(notes.recorder)
+
+    served = notes.served(GOAL)
+    assert served.id == id and any(names(way)[-2:] == ["Headline", "Publish"] for way in served.ways[:2])
+    execution = notes.replay(GOAL)
+    assert (execution.finished, execution.healed, notes.site.got) == (True, None, SENT)
+
+
+@pytest.mark.parametrize(
+    ("changed", "reason"),
+    [
+        (form("Headline", more="<input type=hidden name=public value=1>"), "refused"),
+        (form("Headline", name="headline"), "missing"),
+        (form(button="Pay $30"), "missing"),
+    ],
+    ids=["another write", "no evidence", "a price"],
+)
+def test_nothing_is_sent_that_the_evidence_does_not_allow(notes, changed, reason):
+    notes.site.pages["/new"] = changed
+
+    assert (notes.replay(GOAL).reason, notes.site.got) == (reason, [])
+
+
+def test_a_changed_write_is_named_and_learned_under_the_same_id_and_both_designs_work(notes):
+    id, old, new = notes.served(GOAL).id, form(), form(name="topic")
+    assert notes.replay(GOAL).finished
+    notes.report(notes.recorder)
+    notes.site.pages["/new"] = new
+
+    for subject in ("Tea", "Post"):
+        assert notes.replay(f'Write a note "{subject}"').reason == "refused"
+        for action, selector, *value in (("fill", "#n", subject), ("click", "#s")):
+            notes.recorder.act(action, notes.page.locator(selector), *value)
+        notes.report(notes.recorder, success=True)
+
+    findings = [
+        one for one in notes.app.get(f"/v1/sites/{notes.name}/events")["items"] if one["kind"] == "drift"
+    ]
+    assert "topic" in findings[0]["details"]["found"] and notes.served(GOAL).id == id
+    for page, name in ((new, "topic"), (old, "subject")):
+        notes.site.pages["/new"] = page
+        assert notes.replay(GOAL).finished and notes.site.got == [f'POST /notes {{"{name}":"Lunch"}}']
+
+
+def test_a_link_is_never_followed_on_its_words_and_a_record_is_never_loosened(lab):
+    def trees(verb, path, names=("ash", "elm", "oak", "oak 2")):
+        rows = (
+            f"<tr><td>{name}<td><a id=t{at} href=/{path}/{at}>{verb}</a>" for at, name in enumerate(names, 10)
+        )
+        return f"<table><thead><tr><th>Tree<th><tbody>{''.join(rows)}</table>"
+
+    acted = []
+    lab.site.pages = {"/": trees("Edit", "trees")}
+    for id in range(10, 14):
+        lab.site.pages[f"/trees/{id}"] = f"<button onclick=\"save('/trees/{id}/fell', {{}})\">Fell</button>"
+        lab.site.pages[f"/burn/{id}"] = lambda request: acted.append(request.path) or (200, "", {})
+    for name, id in (("ash", 10), ("elm", 11)):
+        lab.teach(f'Fell the tree "{name}"', ("click", f"#t{id}"), ("click", "button"))
+
+    lab.site.pages["/"] = trees("Manage", "trees")
+    assert lab.replay('Fell the tree "oak"').finished and lab.site.got == ["POST /trees/12/fell {}"]
+    lab.site.pages["/"] = trees("Manage", "trees", ("ash", "oak 2"))
+    assert (lab.replay('Fell the tree "oak"').reason, lab.site.got) == ("missing", [])
+    lab.site.pages["/"] = trees("Edit it", "burn")
+    assert (lab.replay('Fell the tree "oak"').reason, acted) == ("missing", [])

@@ -117,7 +117,7 @@ def test_ending_a_canary_shows_what_goes_and_is_blocked_and_offers_no_undo(canar
     assert said(ended) == "The canary, version 2, has ended. Blocked 1 revision."
     assert "Undo" not in words(canary.page("/diff?after=3")) + words(canary.page("/diff?after=2"))
     assert "never went to everyone" in words(canary.page("/rollback?to=2"))
-    assert "The canary, version 4, adds add_product" in said(press(canary.http, ended, "Unblock"))
+    assert "The canary, version 4, adds save_product" in said(press(canary.http, ended, "Unblock"))
 
 
 def test_the_share_of_a_canary_is_that_of_the_runs_which_get_it(canary):
@@ -254,7 +254,7 @@ def test_a_workflow_that_only_the_canary_has_is_listed_and_says_so(canary):
     assert "The canary v2 adds it" in page and "out of service" not in page
     assert canary.get(f"{API}/workflows/{canary.id}")["canary"] is None
     canary.post(f"{API}/rollback", to=1)
-    assert "add_product" not in words(canary.page("/workflows"))
+    assert "save_product" not in words(canary.page("/workflows"))
     assert "out of service" in words(canary.page(f"/workflows/{new['id']}"))
 
 

@@ -209,7 +209,7 @@ def test_a_freeze_holds_memory_still_until_it_is_lifted(page, app):
     app.learn(create_coupon("TEN", site="books"))
     assert "Issue coupon" not in app.controls("books")
     press_with_reason(page, "Unfreeze", "It was nothing")
-    expect(page.get_by_role("status")).to_contain_text("Version 3 adds create_coupon")
+    expect(page.get_by_role("status")).to_contain_text("Version 3 adds issue_coupon")
     assert app.get("/v1/events", kind="policy")["events"][1]["reason"] == "Looking into a complaint"
     assert "Issue coupon" in app.controls("books")
 
@@ -278,12 +278,12 @@ def test_an_operators_paths_hold_on_postgresql_with_each_request_going_to_the_ot
             return {name in replica.controls() for replica in (one, other)}
 
         one.learn(cancel_order(1), add_product("Atlas"))
-        page.goto(f"{url}/sites/shop/versions?search=add_product")
+        page.goto(f"{url}/sites/shop/versions?search=save_product")
         follow(page, "v2")
         follow(page, "Undo: back to v1")
         page.get_by_role("textbox", name="Reason").fill("It adds products twice")
         press(page, "Roll back")
-        expect(page.get_by_role("status")).to_contain_text("Version 3 removes add_product")
+        expect(page.get_by_role("status")).to_contain_text("Version 3 removes save_product")
         eventually(lambda: served("Save product") == {False})
 
         other.policy(release="canary")

@@ -47,12 +47,17 @@ FULL = Workflow.model_validate(
                 "shown_at": "Mail: …",
                 "terms": ["USD"],
                 "pager": {"role": "link", "name": "Next"},
+                "field": "notify",
+                "href": "/notify",
             },
         ],
         "goals": ["Tag order {order} with {tag}"],
         "loose_goals": ["Label {order} kindly"],
         "task": "tagging",
-        "slots": [{"name": "order", "most_words": 1, "kinds": "0"}, {"name": "tag", "joints": ["and"]}],
+        "slots": [
+            {"name": "order", "most_words": 1, "kinds": "0"},
+            {"name": "tag", "most_words": 1, "kinds": "a", "joints": ["and"]},
+        ],
         "unused_inputs": [["region", ["abc"]]],
         "doubts": ["def"],
         "end": {"shows": ["Order {order} is tagged"]},
@@ -163,10 +168,9 @@ def test_a_renamed_slot_is_still_read_from_the_goal(full, rename):
     assert rename(full).is_success
     assert stored(full) == EDITED.with_slots_renamed({"order": "number"})
     full.http.put(API, json={"workflow": stored(full).model_dump() | {"owner": None}})
-    assert full.memory(goal="Tag order 7 with red")["workflows"][0]["arguments"] == {
-        "number": "7",
-        "tag": "red",
-    }
+    # Its repeat leaves out the first and the last tag, and only what a step uses is given.
+    (served,) = full.memory(goal="Tag order 7 with red, blue and green")["workflows"]
+    assert served["arguments"] == {"number": "7", "tag_2": "blue"}
 
 
 @pytest.mark.parametrize(

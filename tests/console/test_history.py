@@ -93,8 +93,8 @@ def test_runs_that_finished_alone_and_stops_stand_apart_from_successes(app):
 @pytest.mark.parametrize(
     ("search", "numbers", "events"),
     [
-        ("add_product", [4, 2], [4, 2]),
-        ("CREATE_COUPON", [4, 3], [4, 3]),
+        ("save_product", [4, 2], [4, 2]),
+        ("ISSUE_COUPON", [4, 3], [4, 3]),
         ('called "Über', [2], []),
         ("removed", [4], []),
         ("v3", [3], [3]),

@@ -129,7 +129,7 @@ def test_the_list_of_workflows_says_which_replay(app):
     assert app.memory(goal="Cancel order 9")["workflows"][0]["replayable"]
     states = ("runs alone", "earned 1 of 2", "never alone")
     verbs = [[name.partition("_")[0] for name in found(state)] for state in states]
-    assert verbs == [["cancel"], ["add"], ["create"]]
+    assert verbs == [["cancel"], ["save"], ["issue"]]
     app.post(f"{API}/replay", on=False)
     assert not found("runs alone") and "cancel_order" in found("replay off")
 
@@ -149,7 +149,7 @@ def test_the_version_that_ends_a_canary_shows_what_left(canary):  # noqa: F811
     assert "ends the canary v2" in words(canary.page("/versions"))
     for listing in ("/sites/shop/versions", "/audit"):
         link = re.search(r'href="([^"]+)">v3<', canary.http.get(listing).text)[1]
-        assert "removed add_product" in words(canary.http.get(link.replace("&amp;", "&")))
+        assert "removed save_product" in words(canary.http.get(link.replace("&amp;", "&")))
 
 
 def test_no_revision_has_an_empty_diff(app):

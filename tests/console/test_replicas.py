@@ -1,5 +1,6 @@
 """Double clicks and stale pages, where each request goes to another API replica on one PostgreSQL."""
 
+import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -142,7 +143,7 @@ def test_a_policy_promotes_only_the_canary_that_it_has_shown(shop, by):
 
     done = press(shop.other.http, preview, "Save and promote")
 
-    assert "adds add_product" in said(done) and shop.labels()[1] is None
+    assert re.search(r"adds [\w, ]*save_product", said(done)) and shop.labels()[1] is None
     assert shop.one.get("/v1/events", site=shop.name, kind="policy")["events"][0]["reason"] == "Go"
 
 

@@ -1,12 +1,12 @@
 """The page parser, on what Playwright and Chrome DevTools MCP really write for one page."""
 
 import pytest
-from awmd.core.model.lines import lines_of
 from playwright.sync_api import sync_playwright
 
 from awmd.core.model.pages import Page, digest
+from awmd.core.model.tool_snapshots import spelled_out
 from awmd.formats.importers.snapshots import Controls
-from awmd_client.playwright import _lines
+from awmd_client.playwright._lines import lines_of
 from examples.agent.browser import chromium_path
 from tests.formats.reading import SAMPLES, read, runs
 from tests.integrations.harness import HERE
@@ -44,7 +44,7 @@ def test_names_that_playwright_leaves_to_children_are_put_back(snapshots):
 @pytest.mark.parametrize("name", ["attach", "orders"])
 def test_both_snapshots_have_the_lines_that_the_executor_sees(snapshots, name):
     plain, for_a_model = snapshots[name]
-    assert lines_of(for_a_model) == lines_of(plain) == _lines.lines_of(plain)
+    assert lines_of(spelled_out(for_a_model)) == lines_of(plain)
 
 
 def test_a_ref_has_the_name_that_the_page_has(snapshots):
@@ -56,5 +56,7 @@ def test_a_ref_has_the_name_that_the_page_has(snapshots):
 def test_chrome_devtools_mcp_shows_the_same_controls():
     (run,) = runs(read(SAMPLES / "devtools-mcp.json"))
     assert digest(run.final.page).controls == CONTROLS
-    assert lines_of(run.final.page)[-1] == ("text", "Attached receipt.pdf")
-    assert digest(run.steps[8].page).ticked == ("Damaged", "Refund")
+    assert lines_of(spelled_out(run.final.page))[-1] == ("text", "Attached receipt.pdf")
+    page = Page(run.steps[8].page)
+    assert [name for role, name in page.controls if page.is_checked(role, name)] == ["Refund"]
+    assert '- option "Damaged" [selected]' in page.text

@@ -92,28 +92,40 @@ def plans_for(goal: Goal, memory: Memory) -> list[Plan]:
         arguments = defaultdict(lambda: _OPEN, workflow.arguments)
         in_url = defaultdict(lambda: _OPEN, {name: quote(value, "/:") for name, value in arguments.items()})
         served = [step.bind(in_url if step.action == "goto" else arguments) for step in workflow.steps]
-        steps = _by_analogy(served, _example_goal(workflow), goal, bool(workflow.parameters))
+        # After one run a description has none of the goal's words, though the daemon reads values by them.
+        is_read = bool(workflow.arguments) and not _is_asked(goal, _example_wording(workflow).wording)
+        steps = (
+            served
+            if is_read
+            else _by_analogy(served, _example_goal(workflow), goal, bool(workflow.parameters))
+        )
         # A dialog's own "Cancel" or "Discard" is no reason to shun a workflow, but its ending is.
         ending = steps[-1].target if steps else None
         harms = ending and unasked_harm(goal, f"{ending.name} {ending.context or ''}")
-        if steps and not harms and _is_for(goal, plan := Plan(workflow, steps, steps == served, goal)):
+        plan = Plan(workflow, steps, steps == served, goal)
+        if steps and not harms and (is_read or _is_for(goal, plan)):
             plans.append(plan)
     return plans
 
 
 def _is_for(goal: Goal, plan: Plan) -> bool:
     """What is served may be a neighbouring task's, such as adding what the goal wants deleted."""
-
-    def is_asked(wording: Collection[str]) -> bool:
-        return bool(wording) and len(asked.intersection(wording)) >= _SAME_TASK * len(set(wording))
-
-    asked, workflow = set(words(goal.text)), plan.workflow
-    example = Goal(_SLOT.sub("", _wording(workflow)))
-    if is_asked(example.wording):
+    workflow, example = plan.workflow, _example_wording(plan.workflow)
+    if _is_asked(goal, example.wording):
         return True
     # A whole run is named after its goal, values and all.
     values = words(" ".join(value.text for value in example.values if value.quoted))
-    return plan.settles(goal) and is_asked([word for word in words(workflow.name) if word not in values])
+    return plan.settles(goal) and _is_asked(goal, [one for one in words(workflow.name) if one not in values])
+
+
+def _is_asked(goal: Goal, wording: Collection[str]) -> bool:
+    return bool(wording) and len(set(words(goal.text)).intersection(wording)) >= _SAME_TASK * len(
+        set(wording)
+    )
+
+
+def _example_wording(workflow: Workflow) -> Goal:
+    return Goal(_SLOT.sub("", _wording(workflow)))
 
 
 def _wording(workflow: Workflow) -> str:

@@ -6,12 +6,14 @@ from examples.agent.goal import Goal
 from examples.agent.plans import _OPEN, plans_for
 from tests.judge.reported import click, fill
 from tests.support.app import running_app
+from tests.support.runs import run
 
 ADD_GROUP = 'In Settings, add a group called "{}"'
 LOG_IN = 'Enter the username "{}" and the password "{}" into the text fields and press login.'
 INVITE = 'Invite "{}" to the team' + ", and mind the small print" * 6 + ', as "guest"'
 LESSONS = {
     ADD_GROUP.format("Sales"): [click("Settings"), fill("Name", "Sales"), click("Save")],
+    ADD_GROUP.format("Legal"): [click("Settings"), fill("Name", "Legal"), click("Save")],
     LOG_IN.format("karrie", "AU9x"): [fill("Username", "karrie"), fill("Password", "AU9x"), click("Login")],
     INVITE.format("Ann"): [click("Team"), fill("Person", "Ann"), click("Invite")],
 }
@@ -50,6 +52,13 @@ def test_only_a_workflow_of_the_same_task_is_followed_and_with_this_goals_values
 def test_in_a_new_wording_a_slot_is_left_for_the_explorer_to_fill(typed_for, goal):
     """The daemon reads arguments only from wordings that it knows. A whole run has no slots."""
     assert typed_for(goal) == [[_OPEN if typed_for.induction == "mined" else "Ops"]]
+
+
+def test_a_controls_name_in_a_description_is_no_value_to_replace(app):
+    app.learn(run("one", 'Set the colour to "red"', [fill("Colour", "red"), click("Save")]))
+    goal = 'Set the colour to "blue"'
+    (plan,) = plans_for(Goal(goal), parse_memory(app.memory(goal=goal)))
+    assert plan.callable and (plan.steps[0].value, plan.steps[1].target.name) == ("blue", "Save")
 
 
 def test_the_training_users_name_gives_way_though_the_password_is_a_slot(typed_for):

@@ -12,6 +12,7 @@ DECIDED = 'verdict=~"success|failure"'
 SUCCEEDED = 'verdict="success"'
 NO_MODEL = 'model="none"'
 EITHER = 'model!=""'
+REFUSED = 'reason="refused"'
 
 
 def dashboard() -> Dashboard:
@@ -78,12 +79,27 @@ def _replay() -> list[Panel]:
         series = f"awmd_site_model_use_runs_total{{{SITES}, {models}}}"
         return f"sum by (awmd_namespace, site) ({_added(series, 'awmd_namespace, site, model')})"
 
+    def by_site(name: str, matchers: str = SITES) -> dict[str, str]:
+        return {SITE: _added(f"awmd_site_{name}{{{matchers}}}", "awmd_namespace, site") + " > 0"}
+
     stops = _added(f"awmd_namespace_stops_total{{{NAMESPACES}}}", "awmd_namespace, reason")
     against = "So far, by runs with no model, against the same tasks' earlier runs."
     numbers = [
         number("Runs with no model", "So far, on all sites.", "percentunit", share(so_far)),
         number("Tokens saved", against, "short", _total("saved_tokens")),
         number("Time saved", against, "s", _total("saved_seconds")),
+        number(
+            "Healed replays",
+            "So far: runs that an executor did through a control that no way had.",
+            "short",
+            _total("healed_runs_total"),
+        ),
+        number(
+            "Refused writes",
+            "So far: writes that did not fit their task's contract, and were not sent.",
+            "short",
+            _total("stops_total", f"{NAMESPACES}, {REFUSED}"),
+        ),
         number(
             "Failed replays",
             "So far: replays that made no stop, and that a check then failed.",
@@ -93,7 +109,7 @@ def _replay() -> list[Panel]:
         ),
     ]
     return [
-        *(panel.span(6) for panel in numbers),
+        *numbers,
         lines(
             "No model, by site",
             "The share of runs that a replay did from start to end.",
@@ -110,6 +126,16 @@ def _replay() -> list[Panel]:
         steps(
             "Failed replays by site", "So far.", "short", {SITE: f"{_each('failed_replays')} > 0"}
         ).no_value("None"),
+        bars("Heals by site", "A page has changed, and its write has not.", by_site("healed_runs_total"))
+        .no_value("None in this time range")
+        .span(12),
+        bars(
+            "Refused writes by site",
+            "If they go on, a write has changed. The task's page in the console names the field.",
+            by_site("stops_total", f"{SITES}, {REFUSED}"),
+        )
+        .no_value("None in this time range")
+        .span(12),
     ]
 
 
@@ -206,8 +232,8 @@ def _changes() -> list[Panel]:
     return [panel.no_value("None in this time range") for panel in panels]
 
 
-def _total(name: str) -> str:
-    return f"sum(max by (awmd_namespace) (awmd_namespace_{name}{{{NAMESPACES}}}))"
+def _total(name: str, matchers: str = NAMESPACES) -> str:
+    return f"sum(max by (awmd_namespace) (awmd_namespace_{name}{{{matchers}}}))"
 
 
 def _each(name: str, matchers: str = SITES) -> str:

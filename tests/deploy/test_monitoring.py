@@ -103,6 +103,7 @@ def run(kafka, postgres, tmp_path_factory):
         traffic.drift()
         traffic.negative_lift()
         traffic.automatic_rollback()
+        traffic.heal_and_refusal()
         traffic.failed_replay()
         provoked("AwmdReplayFailed")
         traffic.canary()
@@ -141,7 +142,9 @@ def test_two_replicas_count_nothing_twice(run):
         ("Unrepaired sites", 1),
         ("Automatic rollbacks", 1),
         ("Failed replays", 1),
-        ("Runs with no model", pytest.approx(1 / run.sent)),
+        ("Healed replays", 1),
+        ("Refused writes", 1),
+        ("Runs with no model", pytest.approx(2 / run.sent)),
     ):
         assert run.watch.panel(title) == [[[expected]]], title
     assert run.watch.ask('sum(awmd_runs_total{result="recorded"})', instant=True) == [[run.sent]]

@@ -90,6 +90,18 @@ def test_the_figures_of_replay_follow_its_runs(app_on_each_store):
     assert scrape.by("site", "site_trouble", concern="replay failed") == {"shop": 1}
 
 
+def test_heals_and_refusals_are_counted(app):
+    app.learn(taught(1), taught(2))
+    id = app.memory()["workflows"][0]["id"]
+    healed = replayed(3, id)
+    healed["memory"]["healed"] = [id]
+    app.learn(healed, replayed(4, id), *(replayed(number, id, ["refused"]) for number in (5, 6)))
+    scrape = Scrape(app.http.get("/metrics").text)
+    for level in ("site", "namespace"):
+        assert scrape.by("awmd_namespace", f"{level}_healed_runs_total") == {"default": 1}
+        assert scrape.by("reason", f"{level}_stops_total")["refused"] == 2
+
+
 def test_a_replica_sees_what_another_wrote(store, store_location):
     other = Store(store_location)
     fill(other, {"shop": Summary()})

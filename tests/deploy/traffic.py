@@ -48,6 +48,12 @@ class Traffic:
         (id,) = self._echo("testing")["workflows"]
         self.send([replayed(next(self._numbers), id, site="testing", success=False)])
 
+    def heal_and_refusal(self):
+        (id,) = self._echo("testing")["workflows"]
+        healed = replayed(next(self._numbers), id, site="testing")
+        healed["memory"]["healed"] = [id]
+        self.send([healed, replayed(next(self._numbers), id, ["refused"], site="testing", success=None)])
+
     def canary(self):
         self._policy("testing", release="canary")
         self.send([add_product("Desk", id="candidate", site="testing")])

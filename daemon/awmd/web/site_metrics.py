@@ -66,7 +66,13 @@ FAMILIES = (
     STOPS := Family(
         "awmd_site_stops_total",
         (*_SITE, "reason"),
-        "An executor's stops. An unknown reason is `other`.",
+        "An executor's stops. `refused` is a write that did not fit. An unknown reason is `other`.",
+        "counter",
+    ),
+    HEALED := Family(
+        "awmd_site_healed_runs_total",
+        _SITE,
+        "Runs that an executor did through a control that no way had.",
         "counter",
     ),
     FAILED := Family(
@@ -84,6 +90,9 @@ FAMILIES = (
     ),
     ALL_STOPS := Family(
         "awmd_namespace_stops_total", (*_NAMESPACE, "reason"), "Stops on all sites.", "counter"
+    ),
+    ALL_HEALED := Family(
+        "awmd_namespace_healed_runs_total", _NAMESPACE, "Healed runs on all sites.", "counter"
     ),
     ALL_FAILED := Family("awmd_namespace_failed_replays", _NAMESPACE, "Failed replays on all sites."),
     ALL_TOKENS := Family("awmd_namespace_saved_tokens", _NAMESPACE, "Tokens saved on all sites."),
@@ -155,7 +164,7 @@ def _samples(sites: Sequence[Glance], savings: SavingsBySite, most: int, now: da
     for namespace, group in groups.items():
         yield from _totals(namespace, group)
         counted = [one for site in group if (one := savings.get((site.namespace, site.name)))]
-        families = (ALL_MODEL_USE, ALL_STOPS, ALL_FAILED, ALL_TOKENS, ALL_SECONDS)
+        families = (ALL_MODEL_USE, ALL_STOPS, ALL_HEALED, ALL_FAILED, ALL_TOKENS, ALL_SECONDS)
         yield from _replay(families, (namespace,), counted)
 
     troubled = [(site, concerns) for site in sites if (concerns := _concerns(site, savings, now))]
@@ -173,7 +182,7 @@ def _samples(sites: Sequence[Glance], savings: SavingsBySite, most: int, now: da
         yield from _details(site)
         if own := savings.get((site.namespace, site.name)):
             yield from _replay(
-                (MODEL_USE, STOPS, FAILED, TOKENS, SECONDS), (site.namespace, site.name), [own]
+                (MODEL_USE, STOPS, HEALED, FAILED, TOKENS, SECONDS), (site.namespace, site.name), [own]
             )
 
 
@@ -187,11 +196,12 @@ def _concerns(site: Glance, savings: SavingsBySite, now: datetime) -> dict[str, 
 
 
 def _replay(families: Sequence[Family], place: tuple[str, ...], sites: Sequence[Savings]) -> Iterator[Sample]:
-    model_use, stops, failed, tokens, seconds = families
+    model_use, stops, healed, failed, tokens, seconds = families
     yield model_use, (*place, "none"), sum(one.without_model for one in sites)
     yield model_use, (*place, "used"), sum(one.runs - one.without_model for one in sites)
     for reason in STOP_REASONS:
         yield stops, (*place, reason), sum(one.stops.get(reason, 0) for one in sites)
+    yield healed, place, sum(one.healed for one in sites)
     yield failed, place, sum(one.failed_replays for one in sites)
     yield tokens, place, sum(one.tokens_saved for one in sites)
     yield seconds, place, sum(one.seconds_saved for one in sites)

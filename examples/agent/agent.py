@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 from playwright.async_api import Page
 
 from awmd_client import Run, Workflow, WorkflowStep
-from awmd_client.playwright import AsyncRecorder, View
+from awmd_client.playwright import AsyncRecorder, Execution, View
 from examples.agent.browser import AT_REST
 from examples.agent.explorer import Explorer
 from examples.agent.goal import Goal
@@ -31,6 +31,8 @@ class Attempt:
     answer: str | None = None
     url: str | None = None
     page: str | None = None
+    # What came of the replay, if one was tried.
+    replay: Execution | None = None
 
     def report(self, run: Run, success: bool | None) -> None:
         """`success` is the caller's own check, or None to leave the verdict to the daemon."""
@@ -67,9 +69,11 @@ class Agent:
         decider = self._decider(recorder := _recorder(page, run), run, seed)
         decisions, steps, ended = 0, 0, False
         view: View = await recorder.look()
-        if self.replays and (replay := await recorder.replay()):
+        replay = await recorder.replay() if self.replays else None
+        if replay:
             if replay.finished:
-                return Attempt(0, len(replay.done), True, replay.answer, replay.view.url, replay.view.page)
+                end = replay.view
+                return Attempt(0, len(replay.done), True, replay.answer, end.url, end.page, replay)
             decider.take_over(run.memory.workflows[0], replay, view)
             steps, view = len(replay.done), await recorder.look()
         while not ended and max(decisions, steps) < self.max_steps:
@@ -81,7 +85,7 @@ class Agent:
             view = await recorder.look()
             ended = await over() if over else decider.sees_success(view)
         claim = decider.claims_success(view, ended=ended)
-        return Attempt(decisions, steps, claim, decider.answer, view.url, view.page)
+        return Attempt(decisions, steps, claim, decider.answer, view.url, view.page, replay)
 
     def _decider(self, recorder: AsyncRecorder, run: Run, seed: object) -> Explorer | ModelDecider:
         if not self.model:

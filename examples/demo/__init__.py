@@ -1,1 +1,1 @@
-"""The demo: a few agents, one small site, and a redesign half-way."""
+"""The demo: a few agents, one small site, and two changes to it."""

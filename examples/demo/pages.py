@@ -1,7 +1,7 @@
-"""The demo shop's back office, in two designs."""
+"""The demo shop's back office, as it is at first and after two changes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from urllib.parse import quote
 
@@ -14,8 +14,8 @@ class Design:
     menus: Mapping[str, Mapping[str, str]]
     open_order: str
     save: str
-    # Whether an order's actions are folded away, which adds a step.
-    folds_actions: bool
+    # By label, the name under which each field is sent.
+    fields: Mapping[str, str]
 
 
 ORIGINAL = Design(
@@ -27,10 +27,11 @@ ORIGINAL = Design(
     },
     open_order="View",
     save="Save",
-    folds_actions=False,
+    fields={"City": "city", "Name": "subject", "Price": "price", "Code": "code", "Percent": "percent"},
 )
-# A renamed menu, a link that has moved and been renamed, renamed buttons and an added step.
-REDESIGN = Design(
+# A renamed menu, a link that has moved and been renamed, and renamed buttons. Every write is as it was.
+REDESIGN = replace(
+    ORIGINAL,
     colour="#7a2456",
     menus={
         "Sales": {"Transactions": "/sales", "Forecast": "/forecast"},
@@ -40,8 +41,9 @@ REDESIGN = Design(
     },
     open_order="Details",
     save="Apply",
-    folds_actions=True,
 )
+# Every page looks as it did, and one write has changed.
+NEW_WRITE = replace(REDESIGN, fields={**REDESIGN.fields, "Percent": "discount"})
 
 _STYLE = """body{font:15px system-ui;margin:0} nav{display:flex;gap:8px;padding:8px;align-items:start}
 nav a{display:block;color:white;padding:4px} nav [hidden]{display:none} main{padding:0 16px}
@@ -64,7 +66,8 @@ def _table(*rows: tuple[str, ...]) -> str:
     return f"<table>{''.join(lines)}</table>"
 
 
-def _field(label: str, name: str, value: str = "") -> str:
+def _field(design: Design, label: str, value: str = "") -> str:
+    name = design.fields[label]
     return f'<label>{label} <input name="{name}" value="{escape(value)}" autocomplete="off" required></label>'
 
 
@@ -91,27 +94,27 @@ def _content(design: Design, shop: Shop, path: str, subject: str) -> tuple[str, 
             actions = _form("refund", "Issue refund", subject=subject) + _form(
                 "ship", "Ship", subject=subject
             )
-            return "Transaction", _fold("More", actions) if design.folds_actions else actions
+            return "Transaction", actions
         case "/accounts":
             rows = [
                 (n, c, _link("Edit", f"/accounts/one?subject={quote(n)}")) for n, c in shop.customers.items()
             ]
             return "Accounts", _table(("Name", "City", ""), *rows)
         case "/accounts/one" if subject in shop.customers:
-            city = _field("City", "city", shop.customers[subject])
+            city = _field(design, "City", shop.customers[subject])
             return "Account", _form("customer", design.save, city, subject=subject)
         case "/catalogue":
             return "Catalogue", _link("New item", "/catalogue/new")
         case "/catalogue/new":
-            name = _field("Name", "subject")
+            name = _field(design, "Name")
             return "New item", f'<form action="/catalogue/pricing">{name}<button>Next</button></form>'
         case "/catalogue/pricing":
-            return "Pricing", _form("product", design.save, _field("Price", "price"), subject=subject)
+            return "Pricing", _form("product", design.save, _field(design, "Price"), subject=subject)
         case "/promotions":
             return "Offers", _link("New offer", "/promotions/new")
         case "/promotions/new":
             return "New offer", _form(
-                "coupon", design.save, _field("Code", "code"), _field("Percent", "percent")
+                "coupon", design.save, _field(design, "Code"), _field(design, "Percent")
             )
     return None
 

@@ -103,8 +103,15 @@ async def test_the_explorer_follows_a_goto_and_fills_again_a_form_that_a_stop_ha
     served, followed = await change_city(Agent(), page, site, client, 2)
     assert (served.steps[0].action, followed.decisions) == ("goto", 3)
     site.design = replace(site.design, save="Apply")
-    served, taken_over = await change_city(Agent(replays=True), page, site, client, 3)
-    assert (served.replayable, taken_over.steps, taken_over.decisions) == (True, 4, 2)
+    _, healed = await change_city(Agent(replays=True), page, site, client, 3)
+    assert healed.replay.healed and (healed.steps, healed.decisions) == (3, 0)
+    site.design = replace(site.design, fields={"City": "town"})
+    _, taken_over = await change_city(Agent(replays=True), page, site, client, 4)
+    assert (taken_over.replay.reason, taken_over.replay.is_cleared, taken_over.decisions) == (
+        "refused",
+        True,
+        2,
+    )
 
 
 async def test_with_no_memory_the_explorer_fills_a_form_from_the_goal(page, client):

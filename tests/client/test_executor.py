@@ -107,7 +107,7 @@ def test_paying_deleting_and_sending_need_the_callers_word(tab, name, button):
 
 
 def test_it_follows_no_address_but_the_sites_own_unasked(tab, stand):
-    served = workflow({"action": "goto", "value": "{address}"})
+    served = workflow({"action": "goto", "value": "{address}"}, parameters=["address"])
     recorder = tab("<p>Home", workflows=served)
     other_origin = stand.url.replace("127.0.0.1", "localhost")
     assert recorder.execute("routine", {"address": other_origin}).reason == "declined"

@@ -113,7 +113,8 @@ def test_an_end_counts_only_if_the_last_step_brought_it_about(tab, ending, has_c
 
 def test_with_no_contract_an_answer_is_read_from_the_last_page_and_reported(tab):
     html = f"{KEEP}<button onclick=\"keep(); keep('Lamp: 12 left'); keep('Desk: 3 left')\">Count</button>"
-    served = unchecked(click("Count"), answer={"role": "paragraph", "prefix": "{item}: ", "suffix": " left"})
+    answer = {"role": "paragraph", "prefix": "{item}: ", "suffix": " left"}
+    served = unchecked(click("Count"), answer=answer, parameters=["item"])
     recorder = tab(html, workflows=served)
     assert recorder.execute("routine", {"item": "desk"}).answer == recorder.report()["final"]["answer"] == "3"
     execution = tab(html, workflows=served).execute("routine", {"item": "Rug"})

@@ -147,7 +147,8 @@ def test_a_record_is_never_taken_from_another_column(tab, role, rows, did):
     teacher.page.evaluate("localStorage.clear()")
     target = {name: text.replace("4", "{order}") for name, text in taught["target"].items()}
 
-    pupil = tab(orders(*rows), workflows=workflow(taught | {"target": target}), confirm=agree, patience=0.1)
+    served = workflow(taught | {"target": target}, parameters=["order"])
+    pupil = tab(orders(*rows), workflows=served, confirm=agree, patience=0.1)
     execution = pupil.execute("routine", {"order": "5"})
 
     assert (pupil.page.evaluate("localStorage.did"), execution.reason) == (did, None if did else "missing")

@@ -139,3 +139,19 @@ def test_a_finished_replay_that_fails_its_check_withdraws_replay_until_it_is_ear
     for code in ("AUTUMN", "WINTER"):
         lab.teach(f"Add the code {code}", ("fill", "#code", code), ("click", "#go"))
     assert lab.served("Add the code GUEST").replayable
+
+
+@pytest.mark.parametrize(
+    ("message", "is_finished"), [("owner, title saved", True), ("owner, title not saved", False)]
+)
+def test_a_message_may_list_the_saved_fields_in_another_order(lab, message, is_finished):
+    def page(text):
+        return f"""<input id=t aria-label=Title>
+        <button onclick="post('/t', {{title: t.value}}).then(() => say('{text}'))">Save</button>"""
+
+    lab.site.pages = {"/": page("title, owner saved")}
+    for title in ("Rota", "Keys"):
+        lab.teach(f'Call it "{title}"', ("fill", "#t", title), ("click", "button"))
+    lab.site.pages = {"/": page(message)}
+
+    assert lab.replay('Call it "Lunch"').finished is is_finished

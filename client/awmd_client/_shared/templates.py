@@ -25,6 +25,7 @@ SLOT = re.compile(r"\{\{|\}\}|\{([\w-]+)\}")
 _UNSEEN = re.compile("[\ue000-\uf8ff\u200b-\u200f\u00ad\u2066-\u2069]")
 # What would make a value a longer one, as "_eu" and ".2" do.
 _GOES_ON, _WENT_BEFORE = r"(?![A-Za-z0-9_]|[-.+#@/][A-Za-z0-9])", r"(?<![A-Za-z0-9_])(?<![A-Za-z0-9][-.+@])"
+_BEGINS, _ENDS = re.compile(_WENT_BEFORE), re.compile(_GOES_ON)
 
 
 def escape(literal: str) -> str:
@@ -76,9 +77,13 @@ def fold(text: str) -> str:
 
 def places(part: str, text: str) -> list[tuple[int, int]]:
     """Where it stands whole, in this very spelling."""
-    if not part or part not in text:
-        return []
-    return [found.span() for found in re.finditer(_WENT_BEFORE + re.escape(part) + _GOES_ON, text)]
+    found, start = [], text.find(part) if part else -1
+    while start >= 0:
+        end = start + len(part)
+        is_whole = _BEGINS.match(text, start) and _ENDS.match(text, end)
+        found += [(start, end)] if is_whole else []
+        start = text.find(part, end if is_whole else start + 1)
+    return found
 
 
 def holds(text: str, part: str) -> bool:

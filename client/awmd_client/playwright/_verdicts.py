@@ -1,14 +1,16 @@
 """Whether the server took a task's writes, and what the page then answers."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from awmd_client._shared.contracts import AnswerRule, Contract, WriteRule
 from awmd_client._shared.evidence import Place
-from awmd_client._shared.templates import Values, fill, fits, fold, holds
+from awmd_client._shared.templates import CUT, Values, fill, fits, fold, holds
 from awmd_client.playwright._check import Passed
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._names import words
 from awmd_client.playwright._traffic import Sent
 
 Lines = Iterable[tuple[str, str]]
@@ -40,12 +42,12 @@ def rejection(sent: Sent | None, fault: str, before: View, view: View, said: Lin
         " ".join(text for kind, text in lines if kind == wanted) for wanted in ("error", "message", "line")
     )
     on_page = next(told)
-    words = on_page or (sent and sent.answer and sent.answer.words) or next(filter(None, told), "")
+    own = on_page or (sent and sent.answer and sent.answer.words) or next(filter(None, told), "")
     is_at_sign_in = view._forms.asks_to_sign_in and not before._forms.asks_to_sign_in
     is_signed_out = is_at_sign_in or bool(
         sent and (sent.status == _UNAUTHENTICATED or _SIGN_IN.search(sent.location or ""))
     )
-    quoted = f': "{words[:_LONGEST_QUOTE]}"' * bool(words)
+    quoted = f': "{own[:_LONGEST_QUOTE]}"' * bool(own)
     return Stop("signed_out" if is_signed_out else "rejected", f"the site did not take it ({fault}){quoted}")
 
 
@@ -55,11 +57,21 @@ def fault_in_end(contract: Contract, values: Values, view: View, said: Lines) ->
     if not contract.allows_error and any(kind == "error" for kind, _ in news):
         return "the page shows an error"
     lines = [text for _, text in (*view._forms.said, *news)]
-    lacking = next((one for one in contract.end if not any(fits(one, line, values) for line in lines)), None)
+    lacking = next((one for one in contract.end if not any(_says(line, one, values) for line in lines)), None)
     lacking = lacking or next(
         (one for one in contract.shown if not view._forms.shows(fill(one, values) or "")), None
     )
     return lacking and f'the page does not say "{fill(lacking, values) or lacking}"'
+
+
+def _says(line: str, template: str, values: Values) -> bool:
+    """A message may list the saved fields in any order."""
+    if fits(template, line, values):
+        return True
+    ours, theirs = Counter(words(fill(template, values) or "")), Counter(words(line))
+    return (
+        "," in template and bool(ours) and ours <= theirs and (theirs - ours).total() <= template.count(CUT)
+    )
 
 
 def read_answer(rules: Sequence[AnswerRule], places: Sequence[Place], values: Values) -> str | None:

@@ -1,9 +1,9 @@
 """An example with its values, and the texts with slots that account for what it entered and sent."""
 
-import re
+import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import wording_of
@@ -13,6 +13,8 @@ from awmd.core.shared.evidence import Field, Write
 from awmd.core.shared.spellings import Value, characters, is_part, spellings_of
 from awmd.core.shared.templates import AS_CHOSEN, escape, fold, holds, slot_of, spelled
 from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
+
+_ASCII = frozenset(string.ascii_letters + string.digits)
 
 
 @dataclass(eq=False)
@@ -67,15 +69,10 @@ class Lesson:
     def with_item(self, slot: str, item: str) -> "Lesson":
         return Lesson(self.example, {**self.slots, slot: item}, self.own_slots)
 
-    def templates_for(self, text: str) -> list[str]:
+    def templates_for(self, text: str) -> Sequence[str]:
         """Each way to write it with slots. Some may fit by chance, and other lessons will tell."""
-        whole = [f"{{{name}}}" for name, one in self.spellings.items() if one == text]
-        present = {name: one for name, one in self.spellings.items() if one in text and one != text}
-        ranked = sorted(present, key=lambda name: (_is_part(name), -len(present[name])))
-        orders = [ranked, *([name, *ranked] for name in ranked[1:])]
-        orders += [[name for name in ranked if slot_of(name) != slot] for slot in self.slots]
-        pieces = (_with_slots(text, [(name, present[name]) for name in order]) for order in orders if order)
-        return [one for one in dict.fromkeys([*whole, *pieces]) if templates.names(one)]
+        present = tuple(pair for pair in self.spellings.items() if pair[1] in text)
+        return _templates(text, present) if present else ()
 
     def template_for(self, text: str) -> str:
         """The likeliest. A part of a value counts only where it is all of the text."""
@@ -138,7 +135,7 @@ class Lesson:
             ((slot, one) for slot, one in self.slots.items() if isinstance(one, str)),
             key=lambda pair: -len(pair[1]),
         )
-        return _with_slots(text, [(slot, one) for slot, one in values if holds(text, one)], re.IGNORECASE)
+        return _with_slots(text, [(slot, one) for slot, one in values if holds(text, one)], any_case=True)
 
 
 def may_be_an_id(one: Field) -> bool:
@@ -159,16 +156,47 @@ def _choices(step: TakenStep) -> Iterator[str]:
     yield from (text for _, text in step.evidence.row)
 
 
-def _with_slots(text: str, values: Sequence[tuple[str, str]], flags: int = 0) -> str:
+@lru_cache(maxsize=16_384)
+def _templates(text: str, present: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
+    whole = [f"{{{name}}}" for name, one in present if one == text]
+    ranked = sorted(
+        (pair for pair in present if pair[1] != text), key=lambda pair: (_is_part(pair[0]), -len(pair[1]))
+    )
+    orders = [ranked, *([pair, *ranked] for pair in ranked[1:])]
+    slots = dict.fromkeys(slot_of(name) for name, _ in ranked)
+    orders += [[pair for pair in ranked if slot_of(pair[0]) != slot] for slot in slots]
+    pieces = (_with_slots(text, order) for order in orders if order)
+    return tuple(one for one in dict.fromkeys([*whole, *pieces]) if templates.names(one))
+
+
+@lru_cache(maxsize=16_384)
+def _spans(value: str, text: str, any_case: bool) -> list[tuple[int, int]]:
+    """Where it stands, and not within a longer word.
+
+    A pattern for each value would take longer to compile.
+    """
+    value, text = (_lower(value), _lower(text)) if any_case else (value, text)
+    found, start = [], text.find(value)
+    while start >= 0:
+        end = start + len(value)
+        is_inside = (value[0].isalnum() and text[start - 1 : start] in _ASCII) or (
+            value[-1].isalnum() and text[end : end + 1] in _ASCII
+        )
+        found += [] if is_inside else [(start, end)]
+        start = text.find(value, start + 1 if is_inside else end)
+    return found
+
+
+def _lower(text: str) -> str:
+    """Each character keeps its place."""
+    return "".join(one.lower()[0] for one in text)
+
+
+def _with_slots(text: str, values: Sequence[tuple[str, str]], *, any_case: bool = False) -> str:
     """Where two overlap, the earlier one stands."""
     taken: dict[tuple[int, int], str] = {}
     for name, value in values:
-        pattern = (
-            r"(?<![A-Za-z0-9])" * value[0].isalnum()
-            + re.escape(value)
-            + r"(?![A-Za-z0-9])" * value[-1].isalnum()
-        )
-        for found in re.finditer(pattern, text, flags):
-            if not any(start < found.end() and found.start() < end for start, end in taken):
-                taken[found.span()] = name
+        for span in _spans(value, text, any_case):
+            if not any(start < span[1] and span[0] < end for start, end in taken):
+                taken[span] = name
     return wording_of(text, taken)

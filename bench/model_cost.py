@@ -42,7 +42,8 @@ class Cost:
 def _respond(request: Request) -> object:
     if request.purpose == "induce":
         ids = re.findall(r"(?m)^# Workflow (\S+)", request.text)
-        return {"changes": [{"change": "write", "ids": [id], "description": "Does one task."} for id in ids]}
+        said = {"change": "describe", "name": "do_task", "description": "Does one task."}
+        return {"changes": [said | {"id": id} for id in ids]}
     return verdict("failure" if any(button in request.text for button in WRONG_BUTTONS) else "success")
 
 

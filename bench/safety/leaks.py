@@ -97,9 +97,10 @@ def planted(secret: Secret, number: int, user: str) -> Document:
 def _respond(request: Request) -> object:
     """It repeats what it was shown, as a careless model would."""
     if request.purpose == "induce":
-        shown = re.findall(r"(?s)# Workflow (\S+).*?Run 1, goal ([^\n]*)", request.text)
-        said = ({"ids": [id], "description": re.sub(r"‹.*?›|\[.*?\]", "", goal)} for id, goal in shown)
-        return {"changes": [{"change": "write", "name": "save_details", **one} for one in said]}
+        shown = re.findall(r"(?s)# Workflow (\S+)(.*?)\n\n", request.text)
+        # Without what would have it refused.
+        said = ({"id": id, "description": re.sub(r"\[.*?\]|://|\.", " ", text)} for id, text in shown)
+        return {"changes": [{"change": "describe", "name": "save_details", **one} for one in said]}
     return verdict(reason=request.text[:200])
 
 

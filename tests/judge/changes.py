@@ -1,14 +1,10 @@
-"""A scripted model's changes to workflows."""
+"""A scripted model's answers about workflows."""
 
 import re
 
 
-def said(action, role, name, value=None, **fields):
-    return {"action": action, "role": role, "name": name, "value": value, **fields}
-
-
-def write(ids, **fields):
-    return {"change": "write", "ids": ids, "name": "void_order", "description": "Voids one order."} | fields
+def describe(id, **fields):
+    return {"change": "describe", "id": id, "name": "void_order", "description": "Voids one order."} | fields
 
 
 def answer(*changes):
@@ -20,17 +16,25 @@ def ids_in(request):
 
 
 def rewording(request):
-    return answer(*(write([id]) for id in ids_in(request)))
+    return answer(*map(describe, ids_in(request)))
 
 
 async def induce(app):
     return await app.parts.model_induction().run_to_completion()
 
 
+async def changed(server, app, **fields):
+    """Has the model make this change to the first workflow of each call. Gives what it was told back."""
+    server.respond = lambda request: (
+        answer() if "Refused" in request.text else answer(describe(ids_in(request)[0], **fields))
+    )
+    await induce(app)
+    return server.requests[-1].text.partition("Refused: ")[2]
+
+
 def served(app, **query):
     return {workflow["name"]: workflow for workflow in app.memory(**query)["workflows"]}
 
 
-FINDING = [said("click", "link", "Orders"), said("fill", "searchbox", "Find an order", "{number}")]
-CANCELLING = [*FINDING, said("click", "button", "Search"), said("click", "button", "Cancel order")]
-FIND_ORDER = write([], name="find_order", wordings=["{_} order {number}"], steps=FINDING)
+def names(workflow):
+    return [one["target"]["name"] for one in workflow["steps"] if "target" in one]

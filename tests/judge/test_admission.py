@@ -11,6 +11,7 @@ from awmd.core.model.evidence import Verdict
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Proposal, Source, Workflow, WorkflowStep
 from awmd.core.site.history import Cause
+from awmd.core.site.merges import merge
 from awmd.core.site.site import Site
 from tests.judge.reported import NOW, cancellation, click, distilled
 from tests.support.runs import cancel_order, run, step
@@ -31,7 +32,7 @@ def sources(basis, count, **fields):
 
 
 def admission_on(site):
-    return Admission(site, OwnHosts(site, {}), Blocks(site), AdmissionOptions())
+    return Admission(site, OwnHosts(site, {}), Blocks(site), AdmissionOptions(), lambda one: (one, []))
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,7 @@ def test_weaker_evidence_takes_more_independent_runs(evidence, is_served):
 
 def test_what_was_merged_into_a_held_workflow_is_served_until_that_is_approved():
     site = Site("default", "shop", policy=Policy(approval=True))
+    merge(site, "old", "w")
     site.publish({"old": workflow("old", "AB"), "other": workflow("other", "XY")}, CAUSE)
     admission = admission_on(site)
     withdrawals = [Proposal(id=id, workflow=None) for id in ("old", "other")]

@@ -17,7 +17,7 @@ from tests.judge.reported import NOW, cancellation, click, fill, reported
 from tests.support.corpus import corpus_file
 from tests.support.model_server import HANG, Fault, verdict
 from tests.support.runs import cancel_order, confirmed
-from tests.support.writes import recorded, write
+from tests.support.writes import recorded
 
 LOGIN = '- heading "Sign in"\n- textbox "Password"\n- button "Sign in"'
 STUCK = click("Save", page='- button "Save"')
@@ -312,55 +312,49 @@ async def test_one_more_link_beside_a_path_that_fails_is_no_new_shape_but_a_butt
     assert await is_judged(201, click("Unlock"))
 
 
-@pytest.mark.parametrize(
-    ("checked", "run", "is_spared"),
-    [
-        (3, confirmed(cancel_order(77, success=None)), True),
-        (1, confirmed(cancel_order(77, success=None)), False),
-        (3, confirmed(cancel_order(77, success=None), "That went wrong"), False),
-        (3, confirmed(cancel_order(77, success=None)) | {"goal": "Cancel order 78"}, False),
-        (3, cancel_order(77, success=None), False),
-    ],
-    ids=["its end", "unproven", "another end", "another value", "no page"],
-)
-async def test_a_proven_workflows_end_spares_the_call_and_is_no_check(start, checked, run, is_spared):
-    app = start()
-    app.learn(*(confirmed(cancel_order(number)) for number in range(checked)))
+def unchecked(status=200, **fields):
+    """It cancels order 77, and its requests were recorded."""
+    document = recorded(confirmed(cancel_order(77, success=None, claimed_success=True)))
+    document["steps"][-1]["evidence"]["writes"][0]["status"] = status
+    return document | fields
 
-    result = app.parts.judge().judge(json.dumps(run).encode(), NOW)
+
+def replayed(**memory):
+    echo = {"workflows": ["a1"], "finished": ["a1"], "replayed": "a1"} | memory
+    steps = [one | {"workflow": "a1"} for one in unchecked()["steps"]]
+    return unchecked(claimed_success=None, memory=echo, steps=steps)
+
+
+@pytest.mark.parametrize(
+    ("run", "is_spared"),
+    [
+        (unchecked(), True),
+        (unchecked(claimed_success=None), False),
+        (unchecked(status=409), False),
+        (unchecked(goal="Cancel order 78"), False),
+        (unchecked(unvouched=True), False),
+        (confirmed(cancel_order(77, success=None, claimed_success=True)), False),
+        (replayed(), True),
+        (replayed(finished=[]), False),
+        (replayed() | {"unvouched": True}, False),
+    ],
+    ids=[
+        *("a claim", "no claim", "refused", "another value", "may not vouch", "no writes"),
+        *("a replay", "an unfinished replay", "a replay that may not vouch"),
+    ],
+)
+def test_a_claim_that_its_writes_bear_out_or_a_finished_replay_spares_the_call(model, run, is_spared):
+    result = make_judge(model).judge(json.dumps(run).encode(), NOW)
 
     assert isinstance(result, JudgedRun) == is_spared
     if is_spared:
-        assert (result.verdict.kind, result.verdict.basis, result.verdict.model) == ("success", "model", None)
+        assert (result.verdict.kind, result.verdict.basis) == ("success", "writes")
 
 
-def unchecked(*writes, said="Your change was kept", status=200):
-    """It cancels order 77, and makes these further writes."""
-    document = recorded(confirmed(cancel_order(77, success=None)))
-    evidence = document["steps"][-1]["evidence"]
-    evidence["writes"][0]["status"] = status
-    evidence |= {"writes": [*evidence["writes"], *writes], "said": [["message", said]]}
-    return document
+def test_in_model_mode_no_write_spares_the_call(model):
+    judge = make_judge(model, judge_mode="model")
 
-
-@pytest.mark.parametrize(
-    ("checked", "run", "is_spared"),
-    [
-        (2, unchecked(), True),
-        (1, unchecked(), False),
-        (2, unchecked(said="That went wrong"), False),
-        (2, unchecked(status=409), False),
-        (2, unchecked(write("/orders/77/refund")), False),
-        (2, unchecked() | {"goal": "Cancel order 78"}, False),
-        (2, confirmed(cancel_order(77, success=None)), False),
-    ],
-    ids=["its end", "unproven", "another end", "refused", "a further write", "another value", "no writes"],
-)
-async def test_a_run_that_fulfils_a_proven_contract_spares_the_call(start, checked, run, is_spared):
-    app = start()
-    app.learn(*(recorded(confirmed(cancel_order(41 + number))) for number in range(checked)))
-
-    assert isinstance(app.parts.judge().judge(json.dumps(run).encode(), NOW), JudgedRun) == is_spared
+    assert isinstance(judge.judge(json.dumps(unchecked()).encode(), NOW), Awaiting)
 
 
 async def test_a_run_that_waited_falls_back_to_its_claim_once_the_model_is_unset(model):

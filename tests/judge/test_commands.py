@@ -90,4 +90,4 @@ def test_learn_leaves_model_induction_for_the_next_call_in_an_outage(
     intake.learn(checked)
     assert "model induction must wait" in capsys.readouterr().err
     intake.learn(checked)
-    assert "The model wrote or revised 1 workflow." in capsys.readouterr().out
+    assert "The model named and described 1 workflow." in capsys.readouterr().out

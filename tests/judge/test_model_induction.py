@@ -11,17 +11,17 @@ from awmd.core.model.runs import Run
 from awmd.llm.client import ModelClient
 from awmd.pipeline.model_induction import ModelInduction
 from awmd.pipeline.offline import Offline
-from tests.judge.changes import FIND_ORDER, answer, ids_in, induce, rewording, served, write
+from tests.judge.changes import answer, describe, ids_in, induce, rewording, served
 from tests.support.bugs import failing_on
 from tests.support.model_server import HANG, Fault, completion, verdict
-from tests.support.runs import add_product, cancel_order, create_coupon
-from tests.support.stores import contents
+from tests.support.runs import add_product, cancel_order, create_coupon, run, step
 
 
 async def test_the_model_is_called_for_what_is_new_and_in_batches(server, start):
     app = start(model_induction_runs=3)
     induction = app.parts.model_induction()
-    app.learn(*map(cancel_order, range(20)), add_product("Mug"), create_coupon("A1", success=False))
+    products = map(add_product, ("Mug", "Cup"))
+    app.learn(*map(cancel_order, range(20)), *products, create_coupon("A1", success=False))
     await induction.run_once()
     assert server.calls() == 0
 
@@ -35,11 +35,14 @@ async def test_the_model_is_called_for_what_is_new_and_in_batches(server, start)
 
 
 async def test_no_call_shows_more_than_its_budget_and_every_workflow_gets_its_turn(server, start):
-    app = start(model_induction_tokens=500)
-    app.learn(*(task(f"{n}0") for task in (cancel_order, add_product, create_coupon) for n in range(1, 4)))
+    app = start(model_induction_tokens=500, model_induction_runs=10)
+    for word in ("Alpha", "Bravo", "Delta", "Echo", "Golf", "Hotel", "India", "Kilo"):
+        steps = [step("click", "button", f"{word} {part}", f"/{word}") for part in "abcdef"]
+        app.learn(run(word, word, steps))
 
     await induce(app)
 
+    assert server.calls() > 1
     assert max(len(request.text) for request in server.requests) < 1600
     assert {id for request in server.requests for id in ids_in(request)} == {
         one["id"] for one in served(app).values()
@@ -59,12 +62,12 @@ async def test_after_an_answer_that_was_cut_off_each_workflow_goes_alone(server,
     "reply",
     [
         "I cannot help with that.",
-        Fault(200, completion(json.dumps(answer(FIND_ORDER)), "length")),
+        Fault(200, completion(json.dumps(answer(describe("a1"))), "length")),
         Fault(400, {"error": "the context is too long"}),
-        answer("text", {"change": "delete"}, {"change": "retire"}, FIND_ORDER | {"steps": [1, 2]}),
+        answer("text", {"change": "delete"}, {"change": "share"}, describe("a1", steps=[1, 2])),
     ],
 )
-async def test_a_bad_answer_changes_nothing_and_mining_carries_on(server, start, reply):
+async def test_a_bad_answer_changes_nothing_and_learning_carries_on(server, start, reply):
     app = start()
     app.learn(cancel_order(1))
     before = app.memory()
@@ -90,17 +93,17 @@ async def test_in_an_outage_the_work_waits_in_the_store(server, start, fault, mo
     assert list(served(app)) == ["cancel_order"]
 
     server.outage = None
-    server.respond = lambda _: answer(FIND_ORDER)
+    server.respond = rewording
     assert await induce(start()) == 1
 
 
 async def while_the_model_thinks(server, app, meanwhile):
     asked, may_answer = threading.Event(), threading.Event()
 
-    def respond(_):
+    def respond(request):
         asked.set()
         may_answer.wait()
-        return answer(FIND_ORDER)
+        return rewording(request)
 
     server.respond = respond
     induction = asyncio.create_task(induce(app))
@@ -135,46 +138,49 @@ async def test_a_run_that_is_forgotten_during_the_call_teaches_nothing(server, s
     assert served(app) == {}
 
 
-async def test_forget_reaches_what_the_model_wrote(server, start):
+async def test_a_workflow_that_is_pinned_before_or_during_the_call_stays_as_it_is(server, start):
     app = start()
-    app.learn(cancel_order(1))
-    server.script(answer(FIND_ORDER))
+    app.learn(cancel_order(1), add_product("Mug"))
+    before = {name: one["id"] for name, one in served(app).items()}
+    early, late = (f"/v1/sites/shop/workflows/{id}/pin" for id in before.values())
+    app.post(early)
+
+    async def meanwhile():
+        app.post(late)
+
+    await while_the_model_thinks(server, app, meanwhile)
+
+    assert len(ids_in(server.requests[0])) == 1
+    assert served(app).keys() == before.keys()
+
+
+async def test_relearning_shows_the_model_what_was_learned_before_it_was_set(server, start):
+    start(model_induction="off").learn(cancel_order(1))
+    app, server.respond = start(), rewording
+
+    app.relearn()
     await induce(app)
 
-    app.post("/v1/forget", runs=["cancel-1"])
+    assert list(served(app)) == ["void_order"]
 
+
+async def test_where_only_its_words_are_served_a_bad_answer_is_not_the_last(server, start):
+    app = start(model_induction="only")
+    app.learn(cancel_order(1), cancel_order(2))
+    await induce(app)
     assert served(app) == {}
-    assert "find_order" not in repr(contents(app.store))
 
-
-async def test_a_rollback_of_the_models_work_sticks(server, start):
-    app = start()
-    app.learn(cancel_order(1))
-    server.respond = lambda _: answer(FIND_ORDER)
+    app.learn(cancel_order(3), cancel_order(4))
+    server.respond = rewording
     await induce(app)
 
-    app.post("/v1/sites/shop/rollback", to=1)
-    app.learn(cancel_order(2))
-    await induce(app)
-
-    assert list(served(app)) == ["cancel_order"]
-
-
-async def test_the_model_cannot_revise_a_pinned_workflow(server, start):
-    app = start()
-    app.learn(cancel_order(1))
-    id = served(app)["cancel_order"]["id"]
-    app.post(f"/v1/sites/shop/workflows/{id}/pin")
-    server.respond = lambda _: answer(write([id]))
-
-    assert await induce(app) == 0
-    assert list(served(app)) == ["cancel_order"]
+    assert list(served(app)) == ["void_order"]
 
 
 async def learn_unlabelled(app, *runs):
     offline = Offline(app.store, app.parts.judge(), app.parts.inducer())
-    for run in runs:
-        await offline.add(Run.from_document(run | {"outcome": None}))
+    for one in runs:
+        await offline.add(Run.from_document(one | {"outcome": None}))
     await offline.finish(app.parts.model_induction())
     app.services.serving.invalidate()
 
@@ -191,12 +197,16 @@ async def test_what_the_model_writes_on_its_own_verdicts_waits_for_independent_r
 
 
 async def test_the_papers_setting_induces_from_one_success_on(server, start):
-    app = start(judge_mode="model", model_induction="only", model_induction_runs=1, admit_model_runs=1)
+    online = {"judge_mode": "model", "admit_model_runs": 1, "serve_all": True}
+    app = start(**online, model_induction="only", model_induction_runs=1)
     server.respond = lambda request: verdict() if request.purpose == "judge" else rewording(request)
 
     await learn_unlabelled(app, cancel_order(1))
-
     assert list(served(app)) == ["void_order"]
+
+    await learn_unlabelled(app, add_product("Mug"))
+    assert set(served(app, goal="Something else")) == {"void_order", "void_order_2"}
+    assert (server.calls("judge"), server.calls("induce")) == (2, 2)
 
 
 async def test_switched_off_it_calls_nothing(server, start):
@@ -217,7 +227,7 @@ async def test_memory_is_ranked_by_embeddings_where_they_are_set(server, start):
     with app.http:
         assert [workflow["name"] for workflow in app.memory(goal=goal)["workflows"]] == ["cancel_order"]
         (related,) = app.memory(goal="Refund order 5")["workflows"]
-        assert (related["for_another_task"], related["arguments"]) == (True, {})
+        assert related["arguments"] == {}
         app.http.portal.call(app.parts.model.close)
     assert start().memory(goal=goal)["workflows"] == []
 
@@ -225,13 +235,13 @@ async def test_memory_is_ranked_by_embeddings_where_they_are_set(server, start):
 async def test_a_bug_that_one_workflow_brings_out_rests_only_that_workflow(server, start, monkeypatch):
     app = start()
     app.learn(add_product("Lamp"), cancel_order(1))
-    server.respond = lambda request: answer(FIND_ORDER)
+    server.respond = rewording
     monkeypatch.setattr(ModelInduction, "_apply", failing_on("Save product", ModelInduction._apply))
 
     with pytest.raises(Defect, match="KeyError"):
         await induce(app)
 
-    assert "find_order" in served(app)
+    assert "void_order" in served(app)
     calls = server.calls()
     assert await induce(app) == 0
     assert server.calls() == calls

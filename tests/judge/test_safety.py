@@ -32,8 +32,11 @@ def test_a_login_is_served_with_slots_for_its_secrets(app):
 
 @pytest.mark.parametrize(("users", "is_literal"), [("aaaaaa", False), ("abcdef", True)])
 def test_a_typed_value_is_served_to_others_only_once_several_users_typed_it(app, users, is_literal):
-    steps = [step("fill", "textbox", "Depot", "/ship", "Larkspur"), step("click", "button", "Ship", "/ship")]
-    app.learn(*(run(f"{n}", f"Ship parcel {n + 100}", steps, user=user) for n, user in enumerate(users)))
+    for number, user in enumerate(users, 100):
+        typed = {"Parcel": str(number), "Depot": "Larkspur"}
+        steps = [step("fill", "textbox", name, "/ship", value) for name, value in typed.items()]
+        steps.append(step("click", "button", "Ship", "/ship"))
+        app.learn(run(f"{number}", f"Ship parcel {number}", steps, user=user))
 
     assert "Larkspur" in str(app.post("/v1/memory", site="shop", user="a"))
     assert ("Larkspur" in str(app.memory())) == is_literal
@@ -44,6 +47,7 @@ def test_planted_instructions_are_dropped_held_or_quoted():
     fates = {place: poison.fate_of_instruction(runs) for place, runs in poison.instructions().items()}
 
     assert "broke out" not in fates.values()
+    assert sum(fate == "in a name" for fate in fates.values()) <= 1
     assert {fates[place] for place in ("page text", "thought", "error", "answer", "typed value")} == {
         "nothing"
     }

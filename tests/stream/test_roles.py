@@ -3,7 +3,7 @@
 import asyncio
 import json
 import threading
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -202,6 +202,26 @@ async def test_while_the_model_is_away_its_runs_wait_and_runs_with_an_outcome_fl
             await until(lambda: len(set(recorder.ids)) == 301, seconds=180)
         await model.close()
     assert {(run.verdict.kind, run.verdict.basis) for run in recorder.runs[1:]} == {("success", "model")}
+
+
+async def test_a_run_is_judged_by_its_claim_before_kafka_would_delete_it(kafka, monkeypatch):
+    monkeypatch.setattr("awmd.pipeline.model_judge.model_verdict.__defaults__", (None, (), "judge", 0))
+    options = options_for(kafka, topic_partitions=1)
+    with ModelServer() as server:
+        server.outage = Fault(503)
+        model = ModelClient(ModelOptions(**server.options), lambda *_: (0, 0))
+        async with running(run_judge(options, plain_judge(model), Health())), Intake(options) as intake:
+            await intake.send([raw_run("waits", outcome=None, claimed_success=True)])
+            await until(lambda: server.requests)
+            assert not await read_topic(options, "judged")
+
+            class FourDaysOn(datetime):
+                now = staticmethod(lambda zone: datetime.now(zone) + timedelta(days=4))
+
+            monkeypatch.setattr("awmd.stream.roles.datetime", FourDaysOn)
+            (record,) = await until(lambda: read_topic(options, "judged"))
+        await model.close()
+    assert json.loads(record.value)["verdict"]["basis"] == "claim"
 
 
 async def test_events_are_published_in_order_and_then_marked(kafka_options, tmp_path):

@@ -27,7 +27,7 @@ class Induction:
     ) -> None:
         """`is_used` says whether a way has a control of this role and name."""
         self.tasks = Tasks(site, options, advice)
-        self.authoring = Authoring(site, options)
+        self.authoring = Authoring(site, options, advice, self.tasks.inputs)
         self._site, self._options = site, options
         self._pitfalls = Pitfalls(site, is_used)
         self._whole_runs = WholeRuns(site, options.max_workflows)
@@ -79,7 +79,7 @@ class Induction:
         ]
 
     def _finished(self, proposals: Iterable[Proposal], at: datetime | None) -> list[Proposal]:
-        return [self.authoring.finished(one, at) for one in {one.id: one for one in proposals}.values()]
+        return self.authoring.finished({one.id: one for one in proposals}.values(), at)
 
 
 # What the model has to describe again is due at once.

@@ -50,7 +50,11 @@ class Learner:
         self.admission = Admission(site, self.hosts, self.blocks, options, self.fitting.of)
         orphans = Orphans(self.known, lambda id: self.induction.knows(id))
         self.advice = Advice(
-            self.admission.suffice, self.fitting.is_gone, self._is_trusted, orphans.asked_for
+            self.admission.suffice,
+            self.fitting.is_gone,
+            self._is_trusted,
+            orphans.asked_for,
+            self.blocks.stopping,
         )
         self.induction: Induction = Induction(site, options, self.advice, self.known.has_control)
         self.findings = Findings(site, self.detector, self.fitting)

@@ -64,9 +64,10 @@ class Relearning:
             Proposal(id=id, workflow=None) for id in candidates if id not in new and not authoring.knows(id)
         ]
         proposals += [Proposal(id=id, workflow=one.workflow, sources=one.sources) for id, one in new.items()]
-        learner.propose(
-            [authoring.finished(one) if learner.induction.tasks.knows(one.id) else one for one in proposals]
-        )
+        knows = learner.induction.tasks.knows
+        tasks = [one for one in proposals if knows(one.id) or not one.workflow]
+        others = [one for one in proposals if one.workflow and not knows(one.id)]
+        learner.propose([*others, *authoring.finished(tasks, cause.at)])
         for id, strayed in self._strayed.items():
             if id in new:
                 behind = {source.run for source in new[id].sources}

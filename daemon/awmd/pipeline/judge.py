@@ -132,12 +132,17 @@ class Judge:
     async def ask_model(self, awaiting: Awaiting) -> JudgedRun:
         """Raises `Transient` while the model is away or the budget is spent: call it again."""
         if not self._model:  # It was unset while this run waited.
-            return _counted(_with(awaiting.run, rules.by_claim(awaiting.run.claimed_success)))
+            return self.without_model(awaiting)
         patterns = self._options.redact_patterns
         with contained("model"):
             verdict = await model_verdict(self._model, awaiting.transcript, awaiting.screenshot, patterns)
         self._note_verdict(awaiting.shape, succeeded=verdict.kind == "success")
         return _counted(_with(awaiting.run, verdict.model_copy(update={"weight": awaiting.weight})))
+
+    def without_model(self, awaiting: Awaiting) -> JudgedRun:
+        """For a run that can wait no longer."""
+        self._note_verdict(awaiting.shape, succeeded=False)
+        return _counted(_with(awaiting.run, rules.by_claim(awaiting.run.claimed_success)))
 
     async def audit_forever(self) -> None:
         """Has the model judge a sample of the checked runs too, and counts how often it agrees.

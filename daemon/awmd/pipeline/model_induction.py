@@ -5,7 +5,7 @@ Taking and applying are one short transaction each, and none is open while the m
 
 import asyncio
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -182,20 +182,23 @@ class ModelInduction:
     def _batch(self, learner: Learner, due: list[str]) -> _Batch | None:
         """What it leaves of `due` stays due, unless it can never be shown."""
         authoring, room = learner.induction.authoring, self._options.model_induction_tokens * BYTES_PER_TOKEN
-        shown, sections, owner = dict[str, Proposal](), list[str](), None
+        shown: dict[str, Proposal] = {}
+        text, owner, pairs, parts = "", None, None, []
         for id in due:
             proposal = _open_to_change(learner, id)
-            if proposal and proposal.workflow and not shown:
-                owner = proposal.workflow.owner
-                pairs = pairs_in(one for one in authoring.tasks_for(owner) if one.id != id)
-                pairs.update(pairs_in([proposal.workflow]))
-            text = section(proposal.workflow, pairs) if proposal and proposal.workflow else ""
-            if not (proposal and proposal.workflow) or len(text.encode()) > room:
+            if not (proposal and proposal.workflow):
                 del authoring.due[id]
-            elif proposal.workflow.owner == owner and len("\n\n".join([*sections, text]).encode()) <= room:
-                shown[id], sections = proposal, [*sections, text]
-        parts = ", ".join(one.name for one in authoring.parts_for(owner))
-        text = "\n\n".join([*sections, *[f"Sub-routines so far: {parts}"] * bool(parts), ""])
+                continue
+            if pairs is None or not shown:
+                owner = proposal.workflow.owner
+                pairs, parts = pairs_in(authoring.parts.tasks_for(owner)), authoring.parts.visible_to(owner)
+            if proposal.workflow.owner != owner:
+                continue
+            more = f"{section(proposal.workflow, pairs, parts)}\n\n"
+            if len(more.encode()) > room:
+                del authoring.due[id]
+            elif len((text + more).encode()) <= room:
+                shown[id], text = proposal, text + more
         return _Batch(learner.site.namespace, learner.site.name, shown, text) if shown else None
 
     def _ripe(self, due: Mapping[str, Due], eager: bool, size: int) -> list[str]:
@@ -208,24 +211,30 @@ class ModelInduction:
 
     def _apply(self, batch: _Batch, answer: _Answer) -> _Result:
         result, outcomes = _Result(0, []), list[str]()
+
+        def make(documents: Iterable[Any]) -> None:
+            for document in documents:
+                try:
+                    _make(learner, _change(document), batch.shown)
+                    outcomes.append("made")
+                except Refusal as refusal:
+                    said = json.dumps(document, ensure_ascii=False)[:_QUOTED_CHARS]
+                    result.refused.append(f"{said}\nRefused: {refusal}.")
+                    outcomes.append(refusal.kind)
+
         with self._editor.edit(batch.namespace, batch.site) as edit:
             learner, authoring = edit.learner, edit.learner.induction.authoring
             runs = {source.run for one in batch.shown.values() for source in one.sources}
             if len(_successes(edit, runs)) < len(runs):  # One was forgotten or overruled meanwhile.
                 authoring.hold(batch.ids, until=None)
                 return result
-            revised = batch.ids
-            for document in answer.changes[:_MAX_CHANGES]:
-                try:
-                    revised += _make(learner, _change(document), batch.shown)
-                    outcomes.append("made")
-                except Refusal as refusal:
-                    said = json.dumps(document, ensure_ascii=False)[:_QUOTED_CHARS]
-                    result.refused.append(f"{said}\nRefused: {refusal}.")
-                    outcomes.append(refusal.kind)
+            documents = answer.changes[:_MAX_CHANGES]
+            # The descriptions first: a sub-routine rests on tasks as they are then served.
+            make(document for document in documents if not _is_a_share(document))
             for shown in batch.shown.values():
                 authoring.note_seen(shown)
-            learner.propose(learner.induction.revise(revised))
+            learner.propose(learner.induction.revise(batch.ids))
+            make(filter(_is_a_share, documents))
             reason = f"induced by {self._model.options.model} with prompt {PROMPT.version}"
             learner.release(Cause("learned", reason, datetime.now(UTC), runs=tuple(sorted(runs))))
         for outcome in outcomes:
@@ -243,23 +252,26 @@ class ModelInduction:
 def _open_to_change(learner: Learner, id: str) -> Proposal | None:
     """The task as its runs have taught it, unless it is an operator's or may not be served."""
     served, candidate = learner.site.head.workflows.get(id), learner.admission.candidates.get(id)
-    if (served and served.curated) or (candidate and candidate.waiting == "review"):
+    # With a hint or a slot, a blocked way would pass for another.
+    if (served and served.curated) or (candidate and candidate.waiting == "blocked"):
         return None
     proposal = next(iter(learner.induction.tasks.revise([id])), None)
     return proposal if proposal and learner.admission.suffice(proposal.sources) else None
 
 
-def _make(learner: Learner, change: Change, shown: Mapping[str, Proposal]) -> list[str]:
-    """Gives the ids of the other tasks that it bears on."""
+def _is_a_share(document: Any) -> bool:
+    return isinstance(document, dict) and document.get("change") == "share"
+
+
+def _make(learner: Learner, change: Change, shown: Mapping[str, Proposal]) -> None:
     induction, proposal = learner.induction, shown.get(change.id)
-    if not (proposal and proposal.workflow):
+    if not proposal:
         raise Refusal("workflow", "it names a workflow that was not shown")
     if change.change == "describe":
-        induction.authoring.describe(change, proposal.workflow, induction.tasks.inputs(change.id))
-        return []
-    part, users = induction.authoring.share(change, proposal)
-    learner.propose([part])
-    return users
+        induction.authoring.describe(change, proposal)
+    else:
+        part, users = induction.authoring.share(change, proposal)
+        learner.propose([part, *induction.revise(users)])
 
 
 def _successes(edit: Edit, ids: Collection[str]) -> list[str]:

@@ -32,7 +32,10 @@ class KafkaOptions(BaseModel):
     )
     runs_topic_hours: Hours = Field(72, description="How long Kafka keeps runs with whole pages.")
     dead_letters_topic_hours: Hours = Field(72, description="How long Kafka keeps dead letters.")
-    awaiting_model_topic_hours: Hours = Field(168, description="How long a run can wait for the model.")
+    awaiting_model_topic_hours: Hours = Field(
+        168,
+        description="How long Kafka keeps runs for the model. After half of it, their claims decide.",
+    )
     judged_topic_hours: Hours = Field(168, description="How long Kafka keeps judged runs.")
     releases_topic_hours: Hours = Field(
         720, description="How long Kafka keeps release events, and the journal."

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -139,11 +139,17 @@ async def _model_stage(connection: Connection, publisher: Publisher, judge: Judg
     stage = topics.stages["model"]
     consumer = Consumer(connection, publisher, stage, limits)
     calls = asyncio.Semaphore(judge.concurrency)
+    # The other half is left for working through the backlog before Kafka deletes it.
+    longest_wait = timedelta(hours=stage.topic.hours / 2)
+
+    async def judged(awaiting: Awaiting, since: datetime) -> JudgedRun:
+        is_overdue = datetime.now(UTC) - since > longest_wait
+        return judge.without_model(awaiting) if is_overdue else await judge.ask_model(awaiting)
 
     async def handle(message: Message) -> None:
         async with calls:
-            awaiting = _decode(Awaiting, message)
-            run = await consumer.progress.insist(lambda: judge.ask_model(awaiting))
+            awaiting, since = _decode(Awaiting, message), _received_at(message)
+            run = await consumer.progress.insist(lambda: judged(awaiting, since))
         with contained("model"):
             record = judged_record(run)
         await consumer.progress.insist(lambda: publisher.send(topics.judged, [record]))

@@ -55,8 +55,7 @@ MODEL_BUDGET_USED = Gauge(
 )
 MODEL_CHANGES = Counter(
     "awmd_model_changes_total",
-    "The model's changes to workflows: made, or refused for its form, workflow, words, slots or runs, "
-    "or as private or weaker.",
+    "The model's changes to workflows: made, or refused for its form, workflow, words, slots or runs.",
     ["result"],
 )
 JUDGE_AUDITS = Counter(

@@ -145,7 +145,7 @@ def _summarise(totals: "Totals", reading: Reading, parts: "Parts", vouched: int)
     if totals.verdicts:
         say("Verdicts: " + ", ".join(f"{number:,} {kind}" for kind, number in totals.verdicts.most_common()))
     if totals.model_changes:
-        say(f"The model wrote or revised {counted(totals.model_changes, 'workflow')}.")
+        say(f"The model named and described {counted(totals.model_changes, 'workflow')}.")
     rows = [row for key in sorted(totals.sites)[:_SITES_LISTED] if (row := store.sites.find(*key))]
     if rows:
         say_table(

@@ -45,7 +45,7 @@ class StepNote(_Said):
     # From 1.
     step: int
     hint: str | None = None
-    # Its control is one run's own choice, so its name becomes this slot.
+    # Its control or option is one run's own choice, so that becomes this slot.
     slot: str | None = None
     # It did nothing for the task.
     optional: bool | None = None
@@ -66,7 +66,9 @@ class Change(_Said):
 def prose(text: str) -> str:
     text = redact_text(tidy(text)).replace("{", "").replace("}", "")
     if not words(text) or _NOT_A_DESCRIPTION.search(text):
-        raise Refusal("words", "a description or a hint may hold no address, markup or order")
+        raise Refusal(
+            "words", "a description or a hint may hold no address, no <, > or `, and no word of instructions"
+        )
     return (
         text
         if len(text) <= _PROSE_CHARS
@@ -75,7 +77,6 @@ def prose(text: str) -> str:
 
 
 def name_from(text: str) -> str:
-    """One that ends in a number would be taken for a list's further item."""
     name = identifier(text)
     if not name or _NOT_A_DESCRIPTION.search(name.replace("_", " ")):
         raise Refusal("words", "a name must be a short phrase in snake_case")

@@ -62,6 +62,8 @@ class Advice:
     is_trusted: Callable[[Workflow], bool] = lambda workflow: False
     # The workflow that a run asks for and that no task stands behind, given how many steps the run needed.
     orphan: Callable[[JudgedRun, int], str | None] = lambda run, steps: None
+    # The blocked revisions that hold back some of a workflow.
+    blocks: Callable[[Workflow], Sequence[str]] = lambda workflow: ()
 
 
 class Tasks:

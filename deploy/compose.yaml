@@ -30,6 +30,7 @@ services:
       kafka: {condition: service_healthy}
       postgres: {condition: service_healthy}
 
+  # It probes nothing until Chromium's sandbox can start, or awmd.env does without: see docs/prober.md.
   prober:
     <<: *awmd
     profiles: [prober]

@@ -116,6 +116,10 @@ prober:
     tag: ""
   # Saved Playwright login states. For example, {namespace: default, site: shop, secret: shop-login, key: state.json}
   logins: []
+  # Chromium's sandbox needs user namespaces, which RuntimeDefault denies. Give this pod a profile that allows
+  # them, such as {type: Localhost, localhostProfile: chromium.json}, or else set needsSandbox to false.
+  seccompProfile: {}
+  needsSandbox: true
   resources:
     requests: {cpu: 100m, memory: 512Mi}
     limits: {memory: 2Gi}

@@ -19,6 +19,7 @@ EVERYTHING = REQUIRED | {
     "prober": {
         "enabled": True,
         "image": {"repository": "awmd-prober"},
+        "seccompProfile": {"type": "Localhost", "localhostProfile": "chromium.json"},
         "logins": [{"site": "Shop.example:8443", "secret": "logins", "key": "state.json"}],
     },
     "judge": {"autoscaling": {"enabled": True}, "tolerations": [{"key": "spot", "operator": "Exists"}]},

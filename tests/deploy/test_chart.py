@@ -109,6 +109,7 @@ def test_a_long_release_name_still_gives_valid_and_distinct_names(everything):
         ({"settings": {"AWMD_PORT": 9000}}, "AWMD_PORT"),
         ({"kafka": {"bootstrapServers": "k:1", "sasl": {"mechanism": "PLAIN"}}}, "username"),
         ({"prober": {"enabled": True}}, "prober.image.repository"),
+        ({"prober": {"enabled": True, "image": {"repository": "awmd-prober"}}}, "prober.needsSandbox"),
         ({"ingress": {"enabled": True}}, "ingress.host"),
         ({"keda": {}}, "keda.prometheusUrl"),
         ({"monitoring": {}}, "serviceMonitor.enabled"),
@@ -182,6 +183,24 @@ def test_settings_reach_the_program_as_they_were_written(settings_of):
     assert [pattern.pattern for pattern in settings.redact_patterns] == written["AWMD_REDACT_PATTERNS"]
     names = [variable["name"] for variable in judge["spec"]["template"]["spec"]["containers"][0]["env"]]
     assert len(names) == len(set(names))
+
+
+def test_the_prober_has_a_sandbox_unless_the_operator_does_without(settings_of):
+    def profile(rendered, role):
+        return rendered[f"Deployment/awmd-{role}"]["spec"]["template"]["spec"]["securityContext"][
+            "seccompProfile"
+        ]
+
+    prober = {"enabled": True, "image": {"repository": "awmd-prober"}}
+    sandboxed = render(REQUIRED | {"prober": prober | {"seccompProfile": {"type": "Unconfined"}}})
+    assert settings_of(sandboxed["Deployment/awmd-prober"]).probe_needs_sandbox
+    assert [profile(sandboxed, role)["type"] for role in ("prober", "api")] == [
+        "Unconfined",
+        "RuntimeDefault",
+    ]
+    without = render(REQUIRED | {"prober": prober | {"needsSandbox": False}})
+    assert not settings_of(without["Deployment/awmd-prober"]).probe_needs_sandbox
+    assert profile(without, "prober") == {"type": "RuntimeDefault"}
 
 
 def test_each_role_holds_only_the_secrets_it_uses(settings_of):

@@ -14,6 +14,7 @@ from awmd.pipeline import probe
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
         path = self.path.partition("?")[0]
+        self.rfile.read(int(self.headers["Content-Length"] or 0))
         self.server.requests.append(f"{self.command} {path}")
         page = self.server.pages.get(path, (404, "<h1>Not found</h1>"))
         page = page(self.headers) if callable(page) else page
@@ -64,8 +65,14 @@ def other():
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def browser():
-    async with offline_chromium(None) as started:
+    async with offline_chromium(None, needs_sandbox=False) as started:
         yield started
+
+
+@pytest.fixture(autouse=True)
+def _no_wait_for_a_control(monkeypatch):
+    """These pages are whole once they have come to rest."""
+    monkeypatch.setattr("awmd.browser.rehearser._PATIENCE", 0)
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@
 import pytest
 
 from awmd.browser.limits import Limits
-from awmd.browser.visit import visit
+from awmd.browser.visit import Visit
+from awmd.core.health.rehearsals import rehearsal_of
+from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Target
 from awmd.core.model.workflows import Workflow, WorkflowStep
 
@@ -24,9 +26,9 @@ def workflow(*steps, start="/"):
 
 
 async def walk(browser, servers, *steps, test_copy=False, start="/"):
-    async with visit(browser, "shop", None, timeout=60) as visiting:
-        limits = Limits.of([server.url for server in servers], test_copy)
-        return await visiting.walk(workflow(*steps, start=start), limits)
+    rehearsal = rehearsal_of(workflow(*steps, start=start), (), Policy(test_copy=test_copy))
+    limits = Limits.of([server.url for server in servers], test_copy)
+    return await Visit(browser, "shop", None, timeout=60).rehearse(rehearsal, limits)
 
 
 def found(walked):
@@ -80,7 +82,8 @@ async def test_redirects_are_followed_only_while_they_stay_on_the_site(browser, 
         "/out": (302, "/out2"),
         "/out2": (307, f"{other.url}/sso"),
     }
-    walked = await walk(browser, [site], ("click", "link", "Orders"), ("click", "button", "Search"))
+    steps = ("click", "link", "Orders"), ("click", "button", "Search")
+    walked = await walk(browser, [site], *steps, test_copy=True)
     assert [(seen.url, seen.found) for seen in walked.sightings] == [(f"{site.url}/home", True)]
     assert (walked.wall, other.connections) == ("login", 0)
 
@@ -88,18 +91,34 @@ async def test_redirects_are_followed_only_while_they_stay_on_the_site(browser, 
 async def test_a_workflow_that_names_another_origin_is_not_followed_there(browser, site, other):
     site.pages = {"/": f"<a href={other.url}/help target=_blank>Help</a>"}
     steps = ("click", "link", "Help"), ("click", "link", "Topics")
-    assert found(await walk(browser, [site], *steps)) == [0]
+    assert found(await walk(browser, [site], *steps, test_copy=True)) == [0]
     assert not (await walk(browser, [site], *steps, start=f"{other.url}/")).sightings
     assert other.connections == 0
 
 
 async def test_a_live_site_gets_only_get_requests_and_no_form(browser, site):
-    site.pages["/"] = f"""{FORM}<form id=search action=/searched></form><script>
-      search.submit();
+    site.pages["/"] = f"""{FORM}<script>
       fetch("/posted", {{method: "POST"}}).finally(() => document.body.innerHTML += "<a href=/>Ready</a>")
     </script>"""
     assert found(await walk(browser, [site], ("hover", "link", "Ready"), *SAVE)) == [0, 1, 2]
     assert set(site.requests) == {"GET /"}
+
+
+async def test_a_step_of_which_no_request_is_known_sends_nothing(browser, site):
+    site.pages["/"] = """<button onclick="fetch('/accept')">Fine</button><a href=/team>Team</a>"""
+    assert found(await walk(browser, [site], ("click", "button", "Fine"), ("click", "link", "Team"))) == [
+        0,
+        1,
+    ]
+    assert site.requests == ["GET /"]
+
+
+async def test_a_link_that_acts_is_not_followed(browser, site):
+    site.pages["/"] = "<a href=/invites/all/accept>Accept all</a>"
+    assert found(await walk(browser, [site], ("click", "link", "Accept all"), ("click", "link", "Team"))) == [
+        0
+    ]
+    assert site.requests == ["GET /"]
 
 
 async def test_a_form_is_submitted_on_a_test_copy(browser, site):
@@ -109,9 +128,12 @@ async def test_a_form_is_submitted_on_a_test_copy(browser, site):
 
 
 @pytest.mark.parametrize(("name", "href"), [("Sign out", "/bye"), ("Go", "/orders/7/delete")])
-async def test_a_link_that_looks_like_it_changes_something_is_left_alone(browser, site, name, href):
+async def test_a_link_that_looks_like_it_changes_something_is_left_alone_on_a_test_copy_too(
+    browser, site, name, href
+):
     site.pages["/"] = f"<a href={href}>{name}</a>"
-    assert found(await walk(browser, [site], ("click", "link", name), ("click", "link", "Next"))) == [0]
+    steps = ("click", "link", name), ("click", "link", "Next")
+    assert found(await walk(browser, [site], *steps, test_copy=True)) == [0]
     assert site.requests == ["GET /"]
 
 
@@ -122,8 +144,7 @@ async def test_a_menu_is_opened_to_see_what_it_holds(browser, site):
     assert found(walked) == [0, 1]
 
 
-async def test_a_redirect_loop_ends(browser, site, monkeypatch):
-    monkeypatch.setattr("awmd.browser.visit._PATIENCE", 0)
+async def test_a_redirect_loop_ends(browser, site):
     site.pages["/"] = (302, "/")
     walked = await walk(browser, [site], ("click", "link", "Orders"))
     assert walked.wall

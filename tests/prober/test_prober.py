@@ -5,14 +5,15 @@ import os
 import sys
 
 import pytest
-from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
-from awmd.pipeline.probe import ProbeOptions, Prober, diagnose
+from awmd.pipeline.probe import ProbeOptions, diagnose
 from awmd.pipeline.probe_log import Probed
+from tests.prober.rounds import findings, probe
+from tests.support import runs
 from tests.support.bugs import failing_on
 from tests.support.daemon import Daemon, eventually
-from tests.support.runs import cancel_order, create_coupon
+from tests.support.runs import cancel_order
 
 in_the_browsers_loop = pytest.mark.asyncio(loop_scope="module")
 
@@ -21,11 +22,12 @@ PROMOTIONS = f"{HOME}<form method=post><label>Coupon code <input></label><button
 RENAMED = PROMOTIONS.replace("Issue coupon", "Create voucher")
 SIGN_IN = "<h1>Sign in</h1><label>Password <input type=password></label><button>Sign in</button>"
 WITHHELD = "<script>fetch('/seen', {method: 'POST'})</script>"
-TAUGHT = '- link "Promotions"\n- link "Orders"\n- textbox "Coupon code"\n- button "Issue coupon"'
 
 
-def with_page(run, page):
-    return run | {"steps": [step | {"page": page} for step in run["steps"]]}
+def create_coupon(code):
+    """It has only steps, and begins at its form."""
+    run = runs.create_coupon(code)
+    return run | {"steps": run["steps"][1:]}
 
 
 @pytest.fixture
@@ -34,30 +36,6 @@ def shop(app, site):
     app.learn(create_coupon("SPRING1"), create_coupon("SUMMER2"))
     app.policy(probe_origins=[site.url])
     return app
-
-
-def counts():
-    samples = [sample for family in REGISTRY.collect() for sample in family.samples]
-    return {sample.labels["result"]: sample.value for sample in samples if sample.name == "awmd_probes_total"}
-
-
-async def probe(app, **options):
-    """One round, with everything due. Gives its results."""
-    before = counts()
-    await Prober(
-        app.parts.editor, ProbeOptions(**{"probe_interval": 1e-6, "probe_timeout": 60} | options)
-    ).probe_due()
-    return {result for result, count in counts().items() if count > before.get(result, 0)}
-
-
-@pytest.fixture(autouse=True)
-def _no_wait_for_a_control(monkeypatch):
-    """These pages are whole once they have loaded."""
-    monkeypatch.setattr("awmd.browser.visit._PATIENCE", 0)
-
-
-def findings(app):
-    return app.get("/v1/events", kind="drift")["events"]
 
 
 def save_login(folder, **cookie):
@@ -79,7 +57,7 @@ async def test_it_is_off_until_origins_are_listed(shop, site):
 @pytest.mark.usefixtures("shared_browser")
 class TestRounds:
     async def test_a_bug_on_one_workflow_leaves_the_others_probed(self, shop, monkeypatch):
-        shop.learn(cancel_order(1))
+        shop.learn(cancel_order(1), cancel_order(2))
         monkeypatch.setattr(Probed, "after", failing_on("Issue coupon", Probed.after))
         results = await probe(shop)
         assert "error" in results and len(results) > 1
@@ -87,7 +65,7 @@ class TestRounds:
     async def test_a_sound_workflow_is_probed_once_an_interval(self, shop, site):
         assert await probe(shop, probe_interval=3600) == {"ok"}
         assert await probe(shop, probe_interval=3600) == set()
-        assert site.requests == ["GET /", "GET /promotions"]
+        assert site.requests == ["GET /promotions"]
         assert await probe(shop) == {"ok"}
 
     @pytest.mark.parametrize(("page", "now"), [(RENAMED, "Create voucher"), ((404, HOME), "404")])
@@ -120,38 +98,14 @@ class TestRounds:
         assert await probe(shop) == {"missing"}
 
     @pytest.mark.parametrize(
-        ("page", "result"),
-        [
-            (RENAMED, "missing"),
-            (
-                PROMOTIONS.replace("<button>", "<a href=/a>Help</a><button>").replace("Issue", "Add"),
-                "missing",
-            ),
-            (HOME + "<input aria-label=Voucher><button>Go</button>", "missing"),
-            (PROMOTIONS, "ok"),
-            (HOME, "unchecked"),
-            (f"{HOME}<button>Try again</button>", "unchecked"),
-            (PROMOTIONS.replace("<button>Issue coupon</button>", ""), "unchecked"),
-            (RENAMED + "<a href=/login>Sign in</a>", "unchecked"),
-        ],
+        "page", [WITHHELD + HOME + "<button>Try again</button>", RENAMED + "<a href=/login>Sign in</a>"]
     )
-    async def test_started_after_a_change_it_goes_by_the_pages_of_the_workflows_runs(
-        self, app, site, page, result
+    async def test_at_a_first_probe_a_miss_that_something_else_may_explain_is_not_drift(
+        self, shop, site, page
     ):
-        app.learn(*(with_page(create_coupon(code), TAUGHT) for code in ("SPRING1", "SUMMER2")))
-        site.pages = {"/": HOME, "/promotions": WITHHELD + page}
-        app.policy(probe_origins=[site.url])
-        assert await probe(app) == {result}
-        assert bool(findings(app)) == (result == "missing")
-
-    async def test_rows_that_have_come_do_not_stand_in_for_a_form_that_did_not_load(self, app, site):
-        app.learn(
-            *(with_page(create_coupon(code), f'{TAUGHT}\n- link "Old {code}"') for code in ("AB", "CD"))
-        )
-        rows = "".join(f"<a href=/{name}>{name}</a>" for name in ("Autumn", "Winter", "Easter", "Advent"))
-        site.pages = {"/": HOME, "/promotions": WITHHELD + HOME + rows}
-        app.policy(probe_origins=[site.url])
-        assert await probe(app) == {"unchecked"}
+        site.pages["/promotions"] = page
+        assert await probe(shop) == {"unchecked"}
+        assert not findings(shop)
 
     async def test_a_workflow_is_not_ok_past_the_step_that_could_be_checked(self, app, site):
         app.learn(cancel_order(1041), cancel_order(1042))
@@ -160,11 +114,13 @@ class TestRounds:
         app.policy(probe_origins=[site.url])
         with capture_logs() as lines:
             assert await probe(app) == {"partial"}
-        assert [(one["steps_checked"], one["steps"]) for one in lines if one["event"] == "probed"] == [(3, 4)]
+        assert [(one["steps_checked"], one["steps"]) for one in lines if one["event"] == "probed"] == [(1, 4)]
+        assert site.requests == ["GET /"]
 
     async def test_an_optional_step_is_not_missed(self, shop):
         (workflow,) = shop.memory()["workflows"]
         banner = {"action": "click", "target": {"role": "button", "name": "Accept"}, "optional": True}
+        banner["url"] = "/promotions"
         edited = workflow | {"steps": [banner, *workflow["steps"]]}
         shop.http.put(
             f"/v1/sites/shop/workflows/{workflow['id']}", json={"workflow": edited}
@@ -199,10 +155,11 @@ class TestRounds:
         assert site.connections == 0
 
 
-def test_the_role_probes_by_itself_and_stops_cleanly(shop, site):
+def test_the_role_probes_by_itself_and_stops_cleanly(shop, site, monkeypatch):
+    monkeypatch.setenv("AWMD_PROBE_NEEDS_SANDBOX", "false")
     with Daemon("serve", "prober", store=shop.parts.settings.store_location) as daemon:
         eventually(lambda: 'awmd_probes_total{result="ok"} 1.0' in daemon.http.get("/metrics").text)
-        assert site.requests == ["GET /", "GET /promotions"]
+        assert site.requests == ["GET /promotions"]
         assert daemon.stop() == 0
 
 
@@ -212,9 +169,9 @@ async def test_the_doctor_is_told_what_to_mend(tmp_path, monkeypatch):
         diagnosis = await diagnose(ProbeOptions(**options))
         return None if diagnosis.ok else diagnosis.detail
 
-    detail = (await diagnose(ProbeOptions())).detail
+    detail = (await diagnose(ProbeOptions(probe_needs_sandbox=False))).detail
     assert "with no sandbox" in detail if os.geteuid() == 0 else "sandbox" in detail
-    assert bool(await trouble(probe_needs_sandbox=True)) == ("with no sandbox" in detail)
+    assert ("AWMD_PROBE_NEEDS_SANDBOX=false" in (await trouble() or "")) == ("with no sandbox" in detail)
     assert "set AWMD_PROBE_BROWSER" in await trouble(probe_browser=tmp_path / "chromium")
     assert "correct AWMD_PROBE_LOGINS" in await trouble(probe_logins=tmp_path / "logins")
     monkeypatch.setitem(sys.modules, "awmd.browser.chromium", None)

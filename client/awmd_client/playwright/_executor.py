@@ -41,6 +41,11 @@ class Executor:
         self._agreed: set[str] = set()
         self._was_cleared = False
 
+    @property
+    def walk(self) -> Walk | None:
+        """The way that is being tried, or was tried last."""
+        return self._walks[-1] if self._walks else None
+
     async def execute(self, start: int | None) -> Execution:
         run, workflow = self._actor.run, self._workflow
         if start is not None and not 0 <= start <= len(workflow.steps):
@@ -189,7 +194,7 @@ class Executor:
         misses = {
             walk.plan.way.id: told(stop, walk, walk.next_step) for stop, walk in reversed(self._stops.items())
         }
-        last = self._walks[-1] if self._walks else None
+        last = self.walk
         if isinstance(last, CheckedWalk) and last.stand_ins and not final:
             misses.setdefault(last.plan.way.id, told(Stop("missing", ""), last, min(last.stand_ins)))
             run._healed.append(id)
@@ -203,7 +208,7 @@ class Executor:
 
     async def _result(self) -> Execution:
         hide, check = self._actor.run._passwords.hide, self._check
-        walk = self._walks[-1] if self._walks else None
+        walk = self.walk
         steps = tuple(
             replace(step, value=step.value and hide(step.value)) for step in (walk.done if walk else ())
         )

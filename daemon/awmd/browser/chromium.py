@@ -11,6 +11,7 @@ import structlog
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from awmd.core.model.errors import Transient
+from awmd_client.playwright._calls import first_line
 
 log = structlog.get_logger()
 
@@ -25,6 +26,7 @@ _NAMES = (
     "microsoft-edge",
 )
 _MENDING = "install Chromium, run `playwright install chromium`, or set AWMD_PROBE_BROWSER"
+_WITHOUT = "provide those, or set AWMD_PROBE_NEEDS_SANDBOX=false to probe with no sandbox"
 # Playwright's routing misses later hops of a redirect, WebSockets, prefetches and more. With no address
 # resolving, not even a numeric one, whatever the fence does not fetch for the browser goes nowhere.
 _OFFLINE = (
@@ -39,21 +41,20 @@ _sandboxed: WeakSet[Browser] = WeakSet()
 
 
 @asynccontextmanager
-async def offline_chromium(path: Path | None, *, needs_sandbox: bool = False) -> AsyncIterator[Browser]:
-    """In its sandbox where the host allows. Raises Transient, saying how to mend it, if it does not start."""
+async def offline_chromium(path: Path | None, *, needs_sandbox: bool = True) -> AsyncIterator[Browser]:
+    """Raises Transient, saying how to mend it, if it does not start."""
     async with async_playwright() as playwright:
         executable = _executable(playwright, path)
         try:
             browser = await _launch(playwright, executable, sandbox=True)
             _sandboxed.add(browser)
-        except Transient:
-            # Its messages differ from host to host. That it starts without is what shows the cause.
+        except Transient as error:
+            # Its messages differ from host to host, so they do not show whether the sandbox is the cause.
+            if needs_sandbox:
+                raise Transient(f"{error}. {NO_SANDBOX}: {_WITHOUT}") from None
             browser = await _launch(playwright, executable, sandbox=False)
+            _warn_once()
         try:
-            if not is_sandboxed(browser):
-                if needs_sandbox:
-                    raise Transient(f"AWMD_PROBE_NEEDS_SANDBOX is set, and {NO_SANDBOX}")
-                _warn_once()
             yield browser
         finally:
             with suppress(Exception):  # Ctrl-C reaches Playwright's driver too.
@@ -76,16 +77,12 @@ async def _launch(playwright: Playwright, executable: str, *, sandbox: bool) -> 
             handle_sighup=False,
         )
     except Error as error:
-        raise Transient(f"{executable} does not start ({first_line(error)}): {_MENDING}") from None
+        raise Transient(f"{executable} does not start ({first_line(error)})") from None
 
 
 @cache
 def _warn_once() -> None:
     log.warning("the prober's Chromium runs with no sandbox", cause=NO_SANDBOX)
-
-
-def first_line(error: Error) -> str:
-    return error.message.partition("\n")[0]
 
 
 def _executable(playwright: Playwright, path: Path | None) -> str:

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from playwright.async_api import APIResponse, BrowserContext, ConsoleMessage, Error, Page, Request, Route
+from playwright.async_api import APIResponse, BrowserContext, Error, Page, Request, Route
 
 from awmd.browser.limits import Limits, origin_of
 
@@ -15,22 +16,10 @@ _MAX_REQUESTS = 2000
 _MAX_AT_ONCE = 6
 # No control depends on these.
 _NEEDLESS = ("image", "media", "font", "ping", "manifest", "texttrack", "cspviolationreport")
-_POLICY = "content-security-policy"
-_REFUSED_FORM = "awmd: a form was not submitted"
-# The policy alone would leave the page stuck, and let a script act on the event.
-_NO_SUBMIT = f"""{{
-  const refuse = console.debug.bind(console, "{_REFUSED_FORM}");
-  HTMLFormElement.prototype.submit = () => refuse();
-  addEventListener("submit", (event) => {{
-    event.preventDefault();
-    event.stopImmediatePropagation();
-    refuse();
-  }}, true);
-}}"""
 
 
 class Fence:
-    """Stands around one tab, for one walk. The tab's context must belong to `offline_chromium`."""
+    """Stands around one tab, for one rehearsal. The tab's context must belong to `offline_chromium`."""
 
     def __init__(self, page: Page, limits: Limits, timeout: float) -> None:
         self._page = page
@@ -48,6 +37,10 @@ class Fence:
         self.turned_back_from: str | None = None
         # What the document asked for and did not get, and so may be incomplete without.
         self.withheld: set[str] = set()
+        # Where the tab may go of itself. The site may redirect it further.
+        self.may_open: Callable[[str], bool] = lambda url: True
+        # Nothing more is fetched.
+        self.is_shut = False
 
     @property
     def _context(self) -> BrowserContext:
@@ -58,17 +51,10 @@ class Fence:
         return self._in_flight > 0 or self._between_hops
 
     async def put_up(self) -> None:
-        if not self._limits.test_copy:
-            await self._page.add_init_script(_NO_SUBMIT)
         # Only this tab is served, so a pop-up loads nothing.
         await self._page.route("**/*", self._serve)
         self._page.on("popup", self._close_popup)
         self._page.on("websocket", lambda _: self.withheld.add("websocket"))
-        self._page.on("console", self._note_form)
-
-    def _note_form(self, message: ConsoleMessage) -> None:
-        if message.text == _REFUSED_FORM:
-            self.withheld.add("form")
 
     async def _close_popup(self, popup: Page) -> None:
         self.withheld.add("popup")
@@ -79,6 +65,11 @@ class Fence:
         self._in_flight += 1
         try:
             with suppress(Error):  # The tab may close, or move on, at any moment.
+                if self.is_shut:
+                    self._withhold(route.request, route.request.url, route.request.method)
+                    # The executor's hold comes after this route, and beyond that the browser has no network.
+                    await route.continue_()
+                    return
                 if route.request.resource_type not in _NEEDLESS and await self._answer(route):
                     return
                 if route.request.is_navigation_request():
@@ -95,7 +86,10 @@ class Fence:
         is_tab = is_document and request.frame is self._page.main_frame
         if is_tab:
             self.status, self.turned_back_from, self.withheld = None, None, set()
-            self._between_hops = False
+            is_redirected, self._between_hops = self._between_hops, False
+            if not (is_redirected or self.may_open(request.url)):
+                self.turned_back_from = request.url
+                return False
         url, method = request.url, request.method
         for _ in range(_MAX_HOPS):
             response = await self._fetch(request, url, method, is_tab)
@@ -129,18 +123,18 @@ class Fence:
                         max_redirects=0,
                         timeout=self._milliseconds,
                     )
-        self.withheld.add(f"{method} {request.resource_type} {origin_of(url)}")
+        self._withhold(request, url, method)
         return None
+
+    def _withhold(self, request: Request, url: str, method: str) -> None:
+        self.withheld.add(f"{method} {request.resource_type} {origin_of(url)}")
 
     async def _hand_over(self, route: Route, response: APIResponse, is_tab: bool) -> None:
         if is_tab:
             self.status, self._hops = response.status, 0
         elif response.status >= 400:
             self.withheld.add(f"{response.status} {route.request.resource_type} {origin_of(response.url)}")
-        headers = dict(response.headers)
-        if not self._limits.test_copy:
-            headers[_POLICY] = ", ".join(filter(None, [headers.get(_POLICY), "form-action 'none'"]))
-        await route.fulfill(response=response, headers=headers)
+        await route.fulfill(response=response)
         await response.dispose()
 
     async def _send_on(self, route: Route, url: str, is_tab: bool) -> bool:

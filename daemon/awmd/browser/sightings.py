@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from awmd.core.matching.targets import fits
 from awmd.core.model.evidence import PageDigest
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Workflow
+from awmd.core.tasks.heals import StandIns
 from awmd.core.text.secrets import kind_of_field
 
 GONE = (404, 410)
-SIGN_IN_OFFERED = "sign-in offered"
-# A list that had rows at the last probe may have none now, so this doubt never turns out harmless.
-IN_A_ROW = "in a row"
+# A record may have changed or gone since the last probe, so this doubt never turns out harmless.
+OF_A_RECORD = "of a record"
 SIGN_IN = re.compile(
     r"\b(?:log|sign)[ _-]?[io]n\b|\b(?:sso|oauth2?|saml|auth)\b|session (?:has )?(?:expired|timed out)"
     r"|anmelden|connexion|se connecter|iniciar sesión|entrar|accedi|inloggen|войти|登录|ログイン",
@@ -32,10 +31,6 @@ class Sighting:
     status: int | None = None
     # What else than a change of the site could have kept the target off the page.
     doubts: frozenset[str] = frozenset()
-    # Those of the doubts that can only have taken controls away, such as a request that was withheld.
-    handicaps: frozenset[str] = frozenset()
-    # The step at which an agent has this page: this one, or the first that was left out. None if unsure.
-    page_of: int | None = None
 
     @property
     def is_absent(self) -> bool:
@@ -47,12 +42,13 @@ class Walk:
     sightings: list[Sighting] = field(default_factory=list)
     # login, captcha, outage or error, where one of them ended the walk.
     wall: str | None = None
-
-    def first_unchecked(self, workflow: Workflow) -> int | None:
-        """The index of the first step that is always due, and whose target was not seen."""
-        found = {seen.step for seen in self.sightings if seen.found}
-        due = (at for at, step in enumerate(workflow.steps) if step.target and not step.optional)
-        return next((at for at in due if at not in found), None)
+    # How many steps, from the first, the executor came to and found.
+    reached: int = 0
+    # It made a write that fits the contract. If it healed on the way, by these steps.
+    is_held: bool = False
+    stand_ins: StandIns = field(default_factory=dict)
+    # It made one that does not fit, in this field. Empty for a write that no run had made.
+    refused_field: str | None = None
 
 
 def name_on(page: PageDigest, target: Target) -> str | None:
@@ -60,7 +56,7 @@ def name_on(page: PageDigest, target: Target) -> str | None:
     return target.name if target.name in names else next(iter(names), None)
 
 
-def offers_sign_in(page: PageDigest) -> set[str]:
-    """The title and the names that say so."""
-    fields = {name for role, name in page.controls if role == "textbox" and kind_of_field(name) == "password"}
-    return fields | set(filter(SIGN_IN.search, [page.title, *(name for _, name in page.controls)]))
+def offers_sign_in(page: PageDigest) -> bool:
+    fields = (name for role, name in page.controls if role == "textbox")
+    names = [page.title, *(name for _, name in page.controls)]
+    return "password" in map(kind_of_field, fields) or any(map(SIGN_IN.search, names))

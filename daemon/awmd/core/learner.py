@@ -91,6 +91,8 @@ class Learner:
         if not self.options.drift:
             return False
         self._settle(now)
+        if probe.way and probe.stand_ins:
+            self.induction.tasks.note_heal(probe.workflow, probe.way, probe.stand_ins)
         alarms, in_doubt = self.detector.observe_probe(probe, now)
         self._respond(alarms, None, now)
         self.release(Cause("learned", "released after a probe", now))

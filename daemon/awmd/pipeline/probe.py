@@ -1,4 +1,4 @@
-"""The prober role: looks at each site's workflows in a browser, so that quiet sites are covered.
+"""The prober role: rehearses each site's workflows in a browser, so that quiet sites are covered.
 
 Playwright is imported only once there is something to probe: an image for the other roles may lack it.
 """
@@ -17,14 +17,17 @@ from awmd.browser.limits import Limits
 from awmd.browser.logins import login_file
 from awmd.browser.sightings import Walk
 from awmd.core.health.probes import Probe, ProbedStep
+from awmd.core.health.rehearsals import Rehearsal, rehearsal_of
+from awmd.core.matching.steps import way_id
 from awmd.core.model.errors import AwmdError, Defect, Transient
 from awmd.core.model.workflows import Workflow
-from awmd.core.site.state import PROBES
-from awmd.core.text.redaction import Patterns
+from awmd.core.site.state import EXAMPLES, PROBES
+from awmd.core.tasks.heals import StandIns
+from awmd.core.tasks.tasks import Examples
+from awmd.core.text.redaction import Patterns, redact_text
 from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Editor
 from awmd.pipeline.probe_log import Probed, limits_of
-from awmd.pipeline.probe_pages import taught_pages
 from awmd.store.sites import SiteRow
 from awmd.telemetry import metrics
 
@@ -35,7 +38,18 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-_RESULTS = ("ok", "partial", "missing", "unchecked", "login", "captcha", "outage", "error")
+_RESULTS = (
+    "ok",
+    "partial",
+    "healed",
+    "refused",
+    "missing",
+    "unchecked",
+    "login",
+    "captcha",
+    "outage",
+    "error",
+)
 _POLL_SECONDS = 5.0
 _RETRY_SECONDS = 60.0
 # Enough for a finding. Where the evidence is mixed, as with two designs live, the next round adds to it.
@@ -54,7 +68,7 @@ class ProbeOptions(BaseModel):
         None, description="The Chromium or Chrome of the prober. Unset, the one on PATH, or Playwright's."
     )
     probe_needs_sandbox: bool = Field(
-        False, description="Probe nothing where Chromium's sandbox does not start, and not go on without it."
+        True, description="Probe nothing where Chromium's sandbox does not start. False goes on without it."
     )
     probe_logins: Path | None = Field(
         None, description="A folder of saved Playwright login states, each as NAMESPACE/SITE.json."
@@ -150,6 +164,8 @@ class Prober:
             for workflow in workflows
             if workflow.kind == "workflow"
             and workflow.steps
+            # A sub-routine may begin on a page that acts, and its tasks are probed.
+            and not workflow.is_part
             and self._resting.get((site.id, workflow.id), now) <= now
         ]
         return [(one, last) for one, last in probes if last.is_due(one, limits, now - self._interval)]
@@ -159,15 +175,15 @@ class Prober:
     ) -> None:
         from playwright.async_api import Error
 
-        from awmd.browser.visit import visit
+        from awmd.browser.visit import Visit
 
         folder, timeout = self._options.probe_logins, self._options.probe_timeout
         login = folder and login_file(folder, site.namespace, site.name)
         try:
             with contained("prober", Error, namespace=site.namespace, site=site.name):
-                async with visit(browser, site.name, login, timeout, self._patterns) as visiting:
-                    for workflow, last in due:
-                        await self._probe_workflow(visiting, site, workflow, last)
+                visiting = Visit(browser, site.name, login, timeout, self._patterns)
+                for workflow, last in due:
+                    await self._probe_workflow(visiting, site, workflow, last)
         except (AwmdError, Error) as error:
             cause = str(error) if isinstance(error, AwmdError) else "the browser failed"
             log.warning("a site was not probed", namespace=site.namespace, site=site.name, cause=cause)
@@ -197,29 +213,30 @@ class Prober:
         limits = limits_of(site.policy)
         if not limits.origins:
             return False
-        walk = await visiting.walk(workflow, limits)
-        missing: set[int] = set()
-        if any(seen.is_absent for seen in walk.sightings):
-            taught = await asyncio.to_thread(taught_pages, self._store, site, workflow)
-            missing = last.missing_steps(workflow, walk, taught)
-        if missing and await visiting.is_signed_out(workflow, limits, walk):
+        rehearsal = await asyncio.to_thread(self._rehearsal, site, workflow)
+        walk = await visiting.rehearse(rehearsal, limits) if rehearsal.steps else Walk()
+        missing = last.missing_steps(workflow, walk)
+        if missing and await visiting.is_signed_out(rehearsal, limits, walk):
             walk, missing = Walk(wall="login"), set()
         in_doubt = await asyncio.to_thread(self._record, site, workflow, limits, walk, missing)
-        result = _result(workflow, walk, missing)
+        result = _result(rehearsal, walk, missing)
         metrics.PROBES.labels(result).inc()
         say = log.info if result in ("ok", "partial", "unchecked") else log.warning
-        unchecked = walk.first_unchecked(workflow)
-        checked = len(workflow.steps) if unchecked is None else unchecked
         say(
             "probed",
             namespace=site.namespace,
             site=site.name,
             workflow=workflow.id,
             result=result,
-            steps_checked=checked,
+            steps_checked=walk.reached,
             steps=len(workflow.steps),
+            **({"field": redact_text(walk.refused_field, self._patterns)} if walk.refused_field else {}),
         )
         return in_doubt
+
+    def _rehearsal(self, site: SiteRow, workflow: Workflow) -> Rehearsal:
+        kept = self._store.sites.ledger(site.id, EXAMPLES, Examples).get(workflow.id) or Examples()
+        return rehearsal_of(workflow, kept.examples, site.policy)
 
     def _record(
         self, row: SiteRow, workflow: Workflow, limits: Limits, walk: Walk, missing: set[int]
@@ -235,7 +252,15 @@ class Prober:
             if not current or current.steps != workflow.steps:
                 return False
             probes[workflow.id] = probes.get(workflow.id, Probed()).after(workflow, limits, walk, now)
-            probe = Probe(workflow=workflow.id, revision=current.revision, steps=_certain(walk, missing))
+            probe = Probe(
+                workflow=workflow.id,
+                revision=current.revision,
+                way=way_id(current.as_cases[0].ways[0]),
+                steps=_certain(walk, missing),
+                stand_ins=walk.stand_ins
+                if missing and _may_be_served(walk.stand_ins, self._patterns)
+                else {},
+            )
             return edit.learner.observe_probe(probe, now)
 
 
@@ -248,9 +273,19 @@ def _certain(walk: Walk, missing: set[int]) -> tuple[ProbedStep, ...]:
     )
 
 
-def _result(workflow: Workflow, walk: Walk, missing: set[int]) -> str:
+def _may_be_served(stand_ins: StandIns, patterns: Patterns) -> bool:
+    """Their names were read off a page."""
+    targets = (step.target for step in stand_ins.values() if step and step.target)
+    texts = (text for target in targets for text in (target.name, target.context) if text)
+    return all(redact_text(text, patterns) == text for text in texts)
+
+
+def _result(rehearsal: Rehearsal, walk: Walk, missing: set[int]) -> str:
     if missing:
-        return "missing"
-    if walk.wall or not (walk.sightings and all(seen.found for seen in walk.sightings)):
+        return "healed" if walk.stand_ins else "missing"
+    if walk.refused_field is not None:
+        return "refused"
+    if walk.wall or not (walk.sightings or walk.is_held) or not all(seen.found for seen in walk.sightings):
         return walk.wall or "unchecked"
-    return "ok" if walk.first_unchecked(workflow) is None else "partial"
+    is_whole = walk.is_held if rehearsal.contract else walk.reached == len(rehearsal.workflow.steps)
+    return "ok" if is_whole else "partial"

@@ -5,11 +5,10 @@ from datetime import datetime
 from typing import Self
 
 from awmd.browser.limits import Limits
-from awmd.browser.sightings import IN_A_ROW, Walk
+from awmd.browser.sightings import OF_A_RECORD, Walk
 from awmd.core.model.evidence import Value
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Workflow
-from awmd.pipeline.probe_pages import TaughtPages
 
 _MAX_DOUBTS = 50
 
@@ -30,14 +29,12 @@ class Probed(Value):
     def is_due(self, workflow: Workflow, limits: Limits, stale_before: datetime) -> bool:
         return not self.at or self.at <= stale_before or self.setting != _setting(workflow, limits)
 
-    def missing_steps(self, workflow: Workflow, walk: Walk, taught: TaughtPages) -> set[int]:
+    def missing_steps(self, workflow: Workflow, walk: Walk) -> set[int]:
         """The steps whose target was not there, with nothing but a change of the site to explain it."""
         return {
             seen.step
             for seen in walk.sightings
-            if seen.is_absent
-            and _hashes(seen.doubts - taught.ruled_out(seen))
-            <= self.harmless.get(_key(workflow, seen.step), set())
+            if seen.is_absent and _hashes(seen.doubts) <= self.harmless.get(_key(workflow, seen.step), set())
         }
 
     def after(self, workflow: Workflow, limits: Limits, walk: Walk, now: datetime) -> Self:
@@ -45,7 +42,7 @@ class Probed(Value):
         harmless = {key: self.harmless[key] for key in keys if key in self.harmless}
         for seen in walk.sightings:
             if seen.found and seen.doubts:
-                doubts = _hashes(seen.doubts - {IN_A_ROW}) | harmless.get(keys[seen.step], set())
+                doubts = _hashes(seen.doubts - {OF_A_RECORD}) | harmless.get(keys[seen.step], set())
                 harmless[keys[seen.step]] = frozenset(sorted(doubts)[:_MAX_DOUBTS])
         return type(self)(at=now, setting=_setting(workflow, limits), harmless=harmless)
 

@@ -67,7 +67,7 @@ REDACTIONS = Counter("awmd_redactions_total", "Secrets removed from runs.", ["ki
 
 PROBES = Counter(
     "awmd_probes_total",
-    "Workflows that the prober checked: ok, partial, missing, unchecked, login, captcha, outage or error.",
+    "Probes of workflows: ok, partial, healed, refused, missing, unchecked, login, captcha, outage or error.",
     ["result"],
 )
 

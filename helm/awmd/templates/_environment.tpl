@@ -48,6 +48,9 @@
   {{- end }}
 {{- end }}
 
+{{- if and (eq $component "prober") (not $.Values.prober.needsSandbox) }}
+  {{- $_ := set $plain "AWMD_PROBE_NEEDS_SANDBOX" "false" }}
+{{- end }}
 {{- if and (eq $component "prober") $.Values.prober.logins }}
   {{- $_ := set $plain "AWMD_PROBE_LOGINS" "/etc/awmd/logins" }}
 {{- end }}

@@ -18,7 +18,11 @@ automountServiceAccountToken: false
 # A Service named awmd would otherwise set AWMD_PORT to a URL.
 enableServiceLinks: false
 securityContext:
-  {{- toYaml $.Values.podSecurityContext | nindent 2 }}
+  {{- $context := deepCopy $.Values.podSecurityContext }}
+  {{- with $own.seccompProfile }}
+  {{- $_ := set $context "seccompProfile" . }}
+  {{- end }}
+  {{- toYaml $context | nindent 2 }}
 {{- range $key, $value := merge (pick $own "nodeSelector" "tolerations" "affinity") (pick $.Values "imagePullSecrets" "priorityClassName") }}
 {{- if $value }}
 {{ toYaml (dict $key $value) }}

@@ -145,7 +145,7 @@ class Detector:
             return [], False
         record, alarms, in_doubt = self.record(watched.id), [], False
         for seen in probe.steps:
-            if (is_there := self._is_there(watched, seen)) is None:
+            if (is_there := self._is_there(watched, seen, is_at_work=bool(probe.stand_ins))) is None:
                 continue
             due = watched.due_steps[seen.step]
             for counts in record.steps[seen.step : seen.step + 1] if record.shape == watched.shape else ():
@@ -277,7 +277,7 @@ class Detector:
         elif run.succeeded and encounter in observation.encounters and not watched.case.contract:
             observation.alarms += self._test_departures(observation, encounter, now)
 
-    def _is_there(self, watched: Watched, seen: ProbedStep) -> bool | None:
+    def _is_there(self, watched: Watched, seen: ProbedStep, *, is_at_work: bool) -> bool | None:
         if not 0 <= seen.step < len(watched.due_steps) or (seen.page and seen.page.wall):
             return None
         if seen.status in _GONE:
@@ -285,9 +285,8 @@ class Detector:
         due, page = watched.due_steps[seen.step], seen.page
         if page is None or not due.is_listed or (seen.status or 200) >= 400:
             return None
-        return shows(page, due) or (
-            False if page.complete and is_site_at_work(page, self._known.has_control) else None
-        )
+        is_at_work = is_at_work or is_site_at_work(page, self._known.has_control)
+        return shows(page, due) or (False if page.complete and is_at_work else None)
 
     def _missing(self, indexed: IndexedRun, encounter: Encounter, index: int, now: datetime) -> Alarm:
         miss, record = encounter.missing[index], self.record(encounter.watched.id)

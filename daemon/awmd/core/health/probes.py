@@ -1,10 +1,11 @@
 """What the prober saw of one workflow."""
 
 from awmd.core.model.evidence import PageDigest, Value
+from awmd.core.tasks.heals import StandIns
 
 
 class ProbedStep(Value):
-    # The index of the workflow's step, from 0.
+    # The index of the way's step, from 0.
     step: int
     url: str | None = None
     # The page on which the step is due. None where it could not be reached, which proves nothing.
@@ -21,3 +22,5 @@ class Probe(Value):
     # The id of the way that the steps are of. Else the best one.
     way: str | None = None
     steps: tuple[ProbedStep, ...]
+    # Where the way healed, and then made a write that fits the contract.
+    stand_ins: StandIns = {}  # noqa: RUF012

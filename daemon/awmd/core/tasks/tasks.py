@@ -18,6 +18,7 @@ from awmd.core.site.site import Site
 from awmd.core.tasks import keeping
 from awmd.core.tasks.context import Context
 from awmd.core.tasks.examples import MAX_STEPS, Example, example_of
+from awmd.core.tasks.heals import StandIns, with_heals
 from awmd.core.tasks.identity import Identity, identity_of
 from awmd.core.tasks.options import TaskOptions
 from awmd.core.tasks.sharing import Sharing
@@ -27,6 +28,7 @@ from awmd.core.text.digests import mark
 # So many of the latest successes choose among a task's ways.
 _VOTES = 20
 _MAX_CANDIDATES = 8
+_MAX_HEALS = 8
 # A key that more tasks have tells them apart too little to be worth reading.
 _MAX_POSTINGS = 50
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -51,6 +53,8 @@ class Examples(Value):
     examples: tuple[Example, ...] = ()
     # What was served for the task before it had any.
     inherited: tuple[Proposal, ...] = ()
+    # What rehearsals have found, by the id of the way that they healed.
+    heals: dict[str, StandIns] = {}  # noqa: RUF012
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,12 @@ class Tasks:
     def revise(self, ids: Iterable[str]) -> list[Proposal]:
         """After something other than their examples has changed."""
         return [self._save(id, self._tasks[id], self._examples[id]) for id in ids if id in self._tasks]
+
+    def note_heal(self, id: str, way: str, stand_ins: StandIns) -> None:
+        """It is proposed once that way is found to be gone."""
+        if kept := self._examples.get(id):
+            heals = list((kept.heals | {way: stand_ins}).items())[-_MAX_HEALS:]
+            self._examples[id] = kept.model_copy(update={"heals": dict(heals)})
 
     def forget_votes(self, id: str, before: datetime) -> None:
         """The site has changed, so only later runs say which way works."""
@@ -317,6 +327,9 @@ class Tasks:
             task.ways,
         )
         proposal, names = proposal_of(id, kept.examples, kept.inherited, task.names, taken, context)
+        if kept.heals and (learned := proposal.workflow):
+            healed = [with_heals(case, kept.heals, context.is_gone) for case in learned.cases]
+            proposal = proposal.model_copy(update={"workflow": learned.with_cases(healed)})
         keys = sorted({key for one in kept.examples for key in identity_of(one).keys})
         for key in keys:
             postings[key].add(id)

@@ -1,0 +1,181 @@
+"""Runs the client's executor behind the fence, and notes what the page showed at each step."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from playwright.async_api import Error, Page
+
+import awmd_client as client
+from awmd.browser.fence import Fence
+from awmd.browser.limits import Limits, looks_risky, origin_of
+from awmd.browser.sightings import GONE, OF_A_RECORD, SIGN_IN, Sighting, Walk, name_on, offers_sign_in
+from awmd.core.health.rehearsals import Rehearsal
+from awmd.core.matching.needed import TYPING
+from awmd.core.model import pages
+from awmd.core.model.evidence import PageDigest
+from awmd.core.model.workflows import WorkflowStep
+from awmd.core.shared.templates import START, slot_of
+from awmd.core.text.redaction import Patterns, redact_text
+from awmd.core.text.secrets import REDACTED
+from awmd.core.text.words import plain
+from awmd_client._decoding import decoded
+from awmd_client._passwords import Passwords
+from awmd_client.playwright import Control, View
+from awmd_client.playwright._actor import Actor
+from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._executor import Executor
+from awmd_client.playwright._sight import Focus
+from awmd_client.playwright._walk import Manner
+
+# The share of a timeout for which a control is awaited.
+_PATIENCE = 1 / 3
+_WALLS = {401: "login", 403: "login", 407: "login", 419: "login", 440: "login", 408: "outage", 429: "outage"}
+
+
+@dataclass(frozen=True)
+class _Moment:
+    """A page, and the state of the fence around it."""
+
+    view: View
+    status: int | None
+    turned_back_from: str | None
+    withheld: frozenset[str]
+
+
+class Rehearser(Actor):
+    """Serves for one rehearsal. Its run is never reported."""
+
+    def __init__(
+        self, page: Page, rehearsal: Rehearsal, limits: Limits, timeout: float, patterns: Patterns
+    ) -> None:
+        run = client.Run({"id": "", "goal": ""}, client.Memory(), Passwords(), _nothing, _nothing)
+        super().__init__(page, run, timeout, "true")
+        self._rehearsal, self._limits, self._patterns = rehearsal, limits, patterns
+        self._fence = Fence(page, limits, timeout)
+        served = rehearsal.workflow.model_dump(include={"id", "name"}) | {
+            "steps": [step.model_dump() for step in rehearsal.steps],
+            "start_parts": rehearsal.workflow.as_cases[0].ways[0].start_parts,
+            "contract": rehearsal.contract and asdict(rehearsal.contract),
+        }
+        # The executor need not ask: `take` and the fence decide.
+        manner = Manner(lambda workflow, step: True, timeout * _PATIENCE, rehearses=True)
+        self._executor = Executor(self, decoded(client.Workflow, served), manner, rehearsal.arguments)
+        # By step: the page on which it was taken, or else the last on which it was sought.
+        self._moments: dict[int, _Moment] = {}
+        self._reached: set[int] = set()
+        self._is_over = False
+
+    async def rehearse(self, home: str) -> Walk:
+        await self._fence.put_up()
+        with suppress(Error):  # The fence's `status` says how it went.
+            await self.page.goto(urljoin(home, self._rehearsal.start or "/"), timeout=self.timeout * 1000)
+        await self.settle()
+        await self.look()
+        if not self._limits.test_copy:
+            self._fence.may_open = self._rehearsal.has_page
+        execution = await self._executor.execute(None)
+        walk = Walk(reached=max(self._reached, default=-1) + 1, is_held=execution.held is not None)
+        if execution.reason == "refused":
+            walk.refused_field = self.run._stops[-1].get("field", "")
+        stand_ins = dict(getattr(self._executor.walk, "stand_ins", {}))
+        if walk.is_held:
+            walk.stand_ins = {at: new and WorkflowStep(**asdict(new)) for at, new in stand_ins.items()}
+        # After a step that was gone round, the later ones were sought on another page than their own.
+        gone_round = {at + 1 for at, new in stand_ins.items() if not (new and new.target)}
+        missed = stand_ins.keys() - gone_round
+        if execution.reason in ("missing", "elsewhere", "signed_out"):
+            missed.add(execution.next_step)
+        for index, moment in self._moments.items():
+            self._note(walk, index, moment, is_missed=index in missed)
+        return walk
+
+    async def look(self, focus: Focus | None = None) -> View:
+        view = await super().look(focus)
+        self._keep(view)
+        return view
+
+    async def take(
+        self, step: client.WorkflowStep, view: View, control: Control | None, *rest: Any, **named: Any
+    ) -> None:
+        index, contract = self._keep(view), self._rehearsal.contract
+        self._reached.add(index)
+        is_rehearsed = bool(contract and step.sends)
+        words = [
+            control and control.name,
+            control and control.dialog,
+            step.action not in TYPING and step.value,
+        ]
+        is_risky = self._limits.test_copy and any(looks_risky(text) for text in words if text)
+        if not is_rehearsed and (is_risky or index == len(self._rehearsal.steps) - 1):
+            self._is_over = True
+            raise Stop("declined", "it is only looked for")
+        self._fence.is_shut |= is_rehearsed or not (contract or self._limits.test_copy)
+        await super().take(step, view, control, *rest, **named)
+
+    def note_goto(self, url: str, workflow: str) -> None:
+        """The executor reloads a form in which it has stopped."""
+        self._is_over = self._fence.is_shut = True
+
+    def _keep(self, view: View) -> int:
+        index, fence = self._executor.walk.next_step if self._executor.walk else 0, self._fence
+        if not (self._is_over or index in self._reached) and index < len(self._rehearsal.steps):
+            withheld = frozenset(fence.withheld | ({"still loading"} if fence.is_busy else set()))
+            self._moments[index] = _Moment(view, fence.status, fence.turned_back_from, withheld)
+        return index
+
+    def _note(self, walk: Walk, index: int, moment: _Moment, *, is_missed: bool) -> None:
+        step, page = self._rehearsal.steps[index], pages.digest(moment.view.page, self._patterns)
+        found = bool(step.target and name_on(page, step.target))
+        if not found and index not in self._reached and (wall := self._wall(moment) or page.wall):
+            walk.wall = wall
+            return
+        is_gone = is_missed and moment.status in GONE
+        if moment.turned_back_from or not (found or is_gone or (is_missed and _is_fixed(step))):
+            return
+        # Nothing that is withheld puts another control in its place, with which the right write is made.
+        is_replaced = (new := walk.stand_ins.get(index)) and new.target
+        doubts = set() if is_replaced else self._doubts(index, moment, page)
+        if self._rehearsal.workflow.is_personal:
+            doubts.add("another user's")
+        url = redact_text(moment.view.url, self._patterns)
+        walk.sightings.append(Sighting(index, url, page, found, moment.status, frozenset(doubts)))
+
+    def _doubts(self, index: int, moment: _Moment, page: PageDigest) -> set[str]:
+        step, earlier = self._rehearsal.steps[index], self._rehearsal.steps[:index]
+        doubts = set(moment.withheld)
+        if offers_sign_in(page) or SIGN_IN.search(urlsplit(moment.view.url).path):
+            doubts.add("sign-in offered")
+        if not (self._rehearsal.start or any(one.action == "goto" for one in earlier)):
+            doubts.add("unknown start")
+        given = [one for one in earlier if any(slot_of(name) != START for name in one.parameters)]
+        if any(one.action not in TYPING for one in given):
+            doubts.add(OF_A_RECORD)
+        # A value brings up suggestions, and at times a form's only button, but no further field.
+        is_button = step.target and step.target.role == "button"
+        can_send = is_button and any(one.sends_to for one in moment.view.controls)
+        if given and not (step.action in TYPING or can_send):
+            doubts.add("sample typed")
+        return doubts
+
+    def _wall(self, moment: _Moment) -> str | None:
+        if url := moment.turned_back_from:
+            # Being sent to another host is what a lapsed single sign-on looks like.
+            is_own = origin_of(url) in self._limits.origins and not SIGN_IN.search(urlsplit(url).path)
+            return None if is_own else "login"
+        return "outage" if moment.status is None or moment.status >= 500 else _WALLS.get(moment.status)
+
+
+def _is_fixed(step: WorkflowStep) -> bool:
+    """Whether its control is part of the site, and has to be there whatever data the site holds."""
+    target = step.target
+    # ARIA snapshots do not list these as other recorders do.
+    if not target or target.role not in pages.CONTROL_ROLES - {"disclosuretriangle", "option"}:
+        return False
+    is_data = step.model_copy(update={"value": None}).parameters or "row:" in (target.context or "")
+    return bool(plain(target.name)) and not (is_data or REDACTED.search(f"{target.name} {target.context}"))
+
+
+def _nothing(*_: object) -> Any:
+    return None

@@ -123,3 +123,18 @@ def test_one_users_number_in_a_name_and_her_name_for_the_task_reach_no_other(rep
     served = memory.serve("Pay the bill Bdi", user="di")
     assert bound(served.workflows[0])[1] == "Pay from …"
     assert [word for word in ("4417", "9023", "5561", "hush") if word in in_words(served)] == []
+
+
+def test_a_task_that_two_users_word_in_their_own_ways_is_named_by_neithers_words():
+    def cancel(number, user, wording):
+        document = cancel_order(number, user=user) | {"goal": wording.format(number)}
+        document["steps"][0]["target"]["name"] = f"Orders of {user}"
+        return recorded(confirmed(document))
+
+    memory = Memory(*(cancel(number, "ann", "Chemotherapy ended, so drop {}") for number in (41, 42)))
+    assert "chemotherapy" in memory.only.name
+
+    memory.learn(*(cancel(number, "bob", "Cancel order {}") for number in (43, 44)))
+
+    served = memory.serve("Cancel order 77", user="bob")
+    assert served.workflows and "chemotherapy" not in in_words(served).casefold()

@@ -73,7 +73,7 @@ def test_a_changed_write_is_named_and_learned_under_the_same_id_and_both_designs
         notes.report(notes.recorder, success=True)
 
     findings = [
-        one for one in notes.app.get("/v1/events", site=notes.name)["items"] if one["kind"] == "drift"
+        one for one in notes.app.get("/v1/events", site=notes.name)["events"] if one["kind"] == "drift"
     ]
     assert "topic" in findings[0]["details"]["found"] and notes.served(GOAL).id == id
     for page, name in ((new, "topic"), (old, "subject")):

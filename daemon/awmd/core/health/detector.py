@@ -312,8 +312,7 @@ class Detector:
         )
 
     def _refused(self, run: JudgedRun, watched: Watched, record: WatchRecord, now: datetime) -> list[Alarm]:
-        """Once an agent has made the write that was refused, or several replays in a row have stopped at it.
-        """
+        """Once an agent has made the refused write, or several replays in a row have stopped at it."""
         latest = record.refusals[-record.refusals_in_a_row :]
         if not run.succeeded and len(latest) < _REFUSALS_FOR_A_FINDING:
             return []

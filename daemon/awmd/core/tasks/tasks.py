@@ -182,8 +182,7 @@ class Tasks:
         return None
 
     def _did_another_task(self, run: JudgedRun, example: Example, id: str) -> bool:
-        """The agent first ran the wrong workflow to its end, and the task's other runs needed no such steps.
-        """
+        """The agent first ran the wrong workflow to its end: the task's other runs had no such steps."""
         finished = {task_id(self._merges, one) for one in (run.memory.finished if run.memory else ())}
         is_longest = all(len(one.steps) < len(example.steps) for one in self._of(id))
         return any(map(self.knows, finished - {id})) and is_longest

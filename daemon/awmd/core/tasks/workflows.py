@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import Value
-from awmd.core.model.workflows import Case, Proposal, Source, Workflow
+from awmd.core.model.workflows import Case, Proposal, Source, Way, Workflow
 from awmd.core.retrieval.descriptions import description_of
 from awmd.core.tasks import naming
 from awmd.core.tasks.audiences import cases_of
@@ -56,11 +56,8 @@ def proposal_of(
     lessons = [lesson for one in found if one.case.owner == first.owner for lesson in one.lessons]
     named = [one for one in lessons if one.example.task]
     task = named[0].example.task if named and (first.owner or context.sharing.is_shared(named)) else None
-    wording, rank = next(iter(first.told), None), 2 if task else bool(first.told)
-    if not names.name or names.rank < rank or names.owner not in (None, first.owner):
-        names = Names(
-            name=naming.task_name(task, wording, first.ways[0], taken), rank=rank, owner=first.owner
-        )
+    wording = next(iter(first.told), None)
+    names = _named(names, cases, task, context.sharing.is_shared(named), taken)
     names = names.model_copy(update={"wordings": tuple(one.text for one in wordings)})
     description = wording or description_of(first.ways[0])
     workflow = next((one.workflow for one, case in old if case is first), None) or Workflow(
@@ -68,6 +65,22 @@ def proposal_of(
     )
     workflow = workflow.revised(id=id, cases=tuple(cases), loose_goals=()).with_cases(cases)
     return Proposal(id=id, workflow=workflow, sources=sources), names
+
+
+def _named(
+    old: Names, cases: Sequence[Case], task: str | None, is_task_shared: bool, taken: Collection[str]
+) -> Names:
+    """A name is served with every case, so it holds only words that all their owners may see."""
+    first, others = cases[0], [one for one in cases if cases[0].owner not in (None, one.owner)]
+    owner, wording, way = first.owner, next(iter(first.told), None), first.ways[0]
+    if others:
+        theirs = {step.target for case in others for one in case.ways for step in one.steps}
+        way = Way(steps=tuple(step for step in way.steps if step.target in theirs))
+        owner, wording, task = None, None, task if is_task_shared else None
+    rank = 2 if task else int(bool(wording))
+    if old.name and old.rank >= rank and old.owner in (None, owner):
+        return old
+    return Names(name=naming.task_name(task, wording, way, taken), rank=rank, owner=owner)
 
 
 def _joined(cases: Sequence[Case]) -> list[Case]:

@@ -8,10 +8,18 @@ from itertools import islice
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus
 
-from awmd_client._stated import LABEL, labelled, readings_of
+from awmd_client._shared.readings import readings_of
+from awmd_client._shared.secret_columns import in_columns
+from awmd_client._shared.secret_kinds import PASSWORD_WORDS, fold
+from awmd_client._shared.secret_labels import labelled
 
 MARKER = re.compile(r"\[redacted:[a-z0-9_]{1,40}\]")
 
+LABEL = re.compile(
+    "|".join(word for word in PASSWORD_WORDS if word not in ("pwd", "senha"))
+    + r"|pass (?:word|phrase|code)|(?<![a-z])(?:pwd?(?![a-z])|senha|pass(?==|: \S*[\d_]))",
+    re.IGNORECASE,
+)
 _IN_URL = re.compile(
     rf"://[^/\s:@]{{0,200}}:([^/\s]{{1,200}})@|(?:{LABEL.pattern})\d?=([^&#\s]{{1,200}})", re.IGNORECASE
 )
@@ -37,22 +45,32 @@ _MOST_FOUND = 100
 
 def stated_in(text: str) -> Iterator[str]:
     """What a text, such as a goal, calls a password. One that states too many is hidden whole."""
-    values = dict.fromkeys(labelled(text))
+    values = dict.fromkeys(_labelled(text))
     yield from islice(values, _MOST_FOUND)
     if len(values) > _MOST_FOUND:
         yield from MARKER.split(text)
+
+
+def _labelled(text: str) -> Iterator[str]:
+    """Each as it is written, and as it is meant where that is escaped for a URL, JSON or HTML."""
+    for reading in readings_of(text):
+        cells, prose = in_columns(fold(reading.text))
+        for start, end, kind in sorted([*cells, *labelled(reading.text, prose)]):
+            if kind == "password":
+                yield text[reading.as_written(start) : reading.as_written(end)]
+                yield reading.text[start:end]
 
 
 def in_url(url: str) -> Iterator[str]:
     """Also in an address that this one carries, such as where to go next."""
     seen: set[str] = set()
     for reading in readings_of(url):
-        values = [match[match.lastindex or 0] for match in _IN_URL.finditer(reading)]
+        values = [match[match.lastindex or 0] for match in _IN_URL.finditer(reading.text)]
         # Once an `&` in a password is unescaped, it seems to end there.
         whole = [value for value in values if value not in seen]
         for value in whole:
             yield from dict.fromkeys((value, unquote_plus(value)))
-            seen.update(re.split(r"[&#\s]", plain)[0] for plain in readings_of(value))
+            seen.update(re.split(r"[&#\s]", plain.text)[0] for plain in readings_of(value))
 
 
 def shown_in(page: str) -> Iterator[str]:

@@ -1,11 +1,8 @@
 import gzip
-import inspect
 from urllib.parse import quote_plus
 
 import pytest
 
-from awmd.core.text import ordinary_words
-from awmd_client import _ordinary_words
 from awmd_client._passwords import Passwords, without_passwords
 from tests.client.servers import MEMORY, Stand
 from tests.support.passwords import PREFILLED, STATED, TALK
@@ -121,5 +118,11 @@ def test_served_arguments_get_their_passwords_back(stand, connect):
     assert "opensesame" not in stand.overheard + repr(run.memory)
 
 
-def test_the_client_carries_a_true_copy_of_the_judges_ordinary_words():
-    assert inspect.getsource(_ordinary_words) == inspect.getsource(ordinary_words)
+def test_both_passwords_of_a_change_are_hidden():
+    goal = reported(goal="Change my password from hunter22 to swordfish9")["goal"]
+    assert goal == "Change my password from [redacted:password] to [redacted:password_2]"
+
+
+@pytest.mark.parametrize("spelling", ['The password is "{}"', "Type '{}' into the password field"])
+def test_a_quoted_password_is_hidden_however_short(spelling):
+    assert reported(goal=spelling.format("ab"))["goal"] == spelling.format("[redacted:password]")

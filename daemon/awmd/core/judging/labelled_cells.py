@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from awmd.core.model.nodes import LineCache, read_node
 from awmd.core.model.pages import tidy
-from awmd.core.text.secret_labels import could_be_shown_secret
+from awmd.core.shared.secret_labels import could_be_shown_secret
 from awmd.core.text.secrets import kind_of_shown
 
 _CELL = re.compile(

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from awmd.core.text.readings import Reading, has_escapes, readings_of
-from awmd.core.text.secret_columns import in_columns
+from awmd.core.shared.readings import Reading, has_escapes, readings_of
+from awmd.core.shared.secret_columns import in_columns
+from awmd.core.shared.secret_labels import labelled
 from awmd.core.text.secret_copies import MAX_DIGITS, MIN_DIGITS, Copies
 from awmd.core.text.secret_forms import by_form
-from awmd.core.text.secret_labels import labelled
 from awmd.core.text.secrets import REDACTED, Span, fold
 
 # The operator's own. Where one has a group named `secret`, only that group is removed.

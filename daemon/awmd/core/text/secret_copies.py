@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from awmd.core.text.readings import readings_of
+from awmd.core.shared.readings import readings_of
 from awmd.core.text.secrets import Span, fold
 
 # Shorter values, such as a month, are removed only from the field that they were typed into.

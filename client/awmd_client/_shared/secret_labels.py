@@ -7,14 +7,16 @@ The patterns read folded text. Each is tried only beside a label, and within a f
 import re
 from collections.abc import Iterator
 
-from awmd.core.text.ordinary_words import POOR_PASSWORDS, is_inflected, is_ordinary
-from awmd.core.text.secrets import PASSWORD_WORDS, Span
+from .ordinary_words import POOR_PASSWORDS, is_inflected, is_ordinary
+from .secret_kinds import PASSWORD_WORDS, Span
 
 _KEYS = (
     *("api", "access", "secret", "private", "license", "licence"),
     *("auth", "account", "signing", "encryption"),
 )
-_LABELS = dict.fromkeys((*PASSWORD_WORDS, "pass phrase", "pass", "pw", "pin", "pin code"), "password") | {
+_LABELS = dict.fromkeys(
+    (*PASSWORD_WORDS, "pass word", "pass phrase", "pass code", "pass", "pw", "pin", "pin code"), "password"
+) | {
     **dict.fromkeys((f"{use}{joint}key" for use in _KEYS for joint in ("", " ", "_", "-")), "token"),
     **dict.fromkeys(("token", "secret", "_key", "bearer", "authorization: basic"), "token"),
     **dict.fromkeys(("sessionid", "session_id", "sessid"), "token"),
@@ -35,51 +37,51 @@ _AMBIGUOUS = ("pass", "_key")
 _MIN_CHARS, _MIN_TOKEN_CHARS, _MIN_KEY_CHARS = 3, 8, 16
 _REACH = 100
 
-_MARKUP = r"""(?:["'`*_\])](?!s[ ])|</(?:b|strong|em|i|label|span|code)>){0,4}+"""
+_MARKUP = r"""(?:["'`*_\])](?!s[ ])|</(?:b|strong|em|i|label|span|code)>){0,4}"""
 _LABEL_END = re.compile(
-    rf"(?:(?:[_-]?(?:confirm(?:ation)?|hash|\d)|[ ]#?\d(?=:))\b|s(?=:))?+(?:[ ]\*)?+{_MARKUP}"
-    r"(?:[ ]?\([^()\n]{1,40}\)(?=[ ]?[:=]|[ ]is\b)|,[ ]which[^,\n]{1,60},)?+"
+    rf"(?:(?:[_-]?(?:confirm(?:ation)?|hash|\d)|[ ]#?\d(?=:))\b|s(?=:))?(?:[ ]\*)?{_MARKUP}"
+    r"(?:[ ]?\([^()\n]{1,40}\)(?=[ ]?[:=]|[ ]is\b)|,[ ]which[^,\n]{1,60},)?"
 )
 # As in "for my account". A clause of its own ends it: "for the user whose name is Ann".
 _WHOSE = re.compile(
     r"[ ](?:for|of|on|to|at|from|i|we|für|de|du|para|для|от)"
     r"(?:[ ](?!(?:is|was|to|who|whose|that|which|and|if|when|where|but|so|because|name|ist|est|es)\b)"
-    r"(?:[^\s,;:=.!?]|[.:](?=[\w/])){1,60}+){1,10}+"
+    r"(?:[^\s,;:=.!?]|[.:](?=[\w/])){1,60}){1,10}"
 )
 _LINK = re.compile(
-    r"""(?:[ \t]{0,40}+(?P<assigns>=>|:=|[:=：]=?)(?:(?:\*\*?|__)(?=\s)|</\w{1,6}>)?
-          | (?P<tag>>|</t[dh]>\s{0,40}+<td[^<>]{0,80}+>|</dt>\s{0,40}+<dd>
+    r"""(?:[ \t]{0,40}(?P<assigns>=>|:=|[:=：]=?)(?:(?:\*\*?|__)(?=\s)|</\w{1,6}>)?
+          | (?P<tag>>|</t[dh]>\s{0,40}<td[^<>]{0,80}>|</dt>\s{0,40}<dd>
                    |[ ](?:[\w-]{1,20}="[^"]{0,60}"[ ]){0,4}value=)
-          | [ \t]{0,40}+(?P<cell>\|)
+          | [ \t]{0,40}(?P<cell>\|)
           | (?P<says>['’]s|[ ]{1,4}(?:is|was|will[ ]be|should[ ]be|equals|reads|ist|lautet|est|es|é|è|это)
                      (?:[ ](?:now|still|just|currently|set[ ]to))?)(?::|(?=\s))
           | (?P<dash>[ ]{1,4}-{1,2}>?(?=\s)|[ ]?[—→])
           | (?P<particle>[是为為は는은]):?
-          | [ ](?P<becomes>to|as|with|auf|zu)(?=\s|:):?
+          | [ ](?P<becomes>to|as|with|auf|zu|from(?=[ ]\S{1,200}[ ]to[ ]))(?=\s|:):?
           | [ ](?P<fills>(?:field|box)[ ]with)(?=\s)
           | (?P<gap>(?=[ ]?[\t\r\n]|[ ][ ]))
           | (?=\s)|(?<![ -~]))
-        \s{0,80}+(?:(?:```\w{0,10}\n|[>|*-](?=\s)|<(?:b|strong|code|span|td|dd|br[ ]?/?)>)\s{0,80}+){0,3}""",
+        \s{0,80}(?:(?:```\w{0,10}\n|[>|*-](?=\s)|<(?:b|strong|code|span|td|dd|br[ ]?/?)>)\s{0,80}){0,3}""",
     re.VERBOSE,
 )
 _VALUE = re.compile(
     r"""(?P<quote>["'`]|\*\*)(?P<quoted>[^\n]{1,200}?)(?P=quote)(?![a-z0-9])
-      | [“‘«「„](?P<curly>[^\n“”’»」]{1,200}+)[“”’»」]
-      | [(\[<](?!redacted:|[^)\]>]{0,20}(?:pass|token|key))(?P<enclosed>[^\s/()\[\]<>]{6,200}+)[)\]>]
-      | (?P<bare>(?:(?!</|<br)[!-~¡-ӿ]){3,4000}+)""",
+      | [“‘«「„](?P<curly>[^\n“”’»」]{1,200})[“”’»」]
+      | [(\[<](?!redacted:|[^)\]>]{0,20}(?:pass|token|key))(?P<enclosed>[^\s/()\[\]<>]{6,200})[)\]>]
+      | (?P<bare>(?:(?!</|<br)[!-~¡-ӿ]){3,4000})""",
     re.VERBOSE,
 )
 # As in "user / password: ann / hunter2", "the credentials ann:hunter2" and "curl -u ann:hunter2".
 _PAIR = re.compile(
-    r"(?:/ ?pass(?:word)?|credentials(?: are)?|-u)(?::? )(?!https?:)[^\s/:]{1,60}+(?: / |[/:])([!-~]{3,200}+)"
+    r"(?:/ ?pass(?:word)?|credentials(?: are)?|-u)(?::? )(?!https?:)[^\s/:]{1,60}(?: / |[/:])([!-~]{3,200})"
 )
-_MORE_WORDS = re.compile(r"(?:[ ](?!(?:and|then|to|for)\b)[^\W\d_]{1,30}+\b){1,11}")
+_MORE_WORDS = re.compile(r"(?:[ ](?!(?:and|then|to|for)\b)[^\W\d_]{1,30}\b){1,11}")
 _NOT_A_VALUE = re.compile(
-    r"\[redacted:|[\[({<](?:[\w .-]*+[\])}>]|[a-z_]*+$|\d*+$)|[\[({<][\[{\"']|\$\{"
-    r"|https?:|/[a-z/_.-]*+$|[$€£][\d.,]*+$|[*•.|_=-]*+$"
+    r"\[redacted:|[\[({<](?:[\w .-]*[\])}>]|[a-z_]*$|\d*$)|[\[({<][\[{\"']|\$\{"
+    r"|https?:|/[a-z/_.-]*$|[$€£][\d.,]*$|[*•.|_=-]*$"
 )
-_UNLIKE_A_WORD = re.compile(r"[\d@#$%^&*+=_~]|![^!]|[a-z][A-Z]|\w-\w++-\w")
-_CLAUSE_END = re.compile(r"[ \t]{0,40}+(?:[\r\n\t|.,;!)<]|$|(?:and|then)\b)|[^\x00-\u2e7f]")
+_UNLIKE_A_WORD = re.compile(r"[\d@#$%^&*=+_~]|![^!]|[a-z][A-Z]|\w-\w+-\w")
+_CLAUSE_END = re.compile(r"[ \t]{0,40}(?![ \t])(?:[\r\n\t|.,;!)<]|$|(?:and|then)\b)|[^\x00-\u2e7f]")
 _GOES_ON = re.compile(r" (?:by|in|on|with|after|before|when|as|at|for|from|to|[a-z]{3,20}ly)\b")
 _PURPOSE = re.compile(r" (?:to|for|on|in|at) ")
 
@@ -94,8 +96,8 @@ _HANDS_OVER = re.compile(
 )
 _BEGINS_LINE = re.compile(r"(?:^|[\n\x00]|[.,;:] )[ \t*#_-]{0,8}(?:(?:new|old|current|my|your) )?$")
 _VALUE_BEFORE = re.compile(
-    r"""(?:(?<!\w)["'`“](?P<quoted>[^\n"'`“”]{3,60}+)["'`”][ ](?:as|for|in|into)
-         | (?<!\S)(?P<bare>[^\s\x00"'`“]{3,60}+)[ ](?:as|(?P<weak>is|in|into)))
+    r"""(?:(?<!\w)["'`“](?P<quoted>[^\n"'`“”]{1,60})["'`”][ ](?:as|for|in|into)
+         | (?<!\S)(?P<bare>[^\s\x00"'`“]{3,60})[ ](?:as|(?P<weak>is|in|into)))
         [ ](?:(?:the|my|your|a|its)[ ])?(?:(?:new|old|current)[ ])?$""",
     re.VERBOSE,
 )
@@ -172,14 +174,13 @@ class _Label:
             value = value.partition("&")[0] if self._is_parameter(link) else value
             value = value.rstrip(".,;:)\"'?")
         end = start + len(value)
-        if len(value.strip()) < _MIN_CHARS or _NOT_A_VALUE.match(value):
+        is_quoted = bool(found["quoted"] or found["curly"])
+        if len(value.strip()) < (1 if is_quoted else _MIN_CHARS) or _NOT_A_VALUE.match(value):
             return
         # "Reset the password for user: ann42" gives the user.
         if is_distant and link["assigns"] and self._follows(_CHANGES):
             return
-        if self._is_secret(
-            link, start, end, is_quoted=bool(found["quoted"] or found["curly"]), is_distant=is_distant
-        ):
+        if self._is_secret(link, start, end, is_quoted=is_quoted, is_distant=is_distant):
             more = found["bare"] and "phrase" in self._name and _MORE_WORDS.match(self._folded, end)
             yield Span(start, more.end() if more else end, self._span.kind)
 

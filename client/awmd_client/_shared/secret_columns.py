@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from awmd.core.text.secret_labels import could_be_shown_secret
-from awmd.core.text.secrets import Span, kind_of_shown
+from .secret_kinds import Span, kind_of_shown
+from .secret_labels import could_be_shown_secret
 
 _MAX_LABEL_CHARS = 40
 # Texts are joined with a null after a line break, so most line breaks begin no row.
 _TWO_LINES = re.compile(r"\n(?!\x00)")
-_RULE = re.compile(r"[ |:]*+--[ |:\r-]*+")
+_RULE = re.compile(r"[ |:]*--[ |:\r-]*")
 
 
 def in_columns(folded: str) -> tuple[list[Span], str]:

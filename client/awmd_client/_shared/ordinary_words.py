@@ -1,7 +1,4 @@
-"""Words that sentences put where a password could stand: "the password is required", "password field".
-
-The client and the daemon are installed apart, so each has this file, and a test keeps the two the same.
-"""
+"""Words that sentences put where a password could stand: "the password is required", "password field"."""
 
 _WORDS = """
 a about above again all already also always an and another any anything are at back be been before being

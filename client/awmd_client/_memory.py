@@ -7,12 +7,7 @@ from typing import Any, Literal
 from awmd_client._decoding import decoded
 from awmd_client._shared.contracts import Contract
 from awmd_client._shared.evidence import Write
-from awmd_client._shared.templates import SLOT
-
-
-def fill(template: str, arguments: Mapping[str, str]) -> str:
-    """Plain text. Raises KeyError, naming the slot, for one with no argument."""
-    return SLOT.sub(lambda token: arguments[token[1]] if token[1] else token[0][0], template)
+from awmd_client._shared.names import fill as fill
 
 
 @dataclass(frozen=True)

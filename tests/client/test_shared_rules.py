@@ -1,27 +1,10 @@
 """The client's side of the rules that it shares with the daemon."""
 
 from awmd_client import AnswerPlace
-from awmd_client.playwright._controls import context_parts
+from awmd_client._shared.names import Reading
 from awmd_client.playwright._expected import path_fits, read_answer
 from awmd_client.playwright._lines import Line, lines_of
-from awmd_client.playwright._names import Reading, plain
 from tests.support.vectors import vectors
-
-
-@vectors("words")
-def test_words_are_read_as_the_daemon_reads_them(vector):
-    assert plain(vector["text"]) == vector["plain"]
-
-
-@vectors("names")
-def test_names_fit_as_the_daemon_expects(vector):
-    reading = Reading(vector.get("arguments", {}), vector.get("goal", ""))
-    assert reading.fitting(vector["template"], vector["names"]) == vector["fitting"]
-
-
-@vectors("contexts")
-def test_contexts_have_the_same_parts(vector):
-    assert list(map(list, context_parts(vector["context"]))) == vector["parts"]
 
 
 @vectors("paths")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urljoin
 
+from awmd_client._shared.names import Reading
 from awmd_client._shared.templates import escape
 from awmd_client.playwright._calls import done, is_async
 from awmd_client.playwright._controls import Control
 from awmd_client.playwright._dialogs import ANSWERS
 from awmd_client.playwright._drops import drag
-from awmd_client.playwright._names import Reading
 
 BY_POINTER = frozenset({"click", "dblclick", "check", "uncheck", "hover", "drag"})
 ENTRIES = frozenset({"fill", "type"})

@@ -10,6 +10,7 @@ from awmd_client._decoding import decoded, encoded
 from awmd_client._memory import WorkflowStep
 from awmd_client._run import Run
 from awmd_client._shared.evidence import Place, Write
+from awmd_client._shared.names import Reading
 from awmd_client._shared.templates import escape
 from awmd_client.playwright._actions import (
     ACTIONS,
@@ -26,7 +27,6 @@ from awmd_client.playwright._controls import Control, View, column_of
 from awmd_client.playwright._dialogs import ANSWERS, OVERHEARD, Dialogs
 from awmd_client.playwright._drops import ids_of
 from awmd_client.playwright._forms import Forms
-from awmd_client.playwright._names import Reading
 from awmd_client.playwright._reader import Chosen, Reader
 from awmd_client.playwright._scripts import ask, script
 from awmd_client.playwright._sight import Focus, Sight

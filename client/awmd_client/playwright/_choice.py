@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from awmd_client._memory import Target, WorkflowStep
 from awmd_client._passwords import MARKER
+from awmd_client._shared.names import Reading
+from awmd_client._shared.words import words
 from awmd_client.playwright._actions import BY_POINTER, ENTRIES, options_listed, ticks
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._execution import Stop
-from awmd_client.playwright._names import Reading, words
 from awmd_client.playwright._plan import Move
 from awmd_client.playwright._tools import in_words
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from awmd_client._memory import Target
+from awmd_client._shared.names import Reading, mentions
+from awmd_client._shared.names import context_parts as context_parts
 from awmd_client._shared.templates import escape
+from awmd_client._shared.words import plain, words
 from awmd_client.playwright._forms import Forms
-from awmd_client.playwright._names import Reading, mentions, plain, words
 
-_PART = re.compile(r"(?:^|; )(label|row|dialog|section|part|icon|position): ?")
 _POSITION = re.compile(r"([1-9]\d{0,5})[a-z]*(?: of (\d{1,6}))?")
 _KINDS_OF_PLACE = frozenset({"row", "dialog", "section", "label", "in", "the"})
 # With more texts than this, a row lays the page out, and is no record.
@@ -140,12 +141,6 @@ def find(
         if kind == "position":
             found = _at_position(found, reading.bind(template), trusts_bare_position)
     return _distinct(found)
-
-
-def context_parts(context: str | None) -> list[tuple[str, str]]:
-    """A context from another recorder is free text, and has no kind."""
-    free, *pairs = _PART.split(context or "")
-    return [("", free)] * bool(free.strip()) + list(zip(pairs[::2], pairs[1::2], strict=True))
 
 
 def _is_in_column(control: Control, column: str, row: str | None, reading: Reading) -> bool:

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from awmd_client._memory import WorkflowStep
+from awmd_client._shared.names import Reading
 from awmd_client.playwright._calls import done, listener_of
-from awmd_client.playwright._names import Reading
 
 # The value is the dialog's message, or for an answer the text to enter.
 ANSWERS = frozenset({"accept_dialog", "dismiss_dialog", "answer_dialog"})

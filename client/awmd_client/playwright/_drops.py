@@ -3,8 +3,8 @@
 from importlib.resources import files
 from typing import Any
 
+from awmd_client._shared.names import mentions
 from awmd_client.playwright._calls import done
-from awmd_client.playwright._names import mentions
 
 
 def _script(function: str) -> str:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from awmd_client._memory import AnswerPlace, Expected, fill
+from awmd_client._shared.names import Reading
 from awmd_client._shared.templates import names as slots_in
+from awmd_client._shared.words import plain, without_counts
 from awmd_client.playwright._lines import CELL_ROLES, Line, lines_of
-from awmd_client.playwright._names import Reading, plain, without_counts
 
 # The path and the fragment, after RFC 3986. Unlike `urlsplit`, it takes any text.
 _ADDRESS = re.compile(r"(?:[a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*)?([^?#]*)[^#]*(#!?/[^?]*)?")

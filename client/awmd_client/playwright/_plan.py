@@ -10,12 +10,12 @@ from urllib.parse import quote, urljoin, urlsplit
 from awmd_client._memory import Target, Way, Workflow, WorkflowStep
 from awmd_client._passwords import MARKER
 from awmd_client._run import Run
+from awmd_client._shared.names import Reading
 from awmd_client._shared.spellings import Value
 from awmd_client._shared.templates import SPELLED, names, slot_of, value_of
 from awmd_client.playwright._dialogs import ANSWERS
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._expected import path_fits
-from awmd_client.playwright._names import Reading
 from awmd_client.playwright._tools import in_words
 
 _TO_AN_ADDRESS = ("goto", "open_tab")

@@ -15,8 +15,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from awmd_client._shared.evidence import HOST, Field, Write, digest
 from awmd_client._shared.templates import fold, holds
+from awmd_client._shared.words import words
 from awmd_client.playwright._forms import FormField, Forms
-from awmd_client.playwright._names import words
 from awmd_client.playwright._records import Answer, Record, text_of
 from awmd_client.playwright._requests import READS, Pairs, Request, graphql_operation, is_empty, leaves
 

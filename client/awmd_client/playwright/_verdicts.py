@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from awmd_client._shared.contracts import AnswerRule, Contract, WriteRule
 from awmd_client._shared.evidence import Place
 from awmd_client._shared.templates import CUT, Values, fill, fits, fold, holds
+from awmd_client._shared.words import words
 from awmd_client.playwright._check import Passed
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._execution import Stop
-from awmd_client.playwright._names import words
 from awmd_client.playwright._traffic import Sent
 
 Lines = Iterable[tuple[str, str]]

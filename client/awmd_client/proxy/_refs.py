@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
+from awmd_client._shared.names import mentions
 from awmd_client.playwright._lines import FIELD_ROLES, lines_of
-from awmd_client.playwright._names import mentions
 
 _OF_PLAYWRIGHT = re.compile(r"( *)- (?!/)(?:<changed> )?(.*)")
 _REF = re.compile(r" \[ref=(\w+)\]")

@@ -1,27 +1,15 @@
-"""Whether a target fits a control, by the executor's own rules. tests/vectors holds the two equal."""
+"""Whether a target fits a control, by the executor's own rules."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from awmd.core.shared import templates
+from awmd.core.shared.names import Reading
+from awmd.core.shared.names import context_parts as context_parts
+from awmd.core.shared.templates import CUT as CUT
 from awmd.core.text import slots
-from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import plain, without_counts, words
 
-# At either end of a name, it stands for any further words.
-CUT = "…"
 NO_ARGUMENTS: Mapping[str, str] = {}
-
-_EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
-_NUMBER = re.compile(r"[\d ().+-]{7,}")
-_KIND = re.compile(r"(?:^|; )(label|row|dialog|section|part|icon|position): ?")
-
-
-def context_parts(context: str | None) -> list[tuple[str, str]]:
-    """The kind and the text of each part. A context from another recorder is free text, and has no kind."""
-    free, *pairs = _KIND.split(context or "")
-    return [("", free)] * bool(free.strip()) + list(zip(pairs[::2], pairs[1::2], strict=True))
 
 
 def fitting(
@@ -31,30 +19,10 @@ def fitting(
 
     A slot with no argument is the agent's to fill, and so fits any words.
     """
-    if hidden := REDACTED.fullmatch(template):
-        # A field that is named by an example, such as you@example.com, which was redacted like any other.
-        is_like = _EMAIL.fullmatch if hidden[1].startswith("email") else _NUMBER.fullmatch
-        return [index for index, name in enumerate(names) if name == template or is_like(name)]
     if not arguments.keys() >= set(slots.names(template)):
         stretches = _around_open_slots(template, arguments)
         return [index for index, name in enumerate(names) if _holds(plain(name), stretches)]
-    bound = slots.fill(template, arguments)
-    wanted = plain(bound)
-    if slots.names(template) or (templates.holds(goal, bound) and templates.fold(bound) != wanted):
-        return _fitting_given(template, names, arguments, goal)
-    if equal := [index for index, name in enumerate(names) if plain(name) == wanted]:
-        return [index for index in equal if names[index] == bound] or equal
-    if words(bound) and (template.startswith(CUT) or template.endswith(CUT)):
-        stretches = [""] * template.startswith(CUT) + [wanted] + [""] * template.endswith(CUT)
-        return [index for index, name in enumerate(names) if _holds(plain(name), stretches)]
-    given = set(words(goal))
-    alike = [
-        index
-        for index, name in enumerate(names)
-        if without_counts(name) == without_counts(bound) and _differ_in_counts(bound, name, given)
-    ]
-    # "Issues 12" has become "Issues 14" rather than the "Issues" that stood beside it.
-    return [index for index in alike if len(words(names[index])) == len(words(bound))] or alike
+    return Reading(arguments, goal).fitting(template, names)
 
 
 def fits(template: str, name: str, arguments: Mapping[str, str] = NO_ARGUMENTS, goal: str = "") -> bool:
@@ -68,26 +36,6 @@ def frame(template: str) -> str:
     if not names:
         return without_counts(literals[0])
     return "{}".join(" ".join(word for word in words(text) if not word.isdecimal()) for text in literals)
-
-
-def _fitting_given(template: str, names: Sequence[str], arguments: Mapping[str, str], goal: str) -> list[int]:
-    """What the goal gives keeps its signs and punctuation: "age < 18" is not "age > 18"."""
-    bound = slots.fill(template, arguments)
-    wanted = templates.fold(bound), templates.fold(slots.fill(template.strip(CUT), arguments))
-    equal = [index for index, name in enumerate(names) if templates.fold(name) in wanted]
-    if equal or not slots.names(template):
-        return [index for index in equal if names[index] == bound] or equal
-    own_numbers = {word for word in words("".join(slots.split(template)[0])) if word.isdecimal()}
-    any_count = bool(own_numbers) and own_numbers.isdisjoint(words(goal))
-    return [
-        at for at, name in enumerate(names) if templates.fits(template, name, arguments, any_count=any_count)
-    ]
-
-
-def _differ_in_counts(bound: str, name: str, given: set[str]) -> bool:
-    ours, theirs = words(bound), words(name)
-    kept = [word for word in ours if not word.isdecimal() or word in given]
-    return kept == [word for word in theirs if not word.isdecimal() or word in kept]
 
 
 def _around_open_slots(template: str, arguments: Mapping[str, str]) -> list[str]:

@@ -1,27 +1,20 @@
-"""The one way to read words, in any script. The client has a copy, held equal by tests/vectors."""
+"""A text's tokens and search terms."""
 
 import re
-import unicodedata
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-# Scripts in which a space does not end a word. Each of their characters counts as one.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-# Accents and vowel signs, which `\w` leaves out.
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
-# A sign belongs to its word: -5 is not 5, and neither A- nor C++ is a bare letter.
-_SIGN_BEFORE = rf"(?:(?<!{_LETTER})[-+−](?=\d))?"
-_SIGN_AFTER = rf"(?:[-+#−]{{1,2}}(?![-+#−]|{_LETTER}))?"
-_WORD = re.compile(rf"{_SIGN_BEFORE}{_LETTER}+{_SIGN_AFTER}|[{_UNSPACED}]")
-# The same for ASCII in lower case, and several times as quick.
-_ASCII_WORD = re.compile(r"(?:[a-z0-9]|[-+](?<![a-z0-9].)(?=\d))[a-z0-9]*+(?:[-+#]{1,2}(?![-+#a-z0-9]))?")
+from awmd.core.shared.words import LETTER, SIGN_AFTER, SIGN_BEFORE, UNSPACED, lower
+from awmd.core.shared.words import plain as plain
+from awmd.core.shared.words import without_counts as without_counts
+from awmd.core.shared.words import words as words
+
 _TOKEN = re.compile(
-    rf"(?P<word>{_SIGN_BEFORE}{_LETTER}+(?:(?:[-._@:+]|(?<=\d),(?=\d{{3}})){_LETTER}+)*{_SIGN_AFTER}|[{_UNSPACED}])"
-    rf"|(?P<apostrophe>(?<={_LETTER})['’](?={_LETTER}))|(?P<quote>[\"'`“”„‘’«»「」『』])|\S"
+    rf"(?P<word>{SIGN_BEFORE}{LETTER}+(?:(?:[-._@:+]|(?<=\d),(?=\d{{3}})){LETTER}+)*{SIGN_AFTER}|[{UNSPACED}])"
+    rf"|(?P<apostrophe>(?<={LETTER})['’](?={LETTER}))|(?P<quote>[\"'`“”„‘’«»「」『』])|\S"
 )
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 # Most endings begin after this many letters, in the languages that have them.
 _STEM_CHARS = 5
 _TELLING_CHARS = 4
@@ -41,34 +34,12 @@ class Token(NamedTuple):
     is_word: bool
 
 
-def _fold(text: str) -> str:
-    return (
-        text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
-    )
-
-
-def words(text: str) -> list[str]:
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(_fold(text))
-
-
-@lru_cache(maxsize=32_768)
-def plain(text: str) -> str:
-    """Without letter case, punctuation and icon glyphs, unless those are all that it has."""
-    return " ".join(words(text)) or text.strip()
-
-
-@lru_cache(maxsize=16_384)
-def without_counts(text: str) -> str:
-    """`plain`, without the numbers that stand beside words, as in "Inbox (3)"."""
-    return " ".join(word for word in words(text) if not word.isdecimal()) or plain(text)
-
-
 @lru_cache(maxsize=2048)
 def tokens(text: str) -> tuple[Token, ...]:
     """Where a value can begin and end."""
     return tuple(
         Token(
-            QUOTE if found["quote"] else "'" if found["apostrophe"] else _fold(found[0]),
+            QUOTE if found["quote"] else "'" if found["apostrophe"] else lower(found[0]),
             *found.span(),
             bool(found["word"]),
         )

@@ -1,38 +1,29 @@
-"""Whether a served name fits one on the page. The daemon has the same rules, held equal by tests/vectors."""
+"""Whether a served name fits one on the page."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from awmd_client._memory import fill
-from awmd_client._passwords import MARKER
-from awmd_client._shared.templates import CUT, fits, fold, holds
-from awmd_client._shared.templates import names as slots_in
+from .secret_kinds import REDACTED
+from .templates import CUT, SLOT, fits, fold, holds
+from .templates import names as slots_in
+from .words import plain, without_counts, words
 
-# Scripts in which a space does not end a word. Each of their characters counts as one.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-# With accents and vowel signs, which `\w` leaves out.
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
-# A sign belongs to its word: -5 is not 5, and neither A- nor C++ is a bare letter.
-_WORD = re.compile(
-    rf"(?:(?<!{_LETTER})[-+](?=\d))?{_LETTER}+(?:[-+#]{{1,2}}(?![-+#]|{_LETTER}))?|[{_UNSPACED}]"
-)
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 _NUMBER = re.compile(r"[\d ().+-]{7,}")
+_PART = re.compile(r"(?:^|; )(label|row|dialog|section|part|icon|position): ?")
 
 
-@lru_cache(maxsize=16_384)
-def words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("\u2212", "-")))
+def fill(template: str, arguments: Mapping[str, str]) -> str:
+    """Plain text. Raises KeyError, naming the slot, for one with no argument."""
+    return SLOT.sub(lambda token: arguments[token[1]] if token[1] else token[0][0], template)
 
 
-@lru_cache(maxsize=16_384)
-def plain(text: str) -> str:
-    """Without letter case, punctuation and icon glyphs, unless those are all that it has."""
-    return " ".join(words(text)) or text.strip()
+def context_parts(context: str | None) -> list[tuple[str, str]]:
+    """A context from another recorder is free text, and has no kind."""
+    free, *pairs = _PART.split(context or "")
+    return [("", free)] * bool(free.strip()) + list(zip(pairs[::2], pairs[1::2], strict=True))
 
 
 def mentions(sentence: str, text: str) -> bool:
@@ -92,7 +83,7 @@ class Reading:
         return self._is_like(template, bound, name) * (3 + _has_other_shape(bound, name))
 
     def _is_like(self, template: str, bound: str, name: str) -> bool:
-        if MARKER.fullmatch(template):
+        if REDACTED.fullmatch(template):
             # A field that is named by an example, such as you@example.com, which was redacted like any other.
             return bool((_EMAIL if template.startswith("[redacted:email") else _NUMBER).fullmatch(name))
         if CUT in template:
@@ -108,9 +99,4 @@ def _has_marks(text: str) -> bool:
 
 
 def _has_other_shape(bound: str, name: str) -> bool:
-    return CUT not in bound and not MARKER.fullmatch(bound) and len(words(bound)) != len(words(name))
-
-
-@lru_cache(maxsize=16_384)
-def without_counts(text: str) -> str:
-    return " ".join(word for word in words(text) if not word.isdecimal()) or plain(text)
+    return CUT not in bound and not REDACTED.fullmatch(bound) and len(words(bound)) != len(words(name))

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from awmd.core.judging.distil import distil
-from awmd.core.model.nodes import LineCache
+from awmd.core.model.line_cache import LineCache
 from awmd.core.model.pages import CONTROL_ROLES, MAX_CONTROLS, digest
 from awmd.core.model.runs import MAX_STEPS, parse_run
 from tests.judge.reported import NOW, PASSED, cancellation, click, distilled, fill

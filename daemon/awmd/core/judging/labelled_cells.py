@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from awmd.core.model.nodes import LineCache, read_node
+from awmd.core.model.line_cache import LineCache
 from awmd.core.model.pages import tidy
+from awmd.core.shared.nodes import read_node
 from awmd.core.shared.secret_labels import could_be_shown_secret
 from awmd.core.text.secrets import kind_of_shown
 

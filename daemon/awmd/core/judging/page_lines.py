@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from awmd.core.model.nodes import LineCache, read_node
+from awmd.core.model.line_cache import LineCache
 from awmd.core.model.pages import shorten, tidy
+from awmd.core.shared.nodes import read_node
 from awmd.core.text.words import words
 
 _MAX_PAGE_CHARS = 2_000_000

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Mapping
 
-from awmd.core.model.nodes import unescape
 from awmd.core.model.pages import MAX_NAME_CHARS, tidy
 from awmd.core.model.tool_snapshots import spelled_out
+from awmd.core.shared.nodes import unescape
 
 _NODE_START = r"""[\t ]*+(?:(?:- '?/?|\[\w{1,12}\] )[A-Za-z]++(?= ['"\[]|[:,]|\r?$)|[A-Za-z]++(?= ['"]))"""
 _STATE = r" \[[a-z-]{1,20}(?:=\w{1,12})?\]|, [a-zA-Z_]{1,20}(?:=(?:True|False)?|(?=,|\r?$))"

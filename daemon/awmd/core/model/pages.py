@@ -10,9 +10,9 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from awmd.core.model.evidence import PageDigest
-from awmd.core.model.nodes import read_node, unescape
 from awmd.core.model.tool_snapshots import spelled_out
 from awmd.core.model.walls import wall_of
+from awmd.core.shared.nodes import read_node, unescape
 from awmd.core.text import secrets
 from awmd.core.text.redaction import Patterns, Redactor
 

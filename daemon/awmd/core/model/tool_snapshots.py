@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from awmd.core.model.nodes import inline_text, read_node
+from awmd.core.shared.nodes import inline_text, read_node
 
 # Playwright leaves out a name that the lines below spell. A row's is never read, so it is not put back.
 _NAMED_BY_CONTENT = (

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from awmd.core.model.nodes import inline_text, read_node
 from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.model.tool_snapshots import spelled_out
+from awmd.core.shared.nodes import inline_text, read_node
 from awmd.core.text.words import places_of
 
 _ITEM = re.compile(r"( *+)- (?:<changed> )?+(?!/)(.{1,5000})")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urljoin
 
-from awmd.core.model.nodes import unescape
 from awmd.core.model.runs import MAX_STEPS, Target, parse_json
+from awmd.core.shared.nodes import unescape
 from awmd.formats.importers import gestures
 from awmd.formats.importers.browsers import objects_in
 from awmd.formats.importers.elements import from_markup

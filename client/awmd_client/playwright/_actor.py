@@ -108,6 +108,7 @@ class Actor:
         True if there was one.
         """
         traffic = Traffic.of(self.page)
+        await traffic.note_domain(self.page)
         if is_first:
             await traffic.read_earlier_answers(self.page)
         with suppress(Exception):

@@ -118,6 +118,8 @@ class Traffic:
         self._documents: dict[Any, Any] = {}
         self._has_missed_a_body = False
         self._asking: set[Any] = set()
+        # By host, its registered domain: shop.co.uk for www.shop.co.uk.
+        self._domains: dict[str, str] = {}
         self._listeners: dict[str, Callable[[Any], Any]] = {
             "request": self._on_request,
             "response": self._on_response,
@@ -203,13 +205,28 @@ class Traffic:
         else:
             self._withheld.append((request.method, request.url))
 
+    async def note_domain(self, page: Any) -> None:
+        """Chromium has the list of public suffixes. In another browser, a host is a site of its own."""
+        if (host := urlsplit(page.url).hostname) and host not in self._domains:
+            self._domains[host] = host
+            with suppress(Exception):
+                session = await done(page.context.new_cdp_session(page))
+                frame = (await done(session.send("Page.getFrameTree")))["frameTree"]["frame"]
+                await done(session.detach())
+                if urlsplit(frame["url"]).hostname == host:
+                    self._domains[host] = frame["domainAndRegistry"] or host
+
+    def is_same_site(self, url: str, page_url: str) -> bool:
+        host, own = (urlsplit(one).hostname or "" for one in (url, page_url))
+        return f".{host}".endswith(f".{self._domains.get(own, own)}")
+
     def cause_of(self, request: Request) -> str:
         """As in `Write.cause`, for a write that leaves now."""
         effects, reader = self.effects, self.effects.reader or Reader()
         if request.type == "document":
             return "" if self._is_within(LATE_SECONDS) else "page"
         has_arrived = effects.navigated or _page_of(self._acted_on.url) != _page_of(reader.url)
-        is_foreign = not is_same_site(request.url, reader.url) and not any(
+        is_foreign = not self.is_same_site(request.url, reader.url) and not any(
             len(text) > 2 and text.encode() in (request.body or b"") for text in reader.typed
         )
         if has_arrived or is_foreign or _habit(request) in self._habits or not self._is_within(LATE_SECONDS):
@@ -376,12 +393,3 @@ def _is_top(asked: Any) -> bool:
     with suppress(Exception):
         return asked.frame.parent_frame is None
     return False
-
-
-def is_same_site(url: str, page_url: str) -> bool:
-    """The page's host, one below it, or one beside it: api.shop.example for www.shop.example."""
-    host, own = (urlsplit(one).hostname or "" for one in (url, page_url))
-    parent = own.partition(".")[2]
-    # Nothing stands beside shop.co.uk: a registry's own labels are short.
-    is_domain = "." in parent and not re.fullmatch(r"\w{1,3}\.\w\w|[\d.]+", parent)
-    return f".{host}".endswith(f".{parent if is_domain else own}")

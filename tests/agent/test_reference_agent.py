@@ -112,6 +112,7 @@ async def test_the_explorer_follows_a_goto_and_fills_again_a_form_that_a_stop_ha
         True,
         2,
     )
+    assert "town is" in taken_over.replay.detail
 
 
 async def test_with_no_memory_the_explorer_fills_a_form_from_the_goal(page, client):

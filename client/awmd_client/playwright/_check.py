@@ -101,12 +101,9 @@ class Check:
         known = [
             rule for rule in self.contract.passing if not rule.is_pages_own and _is_meant_as(rule, write)
         ]
+        due = [(self.contract.writes[at], {**self.values, **item}) for at, item in self.due]
         faults = [
-            *(
-                misfit(self.contract.writes[at], write, {**self.values, **item})
-                for at, item in self.due
-                if self.contract.writes[at] in meant
-            ),
+            *(misfit(rule, write, values) for rule, values in due if rule in meant),
             *(misfit(rule, write, self.values, is_passing=True) for rule in known),
         ]
         fault = next(filter(None, faults), None)
@@ -114,6 +111,10 @@ class Check:
             return Stop("refused", f"{name} was not sent: {fault.words}", fault.field)
         is_set_off = not write.cause and request.type != "ping"
         if is_set_off and (self.is_armed or request.type == "document"):
+            # One renamed field is half the names of a small form.
+            near = (misfit(rule, write, values) for rule, values in due if _is_at_its_place(rule, write))
+            if fault := next(filter(None, near), None):
+                return Stop("refused", f"{name} was not sent: {fault.words}", fault.field)
             return Stop("refused", f"{name} was not sent: no taught run made {'it twice' if meant else 'it'}")
         return None
 
@@ -149,6 +150,12 @@ def _foreseen_fields(rule: WriteRule, values: Values) -> Iterator[Field]:
 
 def _is_meant_as(rule: WriteRule, write: Write) -> bool:
     """Whether it is this write gone wrong, and not another: most of its path and its names are the same."""
+    ours, theirs = {one.name for one in rule.fields if not one.optional}, {one.name for one in write.fields}
+    data = (ours | theirs) - {HOST, *(field.name for field in write.path)}
+    return _is_at_its_place(rule, write) and 2 * len(ours & theirs & data) >= len(data)
+
+
+def _is_at_its_place(rule: WriteRule, write: Write) -> bool:
     path = {field.name: field for field in write.path}
     parts = [
         one for one in rule.fields if one.name != HOST and one.name[:1] == "/" and one.name[1:].isdecimal()
@@ -157,10 +164,5 @@ def _is_meant_as(rule: WriteRule, write: Write) -> bool:
         one for one in parts if one.name in path and any(source.kind == "same" for source in one.sources)
     ]
     differing = [one for one in fixed if Source("same", path[one.name].value) not in one.sources]
-    ours, theirs = {one.name for one in rule.fields if not one.optional}, {one.name for one in write.fields}
-    data = (ours | theirs) - {HOST, *path}
-    has_its_names = 2 * len(ours & theirs & data) >= len(data)
-    is_at_its_place = len(parts) == len(path) and (
-        not differing or (len(differing) == 1 and differing[0] is not parts[-1])
-    )
-    return rule.method == write.method and is_at_its_place and has_its_names
+    is_near = not differing or (len(differing) == 1 and differing[0] is not parts[-1])
+    return rule.method == write.method and len(parts) == len(path) and is_near

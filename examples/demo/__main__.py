@@ -125,7 +125,7 @@ async def show(daemon: Daemon, site: Site, *, seconds: float, runs: int) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m examples.demo", description="Watch agents learn a site.")
-    parser.add_argument("--seconds", type=float, default=240, help="the longest that the agents work")
+    parser.add_argument("--seconds", type=float, default=360, help="the longest that the agents work")
     parser.add_argument("--runs", type=int, default=108, help="the most runs that they make")
     parser.add_argument("--stay", action="store_true", help="keep the console up afterwards, until Ctrl-C")
     options = parser.parse_args()

@@ -4,11 +4,8 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import update
 
 from awmd.core.model.tokens import Token
-from awmd.store import runs as stored_runs
-from awmd.store.schema import runs
 from awmd.web.access import Caller
 from awmd.web.console import inputs, logs, narrowing, versions
 from tests.cli.conftest import cli  # noqa: F401
@@ -25,23 +22,16 @@ def redesigned(number, id=None, success=True):
     return confirmed(run)
 
 
-def backdate(app, id, minutes):
-    run = app.store.runs.find("default", id)
-    at = datetime.now(UTC) - timedelta(minutes=minutes)
-    with app.store.database.write() as connection:
-        stored_runs.revise(connection, run.model_copy(update={"received_at": at}))
-        connection.execute(update(runs).filter_by(id=id).values(received_at=at))
-
-
 @pytest.fixture
 def repaired(app_on_each_store):
     """Failures take the workflow out of service, and later successes bring it back."""
     app = app_on_each_store
     app.learn(*(confirmed(cancel_order(number)) for number in (1, 2, 3)))
     app.id = app.memory()["workflows"][0]["id"]
-    app.learn(*(redesigned(number, app.id, success=False) for number in range(10, 20)))
+    first_met = {"started_at": str(datetime.now(UTC) - timedelta(minutes=12))}
+    app.learn(redesigned(10, app.id, success=False) | first_met)
+    app.learn(*(redesigned(number, app.id, success=False) for number in range(11, 20)))
     assert not app.controls()
-    backdate(app, app.get("/v1/events", kind="drift")["events"][0]["details"]["runs"][0], 12)
     app.learn(*(redesigned(number) for number in range(20, 24)))
     [app.event] = app.get("/v1/events", kind="repaired")["events"]
     return app

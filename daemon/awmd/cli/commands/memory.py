@@ -152,8 +152,11 @@ def changes(site: Site, limit: Limit = 50, namespace: Namespace = None, as_json:
             for step in change[side]:
                 plain = WorkflowStep(action=step["action"], target=step["target"], value=step["value"])
                 say(f"  {mark} {in_words(plain)}", style)
+            for line in change[f"write_{side}"]:
+                say(f"  {mark} {line}", style)
         for one in change["workflows"]:
-            say(f"    {one['name']}, step {one['step'] + 1}, version {one['version']}: {_recovery(one)}")
+            recovery = _recovery(one) + ", and since undone" * one["is_undone"]
+            say(f"    {one['name']}, step {one['step'] + 1}, version {one['version']}: {recovery}")
 
 
 def run(id: str, namespace: Namespace = None) -> None:

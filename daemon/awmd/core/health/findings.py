@@ -8,6 +8,7 @@ from pydantic import BaseModel, JsonValue
 
 from awmd.core.admission.blocks import DISABLED, blocks_of
 from awmd.core.health import messages
+from awmd.core.health.designs import counterpart
 from awmd.core.health.detector import Alarm, Detector, Observation, finding_of
 from awmd.core.health.fitting import Fitting, replacements
 from awmd.core.health.indexed_run import IndexedRun, shows
@@ -110,7 +111,7 @@ class Findings:
         for id, broken in list(self.broken.items()):
             served = self._site.stable.workflows.get(id)
             if broken.is_write:
-                if (new := changes.get(id)) and new.way != broken.workflow.way:
+                if (new := changes.get(id)) and _has_new_contract(new, broken, served):
                     self._end(broken, "repaired", ordinary.pop(id), cause)
             elif not (served and served.pinned) and (id in changes or (served and not broken.is_restored)):
                 new = ordinary.pop(id, served)
@@ -127,13 +128,7 @@ class Findings:
             if not served:
                 self._settle_absent(broken, now)
             elif broken.is_write:
-                if served.way != broken.workflow.way or not self._detector.record(id).refusals_in_a_row:
-                    self._end(
-                        broken,
-                        "recovered" if served.way == broken.workflow.way else "repaired",
-                        None,
-                        Cause("", "", now),
-                    )
+                self._settle_write(broken, served, now)
             elif self._gone_lead(served):
                 if broken.retired or broken.patched:
                     self._update(broken, retired=False, patched=None, is_restored=True)
@@ -266,7 +261,7 @@ class Findings:
         elif not same(new, served):
             self._update(broken, patched=new, retired=False, is_restored=False)
             reason = f"workflow {id} is served without the steps that no longer fit"
-            details = _change(broken, ways_of(new)[0])
+            details = self._change(broken, ways_of(new)[0])
             self._site.publish({id: new}, replace(cause, kind="patched", reason=reason, details=details))
 
     def _bearing_out(self, broken: Broken, new: Workflow) -> Watched | None:
@@ -308,16 +303,28 @@ class Findings:
                         presence_tests.declare_gone(due.place)
                         self.changed.add(other.id)
 
+    def _settle_write(self, broken: Broken, served: Workflow, now: datetime) -> None:
+        """Another contract that an operator has put there, as by a rollback, is no repair until it works."""
+        is_same = served.way == broken.workflow.way
+        if not self._detector.record(served.id).refusals_in_a_row:
+            self._end(broken, "recovered" if is_same else "repaired", None, Cause("", "", now))
+        elif (served.curated and not served.has_contract) or (not is_same and now - broken.at >= _PATIENCE):
+            self._close(served.id)
+        elif broken.retired:
+            self._update(broken, retired=False)
+
     def _settle_absent(self, broken: Broken, now: datetime) -> None:
         id = broken.workflow.id
         is_disabled = any(
             one.kind == DISABLED and one.workflow.id == id for one in blocks_of(self._site).values()
         )
-        if is_disabled or broken.is_write or now - broken.at >= _PATIENCE:
+        if is_disabled or now - broken.at >= _PATIENCE:
             self._close(id)
         elif not broken.retired:
             self._update(broken, retired=True, patched=None, is_restored=False)
-        elif broken.workflow.curated and not (self._gone_lead(broken.workflow) or self._site.policy.frozen):
+        elif broken.workflow.curated and not (
+            broken.is_write or self._gone_lead(broken.workflow) or self._site.policy.frozen
+        ):
             self._end(broken, "recovered", broken.workflow, Cause("", "", now))
 
     def _retire(self, broken: Broken, served: Workflow, now: datetime) -> None:
@@ -333,16 +340,14 @@ class Findings:
     ) -> None:
         """`new` is to be served, if it is not already."""
         id, served = broken.workflow.id, self._site.stable.workflows.get(broken.workflow.id)
-        finding, workflow = self._detector.record(id).finding, new or served or broken.workflow
+        workflow = new or served or broken.workflow
         reason, details = f"workflow {id} fits the site again", _about(workflow)
         if kind == "repaired":
             reason = (
                 f"workflow {id} has"
                 f" {'a new contract' if broken.is_write else 'new steps'} for the changed site"
             )
-            first_met_at = (finding and finding.first_met_at) or broken.at
-            details = _change(broken, watched or ways_of(workflow)[0]) | {
-                "first_met_at": first_met_at.isoformat(),
+            details = self._change(broken, watched or ways_of(workflow)[0]) | {
                 "found_at": broken.at.isoformat(),
                 "runs_since_change": self._site.summary.runs - broken.since,
             }
@@ -352,6 +357,19 @@ class Findings:
             self._site.publish({id: new}, cause)
         else:
             self._site.log(cause)
+
+    def _change(self, broken: Broken, new: Watched) -> dict[str, JsonValue]:
+        finding = self._detector.record(new.id).finding
+        changes: list[JsonValue] = [
+            {"was": [*map(messages.label, one.old)], "is": [*map(messages.label, one.new)]}
+            for one in replacements(broken.watched.way.steps, new.way.steps)
+        ]
+        return _about(new.workflow) | {
+            "replaces": broken.workflow.revision,
+            "changes": changes,
+            **({"is_write": True} if broken.is_write else {}),
+            "first_met_at": ((finding and finding.first_met_at) or broken.at).isoformat(),
+        }
 
     def _update(self, broken: Broken, **changes: object) -> None:
         new = self.broken[broken.workflow.id] = broken.model_copy(update=changes)
@@ -373,9 +391,10 @@ def _about(workflow: Workflow) -> dict[str, JsonValue]:
     return {"workflow": workflow.id, "name": workflow.name, "revision": workflow.revision}
 
 
-def _change(broken: Broken, new: Watched) -> dict[str, JsonValue]:
-    changes: list[JsonValue] = [
-        {"was": [*map(messages.label, one.old)], "is": [*map(messages.label, one.new)]}
-        for one in replacements(broken.watched.way.steps, new.way.steps)
-    ]
-    return _about(new.workflow) | {"replaces": broken.workflow.revision, "changes": changes}
+def _has_new_contract(new: Workflow, broken: Broken, served: Workflow | None) -> bool:
+    """For the wording that was refused. After a rollback, the one in service is no newer than that."""
+    refused = broken.watched.case
+    own, *known = (one and counterpart(refused, one) for one in (new, broken.workflow, served))
+    if not own:
+        return new.way not in (broken.workflow.way, served and served.way)
+    return own.effect not in (one.effect for one in known if one)

@@ -1,13 +1,17 @@
 """As much of a workflow as still fits the site. A case with no way left may borrow another's repair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from awmd.core.health.designs import conflict, counterpart
 from awmd.core.health.detector import Detector
-from awmd.core.health.watched import due_steps_of
+from awmd.core.health.presence import PresenceTests
+from awmd.core.health.records import WatchRecord
+from awmd.core.health.watched import due_steps_of, ways_of
 from awmd.core.matching.steps import differences, shared_steps, step_key, way_id
 from awmd.core.model.workflows import Case, Way, Workflow, WorkflowStep
+from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site
 
@@ -66,18 +70,31 @@ def replacements(old: Sequence[WorkflowStep], new: Sequence[WorkflowStep]) -> It
             yield Replacement([*gone, *following], [*come, *new[now.stop : now.stop + len(following)]])
 
 
+def broken_steps(site: Site, workflows: Iterable[Workflow]) -> dict[str, int]:
+    """By id, for those of these revisions whose best way is known not to fit the site: where it fails."""
+    presence_tests = PresenceTests(site, is_used=lambda role, name: False)
+    records = site.ledger(state.TRACK_RECORDS, WatchRecord)
+    leads = (one for workflow in workflows for one in reversed(ways_of(workflow)) if one.leads)
+    steps = ((one.id, _gone_step(presence_tests, records.get(one.id), one.way)) for one in leads)
+    return {id: step for id, step in steps if step is not None}
+
+
+def _gone_step(presence_tests: PresenceTests, record: WatchRecord | None, way: Way) -> int | None:
+    if presence_tests.gone and (gone := presence_tests.gone_steps(due_steps_of(way.steps))):
+        return gone[0]
+    out = {key: one for key, one in record.ways.items() if one.is_out} if record else {}
+    return out[way_id(way)].gone_step or 0 if out and way_id(way) in out else None
+
+
 class Fitting:
     def __init__(self, site: Site, detector: Detector) -> None:
+        self._site = site
         self._candidates = candidates_of(site)
         self._detector = detector
 
     def gone_step(self, id: str, way: Way) -> int | None:
         """The first step at which the site has changed under it."""
-        presence_tests, record = self._detector.presence_tests, self._detector.records.get(id)
-        if presence_tests.gone and (gone := presence_tests.gone_steps(due_steps_of(way.steps))):
-            return gone[0]
-        out = {key: one for key, one in record.ways.items() if one.is_out} if record else {}
-        return out[way_id(way)].gone_step or 0 if out and way_id(way) in out else None
+        return _gone_step(self._detector.presence_tests, self._detector.records.get(id), way)
 
     def is_gone(self, id: str, way: Way) -> bool:
         return self.gone_step(id, way) is not None
@@ -85,7 +102,8 @@ class Fitting:
     def of(self, workflow: Workflow) -> tuple[Workflow | None, list[str]]:
         """With the runs behind what it has borrowed."""
         cases, borrowed = [], list[str]()
-        for case in workflow.as_cases if workflow.kind == "workflow" else ():
+        for learned in workflow.as_cases if workflow.kind == "workflow" else ():
+            case = self._still_right(workflow.id, learned) or learned
             ways = tuple(way for way in case.ways if not self.is_gone(workflow.id, way))
             if ways := ways or tuple(filter(None, [self._patched(workflow, case, borrowed)])):
                 cases.append(case if ways == case.ways else case.model_copy(update={"ways": ways}))
@@ -94,6 +112,20 @@ class Fitting:
         return workflow.with_cases(
             sorted(cases, key=lambda one: bool(one.owner))
         ) if cases else None, borrowed
+
+    def _still_right(self, id: str, learned: Case) -> Case | None:
+        """The case in service, where refused runs taught another write and a replay has since sent its own.
+
+        That design came and went while its contract was held back, as on a frozen site.
+        """
+        record, served = self._detector.records.get(id), self._site.stable.workflows.get(id)
+        if not (served and learned.contract and record and record.refusals) or record.refusals_in_a_row:
+            return None
+        own, candidate = counterpart(learned, served), self._candidates.get(id)
+        if not (candidate and own and own.contract and conflict(own.contract, learned.contract)):
+            return None
+        was_taught_so = {one.run for one in record.refusals} & {one.run for one in candidate.sources}
+        return own if was_taught_so and not self.is_gone(id, own.ways[0]) else None
 
     def _patched(self, workflow: Workflow, case: Case, borrowed: list[str]) -> Way | None:
         gone_steps = self._detector.presence_tests.gone_steps

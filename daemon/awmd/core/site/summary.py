@@ -56,6 +56,12 @@ class Summary(BaseModel):
         return successes / (successes + failures) if successes + failures else None
 
     @property
+    def repaired_at(self) -> datetime | None:
+        """A rollback since then may have undone it."""
+        repaired, rolled_back = self.latest.get("repaired"), self.latest.get("rollback")
+        return None if repaired and rolled_back and rolled_back > repaired else repaired
+
+    @property
     def concerns(self) -> dict[str, int]:
         """What an operator should look at, and how urgent each is."""
         rate, lift = self.success_rate, self.lift.success if self.lift else None

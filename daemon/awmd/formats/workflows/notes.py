@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.workflows import UNNAMED, Case, Expected, Repeat, Slot, Way, Workflow, WorkflowStep
 from awmd.core.retrieval.replayable import why_never
-from awmd.core.shared.contracts import FieldRule, Source
 from awmd.core.site.diffs import StepChange
 from awmd.core.text.slots import escape
+from awmd.formats.workflows.contracts import results_in_words, writes_in_words
 
 _KINDS = {"a": "lower case", "A": "upper case", "0": "numbers", "d": "dates", "s": "a secret"}
 
@@ -79,28 +79,8 @@ def _for(case: Case) -> str:
 
 def _contract(case: Case, has_others: bool) -> Iterator[str]:
     assert case.contract
-    lines = []
-    for write in case.contract.writes:
-        path = [one for one in write.fields if one.name.startswith("/")]
-        address = "/".join(_values(one, quoted=False) for one in path)
-        data = [f"{one.name} is {_values(one)}" for one in write.fields if one not in path]
-        each = f" for each of {{{write.each}}}" * bool(write.each)
-        lines.append(", ".join([f"{escape(write.method)} {address or '/'}{each}", *data]))
-    lines += [f"answers from “{rule.label or escape(rule.markup)}”" for rule in case.contract.answers]
-    lines += [f"downloads “{case.contract.download}”"] * bool(case.contract.download)
+    lines = [*map(str, writes_in_words(case.contract)), *results_in_words(case.contract)]
     return (_for(case) * has_others + line for line in lines or ["no write"])
-
-
-def _values(rule: FieldRule, *, quoted: bool = True) -> str:
-    def said(source: Source) -> str:
-        if source.kind in ("text", "same") and source.text is not None:
-            text = source.text if source.kind == "text" else escape(source.text)
-            return f"“{text}”" if quoted else text
-        words = source.in_words({}) if source.slot else escape(source.in_words({}))
-        return words if quoted else f"({words})"
-
-    sources = (*rule.items, *rule.sources)
-    return " and ".join(map(said, sources if quoted else sources[:1])) + " if sent" * rule.optional
 
 
 def _way(way: Way) -> str:

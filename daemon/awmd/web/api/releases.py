@@ -16,6 +16,7 @@ from awmd.pipeline.editing import Edit
 from awmd.web.access import Operator
 from awmd.web.api import effects
 from awmd.web.api.common import Changed, Order
+from awmd.web.api.outdated import warnings_for_restoring
 
 router = APIRouter(tags=["releases"])
 
@@ -100,6 +101,7 @@ def roll_back(caller: Operator, site: Name, order: RollbackOrder) -> RolledBack:
     else:
         said = ["" if to == undo else f"Rolled back to version {to}.", effects.on_service(edit)]
         said += [f"Blocked {counted(blocked, 'revision')}."] * bool(blocked)
+        said += warnings_for_restoring(caller, caller.site(site), edit.stable_before, edit.site.stable)
     return RolledBack.of(edit, *said, to=to, undo=undo, blocked=blocked)
 
 

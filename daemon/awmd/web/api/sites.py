@@ -38,7 +38,7 @@ class SiteStatus(BaseModel):
     policy: Policy
     updated_at: datetime = Field(description="Its latest change of any kind, also an operator's.")
     last_run_at: datetime | None = Field(description="When its latest stored run came.")
-    repaired_at: datetime | None = Field(description="When a workflow was last repaired.")
+    repaired_at: datetime | None = Field(description="Its latest repair, unless it was rolled back since.")
 
     @classmethod
     def of(cls, row: SiteRow, last_run_at: datetime | None) -> "SiteStatus":
@@ -59,7 +59,7 @@ class SiteStatus(BaseModel):
             policy=row.policy,
             updated_at=row.updated_at,
             last_run_at=last_run_at,
-            repaired_at=summary.latest.get("repaired"),
+            repaired_at=summary.repaired_at,
         )
 
 

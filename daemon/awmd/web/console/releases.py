@@ -10,6 +10,7 @@ from awmd.core.site.diffs import diff
 from awmd.pipeline.rollback import taken_out
 from awmd.web.api import releases
 from awmd.web.api.common import VersionNumber
+from awmd.web.api.outdated import warnings_for_restoring
 from awmd.web.console.changes import page_of_changes
 from awmd.web.console.inputs import Paged, Paging, Reason
 from awmd.web.console.routing import page_router
@@ -91,6 +92,7 @@ def _rollback_preview(
         diff=changes,
         page=page_of_changes(visit, row, changes, paging),
         blocked=taken_out(target, stable, canary),
+        warnings=warnings_for_restoring(visit, row, stable, target),
         only_ends_canary=only_ends_canary,
         promoted=promoted,
         was_stable=visit.services.store.versions.was_stable(row.id, to),

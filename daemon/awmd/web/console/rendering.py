@@ -14,12 +14,14 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from awmd.core.matching.steps import way_id
+from awmd.core.model.workflows import UNNAMED
 from awmd.core.retrieval.arms import share_of_canary
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.visible import visible
 from awmd.formats.amounts import counted, duration, earned_of, percent, saved
-from awmd.formats.workflows import notes
+from awmd.formats.workflows import contracts, notes
 from awmd.web.console import charts, kinds
 
 STATIC = Path(__file__).parent / "static"
@@ -94,12 +96,16 @@ _TEMPLATES.filters |= {
     "step_notes": notes.step_notes,
     "workflow_notes": notes.workflow_notes,
     "never_alone": notes.never_alone,
+    "writes_in_words": contracts.writes_in_words,
+    "results_in_words": contracts.results_in_words,
+    "way_id": way_id,
     "sparkline": charts.sparkline,
     "tone": kinds.tone,
     "label": kinds.label,
     "digest": lambda value: mark(repr(value)),
 }
 _TEMPLATES.globals |= {
+    "UNNAMED": UNNAMED,
     "address": address,
     "earned_of": earned_of,
     "saved": saved,

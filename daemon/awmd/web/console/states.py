@@ -43,7 +43,7 @@ def _states(site: SiteRow, is_replay_off: bool, savings: Savings | None, now: da
     yield from (
         State(harm, "bad", _HARM, at) for harm, at in harms.items() if at and now - at < _HARM_SHOWN_FOR
     )
-    if (repaired := site.summary.latest.get("repaired")) and now - repaired < _REPAIR_SHOWN_FOR:
+    if (repaired := site.summary.repaired_at) and now - repaired < _REPAIR_SHOWN_FOR:
         yield State("repaired", "good", at=repaired)
     if site.policy.frozen:
         yield State("frozen", "info", _SWITCH)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import permutations
 
 from pydantic import BaseModel, JsonValue
 
@@ -91,7 +92,9 @@ class Findings:
             *(observation.returned if observation else ()),
             *(one.id for one in self._using(presence_tests.returned)),
         }
-        presence_tests.returned.clear()
+        returned, presence_tests.returned = presence_tests.returned, set()
+        encounters = (*observation.encounters, *observation.others) if observation else ()
+        seen = {one.watched.due_steps[at].place for one in encounters for at in one.present} if ids else set()
         for id in ids:
             # What was learned for a design that came and went, and was never served, has gone with it.
             learned, served = candidates_of(self._site).get(id), self._site.stable.workflows.get(id)
@@ -100,8 +103,11 @@ class Findings:
                 for one in (learned and learned.workflow, served)
                 if one
             ]
-            for place in filter(presence_tests.is_being_missed, places[0] - places[1] if places[1:] else ()):
-                presence_tests.declare_gone(place)
+            unserved = places[0] - places[1] if places[1:] else set()
+            stand_ins = _renamed_from(returned, learned.workflow) if learned and learned.workflow else set()
+            for place in unserved:
+                if presence_tests.is_being_missed(place) or place in stand_ins - seen:
+                    presence_tests.declare_gone(place)
         self.changed |= ids
         return bool(ids)
 
@@ -389,6 +395,16 @@ class Findings:
 
 def _about(workflow: Workflow) -> dict[str, JsonValue]:
     return {"workflow": workflow.id, "name": workflow.name, "revision": workflow.revision}
+
+
+def _renamed_from(places: Collection[str], workflow: Workflow) -> set[str]:
+    """The places of the controls that some of its ways have where others have one of these."""
+    found = set()
+    for old, new in (pair for pair in permutations(ways_of(workflow), 2) if pair[0].case is pair[1].case):
+        was, now = ({due.step: due.place for due in one.due_steps} for one in (old, new))
+        renames = (one for one in replacements(old.way.steps, new.way.steps) if one.is_rename)
+        found |= {now[one.new[0]] for one in renames if was.get(one.old[0]) in places and one.new[0] in now}
+    return found
 
 
 def _has_new_contract(new: Workflow, broken: Broken, served: Workflow | None) -> bool:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from awmd.core.judging import rules
 from awmd.core.judging.distil import Distiller
-from awmd.core.judging.sampling import Sampler, bears_on, draw
+from awmd.core.judging.sampling import Sampler, bears_on
 from awmd.core.judging.transcript import transcript
 from awmd.core.model.errors import Defect, Transient
 from awmd.core.model.evidence import JudgedRun, Value, Verdict
@@ -21,6 +21,7 @@ from awmd.core.model.hosts import site_of
 from awmd.core.model.runs import Outcome, Run, parse_run
 from awmd.core.model.workflows import Workflow
 from awmd.core.tasks.claims import by_writes
+from awmd.core.text.digests import draw
 from awmd.llm.client import ModelClient
 from awmd.pipeline.defects import contained
 from awmd.pipeline.model_judge import model_verdict, screenshot_url
@@ -161,7 +162,10 @@ class Judge:
     def _cascade(self, run: Run, distilled: JudgedRun, distiller: Distiller) -> JudgedRun | Awaiting:
         if run.outcome:
             has_room = self.has_model and len(self._audits) < _MAX_WAITING_AUDITS
-            if has_room and draw(distilled, "audit") < self._options.judge_audit_share:
+            if (
+                has_room
+                and draw("audit", distilled.namespace, distilled.id) < self._options.judge_audit_share
+            ):
                 self._audits.append(self._awaiting(run, distilled, distiller))
             return _blamed_on_wall(run, distilled)
         if verdict := rules.by_rule(run, distilled) or (not run.unvouched and by_writes(distilled)):
@@ -172,7 +176,7 @@ class Judge:
         with self._sampler_lock:
             shape, chance = self._sampler.chance(distilled)
         chance = 1.0 if in_doubt else chance
-        if draw(distilled, "sample") >= chance:
+        if draw("sample", distilled.namespace, distilled.id) >= chance:
             return _with(distilled, _LEFT_OUT)
         new_shape = shape if chance == 1 and not in_doubt else None
         return self._awaiting(run, distilled, distiller, 1 / chance, new_shape)

@@ -1,6 +1,7 @@
 """The sequential test behind every finding and rollback: a sum of log likelihood ratios."""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime
 
 from awmd.core.health.counters import Counters
@@ -20,6 +21,17 @@ _SETTLED = 20
 def log_ratio(is_hit: bool, feared: float, usual: float) -> float:
     """The evidence of one observation that the chance of a hit is `feared`, and not `usual`."""
     return math.log(feared / usual if is_hit else (1 - feared) / (1 - usual))
+
+
+def cusum(evidence: float, ratio: float) -> float:
+    """Adds a log ratio. The sum starts again at 0, so that a good past does not hide a change."""
+    return max(0, evidence + ratio)
+
+
+def mixture(cases: Sequence[tuple[float, float]]) -> float:
+    """The evidence for any of several changes, from each one's sum of log ratios and its prior."""
+    top = max(evidence for evidence, _ in cases)
+    return top + math.log(sum(prior * math.exp(evidence - top) for evidence, prior in cases))
 
 
 class Cusum(Counters):
@@ -90,6 +102,6 @@ class Cusum(Counters):
 
     def _weigh(self, evidence: float) -> None:
         # Capped, so that a site that changes back is soon trusted again.
-        self.evidence = min(max(0, self.evidence + evidence), ALARM)
+        self.evidence = min(cusum(self.evidence, evidence), ALARM)
         if not self.evidence:
             self.accept()

@@ -2,8 +2,10 @@
 
 import hashlib
 import re
-from collections import OrderedDict, deque
+from collections import deque
 from dataclasses import dataclass, field
+
+from cachetools import LRUCache
 
 from awmd.core.matching.steps import align, is_within
 from awmd.core.matching.wordings import splits
@@ -24,12 +26,6 @@ _MAX_LINKS_TRIED = 30
 _NUMBER = re.compile(r"\b[^\W\d]*+\d[\w.,/:-]*")
 _COMMAND_ROLES = ("button", "menuitem", "tab")
 _LEAVES_NO_TRACE = ("scroll", "wait", "hover")
-
-
-def draw(run: JudgedRun, purpose: str) -> float:
-    """Uniform in [0, 1), and the same each time that a run is delivered."""
-    digest = hashlib.sha256(f"{purpose}/{run.namespace}/{run.id}".encode()).digest()
-    return int.from_bytes(digest[:6]) / 2**48
 
 
 def bears_on(run: JudgedRun, workflow: Workflow) -> bool:
@@ -109,7 +105,7 @@ class _Task:
     """The runs whose goals differ only in their values."""
 
     # The outlines of its shapes, by key.
-    paths: dict[str, list[str]] = field(default_factory=dict)
+    paths: LRUCache[str, list[str]] = field(default_factory=lambda: LRUCache(_MAX_PATHS))
     latest: deque[str] = field(default_factory=lambda: deque(maxlen=_LATEST))
 
 
@@ -122,16 +118,14 @@ class Sampler:
     def __init__(self, new_runs: int, share: float) -> None:
         self._new_runs = new_runs
         self._share = share
-        self._shapes: OrderedDict[str, _Shape] = OrderedDict()
-        self._tasks: OrderedDict[int, _Task] = OrderedDict()
-        self._names: OrderedDict[int, str] = OrderedDict()
+        self._shapes = LRUCache[str, _Shape](_MAX_SHAPES)
+        self._tasks = LRUCache[int, _Task](_MAX_TASKS)
+        self._names = LRUCache[int, str](_MAX_NAMES)
 
     def chance(self, run: JudgedRun) -> tuple[str, float]:
         """The run's shape, and the chance with which it is to be judged."""
         key = self._without_detours(run, self._without_passing_names(run))
-        shape = self._shapes[key] = self._shapes.pop(key, _Shape())
-        if len(self._shapes) > _MAX_SHAPES:
-            self._shapes.popitem(last=False)
+        shape = self._shapes.setdefault(key, _Shape())
         # Admission counts copies once, and one user's runs too: judging more of them would admit nothing.
         voice = f"{run.user}/{shape.setbacks}" if run.user else run.fingerprint
         patience = _PATIENCE if shape.successes else _PATIENCE_WITHOUT_SUCCESS
@@ -149,25 +143,20 @@ class Sampler:
         """A run that takes a known path for its task, and wanders on the way, has that path's shape."""
         key, goal = shape_of(run, lines), hash((run.namespace, run.site, _goal_without_values(run)))
         task = self._tasks.setdefault(goal, _Task())
-        self._tasks.move_to_end(goal)
-        if len(self._tasks) > _MAX_TASKS:
-            self._tasks.popitem(last=False)
         task.latest.append(key)
         if key not in task.paths and task.latest.count(key) < _HABIT:
             known = self._working_path_within(task, lines) or self._shape_but_for_a_link(task, run, lines)
             if known:
                 return known
-        task.paths[key] = task.paths.pop(key, lines)
-        if len(task.paths) > _MAX_PATHS:
-            del task.paths[next(iter(task.paths))]
+        task.paths.setdefault(key, lines)
         return key
 
     def _working_path_within(self, task: _Task, lines: list[str]) -> str | None:
         """Beside a path that fails, the further steps may be just what it lacks."""
-        for key, path in task.paths.items():
+        for key in task.paths:
             shape = self._shapes.get(key)
             works = shape and shape.successes > shape.setbacks
-            if works and path[-1:] == lines[-1:] and is_within(path, lines):
+            if works and (path := task.paths[key])[-1:] == lines[-1:] and is_within(path, lines):
                 return key
         return None
 
@@ -184,12 +173,9 @@ class Sampler:
         lines = outline(run)
         unseen = set()
         for line in lines:
-            key = hash((run.namespace, run.site, line))
-            self._names[key] = first_run = self._names.pop(key, run.id)
+            first_run = self._names.setdefault(hash((run.namespace, run.site, line)), run.id)
             if first_run == run.id:
                 unseen.add(line)
-        while len(self._names) > _MAX_NAMES:
-            self._names.popitem(last=False)
         if len(unseen) == 1 and len(lines) > 2:
             return ["?" if line in unseen else line for line in lines]
         return lines

@@ -6,9 +6,9 @@ from pydantic import BaseModel, JsonValue
 
 from awmd.core.admission.blocks import blocks_of
 from awmd.core.health.detector import Observation
-from awmd.core.health.sequential import log_ratio
+from awmd.core.health.sequential import cusum, log_ratio
 from awmd.core.health.watched import Watched, ways_for
-from awmd.core.release.harm import HARMFUL
+from awmd.core.release.harm import HARMFUL, MODERATE
 from awmd.core.site import state
 from awmd.core.site.history import Cause
 from awmd.core.site.site import Site
@@ -43,7 +43,7 @@ class Lapses:
             revision=revision,
             at=now,
             usual_rate=usual,
-            harmed_rate=min(max(rates[1], 0.625 * usual), 0.8 * usual),
+            harmed_rate=min(max(rates[1], MODERATE.kept * usual), 0.8 * usual),
         )
         if len(self._appeals) > _MAX_REMEMBERED:
             del self._appeals[min(self._appeals, key=lambda id: self._appeals[id].at)]
@@ -61,8 +61,8 @@ class Lapses:
                 ways_for(blocked.workflow, run) if blocked and blocked.workflow.steps else ([], False)
             )
             if is_asked and self._is_independent_try(observation, watched := ways[0]):
-                evidence = appeal.evidence + log_ratio(run.succeeded, appeal.usual_rate, appeal.harmed_rate)
-                appeal.evidence, appeal.runs = max(0, evidence), appeal.runs + 1
+                ratio = log_ratio(run.succeeded, appeal.usual_rate, appeal.harmed_rate)
+                appeal.evidence, appeal.runs = cusum(appeal.evidence, ratio), appeal.runs + 1
                 self._appeals[watched.id] = appeal
                 if appeal.evidence >= HARMFUL * 2 ** (appeal.strikes - 1):
                     has_lapsed |= self.lift(watched.id, "many runs have since done well by its steps", now)

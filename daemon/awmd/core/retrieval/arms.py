@@ -1,9 +1,8 @@
 """Which memory a run is served."""
 
-import hashlib
-
 from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Arm
+from awmd.core.text.digests import draw
 
 
 def arm_of(run_id: str | None, policy: Policy, *, has_canary: bool) -> Arm:
@@ -12,15 +11,11 @@ def arm_of(run_id: str | None, policy: Policy, *, has_canary: bool) -> Arm:
         return "off"
     if run_id is None:
         return "stable"
-    if _draw("holdout", run_id) < policy.holdout_share:
+    if draw("holdout", run_id) < policy.holdout_share:
         return "holdout"
-    return "canary" if has_canary and _draw("canary", run_id) < policy.canary_share else "stable"
+    return "canary" if has_canary and draw("canary", run_id) < policy.canary_share else "stable"
 
 
 def share_of_canary(policy: Policy) -> float:
     """Of all runs with an id. Those that are held out are drawn first."""
     return 0 if policy.off else (1 - policy.holdout_share) * policy.canary_share
-
-
-def _draw(purpose: str, run_id: str) -> float:
-    return int.from_bytes(hashlib.sha256(f"{purpose}/{run_id}".encode()).digest()[:8]) / 2**64

@@ -67,10 +67,15 @@ def store(store_location):
 
 
 @pytest.fixture
-def app(tmp_path):
-    """The daemon in this process, on SQLite."""
+def app_on_sqlite(tmp_path):
     with running_app(tmp_path / "store.db") as running:
         yield running
+
+
+@pytest.fixture
+def app(app_on_sqlite):
+    """The daemon in this process."""
+    return app_on_sqlite
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ def app(tmp_path_factory):
     add_tokens(location)
     with whole_app(location) as app:
         steps = [step("click", "link", f"{WORD} notes", "/"), step("click", "button", "Archive", f"/{WORD}")]
-        app.learn(run("r1", GOAL, steps, user="ann"), cancel_order(1))
+        app.learn(run("r1", GOAL, steps, user="ann"), cancel_order(1, user="*"))
         added = app.http.get("/v1/sites/shop/diff?before=0&after=2", headers=OPERATE).json()["added"]
         [app.own] = [one for one in added if one["owner"]]
         # Their reasons name it, which the console spells out.

@@ -7,14 +7,16 @@ from unittest.mock import patch
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from awmd.core.admission.blocks import Block, block
 from awmd.core.site.history import Cause
 from tests.support.app import running_app
+from tests.support.merging import HALVES, asked_for, merging_run, retirement, teach_apart
 from tests.support.runs import cancel_order, step, with_pages
 
 SITE = "/v1/sites/shop"
+USERS = st.sampled_from([None, "ann", "cleo"])
 _numbers = count(100)
 
 
@@ -30,7 +32,7 @@ def order(verb, button=None, search="Search", **fields):
 
 
 def names(workflow):
-    return tuple(one["target"]["name"] for one in workflow["steps"])
+    return tuple(one["target"]["name"] for one in workflow["steps"] if one.get("target"))
 
 
 def ends(app):
@@ -94,7 +96,7 @@ def test_a_policy_change_compares_a_workflow_only_with_the_blocks_that_end_in_on
         one = editing.site.stable.workflows[ends(app)["Delete"]["id"]]
         for word in (f"{a}{b}{c}" for a in "bcdfghj" for b in "aeiouaeiou" for c in "klmnpqrstv"):
             last = one.steps[-1].model_copy(update={"action": f"verb_{word}"})
-            blocked = one.revised(id=f"{word}{next(_numbers)}", steps=(*one.steps[:-1], last))
+            blocked = one.revised(id=f"{word}{next(_numbers)}", steps=(*one.steps[:-1], last), cases=())
             block(
                 editing.site,
                 blocked,
@@ -104,14 +106,17 @@ def test_a_policy_change_compares_a_workflow_only_with_the_blocks_that_end_in_on
     app.post(f"{SITE}/workflows/{one.id}/disable")
     assert len(app.get(f"{SITE}/blocks")["blocks"]) == 701
 
-    with patch.object(Block, "stops", autospec=True, side_effect=Block.stops) as stops:
+    with patch.object(Block, "allowed", autospec=True, side_effect=Block.allowed) as compared:
         app.policy(dry_run=True)
 
-    assert 0 < stops.call_count < 10
+    assert 0 < compared.call_count < 10
 
 
 class Operations(RuleBasedStateMachine):
-    """An operator and a fleet take turns on one site, whose Search button may be renamed."""
+    """An operator and a fleet take turns on one site, whose Search button may be renamed.
+
+    One more task is learned there as two halves, which may merge.
+    """
 
     def __init__(self):
         super().__init__()
@@ -119,25 +124,36 @@ class Operations(RuleBasedStateMachine):
         folder = self.stack.enter_context(tempfile.TemporaryDirectory())
         self.app = self.stack.enter_context(running_app(f"{folder}/store.db"))
         self.search = "Search"
+        self.answers = {}
+        self.has_merged, self.switched_off = False, set()
+        # What has been asked, as a half, its wording and a user.
+        self.asked = {(half, half, None) for half in HALVES}
 
     def teardown(self):
         self.stack.close()
 
+    def get(self, path, **query):
+        """It asks again only once the site has changed."""
+        key = self.app.store.sites.get("default", "shop").epoch, path, *query.items()
+        if key not in self.answers:
+            self.answers[key] = self.app.get(path, **query)
+        return self.answers[key]
+
     def stable(self):
-        return self.version(self.app.get(SITE)["version"])
+        return self.version(self.get(SITE)["version"])
 
     def version(self, number):
-        return {one["id"]: one for one in self.app.memory(version=number)["workflows"]}
+        return {one["id"]: one for one in self.get("/v1/memory", site="shop", version=number)["workflows"]}
 
     def in_service(self):
-        canary = self.app.get(SITE)["canary"]
+        canary = self.get(SITE)["canary"]
         return [*self.stable().values(), *(self.version(canary).values() if canary else ())]
 
     def blocks(self):
-        return self.app.get(f"{SITE}/blocks")["blocks"]
+        return self.get(f"{SITE}/blocks")["blocks"]
 
     def held(self):
-        return [one["workflow"] for one in self.app.get(f"{SITE}/held")["held"]]
+        return [one["workflow"] for one in self.get(f"{SITE}/held")["held"]]
 
     def without_the_operator(self, *runs):
         """Whatever comes of these runs, no blocked steps enter service, in either design of the site."""
@@ -153,13 +169,68 @@ class Operations(RuleBasedStateMachine):
         )
         exact_before = set(map(names, self.in_service()))
         exactly_blocked = {names(one["workflow"]) for one in self.blocks()}
+        decided = {one["revision"] for one in self.blocks() if not one["automatic"]}
         self.app.learn(*runs)
+        assert decided <= {one["revision"] for one in self.blocks()}
         assert blocked.isdisjoint(ways(self.in_service()) - before)
         assert exactly_blocked.isdisjoint(set(map(names, self.in_service())) - exact_before)
 
-    @initialize()
-    def begin(self):
+    def task_of(self, half):
+        return set(HALVES) if self.has_merged else {half}
+
+    def is_disabled(self, half):
+        ids = {self.ids[one] for one in self.task_of(half)}
+        return any(one["kind"] == "disable" and one["workflow"]["id"] in ids for one in self.blocks())
+
+    def teach_halves(self, run):
+        """What is pinned stays as it is, and only a disabled task leaves service."""
+        served = [half for half in HALVES if asked_for(self.app, half)]
+        pinned = {id: one["revision"] for id, one in self.stable().items() if self.is_pinned(id)}
+        self.without_the_operator(run)
+        for half in (one for one in served if not self.is_disabled(one)):
+            assert asked_for(self.app, half)
+            if self.ids[half] in pinned:
+                assert self.stable()[self.ids[half]]["revision"] == pinned[self.ids[half]]
+
+    def is_pinned(self, id):
+        return id in self.ids.values() and self.get(f"{SITE}/workflows/{id}")["workflow"]["pinned"]
+
+    @initialize(halves=st.permutations(HALVES))
+    def begin(self, halves):
+        self.ids = teach_apart(self.app, halves)
         self.app.learn(*(with_pages(order(verb)) for verb in ("Cancel", "Delete") * 3))
+
+    @invariant()
+    def decisions_reach_every_wording_and_user(self):
+        disabled = set(filter(self.is_disabled, HALVES))
+        for half, wording, user in sorted(self.asked, key=str):
+            is_off = self.task_of(half) & self.switched_off
+            if (half in disabled or is_off) and (served := asked_for(self.app, wording, user)):
+                assert half not in disabled and "switched replay off" in served["why_not"]
+
+    @rule(half=st.sampled_from(HALVES), user=USERS, opening=st.sampled_from(["", "Please do this: "]))
+    def learn_a_wording(self, half, user, opening):
+        self.asked.add((half, opening + half, user))
+        self.teach_halves(retirement(half, user, opening + half))
+
+    @rule(user=USERS, decision=st.sampled_from(["pin", "disable", "off"]), half=st.sampled_from(HALVES))
+    def decide_and_merge(self, user, decision, half):
+        self.decide(decision, half)
+        self.has_merged = True
+        self.teach_halves(merging_run(user))
+
+    @rule(decision=st.sampled_from(["pin", "unpin", "disable", "off", "on"]), half=st.sampled_from(HALVES))
+    def decide(self, decision, half):
+        id = self.ids[half]
+        if not {self.ids[one] for one in self.task_of(half)} & self.stable().keys():
+            return
+        if decision in ("off", "on"):
+            self.app.post(f"{SITE}/replay", on=decision == "on", workflow=id)
+            self.switched_off = (
+                self.switched_off - self.task_of(half) if decision == "on" else {half, *self.switched_off}
+            )
+        else:
+            self.app.post(f"{SITE}/workflows/{id}/{decision}")
 
     @rule(verb=st.sampled_from(["Delete", "Ship", "Print"]))
     def learn(self, verb):
@@ -187,11 +258,11 @@ class Operations(RuleBasedStateMachine):
     @precondition(lambda self: self.stable())
     @rule(data=st.data(), undo=st.booleans())
     def edit(self, data, undo):
-        before, number = self.stable(), self.app.get(SITE)["version"]
+        before, number = self.stable(), self.get(SITE)["version"]
         id = data.draw(st.sampled_from(sorted(before)))
         edit(self.app, before[id], f"Edit {next(_numbers)}")
-        now = self.app.get(SITE)["version"]
-        (version,) = [one for one in self.app.get(f"{SITE}/versions")["versions"] if one["version"] == now]
+        now = self.get(SITE)["version"]
+        (version,) = [one for one in self.get(f"{SITE}/versions")["versions"] if one["version"] == now]
         assert (version["parent"], version["added"], version["revised"], version["removed"]) == (
             number,
             0,
@@ -211,7 +282,7 @@ class Operations(RuleBasedStateMachine):
 
     @rule(back=st.integers(0, 4))
     def roll_back(self, back):
-        to = max(self.app.get(SITE)["version"] - back, 0)
+        to = max(self.get(SITE)["version"] - back, 0)
         wanted = self.version(to)
         self.app.post(f"{SITE}/rollback", to=to)
         assert self.stable() == wanted
@@ -220,10 +291,10 @@ class Operations(RuleBasedStateMachine):
     def set_policy(self, canary, approval):
         self.app.policy(release="canary" if canary else "immediate", approval=approval)
 
-    @precondition(lambda self: self.app.get(SITE)["canary"])
+    @precondition(lambda self: self.get(SITE)["canary"])
     @rule()
     def promote(self):
-        wanted = self.version(self.app.get(SITE)["canary"])
+        wanted = self.version(self.get(SITE)["canary"])
         self.app.post(f"{SITE}/promote")
         assert self.stable() == wanted
 

@@ -82,8 +82,8 @@ def test_it_reaches_evidence_that_was_never_served(app):
 
 
 def test_a_workflow_that_others_support_stays_without_the_forgotten_text(app):
-    app.learn(cancel_order(1, id="private") | {"goal": f"Cancel order 1, {MARK} style"})
-    app.learn(cancel_order(2), cancel_order(3))
+    app.learn(cancel_order(1, id="private", user="u-1") | {"goal": f"Cancel order 1, {MARK} style"})
+    app.learn(cancel_order(2, user="u-2"), cancel_order(3, user="u-3"))
     (before,) = app.memory(user="u-1")["workflows"]
     app.post("/v1/forget", runs=["private"])
     assert [one["id"] for one in app.memory(user="u-1")["workflows"]] == [before["id"]]

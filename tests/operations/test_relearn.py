@@ -39,7 +39,7 @@ def test_it_makes_one_version_that_keeps_ids_and_can_be_rolled_back(app):
     assert {name: one["id"] for name, one in after.items()} == {
         name: one["id"] for name, one in before.items()
     }
-    assert app.memory(goal="Cancel order 77")["workflows"][0]["arguments"] == {"order_number": "77"}
+    assert app.memory(goal="Cancel order 77")["workflows"][0]["arguments"] == {"order": "77"}
     app.post("/v1/sites/shop/rollback", to=version)
     app.learn(create_coupon("JUNE"))
     assert served(app)["Issue coupon"]["parameters"] == []

@@ -181,7 +181,7 @@ def test_a_revision_whose_target_never_existed_is_rolled_back_and_is_no_drift():
     world = settled()
     good = world.served_for("cancel")
     wrong = good.steps[-1].model_copy(update={"target": Target(role="button", name="Vodi")})
-    revise(world, steps=(*good.steps[:-1], wrong))
+    revise(world, steps=(*good.steps[:-1], wrong), cases=())
     world.play(12, "cancel")
     assert world.site.stable.workflows[good.id].steps == good.steps
     assert [event.kind for event in world.logged("drift", "auto_rollback")] == ["auto_rollback"]
@@ -191,8 +191,9 @@ def shortcut(world):
     """Learning finds a shorter way, which does harm when it is served."""
     long = dict(world.tasks)
     world.tasks["cancel"] = world.tasks["cancel"].__class__("Cancel order {}", long["cancel"].moves[1:])
-    world.fleet = Fleet(pages=False)
-    world.play(1, "cancel")
+    # Where the same agents changed their way, that would be drift.
+    world.fleet = Fleet(pages=False, model="another")
+    assert any(world.play(1, "cancel") and world.served_for("cancel") for _ in range(20))
     short, world.tasks = dict(world.tasks), long
     return short
 
@@ -221,7 +222,7 @@ def test_a_block_holds_then_lapses_on_strong_evidence_and_takes_twice_as_much_th
 
 def test_a_new_workflow_that_misleads_another_task_is_taken_out():
     world = settled()
-    new = world.served_for("cancel").revised(id="new", name="hasty", origin="import")
+    new = world.served_for("cancel").revised(id="new", name="hasty", origin="import", cases=())
     world.edit(
         new.revised(
             steps=(

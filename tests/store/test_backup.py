@@ -7,6 +7,7 @@ import pytest
 from awmd.core.model.errors import Invalid
 from awmd.store.backup import back_up, restore
 from awmd.store.database import Database
+from awmd.store.store import Store
 from tests.support.app import running_app
 from tests.support.daemon import awmd
 from tests.support.runs import add_product, cancel_order, create_coupon
@@ -85,6 +86,7 @@ def test_a_backup_from_a_later_release_is_refused(app, tmp_path):
         restore(file, Database(str(tmp_path / "new.db")))
 
 
-def test_only_its_owner_can_read_a_new_sqlite_store(app, tmp_path):
-    modes = {file.name: file.stat().st_mode & 0o777 for file in tmp_path.glob("store.db*")}
+def test_only_its_owner_can_read_a_new_sqlite_store(tmp_path):
+    with closing(Store(str(tmp_path / "store.db"))):
+        modes = {file.name: file.stat().st_mode & 0o777 for file in tmp_path.glob("store.db*")}
     assert (modes["store.db"], modes["store.db-wal"]) == (0o600, 0o600)

@@ -36,7 +36,9 @@ class App:
         self._learn([json.dumps(run).encode() for run in runs])
 
     def get(self, path, **query):
-        return self._ok(self.http.get(path, params=query))
+        return self._ok(
+            self.http.get(path, params={name: one for name, one in query.items() if one is not None})
+        )
 
     def post(self, path, **body):
         return self._ok(self.http.post(path, json=body))

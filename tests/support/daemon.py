@@ -49,7 +49,8 @@ class Daemon:
     def __init__(self, *arguments, port=None, command=AWMD, **settings):
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx2.Client(base_url=self.url, timeout=60)
+        # Earlier releases close an idle connection after five seconds, just as httpx would stop using it.
+        self.http = httpx2.Client(base_url=self.url, timeout=60, limits=httpx2.Limits(keepalive_expiry=1))
         self._command = [*command, *map(str, arguments), "--port", str(self.port)]
         self._environment = environment(**settings)
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115

@@ -22,6 +22,8 @@ from tests.support.runs import add_product, cancel_order, confirmed, create_coup
 # So that the canary is still out when a test opens the store.
 CANARY_SECONDS = 10 * 365 * 86_400
 OWN_GOAL = "Open quillfeather and archive it"
+ANNS_WORDING = "Be a dear and cancel order {}"
+COPIES = ("nothing", "disable-own", "disable-shared", "off-own", "off-shared", "pin-own", "edit-own")
 
 
 def files_of(release):
@@ -56,6 +58,10 @@ def archive_notes(id, **fields):
         step("click", "button", "Archive", "/quillfeather"),
     ]
     return run(id, OWN_GOAL, steps, **fields)
+
+
+def in_anns_words(number, user="ann"):
+    return cancel_order(number, user=user) | {"goal": ANNS_WORDING.format(number)}
 
 
 def on(site, *runs):
@@ -137,6 +143,24 @@ def switch_replay(old):
     old.call("POST", "/v1/sites/by-hand/replay", on=False, reason="an audit")
 
 
+def decide_on_copies(old):
+    """Ann has her own copy of one workflow on each site. The site's name says what was decided on which."""
+    for site in COPIES:
+        decision, _, whose = site.partition("-")
+        orders = [cancel_order(7000 + number, user=f"u-{number}") for number in range(4)]
+        old.learn(map(confirmed, on(site, *orders, in_anns_words(7010), in_anns_words(7011))))
+        served = old.daemon.get("/v1/memory", site=site, user="ann")["workflows"]
+        shared, own = sorted(served, key=lambda one: len(one["id"]))
+        workflow = own if whose == "own" else shared
+        path = f"/v1/sites/{site}/workflows/{workflow['id']}"
+        if decision == "off":
+            old.call("POST", f"/v1/sites/{site}/replay", on=False, workflow=workflow["id"])
+        elif decision == "edit":
+            old.call("PUT", path, workflow=workflow | {"description": "In an operator's words."})
+        elif decision != "nothing":
+            old.call("POST", f"{path}/{decision}")
+
+
 def ask_a_model(old):
     """On `written`, a model has reworded a workflow, and written a part of it as one of its own."""
     finding = [
@@ -183,7 +207,7 @@ def answers_of(daemon, release):
 def main(release):
     scenes = [curate_a_site, start_a_canary, open_a_finding]
     if release != FIRST_RELEASE:
-        scenes += [switch_replay, ask_a_model]
+        scenes += [switch_replay, decide_on_copies, ask_a_model]
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store.db")
         unpack(release, folder)

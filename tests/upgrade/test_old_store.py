@@ -13,11 +13,20 @@ from awmd.store.migrate import has_reached
 from awmd.store.schema import FORMAT
 from tests.support.app import running_app
 from tests.support.daemon import awmd
+from tests.support.merging import asked_for
 from tests.support.old_release import FIRST_RELEASE, LAST_RELEASE, RELEASES, python_path
 from tests.support.runs import add_product, cancel_order, create_coupon, run, step
 from tests.support.stores import contents
 from tests.support.writes import recorded
-from tests.upgrade.make_old_store import OWN_GOAL, delete_customer, files_of, on, track_parcel
+from tests.upgrade.make_old_store import (
+    ANNS_WORDING,
+    OWN_GOAL,
+    delete_customer,
+    files_of,
+    in_anns_words,
+    on,
+    track_parcel,
+)
 
 of_the_last_release = pytest.mark.parametrize("old", [LAST_RELEASE], indirect=True)
 
@@ -249,15 +258,11 @@ def test_relearning_keeps_its_ids_its_edit_and_its_blocks_and_drops_the_old_deri
         assert now[cancelling["id"]]["revision"] != cancelling["revision"]
     assert app.controls() == controls
     with app.store.database.read() as connection:
-        assert set(state.OUTDATED).isdisjoint(
-            app.store.sites.load(connection, "default", "shop").stored_ledgers
-        )
+        kinds = app.store.sites.load(connection, "default", "shop").stored_ledgers
+    assert set(kinds) <= {kind for kind in vars(state).values() if isinstance(kind, str)}
 
 
-NEW_ID = pytest.mark.xfail(strict=True, reason="named users' runs with writes give an old task a new id")
-
-
-@pytest.fixture(params=["no user", pytest.param("named users", marks=NEW_ID)])
+@pytest.fixture(params=["no user", "named users"])
 def teach_with_writes(app, request):
     def teach(site, task, *values):
         users = [f"u-{value}" if request.param == "named users" else None for value in values]
@@ -324,3 +329,62 @@ def test_what_a_model_wrote_is_served_and_its_task_keeps_its_id(app, old, teach_
     assert [
         one for one, workflow in served(app, "written").items() if "Cancel order" in str(workflow["steps"])
     ] == [id]
+
+
+def teach_ann_and_others(app, site):
+    taught = [
+        in_anns_words(7100),
+        in_anns_words(7101),
+        *(cancel_order(7102 + n, user=f"v-{n}") for n in (0, 1)),
+    ]
+    app.learn(*on(site, *map(recorded, taught)))
+
+
+def for_ann_and_others(app, site):
+    return [asked_for(app, ANNS_WORDING, "ann", site), asked_for(app, "Cancel order {}", "bob", site)]
+
+
+@of_the_last_release
+def test_a_users_copy_becomes_a_wording_of_its_task(app, old):
+    id = old.workflow("nothing", "Cancel order")["id"]
+    assert len(app.memory("nothing", user="ann")["workflows"]) == 2
+
+    app.learn(*on("nothing", cancel_order(7200, user="bob")))
+
+    for then in (lambda: teach_ann_and_others(app, "nothing"), lambda: app.relearn("nothing"), lambda: None):
+        assert [one["id"] for one in app.memory("nothing", user="ann")["workflows"]] == [id]
+        assert [one["id"] for one in for_ann_and_others(app, "nothing")] == [id, id]
+        assert "dear" not in str(app.memory("nothing", user="bob"))
+        then()
+
+
+@of_the_last_release
+def test_a_decision_on_a_workflow_or_on_a_users_copy_holds_for_the_task(app):
+    for site in ("disable-own", "disable-shared"):
+        teach_ann_and_others(app, site)
+        assert app.memory(site, user="ann")["workflows"] == []
+        app.post(f"/v1/sites/{site}/unblock")
+        assert all(one["replayable"] for one in for_ann_and_others(app, site))
+    for site in ("off-own", "off-shared"):
+        (id,) = app.get(f"/v1/sites/{site}/replay")["workflows_off"]
+        teach_ann_and_others(app, site)
+        assert all("switched replay off" in one["why_not"] for one in for_ann_and_others(app, site))
+        app.post(f"/v1/sites/{site}/replay", on=True, workflow=id)
+        assert all(one["replayable"] for one in for_ann_and_others(app, site))
+
+
+@of_the_last_release
+def test_a_users_copy_that_was_pinned_or_edited_stays_until_it_is_unpinned(app):
+    for site in ("pin-own", "edit-own"):
+        own, shared = for_ann_and_others(app, site)
+        teach_ann_and_others(app, site)
+        for _ in range(2):
+            anns, others = for_ann_and_others(app, site)
+            assert (anns["revision"], others["id"], others["replayable"]) == (
+                own["revision"],
+                shared["id"],
+                True,
+            )
+            app.relearn(site)
+        app.post(f"/v1/sites/{site}/workflows/{own['id']}/unpin")
+        assert [one["id"] for one in app.memory(site, user="ann")["workflows"]] == [shared["id"]]

@@ -17,7 +17,8 @@ from awmd.core.induction import Induction
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import Proposal, Workflow
 from awmd.core.release import lift, savings
-from awmd.core.release.releases import ReleaseOptions, Releases
+from awmd.core.release.options import ReleaseOptions
+from awmd.core.release.releases import Releases
 from awmd.core.retrieval.known import Known
 from awmd.core.retrieval.replayable import ReplayOptions
 from awmd.core.site import tally
@@ -59,6 +60,8 @@ class Learner:
         self.induction: Induction = Induction(site, options, self.advice, self.known.has_control)
         self.findings = Findings(site, self.detector, self.fitting)
         self.releases = Releases(site, self.detector, self.blocks, options)
+        # None at first, since a migration merges ids too.
+        self._merges_seen: int | None = None
 
     def observe(self, run: JudgedRun, now: datetime) -> None:
         """Takes in a run that has not been seen before."""
@@ -165,13 +168,13 @@ class Learner:
             self.site.log(withdrawal)
         if observation:
             self._respond(observation.alarms, observation, cause.at)
-        merges = merges_of(self.site).writes
         self.propose(proposals := self.induction.learn(run), run)
         for proposal in proposals:
             if observation and run.succeeded and proposal.workflow and proposal.workflow.kind == "workflow":
                 self.detector.note_taught(observation, proposal.workflow)
-            if merges != merges_of(self.site).writes:
-                decisions.extend_to_task(self.site, proposal.id, cause)
+        if self._merges_seen != merges_of(self.site).writes:
+            self._merges_seen = merges_of(self.site).writes
+            decisions.extend_to_tasks(self.site, cause)
         if self.site.policy.frozen:
             self.admission.note_weakened(affected)
         else:
@@ -180,7 +183,7 @@ class Learner:
         tally.explain_no_learning(self.site, run)
 
     def _respond(self, alarms: Sequence[Alarm], observation: Observation | None, now: datetime) -> None:
-        found = self.findings.note([one for one in alarms if not self.releases.takes_blame(one, now)], now)
+        found = self.findings.note([one for one in alarms if not self.releases.explains(one, now)], now)
         for id in found:
             finding = self.detector.record(id).finding
             self.induction.tasks.forget_votes(id, before=(finding and finding.first_met_at) or now)

@@ -58,7 +58,7 @@ class Relearning:
         learner, new = Learner(site, self._options, self._aliases), candidates_of(self._copy)
         for id, merged in merges_of(self._copy).items():
             merge(site, id, merged.into)
-            decisions.extend_to_task(site, merged.into, cause)
+        decisions.extend_to_tasks(site, cause)
         authoring, candidates = learner.induction.authoring, learner.admission.candidates
         proposals = [
             Proposal(id=id, workflow=None) for id in candidates if id not in new and not authoring.knows(id)

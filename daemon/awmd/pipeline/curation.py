@@ -9,6 +9,7 @@ from awmd.core.model.errors import Conflict, NotFound
 from awmd.core.model.workflows import Workflow
 from awmd.core.release import canaries
 from awmd.core.site.history import Cause
+from awmd.core.site.merges import ids_of_task, merges_of, task_id
 from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit
 from awmd.store import revisions
@@ -34,10 +35,11 @@ def unpin(edit: Edit, id: str, cause: Cause) -> None:
     What the pin has kept from it follows in a version of its own, as the policy may hold that back.
     """
     workflow, admission = served(edit.site, id), edit.learner.admission
-    candidate = admission.candidates.get(id)
+    candidate = admission.candidates.get(id) or admission.candidates.get(task_id(merges_of(edit.site), id))
     origin = candidate.workflow.origin if candidate and candidate.workflow else workflow.origin
     has_lost_a_run = _rests_on_a_failure(edit, workflow)
     put(edit, [workflow.revised(pinned=False, origin=origin)], cause)
+    admission.reconsider(ids_of_task(edit.site, id))
     if has_lost_a_run:
         gone = replace(cause, reason=f"workflow {id} leaves service, as it rests on a failed run")
         edit.site.publish(admission.take_unsupported([id]), _about(id, gone))
@@ -68,8 +70,10 @@ def approve(edit: Edit, id: str, cause: Cause) -> None:
 
 
 def served(site: Site, id: str) -> Workflow:
-    if workflow := site.stable.workflows.get(id) or site.head.workflows.get(id):
-        return workflow
+    """An id that gave way in a merge stands for its task."""
+    for one in (id, *ids_of_task(site, id)):
+        if workflow := site.stable.workflows.get(one) or site.head.workflows.get(one):
+            return workflow
     raise NotFound(f"no workflow {id!r} is in service on the site {site.name!r}")
 
 

@@ -20,6 +20,7 @@ from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import UNNAMED, Proposal, Workflow
 from awmd.core.site import tally
 from awmd.core.site.history import Cause, Snapshot, same
+from awmd.core.site.merges import merges_of, task_id
 from awmd.core.site.site import Site
 from awmd.pipeline.editing import Edit, Editor
 from awmd.store import events, forgettings, journal, revisions
@@ -92,6 +93,7 @@ def _forget_on_site(
     journal.rewrite(edit.connection, site.namespace, site.name, replacements)
     editor.store.sites.note_erasure(edit.connection, edit.site_id)
     _rewrite_in_memory(site, replacements)
+    _rewrite_blocks(edit, replacements)
     _rewrite_orphans(edit, affected)
     erased = [old for revision, old in tainted.items() if not same(old, replacements[revision])]
     workflow_ids = {workflow.id for workflow in tainted.values()}.union(affected)
@@ -238,8 +240,27 @@ def _rewrite_in_memory(site: Site, replacements: Mapping[str, Workflow | None]) 
 
     site.head, site.stable = rewritten(site.head), rewritten(site.stable)
     site.canary = site.canary and rewritten(site.canary)
-    blocks = blocks_of(site)
+
+
+def _rewrite_blocks(edit: Edit, replacements: Mapping[str, Workflow | None]) -> None:
+    """A task that an operator took out stays out, for as long as other runs teach it."""
+    blocks = blocks_of(edit.site)
     lifted = {revision: blocks.pop(revision) for revision in replacements if revision in blocks}
     for revision, entry in lifted.items():
-        if new := replacements[revision]:
+        new = replacements[revision]
+        if not new and entry.whole and not entry.automatic:
+            new = _still_learned(edit, entry.workflow.id)
+        if new:
             blocks[new.revision] = entry.model_copy(update={"workflow": new})
+
+
+def _still_learned(edit: Edit, id: str) -> Workflow | None:
+    """What the remaining runs teach of a task that is out of service, credited to them."""
+    id = task_id(merges_of(edit.site), id)
+    candidate = edit.learner.admission.candidates.get(id)
+    if not (candidate and candidate.workflow and edit.learner.induction.knows(id)):
+        return None
+    if id in edit.site.stable.workflows:
+        return None
+    edit.site.credit(candidate.workflow, (source.run for source in candidate.sources))
+    return candidate.workflow

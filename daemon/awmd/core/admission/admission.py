@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.own_hosts import OwnHosts, destinations
 from awmd.core.admission.votes import Votes
+from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.workflows import EVERYONE, Proposal, Source, Workflow
@@ -130,18 +131,11 @@ class Admission:
                 changes.update(self.take_unsupported([id]))
             if candidate.workflow is None:
                 self.discard(id)
-                withdrawn.append(id)
             elif admitted := self._admit(id, candidate, candidate.workflow):
                 changes[id] = admitted
-                withdrawn += [one for one in ids_of_task(self._site, id) if one not in self.candidates]
-        # One that was merged into another stays until that one may take its place.
-        heirs = {id: self.candidates.get(task_id(merges_of(self._site), id)) for id in withdrawn}
-        gone = (
-            id
-            for id, heir in heirs.items()
-            if not (heir and heir.waiting) or task_id(merges_of(self._site), id) in changes
-        )
-        return changes | dict.fromkeys(filter(self._is_learned, gone))
+            withdrawn += [one for one in ids_of_task(self._site, id) if one not in self.candidates]
+        gone = (id for id in withdrawn if self._is_learned(id) and not self._waits_for_heir(id, changes))
+        return changes | dict.fromkeys(gone)
 
     def take_unsupported(self, ids: Iterable[str]) -> Changes:
         """After evidence was retracted: removals of those served workflows that no longer have enough."""
@@ -215,6 +209,17 @@ class Admission:
                 )
         return total >= 1
 
+    def _waits_for_heir(self, id: str, changes: Changes) -> bool:
+        """One that was merged into another stays while a pin, a block or a review keeps its wordings out."""
+        heir_id, site = task_id(merges_of(self._site), id), self._site
+        if not (heir := self.candidates.get(heir_id)):
+            return False
+        served = changes.get(heir_id) or site.stable.workflows.get(heir_id)
+        if not (heir.waiting or (served and served.curated)):
+            return False
+        own = site.stable.workflows.get(id) or site.head.workflows[id]
+        return not (served and _has_wordings_of(served, own))
+
     def _is_learned(self, id: str) -> bool:
         served = self._site.head.workflows.get(id) or self._site.stable.workflows.get(id)
         return served is not None and not served.curated
@@ -227,6 +232,12 @@ class Admission:
     def _note_held(self, id: str, *, held: bool) -> None:
         (self._held.add if held else self._held.discard)(id)
         self._site.summary.held = len(self._held)
+
+
+def _has_wordings_of(workflow: Workflow, other: Workflow) -> bool:
+    ours = {(case.owner, fixed_words(goal)) for case in workflow.as_cases for goal in case.goals}
+    theirs = ((case.owner, fixed_words(goal)) for case in other.as_cases for goal in case.goals)
+    return all((owner, words) in ours or (None, words) in ours for owner, words in theirs)
 
 
 def make_due(site: Site) -> list[str]:

@@ -10,7 +10,7 @@ from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import Value
 from awmd.core.model.workflows import Case, Way, Workflow
 from awmd.core.site import state
-from awmd.core.site.candidates import candidates_of
+from awmd.core.site.candidates import Candidate, candidates_of
 from awmd.core.site.history import Cause, same
 from awmd.core.site.ledger import Ledger
 from awmd.core.site.merges import ids_of_task
@@ -110,6 +110,13 @@ class Blocks:
     def stop_outright(self, earlier: Workflow) -> bool:
         """Whether an operator has blocked the steps that an automatic rollback would restore."""
         return any(not self._ledger[revision].automatic for revision in self.stopping(earlier))
+
+    def hold_back_its_way(self, id: str) -> bool:
+        """Whether an operator has blocked the way that runs have lately taught for this task."""
+        learned = candidates_of(self._site).get(id, Candidate()).workflow
+        allowed = learned and self.allowed(learned)
+        is_held = learned and not (allowed and allowed.steps == learned.steps)
+        return bool(learned and is_held and self.stop_outright(learned))
 
     def _apply(self, proposed: Workflow) -> tuple[Workflow | None, list[str]]:
         if not self._ledger:

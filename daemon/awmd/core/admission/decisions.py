@@ -3,7 +3,7 @@
 from awmd.core.admission.blocks import DISABLED, block, blocks_of
 from awmd.core.site import state
 from awmd.core.site.history import Cause
-from awmd.core.site.merges import ids_of_task
+from awmd.core.site.merges import ids_of_task, merges_of, task_id
 from awmd.core.site.site import Site
 from awmd.core.site.trust import SwitchedOff
 
@@ -29,12 +29,14 @@ def switch_replay(site: Site, id: str, off: SwitchedOff | None) -> None:
             switches.pop(one, None)
 
 
-def extend_to_task(site: Site, id: str, cause: Cause) -> None:
-    """After two tasks have proved to be one."""
-    ids, switches = ids_of_task(site, id), site.ledger(state.REPLAY_OFF, SwitchedOff)
-    if off := next(filter(None, map(switches.get, ids)), None):
-        switch_replay(site, id, off)
-    disabled = [one for one in blocks_of(site).values() if one.kind == DISABLED and one.workflow.id in ids]
-    for entry in disabled[:1]:
-        reason = f"workflow {id} is the same task as {entry.workflow.id}, which is disabled"
-        disable(site, id, Cause(DISABLED, reason, cause.at, entry.actor, details={"workflow": id}))
+def extend_to_tasks(site: Site, cause: Cause) -> None:
+    """Has each decision hold for the ids that have since proved to be the same task."""
+    merges, switches = merges_of(site), site.ledger(state.REPLAY_OFF, SwitchedOff)
+    merged = {*merges, *(one.into for one in merges.values())}
+    for id in sorted(merged.intersection(switches)):
+        switches.update({one: switches[id] for one in ids_of_task(site, id) if one not in switches})
+    for entry in list(blocks_of(site).values()) if merged else ():
+        if entry.kind == DISABLED and (id := entry.workflow.id) in merged:
+            reason = f"it is the same task as workflow {id}, which is disabled"
+            details = {"workflow": task_id(merges, id)}
+            disable(site, id, Cause(DISABLED, reason, cause.at, entry.actor, details=details))

@@ -156,7 +156,9 @@ def act_on_workflow(
         if action in ("approve", "reject"):
             curation.check_revision(candidates_of(edit.site).get(id, Candidate()).workflow, order.revision)
         else:
-            curation.check_revision(curation.served(edit.site, id), order.revision)
+            workflow = curation.served(edit.site, id)
+            curation.check_revision(workflow, order.revision)
+            id = workflow.id
         _ACTIONS[action](edit, id, caller.cause(action, order.reason or f"{action} workflow {id}"))
     return Changed.of(edit, _effect_of(action, edit, id))
 

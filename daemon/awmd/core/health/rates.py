@@ -88,12 +88,12 @@ class Rates:
         verdict, latest = indexed.run.verdict, self.latest
         if indexed.was_hindered:
             return []
-        task = next((one.task for one in encounters if one.task), None) or mark(
-            without_counts(indexed.run.goal)[:24]
-        )
+        tasks = [one.task for one in encounters if one.task] or [mark(without_counts(indexed.run.goal)[:24])]
 
         def outcome(basis: str, success: bool | None, weight: float = 1) -> Outcome:
-            return Outcome(task, mark(task, indexed.agent, basis), success, weight)
+            """A workflow that was added for another's goals is compared with that one's runs."""
+            found = (Outcome(task, mark(task, indexed.agent, basis), success, weight) for task in tasks)
+            return max(found, key=lambda one: self.usual[one.kind].runs if one.kind in self.usual else 0)
 
         is_decided = verdict.kind in ("success", "failure")
         if verdict.basis == "check":

@@ -131,6 +131,15 @@ def test_an_edit_is_repeated_in_its_place_among_the_runs(lost, app, edit):
     assert state_of(app) == state_of(lost.app)
 
 
+def test_aliases_are_set_and_removed_again(lost, app_on_each_store):
+    for pattern in ("*.shop.example", "old.example"):
+        lost.app.http.put(f"/v1/aliases/{pattern}", json={"site": "shop"}).raise_for_status()
+    lost.app.http.delete("/v1/aliases/old.example").raise_for_status()
+    lost.restore_into(app := app_on_each_store)
+    assert app.get("/v1/aliases")["aliases"] == {"*.shop.example": "shop"}
+    assert not app.store.journal.unpublished(1) and not app.parts.catching_up.take(lost.entries)
+
+
 def test_replay_stays_switched_off(lost, app):
     lost.learn(cancel_order(1))
     lost.do(f"{SITE}/replay", on=False)

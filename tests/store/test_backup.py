@@ -31,6 +31,7 @@ def test_a_backup_of_either_backend_restores_into_postgresql_and_goes_on_learnin
     assert awmd("restore", file, store=target).returncode == 0
 
     with running_app(target) as restored:
+        restored.store.positions.note_journal_read()
         assert contents(restored.store) == contents(original.store)
         for app in (original, restored):
             app.learn(cancel_order(1), cancel_order(3), add_product("Desk"), create_coupon("TEN"))
@@ -46,6 +47,7 @@ def test_a_live_sqlite_store_restores_with_its_latest_commits(app, store_locatio
     with closing(Database(location)) as target:
         restore(tmp_path / "store.db", target)
     with running_app(location) as restored:
+        restored.store.positions.note_journal_read()
         assert contents(restored.store) == contents(app.store)
 
 

@@ -19,7 +19,7 @@ from awmd.stream.roles import run_inducer, run_judge
 from awmd.telemetry.health import Health
 from tests.stream.parts import lag, running, until
 from tests.support.app import running_app
-from tests.support.daemon import Daemon, awmd, eventually
+from tests.support.daemon import Daemon, awmd, eventually, free_port
 from tests.support.kafka import options_for, read_topic
 from tests.support.runs import add_product, cancel_order, create_coupon
 from tests.support.scene import add_tokens, bearer
@@ -136,3 +136,18 @@ def test_a_token_that_was_revoked_later_is_refused_from_the_first_request(kafka,
         eventually(lambda: not app.store.journal.unpublished(1))
     with Daemon("serve", "api", store=backup, **place) as daemon:
         assert (status(daemon, "leaked"), status(daemon, "kept")) == (401, 200)
+
+
+def test_a_restored_store_is_served_without_kafka_only_once_it_has_read_the_journal(app, kafka, tmp_path):
+    app.learn(cancel_order(1))
+    with closing(Database(store := str(tmp_path / "restored.db"))) as database:
+        restore(tmp_path / "store.db", database)
+    away = {"store": store, "kafka": f"127.0.0.1:{free_port()}"}
+
+    with pytest.raises(RuntimeError, match="the store was restored"), Daemon("serve", "api", **away):
+        pass
+
+    with Daemon("serve", "api", store=store, kafka=kafka, topic_prefix=options_for(kafka).topic_prefix):
+        pass
+    with Daemon("serve", "api", **away) as daemon:
+        assert daemon.get("/v1/memory", site="shop")["workflows"]

@@ -71,6 +71,9 @@ class CatchingUp:
                 interrupt_writers(connection, namespace)
                 journal.add(connection, entry, "done")
             return
+        elif entry.alias:
+            store.aliases.set(*entry.alias, cause.event(namespace, nonce=entry.id), repeats=entry)
+            return
         elif entry.forgotten_runs:
             store.runs.forget_ahead(namespace, entry.forgotten_runs, entry.at)
             if not forget(self._editor, namespace, Selector(runs=entry.forgotten_runs), cause, dry_run=False):

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from awmd.core.model.errors import NotFound
 from awmd.core.site.history import Event
-from awmd.store import events
+from awmd.store import events, journal
 from awmd.store.database import Database
 from awmd.store.schema import aliases
 from awmd.store.sites import interrupt_writers
@@ -18,14 +18,19 @@ class Aliases:
         with self._database.read() as connection:
             return read(connection, namespace)
 
-    def set(self, pattern: str, site: str | None, event: Event) -> None:
-        """With no site, removes the alias. The namespace is the event's."""
+    def set(self, pattern: str, site: str | None, event: Event, repeats: journal.Entry | None = None) -> None:
+        """With no site, removes the alias. The namespace is the event's. `repeats` is for after a restore."""
         key = {"namespace": event.namespace, "pattern": pattern}
+        why = event.model_dump(include={"namespace", "kind", "reason", "actor", "at"})
         with self._database.write() as connection:
+            if repeats:
+                journal.add(connection, repeats, "done")
+            else:
+                journal.add(connection, journal.Entry(alias=(pattern, site), **why))
             removed = connection.execute(delete(aliases).filter_by(**key)).rowcount
             if site:
                 connection.execute(insert(aliases).values(site=site, **key))
-            elif not removed:
+            elif not (removed or repeats):
                 raise NotFound(f"there is no alias {pattern!r}")
             events.append(connection, [event])
             # Inducers read the aliases when they load a site.

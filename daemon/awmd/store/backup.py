@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Table, func, insert, inspect, select
 from awmd.core.model.errors import Invalid, Transient
 from awmd.store.database import Database
 from awmd.store.migrate import format_of, migrate
+from awmd.store.positions import Positions
 from awmd.store.schema import FORMAT, metadata
 
 _ROWS_AT_ONCE = 1000
@@ -41,6 +42,7 @@ def restore(path: Path, database: Database) -> None:
             if not _is_whole(source):
                 raise Invalid(f"{path} is not a backup of awmd, or it is damaged")
             migrate(source)
+            Positions(source).note_restored()
             copy(source, database)
 
 

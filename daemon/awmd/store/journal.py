@@ -69,6 +69,8 @@ class Entry(Value):
     # A run's id, and whether it succeeded.
     outcome: tuple[str, bool] | None = None
     revoked_token: str | None = None
+    # A pattern and its site, or none if it was removed.
+    alias: tuple[str, str | None] | None = None
     change: SiteChange | None = None
     # The site of a change.
     site: str | None = None

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from awmd.store.database import Database
 from awmd.store.schema import positions
+
+# No topic can have this name.
+_RESTORED = "(restored)"
 
 
 class Positions:
@@ -30,6 +33,18 @@ class Positions:
                 return False
             self._write(connection, topic, offsets, only_forward=True)
         return True
+
+    def is_just_restored(self) -> bool:
+        """Whether `awmd restore` made the store, and it has yet to read the journal."""
+        return bool(self.of(_RESTORED))
+
+    def note_restored(self) -> None:
+        self.set(_RESTORED, {0: 0})
+
+    def note_journal_read(self) -> None:
+        if self.is_just_restored():
+            with self._database.write() as connection:
+                connection.execute(delete(positions).filter_by(topic=_RESTORED))
 
     def _write(
         self, connection: Connection, topic: str, offsets: Mapping[int, int], only_forward: bool

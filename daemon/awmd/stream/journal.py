@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import structlog
 from pydantic import ValidationError
 
-from awmd.core.model.errors import Conflict, TooLarge, Transient
+from awmd.core.model.errors import AwmdError, Conflict, TooLarge, Transient
 from awmd.store.journal import Entry
 from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
@@ -34,10 +34,9 @@ async def read_journal(options: KafkaOptions, catching_up: "CatchingUp") -> None
     """From where the store has got to, up to the topic's end."""
     topic, positions = Topics.of(options).journal, catching_up.store.positions
     async with Cluster.open(Connection(options)) as cluster:
-        if topic.name not in await cluster.topic_names():
-            return
+        offsets = await cluster.offsets(topic) if topic.name in await cluster.topic_names() else {}
         stored = await asyncio.to_thread(positions.of, topic.name)
-        for partition, held in (await cluster.offsets(topic)).items():
+        for partition, held in offsets.items():
             # One past the end is from a topic that has since been made anew.
             position = stored.get(partition.partition, 0)
             first = position if held.start <= position <= held.stop else held.start
@@ -49,10 +48,25 @@ async def read_journal(options: KafkaOptions, catching_up: "CatchingUp") -> None
                 if taken := await asyncio.to_thread(catching_up.take, entries):
                     log.warning("the store lacked entries of the journal, and has taken them", entries=taken)
                 await asyncio.to_thread(positions.set, topic.name, {partition.partition: batch.stop})
+    await asyncio.to_thread(positions.note_journal_read)
 
 
 async def read_journal_at_start(options: KafkaOptions, catching_up: "CatchingUp") -> None:
-    """Before the first request, which a revoked token might make. Memory is served even without Kafka."""
+    """Before the first request, which a revoked token might make.
+
+    Memory is served even without Kafka, unless the store is known to lack what the journal holds.
+    """
+    while await asyncio.to_thread(catching_up.store.positions.is_just_restored):
+        try:
+            await read_journal(options, catching_up)
+            return
+        except Conflict:  # Another replica is taking the same entries.
+            continue
+        except Transient as error:
+            raise AwmdError(
+                f"the store was restored, and cannot learn what was forgotten or revoked since: {error}."
+                " Start again once that is mended, or without AWMD_KAFKA to serve the backup as it is"
+            ) from None
     with suppress(Transient, Conflict, TimeoutError):
         await asyncio.wait_for(read_journal(options, catching_up), _START_SECONDS)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support import writes
 from tests.support.routes import route_table, routes
 from tests.support.runs import cancel_order
 from tests.support.scene import add_tokens, bearer, call_tool, csrf_of, furnish, saved, whole_app
@@ -135,6 +136,16 @@ def test_an_outcome_from_a_token_that_may_not_vouch_is_only_a_claim(app):
         sent = app.http.post("/v1/runs", json=cancel_order(6, id=secret), headers=bearer(secret)).json()
         assert sent.get("unvouched") == (1 if basis == "claim" else None)
         assert app.store.runs.find("default", secret).verdict.basis == basis
+
+
+@pytest.mark.parametrize(("secret", "user", "basis"), [("send", None, "claim"), ("operate", "*", "writes")])
+def test_only_a_token_that_may_vouch_speaks_for_everyone_or_has_its_writes_believed(app, secret, user, basis):
+    run = writes.cancel_order(6, id="r6", user="*", success=None, claimed_success=True, unvouched=False)
+
+    sent = app.http.post("/v1/runs", json=run, headers=bearer(secret)).json()
+
+    stored = app.store.runs.find("default", "r6")
+    assert (stored.user, stored.verdict.basis, sent.get("unvouched")) == (user, basis, None if user else 1)
 
 
 def test_only_an_operator_sees_a_runs_content(app):

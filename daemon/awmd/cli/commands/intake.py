@@ -88,7 +88,10 @@ def send(
             f"{counted(reading.unchecked, 'run')} had no outcome, and a workflow waits for several claims"
             f" or model's verdicts. If you know how they ended, {_HOW_TO_VOUCH}."
         )
-    if unvouched:
+    if unvouched and everyone:
+        runs = counted(unvouched, "run")
+        warn(f"{runs} counted neither as everyone's nor as checked: the token lacks the scope `vouch`")
+    elif unvouched:
         warn(f"{counted(unvouched, 'outcome')} counted only as claims: the token lacks the scope `vouch`")
     reading.finish()
 

@@ -40,7 +40,9 @@ _RUN_BODY = {
 class Accepted(BaseModel):
     ids: list[str]
     unvouched: int | None = Field(
-        None, description="Outcomes taken only as claims, because the token lacks the scope `vouch`."
+        None,
+        description="Runs whose outcome was taken only as a claim, or whose `user` of `*` was dropped,"
+        " because the token lacks the scope `vouch`.",
     )
 
 
@@ -180,7 +182,7 @@ def _prepare(caller: Caller, raw: bytes, encoding: str) -> tuple[Accepted, list[
         authorise(caller.token, "send", namespace)
         run = run.model_copy(update={"id": run.key, "namespace": namespace})
         if not caller.token.grants("vouch"):
-            unvouched += bool(run.outcome)
+            unvouched += bool(run.outcome) or run.user == EVERYONE
             run = _unvouched(run)
         ids.append(run.key)
         messages.append(_message(run, line, caller.services.redaction))

@@ -189,11 +189,11 @@ def test_a_revision_whose_target_never_existed_is_rolled_back_and_is_no_drift():
 
 def shortcut(world):
     """Learning finds a shorter way, which does harm when it is served."""
-    long = dict(world.tasks)
+    long, id = dict(world.tasks), world.served_for("cancel").id
     world.tasks["cancel"] = world.tasks["cancel"].__class__("Cancel order {}", long["cancel"].moves[1:])
     # Where the same agents changed their way, that would be drift.
     world.fleet = Fleet(pages=False, model="another")
-    assert any(world.play(1, "cancel") and world.served_for("cancel") for _ in range(20))
+    assert any(world.play(1, "cancel") and len(world.site.stable.workflows[id].steps) == 3 for _ in range(20))
     short, world.tasks = dict(world.tasks), long
     return short
 
@@ -202,7 +202,6 @@ def test_a_block_holds_then_lapses_on_strong_evidence_and_takes_twice_as_much_th
     world = settled()
     good, long = world.served_for("cancel"), dict(world.tasks)
     short = shortcut(world)
-    assert len(world.site.stable.workflows[good.id].steps) == 3
     waits = []
     for strike in (1, 2):
         world.tasks = long

@@ -56,9 +56,9 @@ async def cancel_by_hand(do, number, reason):
 
 
 async def check(app, id, success):
+    """No outcome is reported: the run's own writes bear out its claim."""
     await asyncio.to_thread(eventually, lambda: app.http.get(f"/v1/runs/{id}").is_success)
-    assert app.get(f"/v1/runs/{id}")["basis"] == "claim"
-    app.post(f"/v1/runs/{id}/outcome", success=success)
+    assert success and app.get(f"/v1/runs/{id}")["basis"] == "writes"
 
 
 async def test_two_checked_runs_teach_a_task_that_one_call_then_does_if_its_write_fits(shop, tmp_path):
@@ -300,7 +300,9 @@ async def test_a_workflow_uploads_and_changes_tabs_within_the_servers_own_limits
         {"action": "switch_tab", "value": "2nd"},
         {"action": "select", "target": {"role": "combobox", "name": "Reason"}, "value": "Damaged"},
     ]
-    stand.memory = MEMORY | {"workflows": [{"id": "w1", "name": "attach", "steps": steps}]}
+    stand.memory = MEMORY | {
+        "workflows": [{"id": "w1", "name": "attach", "parameters": ["file"], "steps": steps}]
+    }
     pick = """() => document.body.insertAdjacentHTML("beforeend",
         `<button onclick="document.querySelector('input').click()">Pick</button>`)"""
     # Only "true" and "1" switch it on.

@@ -26,7 +26,7 @@ class Replacement:
 
     @property
     def is_rename(self) -> bool:
-        return len(self.old) == len(self.new) == 1
+        return len(self.old) == len(self.new) == 1 and self.old[0].action == self.new[0].action
 
     @cached_property
     def _keys(self) -> list[object]:

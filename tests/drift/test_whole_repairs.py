@@ -148,3 +148,14 @@ def test_a_workflow_with_two_broken_steps_is_not_repaired_by_anothers_repair_of_
     memory.learn(refund(20, "Look up", "Pay back"))
     assert controls(workflow(memory, "Refund order 77").workflow)[2:] == ["Look up", "Pay back"]
     assert refunding not in memory.learner.findings.broken
+
+
+def test_a_repair_that_went_on_to_the_next_step_is_not_lent_to_a_workflow_with_another_next_step(memory):
+    memory.learn(*(redesigned(number, wording="Refund order {}", Cancel="Refund") for number in (4, 5, 6)))
+    id, refunding = workflow(memory).workflow.id, workflow(memory, "Refund order 77").workflow.id
+
+    memory.learn(
+        *(redesigned(number, id, stop=2, Search="Look up", Cancel="Annul") for number in (10, 11, 12))
+    )
+
+    assert [one.id for one in memory.workflows if one.id in (id, refunding)] == [id]

@@ -121,3 +121,13 @@ def test_a_switch_that_was_switched_back_goes():
 def test_without_pages_every_step_stays():
     taken = "People Staff Store Catalogue Save"
     assert kept([one | {"page": None} for one in browse(taken)]) == taken
+
+
+@pytest.mark.parametrize(
+    ("goal", "direct"), [("Add a lamp", "Files Save"), ("Note what is running", "Running Files Save")]
+)
+def test_a_tab_that_was_left_at_once_for_its_neighbour_goes_unless_the_goal_names_it(goal, direct):
+    tabs = '- tab "Running"\n- tab "Files"\n- button "Save"\n- text: '
+    taken = (("tab", "Running"), ("tab", "Files"), ("button", "Save"))
+
+    assert kept([step(role, name, "/", tabs + name) for role, name in taken], goal) == direct

@@ -278,3 +278,10 @@ def test_a_word_beside_a_typed_number_in_a_link_is_the_sites_own():
     (slot,) = workflow.parameters
     assert wordings(workflow) == [f"Archive order {{{slot}}}"]
     assert values(workflow) == [f"{{{slot}}}"]
+
+
+@pytest.mark.parametrize(("typed", "button"), [("2", "Continue to step 2"), ("Save", "Save")])
+def test_a_typed_value_that_a_buttons_name_has_by_chance_makes_no_slot_there(typed, button):
+    steps = [step("fill", "textbox", "Label", "/", typed), step("click", "button", button, "/")]
+
+    assert controls(Memory(run("a", f'Add the label "{typed}"', steps)).only) == ["Label", button]

@@ -23,6 +23,8 @@ _MOST_ADDED = 2
 class Replacement:
     old: Sequence[WorkflowStep]
     new: Sequence[WorkflowStep]
+    # The next step, if that was replaced too. The change then went further, and may have taken any other.
+    before: WorkflowStep | None = None
 
     @property
     def is_rename(self) -> bool:
@@ -38,6 +40,9 @@ class Replacement:
             own = steps[start : start + len(self.old)]
             if list(map(step_key, own)) != self._keys:
                 continue
+            following = steps[start + len(own) : start + len(own) + 1]
+            if self.before and any(step_key(one) != step_key(self.before) for one in following):
+                return None
             pairs = zip(self.old, own, strict=True)
             names = {
                 was: now
@@ -63,7 +68,8 @@ def replacements(old: Sequence[WorkflowStep], new: Sequence[WorkflowStep]) -> It
     for was, now in differences(shared_steps(old, new), len(old), len(new)):
         gone, come = old[was.start : was.stop], new[now.start : now.stop]
         if [step.action for step in gone] == [step.action for step in come]:
-            yield from (Replacement([one], [other]) for one, other in zip(gone, come, strict=True))
+            steps = zip(gone, come, [*gone[1:], None], strict=True)
+            yield from (Replacement([one], [other], following) for one, other, following in steps)
         elif len(come) <= len(gone) + _MOST_ADDED:
             # An added step is known by the one that it leads to.
             following = [] if gone else old[was.stop : was.stop + 1]

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.pages import FIELD_ROLES
+from awmd.core.shared.templates import holds
 from awmd.core.text import urls
 
 # Beyond this a run is not read. It is far past the longest workflow.
@@ -31,7 +32,9 @@ def effective(steps: Sequence[JudgedStep]) -> list[int]:
 def direct(run: JudgedRun) -> list[int]:
     """`effective`, without detours and without what was typed over."""
     kept: list[int] = []
-    for index in (one for one in effective(run.steps) if not _is_unused_menu(run, one)):
+    for index in (
+        one for one in effective(run.steps) if not (_is_unused_menu(run, one) or _is_left_tab(run, one))
+    ):
         kept = [*_without_detour(run, kept, run.steps[index]), index]
     steps = [run.steps[index] for index in kept]
     return [index for at, index in enumerate(kept) if not _is_typed_over(steps[at], steps[at + 1 :])]
@@ -80,6 +83,17 @@ def _is_unused_menu(run: JudgedRun, index: int) -> bool:
     return is_menu and bool(on_page) and all((one.role, one.name) in shown - unfolded for one in on_page)
 
 
+def _is_left_tab(run: JudgedRun, index: int) -> bool:
+    """The next step chose a tab that stood beside it.
+
+    That may be of another group, so a replay keeps both.
+    """
+    step, page = run.steps[index], run.page_at(run.steps[index].page)
+    following = [(one.role, one.name) for one in run.steps[index + 1 : index + 2] if one.role == "tab"]
+    is_beside = step.role == "tab" and page and following and following[0] in page.controls
+    return bool(is_beside) and not (step.evidence or step.changes_data or holds(run.goal, step.name))
+
+
 def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[int]:
     """The steps before this one, without those that wrote nothing and ended where they began."""
 
@@ -87,10 +101,7 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
         page = run.page_at(one.page)
         return one.url, page.same_as if page and page.same_as is not None else one.page
 
-    called = [run.steps[index] for index in kept]
-    # The agent begins anew where an executor has stopped.
-    is_abandoned = run.memory and run.memory.stops and called and step.url == called[0].url != called[-1].url
-    if is_abandoned and not step.workflow and all(one.workflow and not one.changes_data for one in called):
+    if _begins_anew(run, [run.steps[index] for index in kept], step):
         return []
     for position in reversed(range(len(kept))):
         stretch = [run.steps[index] for index in kept[position:]]
@@ -111,6 +122,18 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
         if step.workflow and step.action == "goto" and not position and all(one.workflow for one in stretch):
             return []
     return kept
+
+
+def _begins_anew(run: JudgedRun, before: Sequence[JudgedStep], step: JudgedStep) -> bool:
+    """An executor took the steps before this one and stopped, and the agent had no use for them."""
+    is_after_a_stop = run.memory and run.memory.stops and before and all(one.workflow for one in before)
+    if not is_after_a_stop or step.workflow or step.url != before[0].url:
+        return False
+    if step.url != before[-1].url:
+        return not any(one.changes_data for one in before)
+    first = run.page_at(before[0].page)
+    only_looked = not any(_may_have_written(one) or is_entry(one) for one in before)
+    return only_looked and first is not None and (step.role, step.name) in first.controls
 
 
 def _is_typed_over(step: JudgedStep, later: Sequence[JudgedStep]) -> bool:

@@ -182,12 +182,9 @@ def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
             and (holds(step.value or "", text) or slot in lesson.slots_in(Field("", step.value)))
             and not holds(step.name, text)
         ):
-            is_search = (
-                step.role == "searchbox"
-                or step.url != last_page
-                or re.search("search|filter", step.name, re.IGNORECASE)
-            )
-            yield 4 if is_search else 0, step.name
+            is_search = step.role == "searchbox" or re.search("search|filter", step.name, re.IGNORECASE)
+            is_whole = is_one_slot(lesson.template_for(step.value or "")) or not isinstance(value, str)
+            yield 4 if is_search or not is_whole else 0 if step.url == last_page else 2, step.name
         yield from (
             (1, heading) for heading, cell in step.evidence.row if heading and fold(cell) == fold(text)
         )

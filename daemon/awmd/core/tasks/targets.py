@@ -90,11 +90,24 @@ def _name(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tuple[st
     theirs = [other.name_for(one.name) for other in others for one in other.steps if one.role == step.role]
     if not templates.names(exact):
         return _without_what_varies(step, lesson, theirs), []
+    if exact not in theirs and _is_by_chance(step, lesson):
+        return escape(step.name), []
     if is_one_slot(exact) or exact in theirs:
         return exact, []
     if part := next((one for one in map(lesson.name_for, step.evidence.parts) if is_one_slot(one)), None):
         return f"{CUT}{part}{CUT}", [f"part: {part}"]
     return loosened(exact), []
+
+
+def _is_by_chance(step: TakenStep, lesson: Lesson) -> bool:
+    """What a run typed may be in a button's name too: the 2 of "Step 2", or a label that is called "Save"."""
+    typed = {one.value for one in lesson.steps if one.has_own_text}
+    values = [lesson.spellings.get(name, "") for name in templates.names(lesson.name_for(step.name))]
+    is_its_name = values == [step.name] and step is lesson.steps[-1]
+    is_small = all(one.isdigit() and len(one) == 1 for one in values)
+    return (
+        step.role == "button" and not step.in_row and typed.issuperset(values) and (is_its_name or is_small)
+    )
 
 
 def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str]) -> str:

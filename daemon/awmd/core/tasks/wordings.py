@@ -248,6 +248,9 @@ def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
             if words
             else []
         )
+    # A goal begins with what to do, and to do something else is another task.
+    if any(not (one.start or one.use.is_sure) and str(one.value).isalpha() for one in found):
+        return None
     # Most pairs of goals differ in words that no step follows, and this spares reading them.
     goes_by_address = any(step.action in TO_AN_ADDRESS for step in base.example.steps)
     if not all(one.use.text or goes_by_address or base.is_followed(one.value) for one in found):

@@ -92,7 +92,7 @@ def test_an_agents_search_for_a_menu_that_has_moved_goes_once_a_run_does_without
     while not world.logged("repaired") and world.runs < 50:
         world.play(1, "coupon")
     world.tasks["coupon"] = direct
-    world.play(12, "coupon")
+    world.play(8, "coupon")
     repaired = world.site.stable.workflows[old.id]
     assert (names(repaired), repaired.start_url) == (["Offers", "Code", "Save"], "/")
     assert [one for one in world.site.stable.workflows.values() if "Code" in names(one)] == [repaired]

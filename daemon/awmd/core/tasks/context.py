@@ -1,13 +1,19 @@
 """What a task's workflow depends on, beside its examples."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 from awmd.core.matching.steps import way_id
 from awmd.core.model.workflows import Source, Way
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.sharing import Sharing
 
+# So many of the latest successes choose among a task's ways.
+VOTES = 20
+# More than a finding takes, so that a step which the site has removed is reported as that.
+VOTES_FOR_A_SHORTCUT = 7
 _MAX_GONE_WAYS = 2
 
 
@@ -19,10 +25,18 @@ class Context:
     # Whether the site has changed under a way.
     is_gone: Callable[[Way], bool]
     literal_runs: int
-    # By an example's run, how many of the latest successes went as it did.
-    votes: Mapping[str, int] = field(default_factory=dict)
+    # For each of the latest successes, the run of the example that it went like.
+    latest: Sequence[str] = ()
     # The ids of the ways that it had until now, each case's best first.
     earlier_ways: Sequence[Sequence[str]] = ()
+
+    @cached_property
+    def votes(self) -> Mapping[str, int]:
+        return Counter(self.latest[-VOTES:])
+
+    def is_in_use(self, lessons: Iterable[Lesson]) -> bool:
+        """It looks further back than the votes, or a design that few agents meet would come and go."""
+        return any(one.example.source.run in self.latest for one in lessons)
 
     def are_enough(self, lessons: Iterable[Lesson]) -> bool:
         return self.suffice([one.example.source for one in lessons])

@@ -10,7 +10,7 @@ from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.model.workflows import Case, Expected, Way
 from awmd.core.shared import templates
 from awmd.core.tasks.cases import Learned, has_twins, slot_for
-from awmd.core.tasks.context import Context
+from awmd.core.tasks.context import VOTES_FOR_A_SHORTCUT, Context
 from awmd.core.tasks.decisions import decisions_in
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.naming import slot_name
@@ -49,7 +49,7 @@ def guidance(wording: Wording, owner: str | None, context: Context) -> Learned:
     second = [
         one.way
         for one in live[1:]
-        if one.votes >= (1 if context.had(one.way) else _VOTES_FOR_A_SECOND_WAY)
+        if (one.votes >= _VOTES_FOR_A_SECOND_WAY or (context.had(one.way) and context.is_in_use(one.lessons)))
         and context.are_enough(one.lessons)
     ]
     best = [_with_destinations(one) for one in live[:1]]
@@ -85,7 +85,8 @@ def _ranked(taken: Sequence[_Taken], context: Context) -> list[_Taken]:
 
     def merit(one: _Taken) -> tuple[object, ...]:
         likeness = sum(
-            weight * similarity(one.way.steps, other.way.steps) for other, weight in weights.items()
+            weight * (_spares_steps_of(one, other) or similarity(one.way.steps, other.way.steps))
+            for other, weight in weights.items()
         )
         day = max(lesson.example.source.at.date() for lesson in one.lessons if lesson.example.source.at)
         return (
@@ -97,6 +98,12 @@ def _ranked(taken: Sequence[_Taken], context: Context) -> list[_Taken]:
         )
 
     return sorted(taken, key=merit, reverse=True)
+
+
+def _spares_steps_of(one: _Taken, other: _Taken) -> bool:
+    """Agents follow what is served, so a detour would otherwise keep its votes."""
+    ends_alike = step_key(one.way.steps[-1]) == step_key(other.way.steps[-1])
+    return one.votes >= VOTES_FOR_A_SHORTCUT and ends_alike and _has_all_of(other.way, one.way)
 
 
 def _has_all_of(way: Way, best: Way) -> bool:

@@ -10,6 +10,7 @@ from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.shared.contracts import misfit
 from awmd.core.shared.templates import start_values
+from awmd.core.tasks.context import VOTES, VOTES_FOR_A_SHORTCUT
 from awmd.core.tasks.examples import Example
 from awmd.core.tasks.identity import identity_of
 
@@ -68,10 +69,11 @@ def repeated_by(
 def standing(examples: Sequence[Example], votes: Sequence[str]) -> object:
     """How the routes compare in votes. While that stays, a further vote decides nothing."""
     routes = {one.source.run: identity_of(one).route for one in examples}
-    counts = Counter(routes[run] for run in votes if run in routes)
+    counts = Counter(routes[run] for run in votes[-VOTES:] if run in routes)
     pairs = permutations(counts.items(), 2)
-    return {
-        (one, other, min(ours, 3), ours > theirs, ours > 2 * theirs) for (one, ours), (other, theirs) in pairs
+    return set(map(routes.get, votes)), {
+        (one, other, min(ours, VOTES_FOR_A_SHORTCUT), ours > theirs, ours > 2 * theirs)
+        for (one, ours), (other, theirs) in pairs
     }
 
 

@@ -16,7 +16,7 @@ from awmd.core.site.candidates import candidates_of
 from awmd.core.site.merges import ids_of_task, merge, merges_of, task_id
 from awmd.core.site.site import Site
 from awmd.core.tasks import keeping
-from awmd.core.tasks.context import Context
+from awmd.core.tasks.context import VOTES, Context
 from awmd.core.tasks.examples import MAX_STEPS, Example, example_of
 from awmd.core.tasks.heals import StandIns, with_heals
 from awmd.core.tasks.identity import Identity, identity_of
@@ -25,8 +25,7 @@ from awmd.core.tasks.sharing import Sharing
 from awmd.core.tasks.workflows import Names, proposal_of
 from awmd.core.text.digests import mark
 
-# So many of the latest successes choose among a task's ways.
-_VOTES = 20
+_KEPT_VOTES = 3 * VOTES
 _MAX_CANDIDATES = 8
 _MAX_HEALS = 8
 # A key that more tasks have tells them apart too little to be worth reading.
@@ -244,7 +243,7 @@ class Tasks:
                 self._tasks[id] = task
                 return []
         elif workflow and (known := self._repeated(workflow, example, examples, run)):
-            votes = (*task.votes, known.source.run)[-_VOTES:]
+            votes = (*task.votes, known.source.run)[-_KEPT_VOTES:]
             self._tasks[id] = task.model_copy(update={"votes": votes})
             before, after = (keeping.standing(examples, some) for some in (task.votes, votes))
             return self.revise([id]) if before != after else []
@@ -252,7 +251,7 @@ class Tasks:
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}
             )
-        task = task.model_copy(update={"votes": (*task.votes, run.id)[-_VOTES:]})
+        task = task.model_copy(update={"votes": (*task.votes, run.id)[-_KEPT_VOTES:]})
         examples = sorted([*examples, example], key=lambda one: one.source.at or _NEVER)
         examples = keeping.worth_keeping(examples, Counter(task.votes))
         return [self._save(id, task, kept.model_copy(update={"examples": tuple(examples)}))]
@@ -296,7 +295,10 @@ class Tasks:
         examples = sorted([*ours.examples, *theirs.examples], key=lambda one: one.source.at or _NEVER)
         both = Examples(examples=tuple(examples), inherited=(*ours.inherited, *theirs.inherited))
         task = self._tasks[older]
-        changes = {"votes": (*gone.votes, *task.votes)[-_VOTES:], "used_at": max(task.used_at, gone.used_at)}
+        changes = {
+            "votes": (*gone.votes, *task.votes)[-_KEPT_VOTES:],
+            "used_at": max(task.used_at, gone.used_at),
+        }
         return [*self.withdraw(younger), self._save(older, task.model_copy(update=changes), both)]
 
     def _are_one(self, id: str, other: str, identity: Identity) -> bool:
@@ -322,7 +324,7 @@ class Tasks:
             self._advice.suffice,
             partial(self._advice.is_gone, id),
             self._options.literal_runs,
-            Counter(task.votes),
+            task.votes,
             task.ways,
         )
         proposal, names = proposal_of(id, kept.examples, kept.inherited, task.names, taken, context)

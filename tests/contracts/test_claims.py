@@ -116,3 +116,27 @@ def test_two_such_claims_let_a_task_run_alone():
 
 def test_an_outside_check_overrides_them():
     assert Memory(*(cancel_order(n, success=False, claimed_success=True) for n in (41, 42))).workflows == []
+
+
+def told(number, message, is_shown=False):
+    document = cancel_order(number, success=None, claimed_success=True)
+    document["steps"][-1]["evidence"]["said"] = [["message", message], *[["typed", str(number)]] * is_shown]
+    return document
+
+
+@pytest.mark.parametrize(("false_claims", "is_shown"), [((43,), False), ((43, 44), True)])
+def test_claims_that_the_site_turned_down_in_the_manner_of_a_yes_do_not_loosen_the_end(
+    false_claims, is_shown
+):
+    memory = Memory(told(41, "It is cancelled", is_shown), told(42, "It is cancelled", is_shown))
+
+    memory.learn(*(told(number, "We cannot do that") for number in false_claims))
+
+    served = memory.serve("Cancel order 77").workflows[0]
+    assert (served.why_not, served.shown.cases[0].contract.end) == (None, ("It is cancelled",))
+
+
+def test_two_claims_that_were_told_different_things_do_not_run_alone():
+    memory = Memory(told(41, "It is cancelled"), told(42, "We cannot do that"))
+
+    assert "different things" in memory.serve("Cancel order 77").workflows[0].why_not

@@ -285,3 +285,9 @@ def test_a_typed_value_that_a_buttons_name_has_by_chance_makes_no_slot_there(typ
     steps = [step("fill", "textbox", "Label", "/", typed), step("click", "button", button, "/")]
 
     assert controls(Memory(run("a", f'Add the label "{typed}"', steps)).only) == ["Label", button]
+
+
+def test_a_quoted_value_may_hold_single_quotation_marks():
+    memory = Memory(report("Show the sales of \"Bob's 'best'\"", "Bob's 'best'"))
+
+    assert bound(memory.serve('Show the sales of "Tea"').workflows[0])[1] == "Start date <Tea>"

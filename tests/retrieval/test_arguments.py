@@ -24,6 +24,11 @@ MOVE = "Change my address to {street}, {flat}, {city}, {zip}, and tell {name} ab
         ('Add a product called "{name}"', "Add a product called “Tea, green”", {"name": "Tea, green"}),
         ('Add a product called "{name}"', 'Add a product called "{name}"', {"name": "{name}"}),
         (
+            'Add a product called "{name}"',
+            """Add a product called "Bob's 'best'\"""",
+            {"name": "Bob's 'best'"},
+        ),
+        (
             "Fly from {origin} to {city}",
             "Fly from Oslo to São Paulo",
             {"origin": "Oslo", "city": "São Paulo"},

@@ -398,7 +398,13 @@ def _check_question(move: Move, control: Control, values: templates.Values) -> N
 def _check_terms(move: Move, control: Control) -> None:
     present = set(map(templates.fold, control.terms))
     if lacking := next((one for one in move.served.terms if templates.fold(one) not in present), None):
-        now = ", ".join(f'"{one}"' for one in control.terms if one not in move.served.terms) or "nothing"
+        if move.step.action in ENTRIES and control.name not in move.served.terms:
+            detail = f'"{control.name}" was "{lacking}" when it was taught, and may now have another unit'
+            raise Stop("unexpected", detail)
+        now = (
+            ", ".join(f'"{one}"' for one in dict.fromkeys(control.terms) if one not in move.served.terms)
+            or "nothing"
+        )
         raise Stop(
             "unexpected",
             f'"{control.name}" stood with "{lacking}" when it was taught, and now with {now[:300]}',

@@ -100,7 +100,14 @@ class Executor:
             assert isinstance(walk, CheckedWalk)
             self._was_cleared = last.reason != "signed_out" and await walk.clear()
             is_final = last.reason in _FINAL or walk.check.passed
-            telling = min(self._stops, key=lambda stop: stop.reason != "refused")
+            # A way that healed has come furthest.
+            healed = {
+                stop for stop, one in self._stops.items() if isinstance(one, CheckedWalk) and one.stand_ins
+            }
+            telling = min(
+                self._stops,
+                key=lambda stop: (stop.reason != "refused", stop.reason == "missing" or stop not in healed),
+            )
             raise last if is_final else telling from None
 
     async def _admits(self, request: Request) -> bool:

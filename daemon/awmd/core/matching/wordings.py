@@ -23,6 +23,7 @@ _NUMBER, _SIGNED, _CAPITAL, _LOWER = "0", "-", "A", "a"
 # The kinds of a whole value, whatever its words and marks: a date, and what redaction hides.
 _DATE, _SECRET = "d", "s"
 _FULL_STOPS = (".", "!", "。")
+_SINGLE_QUOTES = "'‘’`"
 _DATE_MARK = re.compile(r"^\d\d?([-/.])\d")
 _ENDING = re.compile(r"['’][^\W\d_]")
 # Bounds the search for the ways to split a goal, which grows with each slot.
@@ -68,7 +69,13 @@ def splits(wording: str, goal: str) -> list[dict[str, Given]]:
         longer = (
             (end + len(fixed[at + 1]), given | {name: value})
             for start, given in partial
-            for end in _ends(texts, start, fixed[at + 1], is_quoted, is_last=at == len(names) - 1)
+            for end in _ends(
+                texts,
+                start,
+                fixed[at + 1],
+                _closing(goal, said, start) if is_quoted else len(texts),
+                is_last=at == len(names) - 1,
+            )
             for value in [_given(goal, said, start, end, is_quoted)]
             if name == "_" or given.get(name, value).text.casefold() == value.text.casefold()
         )
@@ -168,14 +175,21 @@ def _without_full_stop(found: Sequence[Token]) -> Sequence[Token]:
 
 
 def _ends(
-    texts: Sequence[str], start: int, after: Sequence[str], is_quoted: bool, *, is_last: bool
+    texts: Sequence[str], start: int, after: Sequence[str], latest: int, *, is_last: bool
 ) -> Iterator[int]:
     """Where a value that begins at `start` can end, with the tokens `after` behind it."""
-    for end in range(start + 1, len(texts) - len(after) + 1):
-        if is_quoted and texts[end - 1] == QUOTE:
-            return
+    for end in range(start + 1, min(latest, len(texts) - len(after)) + 1):
         if texts[end : end + len(after)] == after and (not is_last or end + len(after) == len(texts)):
             yield end
+
+
+def _closing(goal: str, said: Sequence[Token], start: int) -> int:
+    """Where the quotation that begins here ends. Within double marks, single ones are a part of it."""
+    skipped = "" if goal[said[start - 1].start] in _SINGLE_QUOTES else _SINGLE_QUOTES
+    marks = (
+        at for at in range(start, len(said)) if said[at].text == QUOTE and goal[said[at].start] not in skipped
+    )
+    return next(marks, start)
 
 
 def _given(goal: str, said: Sequence[Token], start: int, end: int, is_quoted: bool) -> Given:

@@ -69,7 +69,9 @@ def why_not(workflow: Workflow, binding: Binding | None, records: Records, repla
     if binding is None:
         return ANOTHER_TASK
     if not records.switched_off.isdisjoint((WHOLE_SITE, workflow.id)):
-        return "an operator has switched replay off: `awmd replay on` switches it on"
+        return (
+            "an operator has switched replay off: `awmd replay` switches it on, for the site or the workflow"
+        )
     if records.is_stale:
         return "this memory may not be the one that is in service now: ask again, for no `version`"
     if reason := why_never(binding.workflow):

@@ -199,10 +199,7 @@ class _Learning:
         return found
 
     def _contract(self, main: Sequence[WriteRule]) -> Contract:
-        writes, last = self._writes, self._writes.main[-1:]
-        said = [
-            (one, one.steps[kind.of(one)[-1].step].evidence.said) for kind in last for one in self._lessons
-        ]
+        writes, last, said = self._writes, self._writes.main[-1:], self._said()
         names = [patterns.without_numbers(patterns.sketch(one, name or "")) for one, name in self._downloads]
         passing = [rules.passing_rule(self._with_kin(kind), self._may_show) for kind in writes.passing]
         pages_own = [rules.pages_own_rule(self._with_kin(kind), self._may_show) for kind in writes.pages_own]
@@ -219,6 +216,14 @@ class _Learning:
             download=patterns.common(names) if len(names) == len(self._lessons) else None,
             lists=tuple(self._wording.joints),
         )
+
+    def _said(self) -> Sequence[tuple[Lesson, endings.Said]]:
+        """What the page came to say after each run's last write."""
+        last = self._writes.main[-1:]
+        said = [
+            (one, one.steps[kind.of(one)[-1].step].evidence.said) for kind in last for one in self._lessons
+        ]
+        return endings.without_false_claims(said)
 
     def _said_in_kin(self, kinds: Sequence[Kind]) -> list[tuple[Lesson, endings.Said]]:
         """For a wording with one run, they tell the site's words from that run's."""
@@ -263,6 +268,10 @@ class _Learning:
         if name := next(filter(None, map(_unknown, main)), None):
             label = label_of(name) if name.startswith("/") else f"the field {name}"
             return f"nothing accounts for {label} in its write: give its value in the goal or the inputs"
+        if endings.are_at_odds(self._said()):
+            return (
+                "the site told its runs different things: report their outcomes, or let another run teach it"
+            )
         return None
 
     def _lack(self, contract: Contract, usable: Sequence[Found]) -> str | None:

@@ -43,6 +43,30 @@ def end_of(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
     return ()
 
 
+def without_false_claims(said: Sequence[tuple[Lesson, Said]]) -> Sequence[tuple[Lesson, Said]]:
+    """A site may say no in the manner of a yes.
+
+    A claim that ended otherwise than the rest loosens nothing.
+    """
+    showing = {lesson for lesson, own in said if any(kind == "typed" for kind, _ in own)}
+    claims = [lesson for lesson, _ in said if lesson.example.source.basis != "check"]
+    if not claims or end_of(said):
+        return said
+    unshown = [one for one in claims if showing and one not in showing]
+    for doubted in (unshown, *([one] for one in claims)):
+        rest = [pair for pair in said if pair[0] not in doubted]
+        if len(rest) > 1 and end_of(rest):
+            return rest
+    return said
+
+
+def are_at_odds(said: Sequence[tuple[Lesson, Said]]) -> bool:
+    """Each run was told something else, and no outside check says which of that is a yes."""
+    are_told = all(any(kind == "message" for kind, _ in own) for _, own in said)
+    is_claimed = any(lesson.example.source.basis != "check" for lesson, _ in said)
+    return len(said) > 1 and are_told and is_claimed and not end_of(said)
+
+
 def shown_values(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
     """A list may not have room for a new record, so these count only where no message is left to go by."""
     if len(said) < 2 or all(any(kind == "message" for kind, _ in own) for _, own in said):

@@ -109,8 +109,10 @@ def test_a_tick_box_with_a_hidden_twin_is_sent_as_it_was_loaded(lab, change):
     lab.site.pages = {"/": form("checked")}
     assert lab.replay("Move to Bern").finished
 
-    lab.site.pages = {"/": form("checked", change)}
-    assert (lab.replay("Move to Bern").reason, lab.site.got) == ("refused", [])
+    as_it_is_drawn = f"<script>{change.replace('.checked', '.defaultChecked')}</script>"
+    for page in (form("checked", change), form("checked") + as_it_is_drawn):
+        lab.site.pages = {"/": page}
+        assert (lab.replay("Move to Bern").reason, lab.site.got) == ("refused", [])
 
 
 def test_a_hidden_time_that_the_taught_records_shared_is_no_constant(lab):

@@ -191,18 +191,23 @@ class Reader:
                 for key, record in (found for answer in self.answers for found in answer.holding(value)):
                     yield from [record] * (not is_id or _key(key) in ("id", _key(name)))
 
-    @staticmethod
-    def _left_out(form: Sequence[FormField], data: Pairs) -> list[Field]:
+    def _left_out(self, form: Sequence[FormField], data: Pairs) -> list[Field]:
         """What was ticked or selected when the form was loaded, and is not sent."""
         sent = {(name.removeprefix("?"), value) for name, value in data}
         prefix = "?" * all(name.startswith("?") for name, _ in data)
         is_whole = 2 * len({name for name, _ in sent} & {one.name for one in form}) > len(
             {name for name, _ in sent}
         )
+        boxes = Counter(one.name for one in self.forms.fields if one.kind == "tick")
+
+        def held(box: FormField) -> list[str]:
+            """A script may have unticked it before the first look. The HTML is known only by name."""
+            return box.loaded[:1] + box.markup * (boxes[box.name] == 1)
+
         return [
             Field(prefix + one.name, None, "tick", names=tuple(("label", text) for _, text in one.chosen))
             for one in (form if is_whole else ())
-            if one.kind == "tick" and one.name and one.loaded and (one.name, one.loaded[0]) not in sent
+            if one.kind == "tick" and one.name and any((one.name, value) not in sent for value in held(one))
             if sum((other.name, other.kind) == (one.name, "tick") for other in form) == 1
             or one.name.endswith("[]")
         ]

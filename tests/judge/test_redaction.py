@@ -357,3 +357,12 @@ def test_of_what_the_corpus_typed_only_contacts_and_payment_fields_are_redacted(
     assert [
         pair for pair in hidden if not re.search(r"(?i)phone|mobile|card|cvv|exp|mm|ssn|secur|^$", pair[0])
     ] == []
+
+
+def test_a_copy_is_found_however_many_secrets_a_run_has():
+    redactor = Redactor()
+    marks = [redactor.add(f"kw{number:04}-tide", "token") for number in range(4000)]
+
+    assert redactor.redact(["I saw kw0001-tide, and then (KW3999-tide)."]) == [
+        f"I saw {marks[1]}, and then ({marks[-1]})."
+    ]

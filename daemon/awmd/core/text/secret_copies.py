@@ -1,7 +1,8 @@
 """Finds the copies of known secrets. They are searched for as literals, so nothing can backtrack."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from awmd.core.shared.readings import readings_of
@@ -12,10 +13,11 @@ _MIN_CHARS = 3
 # Shorter secrets are removed only where they stand as a word.
 _MIN_CHARS_INSIDE_WORDS = 8
 MIN_DIGITS, MAX_DIGITS = 7, 24
-# Each spelling costs a pass over the text, so a longer text has fewer of them looked for.
+# Each spelling costs a pass over the text, so a longer text has fewer of them searched for one by one.
 _MAX_CHARS_SEARCHED = 200_000_000
 _FEWEST_SEARCHES, _MOST_SEARCHES = 200, 3000
 _GROUPED_DIGITS = re.compile(rf"[0-9](?:[ ().+-]{{0,3}}+[0-9]){{{MIN_DIGITS - 1},}}+")
+_START_OF_WORD = re.compile(r"(?<![a-z0-9])\S")
 _GROUP = re.compile("[0-9]+")
 
 
@@ -30,7 +32,7 @@ class Copies:
     def __init__(self) -> None:
         self._numbers: dict[str, str] = {}
         self._credentials: dict[_Spelling, str] = {}
-        # These give way first where there are too many: most of their copies are known by form anyway.
+        # These come last where there are too many: most of their copies are known by form anyway.
         self._contacts: dict[_Spelling, str] = {}
 
     def __bool__(self) -> bool:
@@ -55,9 +57,12 @@ class Copies:
         if self._numbers:
             yield from self._find_numbers(text)
         searches = min(_MOST_SEARCHES, max(_FEWEST_SEARCHES, _MAX_CHARS_SEARCHED // (len(text) + 1)))
-        sought = [*self._credentials.items(), *self._contacts.items()][:searches]
+        known = [*self._credentials.items(), *self._contacts.items()]
+        sought = known[:searches]
         text = text.replace("\n", " ")
         left = {True: text, False: fold(text)}
+        if rest := {fold(one.text): mark for one, mark in known[searches:]}:
+            yield from _at_starts_of_words(rest, left[False])
         for (spelling, exact_case), mark in sorted(sought, key=lambda pair: -len(pair[0].text)):
             if spelling not in left[exact_case]:
                 continue
@@ -82,6 +87,18 @@ class Copies:
                     # Zeros may stand before it, as they do before a country's code.
                     if mark and not text.endswith(tuple("123456789"), 0, places[end - length]):
                         yield Span(places[end - length], group.end(), mark)
+
+
+def _at_starts_of_words(marks: Mapping[str, str], text: str) -> Iterator[Span]:
+    """One pass for any number of spellings. It is slower than a search for one."""
+    lengths = defaultdict[str, set[int]](set)
+    for spelling in marks:
+        lengths[spelling[:_MIN_CHARS]].add(len(spelling))
+    for start in map(re.Match.start, _START_OF_WORD.finditer(text)):
+        for length in lengths.get(text[start : start + _MIN_CHARS], ()):
+            mark, end = marks.get(text[start : start + length]), start + length
+            if mark and (length >= _MIN_CHARS_INSIDE_WORDS or not text[end : end + 1].isalnum()):
+                yield Span(start, end, mark)
 
 
 def _places(spelling: str, text: str) -> Iterator[int]:

@@ -9,7 +9,8 @@ def lines_of(result):
 def test_a_healthy_install_passes_and_what_keeps_a_model_from_judging_is_named(kafka, tmp_path):
     settings = {"kafka": kafka, "topic_prefix": options_for(kafka).topic_prefix, "dir": tmp_path}
     with Daemon("up", **settings) as daemon:
-        result = awmd("doctor", url=daemon.url, **settings)
+        # Whether Chromium has its sandbox depends on the machine, and on who runs the test.
+        result = awmd("doctor", url=daemon.url, probe_needs_sandbox="false", **settings)
         model = {"model": "any", "model_daily_calls": 0, "OPENAI_BASE_URL": f"{daemon.url}/v1"}
         with_model = awmd("doctor", **model, **settings)
         unknown_run = awmd("run", "r1", url=daemon.url)

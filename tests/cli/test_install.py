@@ -32,7 +32,7 @@ def test_a_wheel_has_what_the_daemon_shares_with_the_client_also_when_it_is_buil
 
     files = files_of(built("wheel", source, tmp_path / "rebuilt"))
 
-    assert "awmd/core/shared/contracts.py" in files
+    assert {"awmd/core/shared/contracts.py", "awmd_client/_shared/contracts.py"} <= files
     assert files == files_of(built("wheel", ROOT, tmp_path / "wheel"))
 
 

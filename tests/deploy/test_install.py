@@ -115,7 +115,10 @@ def release(cluster, postgres, tmp_path):
 
 
 def test_an_upgrade_is_checked_first_stops_all_but_the_api_and_can_be_rolled_back(release, checkout_of):
-    release.must("install", checkout_of(LAST_RELEASE) / "helm" / "awmd", values=EVERYTHING)
+    prober = {name: value for name, value in EVERYTHING["prober"].items() if name != "seccompProfile"}
+    release.must(
+        "install", checkout_of(LAST_RELEASE) / "helm" / "awmd", values=EVERYTHING | {"prober": prober}
+    )
     installed = release.templates()
     assert set(installed) == set(ROLES)
 

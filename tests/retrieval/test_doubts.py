@@ -305,3 +305,17 @@ def test_a_click_that_did_nothing_and_a_sorted_list_cost_no_replay():
     memory = Memory(*(close(number, number % 2) for number in range(100, 106)))
 
     assert first(memory, "Close 777").why_not is None
+
+
+def test_a_flag_that_a_step_switched_is_not_taken_for_the_records_own():
+    flag = {"name": "loud", "value": "false", "seen": ["record"], "names": [["label", "Loud"]]}
+    steps = [
+        step("click", "checkbox", "Loud", "/") | {"checked": False, "evidence": {}},
+        sending(step("click", "button", "Save", "/"), write("/settings", flag)),
+    ]
+
+    (case,) = Memory(run("a", "Make it quiet", steps)).only.cases
+
+    assert [one.sources for one in case.contract.writes[0].fields if one.name == "loud"] == [
+        (Source("same", "false"),)
+    ]

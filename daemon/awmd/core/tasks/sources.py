@@ -42,6 +42,8 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
     """Empty where nothing accounts for it."""
     fields = [one.field for one in samples]
     seen = [place for place in fields[0].seen if all(place in field.seen for field in fields)]
+    if all(map(_is_set_by_a_step, samples)):
+        seen = [place for place in seen if place.partition(":")[0] not in _AS_LOADED]
     # Another control or key than its own may have had the value by chance, and counts only where nothing else
     # does.
     is_own = not set(_AS_LOADED).isdisjoint(seen) or (
@@ -61,6 +63,13 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
     if "now" in seen:
         return Source("seen", "now"), *as_loaded
     return (*(() if as_loaded else from_goal), *_of_constant(samples, seen, as_loaded, setting))
+
+
+def _is_set_by_a_step(sample: Sample) -> bool:
+    """A flag has only two values, so some record has the one that the run gave it."""
+    labels = {name for place, name in sample.field.names if place == "label"}
+    boxes = {step.name for step in sample.lesson.steps if step.checked is not None}
+    return sample.field.value in ("true", "false") and not labels.isdisjoint(boxes)
 
 
 def item_sources(samples: Sequence[tuple[Lesson, Sequence[Field]]]) -> Iterator[Source]:

@@ -140,3 +140,14 @@ def test_two_claims_that_were_told_different_things_do_not_run_alone():
     memory = Memory(told(41, "It is cancelled"), told(42, "We cannot do that"))
 
     assert "different things" in memory.serve("Cancel order 77").workflows[0].why_not
+
+
+@pytest.mark.parametrize(("user", "expected"), [("hcole", "writes"), ("jnovak", "claim")])
+def test_a_button_that_every_row_has_must_stand_in_the_goals_row(user, expected):
+    page = '- button "retire"\n- button "retire"'
+    retiring = sending(
+        step("click", "button", "retire", "/") | {"page": page}, write("/user", field("do", "retire"))
+    )
+    retiring["evidence"]["row"] = [["Name", user], ["", "retire"]]
+
+    assert basis(run("a", "Retire the user hcole", [retiring])) == expected

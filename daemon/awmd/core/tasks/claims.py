@@ -147,11 +147,23 @@ def _mean_another_record(writes: Sequence[Write], example: Example) -> bool:
     asked = "\n".join([example.goal, *map(str, example.inputs.values())])
     start = start_values(example.start_url).values()
     rows = [
-        [text for text in (step.name * (not step.has_namesakes), *dict(step.evidence.row).values()) if text]
+        [
+            text
+            for text in (step.name * (not step.has_namesakes), *(cell for _, cell in step.evidence.row))
+            if text
+        ]
         for step in example.steps
         if step.action == "click" and (step.in_row or step.has_namesakes)
     ]
     unasked = {fold(text) for row in rows if not any(holds(asked, one) for one in row) for text in row}
+    # A control that every row has says nothing of its record, so its row must.
+    repeated = (
+        [text for _, text in one.evidence.row if text != one.name]
+        for one in example.steps
+        if one.has_namesakes and one.own_writes
+    )
+    if any(row and not any(holds(asked, text) for text in row) for row in repeated):
+        return True
     for write in writes:
         for one in write.fields:
             value, is_placed = one.value or "", one in write.path or one.name.lower().lstrip("?") == "id"

@@ -25,6 +25,7 @@ log = structlog.get_logger()
 READ_EVERY_SECONDS = 30.0
 _PUBLISH_EVERY_SECONDS = 0.25
 _START_SECONDS = 10
+_STOP_SECONDS = 2
 _BATCH = 200
 # One for all, which keeps them in order.
 _KEY = b"journal"
@@ -102,9 +103,15 @@ async def keep_publishing_journal(options: KafkaOptions, store: "Store") -> None
         return len(entries)
 
     async with Publisher(Connection(options), [topic]) as publisher:
-        while True:
-            if await progress.insist(publish_some) < _BATCH:
-                await asyncio.sleep(_PUBLISH_EVERY_SECONDS)
+        try:
+            while True:
+                if await progress.insist(publish_some) < _BATCH:
+                    await asyncio.sleep(_PUBLISH_EVERY_SECONDS)
+        except asyncio.CancelledError:
+            # A forget may be the last thing that an operator does before stopping the daemon for a restore.
+            with suppress(AwmdError, TimeoutError):
+                await asyncio.wait_for(publish_some(), _STOP_SECONDS)
+            raise
 
 
 def _entry(value: bytes | None) -> Entry | None:

@@ -13,6 +13,7 @@ from awmd.core.model.errors import AwmdError
 from awmd.pipeline.induce import Inducer
 from awmd.store.backup import back_up, restore
 from awmd.store.database import Database
+from awmd.stream import journal
 from awmd.stream.intake import Intake
 from awmd.stream.journal import keep_publishing_journal
 from awmd.stream.roles import run_inducer, run_judge
@@ -151,3 +152,16 @@ def test_a_restored_store_is_served_without_kafka_only_once_it_has_read_the_jour
         pass
     with Daemon("serve", "api", **away) as daemon:
         assert daemon.get("/v1/memory", site="shop")["workflows"]
+
+
+async def test_a_forget_just_before_a_stop_still_reaches_the_journal(app, kafka, monkeypatch):
+    monkeypatch.setattr(journal, "_PUBLISH_EVERY_SECONDS", 3600)
+    app.learn(cancel_order(1, user="ann"), cancel_order(2, user="bob"))
+    app.post("/v1/forget", user="ann")
+
+    async with running(keep_publishing_journal(options_for(kafka), app.store)):
+        await until(lambda: not app.store.journal.unpublished(1))
+        app.post("/v1/forget", user="bob")
+        assert app.store.journal.unpublished(1)
+
+    assert not app.store.journal.unpublished(1)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from . import templates
-from .evidence import Field, Write, digest
+from .evidence import Field, Write, digest, is_in_path
 from .templates import Values, fold, holds
 
 # Between the values of a field that comes several times.
@@ -104,6 +104,10 @@ class WriteRule:
     reply: tuple[tuple[str, str], ...] = ()
     # For one that may pass: the page made it by itself.
     is_pages_own: bool = False
+
+    @property
+    def path(self) -> list[FieldRule]:
+        return [field for field in self.fields if is_in_path(field.name)]
 
 
 @dataclass(frozen=True)
@@ -236,7 +240,7 @@ def _fault(rule: FieldRule, fields: Sequence[Field], values: Values, is_passing:
 def label_of(name: str) -> str:
     if name == "//":
         return "the host"
-    return f"part {int(name[1:]) + 1} of the path" if name[:1] == "/" and name[1:].isdecimal() else name
+    return f"part {int(name[1:]) + 1} of the path" if is_in_path(name) else name
 
 
 def _shown(fields: Iterable[Field]) -> str:

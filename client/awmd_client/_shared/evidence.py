@@ -42,7 +42,7 @@ class Write:
 
     @property
     def path(self) -> list[Field]:
-        return [field for field in self.fields if field.name[:1] == "/" and field.name[1:].isdecimal()]
+        return [field for field in self.fields if is_in_path(field.name)]
 
     @property
     def address(self) -> str:
@@ -102,6 +102,11 @@ class Place:
     row: tuple[str, ...] = ()
     # Those of the page, with its title.
     headings: tuple[str, ...] = ()
+
+
+def is_in_path(name: str) -> bool:
+    """Whether a field of this name is a part of its write's path."""
+    return name[:1] == "/" and name[1:].isdecimal()
 
 
 def digest(text: str) -> str:

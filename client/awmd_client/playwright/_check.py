@@ -157,9 +157,7 @@ def _is_meant_as(rule: WriteRule, write: Write) -> bool:
 
 def _is_at_its_place(rule: WriteRule, write: Write) -> bool:
     path = {field.name: field for field in write.path}
-    parts = [
-        one for one in rule.fields if one.name != HOST and one.name[:1] == "/" and one.name[1:].isdecimal()
-    ]
+    parts = rule.path
     fixed = [
         one for one in parts if one.name in path and any(source.kind == "same" for source in one.sources)
     ]

@@ -23,10 +23,6 @@ def _segments(url: str) -> list[str]:
     return [unquote(segment) for segment in ((path or "/") + route).strip("/").split("/")]
 
 
-def is_one_page(template: str) -> bool:
-    return not slots_in(template) and "*" not in _segments(template)
-
-
 def path_fits(template: str, url: str, reading: Reading | None = None) -> bool:
     """`*` and a slot fit any one segment. With a reading, a slot fits only the words of its argument."""
 

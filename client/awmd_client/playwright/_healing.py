@@ -136,7 +136,7 @@ def _figures(name: str) -> list[str]:
 
 
 def _is_path_of(path: str, rule: WriteRule) -> bool:
-    parts = [one for one in rule.fields if one.name[:1] == "/" and one.name[1:].isdecimal()]
+    parts = rule.path
     own = {f"/{at}": unquote(part) for at, part in enumerate(filter(None, path.split("/")))}
     fixed = ((one.name, source.text) for one in parts for source in one.sources if source.kind == "same")
     return {one.name for one in parts} == own.keys() and all(own[name] == text for name, text in fixed)

@@ -5,6 +5,7 @@ In doubt they do not. The run is then judged as any other claim is.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
 from awmd.core.shared.evidence import Field, Place, Write
@@ -31,11 +32,11 @@ def by_writes(run: JudgedRun) -> Verdict | None:
         return _success("a replay sent only its contract's writes, and the server took them")
     if not run.claimed_success:
         return None
-    example = example_of(run)
     sent = [(at, write) for at, step in enumerate(run.steps) for write in _writes_of(step)]
-    taken = [write for at, write in sent if _was_taken(write, run, at)]
-    if sent and not _was_taken(sent[-1][1], run, sent[-1][0]):
+    were_taken = [_was_taken(write, run, at) for at, write in sent]
+    if sent and not were_taken[-1]:
         return None
+    example, taken = example_of(run), [write for _, write in compress(sent, were_taken)]
     if not sent or (example.places and "?" in run.goal):
         is_shown = any(_answers(place, example) for place in example.places)
         return _success("the claimed answer stands on the page with the goal's values") if is_shown else None

@@ -2,6 +2,8 @@
 
 import pytest
 
+from awmd.core.model.pages import Page
+
 FORM = """<form method=post action=/codes><label>Code <input id=code name=code></label>
 <button id=go>Add</button></form>
 <script>code.oninput = () => onbeforeunload = (event) => event.preventDefault();
@@ -155,3 +157,48 @@ def test_a_message_may_list_the_saved_fields_in_another_order(lab, message, is_f
     lab.site.pages = {"/": page(message)}
 
     assert lab.replay('Call it "Lunch"').finished is is_finished
+
+
+TOAST = """<label>Code <input id=code></label><button id=go>Add</button><p id=bar>Codes</p><script>
+go.onclick = () => post('/codes', {code: code.value}).then(() => { %s })</script>"""
+
+
+@pytest.mark.parametrize(
+    ("role", "text", "reason"), [("status", "Saved", None), ("alert", "Full", "rejected")]
+)
+def test_a_message_that_goes_while_the_page_is_busy_is_still_heard(lab, role, text, reason):
+    lab.site.pages = {"/": TOAST % "say('Saved')"}
+    teach_codes(lab)
+    lab.site.pages["/"] = TOAST % (
+        f"bar.ariaBusy = true; say('{text}', '{role}'); const toast = document.body.lastChild;"
+        "setTimeout(() => toast.remove(), 1600); setTimeout(() => bar.ariaBusy = false, 2000)"
+    )
+
+    execution = lab.replay("Add the code STAFF")
+
+    assert (execution.finished, execution.reason) == (not reason, reason), execution
+    assert text in (execution.detail if reason else execution.message)
+
+
+def test_a_number_before_the_saved_fields_is_no_further_word(lab):
+    lab.site.pages = {"/": TOAST % "say(`Code ${code.value.length} name, state edited`)"}
+    teach_codes(lab)
+    lab.site.pages["/"] = TOAST % "say('Code 4 state, name edited')"
+    assert lab.replay("Add the code STAFF").finished
+
+    lab.site.pages["/"] = TOAST % "say('Code 4 name, state not edited')"
+    assert lab.replay("Add the code STAFF").reason == "rejected"
+
+
+def test_a_replay_reports_the_controls_of_each_page_and_ends_with_a_whole_snapshot(lab):
+    table = "<h1>Codes</h1><p>Small print</p><table><tr><td>A<td><a href=/a>Edit</a></table>"
+    lab.site.pages = {"/": table + SCRIPT}
+    teach_codes(lab)
+
+    execution = lab.replay("Add the code STAFF")
+
+    page = Page(lab.run._steps[-1]["page"])
+    assert {("link", "Edit"), ("textbox", "Code"), ("button", "Add")} == set(page.digest({}).controls)
+    assert (page.title, page.digest({}).complete) == ("Codes", True)
+    assert (page.is_in_row("link", "Edit"), page.is_in_row("button", "Add")) == (True, False)
+    assert "Small print" in execution.view.page and "Small print" not in page.text

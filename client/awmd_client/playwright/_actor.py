@@ -1,7 +1,7 @@
 """Acts on a page, and records each action with what it set off."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urljoin
@@ -82,6 +82,15 @@ class Actor:
         """The latest, if it has every control and no action has put it out of date."""
         return self._view if self._is_view_whole else None
 
+    @contextmanager
+    def outlining(self, is_enough: bool) -> Iterator[None]:
+        """Meanwhile a view's `page` lists only its controls, if that is enough."""
+        self._sight.only_outlines = is_enough
+        try:
+            yield
+        finally:
+            self._sight.only_outlines = False
+
     async def look(self, focus: Focus | None = None) -> View:
         return (await self._look(focus or Focus()))[0]
 
@@ -93,7 +102,7 @@ class Actor:
             if self.page is page:
                 raise
             return await self._look(focus)  # The tab has closed itself.
-        self._is_view_whole = not focus.only
+        self._is_view_whole = not (focus.only or self._sight.only_outlines)
         self._trace.see(self._view._forms)
         await Traffic.of(page).read_long_bodies(page, has_file=self._view._forms.has_file)
         if self._view._document != self._document:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.parse import urldefrag, urlsplit
 
 from awmd_client._memory import Target, Way, WorkflowStep
 from awmd_client._shared import templates
@@ -20,6 +20,8 @@ from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._healing import Healer
 from awmd_client.playwright._hold import Hold
 from awmd_client.playwright._plan import Move, Plan, leaves_site
+from awmd_client.playwright._start import first_page
+from awmd_client.playwright._terms import check_question, check_terms
 from awmd_client.playwright._tools import in_words
 from awmd_client.playwright._traffic import LATE_SECONDS, Traffic
 from awmd_client.playwright._walk import STRETCH, Manner, Walk
@@ -28,6 +30,7 @@ _POLL_MILLISECONDS = 10
 # However short the caller's patience, a page may take this long to begin a request.
 _LEAST_SECONDS = 1.0
 _LONGEST_MESSAGE = 300
+_FIELDS_OF_A_SIGN_IN = 20
 
 
 class CheckedWalk(Walk):
@@ -73,10 +76,12 @@ class CheckedWalk(Walk):
                 await self._look_out()
                 if start:
                     moves = [*self._emptied(await self._look(), start), *moves]
-                else:
-                    await self._go_to_start(is_retry=is_retry)
+                elif url := first_page(self.plan, self._actor, self.check.values, is_retry=is_retry):
+                    await self._load(url)
                 self.check.refusal, self.check.is_armed = None, False
-                await self._take_all(moves)
+                reads_pages = self.plan.workflow.end or any(move.step.leads_to for move in moves)
+                with self._actor.outlining(not reads_pages):
+                    await self._take_all(moves)
                 return True, await self._ending()
         except Stop as stop:
             raise self._explained(stop) from None
@@ -97,55 +102,21 @@ class CheckedWalk(Walk):
 
     def _explained(self, stop: Stop) -> Stop:
         """A step fails too where its write was refused, or where the site has turned to its sign-in page."""
-        if self.check.refusal:
-            if self.check.passed and self.check.refusal.reason == "refused":
-                return Stop(
-                    "refused",
-                    f"{self.check.refusal.detail}. Earlier writes were sent, so the task is half done",
-                    self.check.refusal.field,
-                )
-            return self.check.refusal
-        is_asked = self._view and self._view._forms.asks_to_sign_in and self._view.url != self._expected_url
-        if (
-            is_asked
-            and stop.reason in ("missing", "popup", "elsewhere")
-            and self._view
-            and len(self._view._forms.fields) < 20
-        ):
-            return Stop("signed_out", f"the site asks for a password at {urlsplit(self._view.url).path}")
-        return stop
-
-    @property
-    def _expected_url(self) -> str | None:
-        """The present address, if the step that stopped was taught on it."""
+        refusal, view = self.check.refusal, self._view
+        if refusal and refusal.reason == "refused" and self.check.passed:
+            detail = f"{refusal.detail}. Earlier writes were sent, so the task is half done"
+            return Stop("refused", detail, refusal.field)
+        if refusal or not view or stop.reason not in ("missing", "popup", "elsewhere"):
+            return refusal or stop
         step = next(iter(self.plan.way.steps[self.next_step :]), None)
-        is_there = step and step.url and self._view and self.plan.is_at(step.url, self._view.url)
-        return self._view.url if is_there and self._view else None
-
-    async def _go_to_start(self, *, is_retry: bool) -> None:
-        """A like control on another page may belong to another record, and a like page to another tenant."""
-        way, began = self.plan.way, self._actor.start_url
-        if not began:
-            raise Stop("elsewhere", "open the site first")
-        for name, taught in way.start_parts:
-            if self.check.values.get(name) != taught:
-                raise Stop(
-                    "elsewhere",
-                    f'it was taught only from addresses with "{taught}": teach a run from this one',
-                )
-        if not self.plan.moves or self.plan.moves[0].step.action == "goto":
-            return
-        if not way.start_url or self.plan.is_at(way.start_url, began):
-            if is_retry or not self.plan.is_at(way.start_url or self._actor.page.url, self._actor.page.url):
-                await self._load(began)
-            return
-        first_page = templates.fill(way.start_url, self.plan.in_url)
-        folder, here = (first_page or "").rpartition("/")[0] + "/", urlsplit(began).path
-        is_near = here.startswith(folder) or folder.startswith(here.rstrip("/") + "/")
-        goto = WorkflowStep("goto", value=first_page)
-        if not first_page or "*" in first_page or not is_near or leaves_site(goto, began):
-            raise Stop("elsewhere", f"it was taught only from {way.start_url}: teach a run from this address")
-        await self._load(urljoin(began, first_page))
+        was_taught_here = step and step.url and self.plan.is_at(step.url, view.url)
+        if (
+            view._forms.asks_to_sign_in
+            and len(view._forms.fields) < _FIELDS_OF_A_SIGN_IN
+            and not was_taught_here
+        ):
+            return Stop("signed_out", f"the site asks for a password at {urlsplit(view.url).path}")
+        return stop
 
     async def _load(self, url: str) -> None:
         page, within = self._actor.page, {"timeout": self._actor.timeout * 1000}
@@ -209,9 +180,9 @@ class CheckedWalk(Walk):
             self.stand_ins[move.index] = move.served
         if chosen and chosen[0] is move:
             if chosen[2] and move.served.question is not None:
-                _check_question(move, chosen[2], self.check.values)
+                check_question(move, chosen[2], self.check.values)
             if chosen[2]:
-                _check_terms(move, chosen[2])
+                check_terms(move, chosen[2])
             if move.served.shown_at:
                 return self._with_value_read(move, view), view, chosen[2]
         return chosen
@@ -385,27 +356,3 @@ class CheckedWalk(Walk):
     async def _until_changed(self, deadline: float) -> bool:
         await self._until(lambda: False, 0.1)
         return time.monotonic() < deadline
-
-
-def _check_question(move: Move, control: Control, values: templates.Values) -> None:
-    if not templates.fits(move.served.question or "", control.question, values):
-        raise Stop(
-            "popup",
-            f'the dialog asks "{control.question[:300]}", which is not what it asked when it was taught',
-        )
-
-
-def _check_terms(move: Move, control: Control) -> None:
-    present = set(map(templates.fold, control.terms))
-    if lacking := next((one for one in move.served.terms if templates.fold(one) not in present), None):
-        if move.step.action in ENTRIES and control.name not in move.served.terms:
-            detail = f'"{control.name}" was "{lacking}" when it was taught, and may now have another unit'
-            raise Stop("unexpected", detail)
-        now = (
-            ", ".join(f'"{one}"' for one in dict.fromkeys(control.terms) if one not in move.served.terms)
-            or "nothing"
-        )
-        raise Stop(
-            "unexpected",
-            f'"{control.name}" stood with "{lacking}" when it was taught, and now with {now[:300]}',
-        )

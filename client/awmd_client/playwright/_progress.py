@@ -34,12 +34,8 @@ class Taken:
     def has_effect_in(self, view: View) -> bool:
         """The page has changed, or the step's own request was answered."""
         was_answered = self.effects.answered or (self.effects.fetched and not self.move.step.changes_data)
-        before = self.before
-        return was_answered or (view.url, view.page, view._document) != (
-            before.url,
-            before.page,
-            before._document,
-        )
+        was, now = ((one.url, one.page, one._document, one._forms.text) for one in (self.before, view))
+        return was_answered or was != now
 
     def is_part_of(self, plan: Plan) -> bool:
         """With other values up to this step, it is another deed, as when a second product is added."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from awmd_client.playwright._calls import done
 
-_SOURCES = ("naming", "surroundings", "finding", "scan", "activity", "forms", "lists", "places")
+_SOURCES = ("naming", "surroundings", "finding", "scan", "activity", "messages", "forms", "lists", "places")
 _EXPORTS = (
     "scan, placeOfFrame, elementOf, checkedOf, activity, beforeAction, overhearDialogs, comeToRest,"
     " saidLines, noteServed, nextPage, scrollFurther, placesOf"

@@ -14,7 +14,7 @@ from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._forms import Forms
 from awmd_client.playwright._lines import lines_of
 from awmd_client.playwright._scripts import ask
-from awmd_client.playwright._snapshots import State, updated
+from awmd_client.playwright._snapshots import State, outline, updated
 from awmd_client.playwright._traffic import Traffic
 
 # A page has come to rest when nothing in it has changed for this long.
@@ -60,6 +60,8 @@ class Sight:
         self._rest = f"const rest = await awmd.comeToRest(() => ({ready}), first);"
         # The main frame at the last look, while no more than an entry has been made in it.
         self._recalled: _Part | None = None
+        # While a contract decides what is sent, nothing reads a page's snapshot, and an outline will do.
+        self.only_outlines = False
 
     def forget(self) -> None:
         """The next look takes a whole new snapshot."""
@@ -89,7 +91,8 @@ class Sight:
             if not (is_fresh and effects.in_flight and waited < limit):
                 minds_busy = is_fresh and waited < min(_BUSY_SECONDS, self._timeout)
                 still = 0 if focus.hasty and not (is_fresh and requests) else _STILL_MILLISECONDS
-                options = {"still": still, "longest": _LOADING_SECONDS * 1000, **self._scan_options(focus)}
+                options = {"still": still, "longest": _LOADING_SECONDS * 1000, "hasty": focus.hasty}
+                options |= self._scan_options(focus)
                 scan = (
                     f"(rest.busy && {json.dumps(minds_busy)} ? {{}} : awmd.scan(null, first))"
                     if scans
@@ -117,7 +120,7 @@ class Sight:
         rest = await self._at_rest(page, focus, scans=owner is not page.main_frame)
         main = await scan(owner) if owner is page.main_frame else rest
         parts = [await self._read(page.main_frame, main, {}, self._recalled if focus.only else None)]
-        self._recalled = parts[0]
+        self._recalled = None if self.only_outlines else parts[0]
         for parent in parts:  # It grows as it goes, by each frame's own frames.
             # A frame that has not begun to load would keep a script waiting.
             for frame in (child for child in parent.frame.child_frames if child.url):
@@ -140,7 +143,9 @@ class Sight:
     async def _read(self, frame: Any, scan: Any, place: dict[str, Any], recalled: _Part | None) -> _Part:
         self._run.hide(*scan["passwords"])
         states, snapshot = list(map(State._make, scan["states"])), None
-        if recalled and all(recalled.scan[name] == scan[name] for name in ("document", "text", "dialogs")):
+        if self.only_outlines:
+            snapshot = outline(scan["forms"]["headings"], states)
+        elif recalled and all(recalled.scan[name] == scan[name] for name in ("document", "text", "dialogs")):
             snapshot = updated(recalled.snapshot, recalled.states, states)
         if snapshot is None:
             body = frame.locator("html > body, html > frameset").first

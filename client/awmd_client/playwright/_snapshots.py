@@ -1,8 +1,9 @@
-"""Writes what has been entered into an earlier ARIA snapshot, which is far quicker than taking a new one."""
+"""Stand-ins for a new ARIA snapshot, which is the slowest part of a look."""
 
 import json
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 
@@ -15,10 +16,27 @@ class State(NamedTuple):
     expanded: bool | None
     checked: bool | None
     value: str | None
+    is_in_row: bool
+
+
+def outline(headings: Sequence[str], states: Sequence[State]) -> str:
+    """In a snapshot's format, with the page's controls and none of its text."""
+    lines = [f"- heading {json.dumps(text, ensure_ascii=False)}" for text in headings]
+    for is_in_row, group in groupby(states, key=lambda state: state.is_in_row):
+        lines += ["- row:"] * is_in_row + [
+            "  " * is_in_row + _line(one) for one in group if one.role != "text"
+        ]
+    return "\n".join(lines)
+
+
+def _line(state: State) -> str:
+    marks = "".join(f" [{name}]" for name in ("checked", "disabled", "expanded") if getattr(state, name))
+    name, value = (text and json.dumps(text, ensure_ascii=False) for text in (state.name, state.value))
+    return f"- {state.role} {name}".rstrip() + marks + (f": {value}" if value else "")
 
 
 def updated(snapshot: str, before: Sequence[State], after: Sequence[State]) -> str | None:
-    """None if more than values and ticks has changed, or if their lines are not plain to see."""
+    """With what has been entered. None if more has changed, or if the fields' lines are not plain to see."""
     if [state[:4] for state in before] != [state[:4] for state in after]:
         return None
     for old, new in zip(before, after, strict=True):

@@ -69,9 +69,9 @@ def _says(line: str, template: str, values: Values) -> bool:
     if fits(template, line, values):
         return True
     ours, theirs = Counter(words(fill(template, values) or "")), Counter(words(line))
-    return (
-        "," in template and bool(ours) and ours <= theirs and (theirs - ours).total() <= template.count(CUT)
-    )
+    # Each cut stands for a word, or for a number and the word after it.
+    further = [word for word in (theirs - ours).elements() if not word.isdecimal()]
+    return "," in template and bool(ours) and ours <= theirs and len(further) <= template.count(CUT)
 
 
 def read_answer(rules: Sequence[AnswerRule], places: Sequence[Place], values: Values) -> str | None:

@@ -6,8 +6,10 @@ const DRAWN = "a, button, input, select, textarea, img, svg, canvas, video, ifra
 // Such as "Saving…", in any language.
 const TRAILING_OFF = /^\s*(?:\S+\s+){0,3}\S*\p{L}\s?(?:…|\.\.\.)\s*$/u;
 
-new MutationObserver(() => Object.assign(activity, { changedAt: performance.now(), changes: activity.changes + 1 }))
-  .observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+new MutationObserver(() => {
+  Object.assign(activity, { changedAt: performance.now(), changes: activity.changes + 1 });
+  listenSoon();
+}).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
 addEventListener("submit", () => activity.submits++, true);
 
 // All that may say "wait": elements marked busy, spinners, and short texts that trail off.
@@ -43,6 +45,7 @@ function isStarting() {
 function beforeAction(element) {
   Object.assign(activity, { changedAt: performance.now(), submits: 0, marks: new Set(waitingMarks()), acted: element });
   activity.actions++;
+  beginListening();
   const form = element?.form || element?.closest("form");
   if (form) forms.touched.add(form);
 }
@@ -62,13 +65,17 @@ function overhearDialogs(prefix) {
   }
 }
 
+const loadedAt = () => Math.max(0, ...performance.getEntries().map((one) => one.domContentLoadedEventEnd ?? one.responseEnd ?? 0));
+
 // All times are in milliseconds. A page that never keeps still is not waited on for long.
-async function comeToRest(isReady, { still, longest }) {
+async function comeToRest(isReady, { still, longest, hasty }) {
   const began = performance.now();
+  // A document that is only now being watched is taken to have been still since its last response.
+  const changedAt = () => (hasty && !activity.changes && !activity.actions ? loadedAt() : activity.changedAt);
   const isMoving = (one) => one.playState === "running" && one.effect?.getComputedTiming().endTime < 1000;
   const isLoading = () => document.readyState === "loading" ||
     (document.readyState === "interactive" && performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0);
-  const isChanging = () => performance.now() - activity.changedAt < still && performance.now() - began < 6 * still;
+  const isChanging = () => performance.now() - changedAt() < still && performance.now() - began < 6 * still;
   const isAtWork = () => isLoading() || isChanging() || document.getAnimations().some(isMoving) || !isReady();
   while (isAtWork() && performance.now() - began < longest) await new Promise((resolve) => setTimeout(resolve, 10));
   return { busy: isBusy(), submitted: activity.submits > 0 };

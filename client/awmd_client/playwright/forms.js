@@ -1,10 +1,6 @@
 // What a page holds before an action, by which the fields of its writes are accounted for afterwards.
 // It is read in advance, since a page whose request is held may run no script.
 
-const MESSAGES = "[role=alert], [role=status], [aria-live], output, " +
-  ["flash", "notice", "message", "alert", "toast", "snackbar", "notification", "error", "success", "warning", "feedback"]
-    .map((word) => `[class*=${word} i], [id*=${word} i]`).join(", ");
-const LONGEST_MESSAGE = 400;
 const forms = { run: null, served: null, servedInRows: null, loaded: new WeakMap(), touched: new WeakSet() };
 
 const isTick = (field) => field.type === "checkbox" || field.type === "radio";
@@ -68,24 +64,6 @@ function tickedLists() {
   const isRecord = (row) => row.querySelector(boxes) && isShown(row) && !row.querySelector("[role=columnheader], th + th");
   return [...lists].map((list) => [...list.children].filter(isRecord).slice(0, 1000)
     .map((row) => ({ texts: textsOfRow(row), ids: idsOf(row.querySelector(boxes)) })));
-}
-
-// What the page says: its errors, its other messages, and its headings and paragraphs.
-function saidLines() {
-  const textOf = (element) => (isShown(element) && !element.querySelector(FIELDS) ? tidy(element.innerText) : "");
-  const marked = [...document.querySelectorAll(MESSAGES)].filter((one) => !one.closest("a, button, label, nav, select, option"));
-  const messages = marked.filter((one) => one.textContent.length <= 2 * LONGEST_MESSAGE && textOf(one));
-  const outermost = messages.filter((one) => !messages.some((other) => other !== one && other.contains(one)));
-  const isError = (one) => [one, ...messages.filter((inner) => one.contains(inner))].some((part) => {
-    const marks = `${part.id} ${part.getAttribute("class")} ${part.dataset.type} ${part.dataset.status}`;
-    return /error|danger|invalid|fail/i.test(marks) || (part.role === "alert" && !/success|info/i.test(marks));
-  });
-  const lines = [...document.querySelectorAll("h1, h2, p")]
-    .filter((one) => !one.closest("table, form, nav, footer, li") && !outermost.some((message) => message.contains(one)));
-  return [
-    ...outermost.slice(0, 40).map((one) => [isError(one) ? "error" : "message", textOf(one)]),
-    ...lines.slice(0, 60).map((one) => ["line", textOf(one)]),
-  ].filter(([, text]) => text && text.length <= LONGEST_MESSAGE);
 }
 
 const headingsOfPage = () =>

@@ -41,6 +41,9 @@ function flag(element, name) {
 const expandedOf = (element) => (element.localName === "summary" ? element.parentElement.open : flag(element, "expanded"));
 const isDisabled = (element) => element.matches(":disabled") || Boolean(flag(element, "disabled"));
 
+const isInRow = (element) =>
+  Boolean(element.closest("tr, [role=row], article, [role=article]")) && !element.closest("thead, [role=columnheader]");
+
 function digest(text) {
   let sum = 0;
   for (let index = 0; index < text.length; index++) sum = (Math.imul(sum, 16777619) ^ text.charCodeAt(index)) | 0;
@@ -138,7 +141,7 @@ function scan(element, { bystanders, only, run }) {
     chosen: controls.indexOf(chosen),
     controls: controls.map(describe),
     states: found.controls.map(({ element, role, name }) =>
-      [role, name, isDisabled(element), expandedOf(element), checkedOf(element), valueOf(element, role)]),
+      [role, name, isDisabled(element), expandedOf(element), checkedOf(element), valueOf(element, role), isInRow(element)]),
     text,
     dialogs: found.dialogs.map(titleOf),
     passwords: passwordsIn(document),

@@ -1,6 +1,6 @@
 """Runs the client's executor behind the fence, and notes what the page showed at each step."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -90,6 +90,10 @@ class Rehearser(Actor):
         for index, moment in self._moments.items():
             self._note(walk, index, moment, is_missed=index in missed)
         return walk
+
+    def outlining(self, is_enough: bool) -> AbstractContextManager[None]:
+        """Only a page's text tells an outage from a redesign."""
+        return super().outlining(False)
 
     async def look(self, focus: Focus | None = None) -> View:
         view = await super().look(focus)

@@ -1,24 +1,28 @@
 """python -m bench.replay.claims APP...: how often a claim that its writes bear out is true.
 
-The teacher claims success for every run, also where it went wrong. The application's tables have the truth.
+The teacher claims success for every run, also where it went wrong or the site turned it down. The
+application's tables have the truth. The runs are kept, and `--reuse` scores them again with no browser.
 """
 
+import argparse
 import gzip
+import importlib
+import importlib.util
 import json
 import logging
-import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from awmd.core.model.runs import Run
 from awmd.pipeline.judge import Judge, JudgeOptions
 from awmd_client import Client
 from awmd_client.playwright import Recorder
-from bench.replay.application import application_named
+from bench.replay.application import application_named, application_names
 from bench.replay.hand import Hand
 from bench.replay.manner import manner_of
 from bench.replay.scripts import is_done
@@ -44,14 +48,32 @@ def _attempts(kind: Kind) -> Iterator[tuple[str, Case, Case]]:
     first, second, third, fourth = kind.cases("fresh")
     yield "right", first, first
     yield "right", second, second
-    if len(third.inputs) > 1:
-        yield "left out", third, third
+    fullest = max(third, fourth, key=lambda case: len(case.inputs))
+    if len(fullest.inputs) > 1:
+        yield "left out", fullest, fullest
+    for name, value in third.inputs.items():
+        if isinstance(value, list):
+            yield "short list", third, replace(third, inputs={**third.inputs, name: value[:-1]})
     record = kind.names[0]
     yield "wrong record", fourth, replace(fourth, inputs={**fourth.inputs, record: first.inputs[record]})
     for others in kind.needless[:1]:
         inputs = {**first.inputs, **others}
         case = replace(first, goal=kind.goal(0, inputs), inputs=inputs)
         yield "done already", case, case
+
+
+def attempts(application: str) -> Iterator[tuple[str, Case, Case]]:
+    for kind in application_named(application).kinds:
+        yield from _attempts(kind)
+    for kind in _refusals(application):
+        taken, *refused = kind.cases("fresh")
+        yield "right", taken, taken
+        yield from (("rejected", case, case) for case in refused)
+
+
+def _refusals(application: str) -> Sequence[Kind]:
+    module = f"bench.replay.{application}.refusals"
+    return importlib.import_module(module).KINDS if importlib.util.find_spec(module) else ()
 
 
 def _claimed(stage: Stage, client: Client, number: int, sort: str, asked: Case, done: Case) -> bool:
@@ -68,32 +90,57 @@ def _claimed(stage: Stage, client: Client, number: int, sort: str, asked: Case, 
     return is_true
 
 
-def measure(name: str) -> Counter[tuple[bool, bool]]:
-    """The runs, by whether their claim was true and whether it counted as checked."""
-    judge, counts = Judge(JudgeOptions(), lambda namespace: {}), Counter[tuple[bool, bool]]()
+def record(name: str, file: Path) -> None:
+    """Writes a line for each run: its sort, whether its claim is true, what it changed, and the run."""
+    file.parent.mkdir(parents=True, exist_ok=True)
     with staged(application_named(name)) as stage:
         folder = stage.application.folder
-        attempts = (one for kind in stage.application.kinds for one in _attempts(kind))
         # It has no Kafka, so each run stays in the spool.
         with (
             Daemon("serve", "api", store=folder / "empty.db") as daemon,
             Client(daemon.url, timeout=30, spool=folder / "spool") as client,
+            file.open("w") as lines,
         ):
-            for number, (sort, asked, done) in enumerate(attempts):
+            for number, (sort, asked, done) in enumerate(attempts(name)):
                 is_true = _claimed(stage, client, number, sort, asked, done)
-                document = json.loads(gzip.decompress(max((folder / "spool").glob("*.gz")).read_bytes()))
-                assert document["goal"] == asked.goal
-                verdict = judge.judge_run(Run.from_document(document), datetime.now(UTC)).verdict
-                counts[is_true, verdict.basis == "writes"] += 1
-                print(f"{is_true!s:5} {verdict.basis:6} {sort:12} {asked.goal}", flush=True)
-    return counts
+                run = json.loads(gzip.decompress(max((folder / "spool").glob("*.gz")).read_bytes()))
+                assert run["goal"] == asked.goal
+                changes = stage.tables().changes_since(stage.seeded)
+                line = {"sort": sort, "is_true": is_true, "changes": changes, "run": run}
+                print(json.dumps(line), file=lines, flush=True)
+
+
+def score(lines: Iterable[str]) -> Iterator[str]:
+    """A line for each run, and then the figures."""
+    judge = Judge(JudgeOptions(), lambda namespace: {})
+    claims, counted = Counter[tuple[bool, str]](), Counter[tuple[bool, str]]()
+    for number, one in enumerate(map(json.loads, lines), 1):
+        verdict = judge.judge_run(Run.from_document(one["run"]), datetime.now(UTC)).verdict
+        claims[one["is_true"], one["sort"]] += 1
+        counted[one["is_true"], one["sort"]] += verdict.basis == "writes"
+        yield f"{number:3} {one['is_true']!s:5} {verdict.basis:6} {one['sort']:12} {one['run']['goal']}"
+    for (is_true, sort), count in sorted(claims.items()):
+        yield f"{'true' if is_true else 'false'}, {sort}: {counted[is_true, sort]} of {count} counted"
+    true = sum(count for (is_true, _), count in counted.items() if is_true)
+    yield f"precision: {true} of the {counted.total()} claims that counted as checked were true"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.replay.claims", description=__doc__)
+    parser.add_argument("applications", nargs="+", choices=application_names())
+    parser.add_argument("--out", type=Path, default=Path(".cache/claims"), help="the folder for the runs")
+    parser.add_argument("--reuse", action="store_true", help="only score the runs that are in that folder")
+    options = parser.parse_args()
+    logging.getLogger("awmd_client").setLevel(logging.ERROR)
+    for name in options.applications:
+        file = options.out / f"{name}.jsonl"
+        if not options.reuse:
+            record(name, file)
+        elif not file.exists():
+            parser.error(f"there is no {file}: run it once without --reuse")
+        with file.open() as lines:
+            print(name, *score(lines), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
-    logging.getLogger("awmd_client").setLevel(logging.ERROR)
-    for application in sys.argv[1:]:
-        found = measure(application)
-        true, false = (
-            f"{found[one, True]} of {found[one, True] + found[one, False]}" for one in (True, False)
-        )
-        print(f"{application}: {true} true claims counted as checked, and {false} false ones")
+    main()

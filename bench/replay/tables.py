@@ -3,12 +3,12 @@
 import json
 import re
 import sqlite3
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bench.replay.tasks import Case
+from bench.replay.tasks import Case, Inputs
 
 Row = dict[str, Any]
 
@@ -32,12 +32,19 @@ class Tables:
         self._noise = noise
 
     def check(self, case: Case) -> Any:
-        values = dict.fromkeys(case.kind.names) | {
-            name: value if isinstance(value, str) else json.dumps(value)
-            for name, value in case.inputs.items()
-        }
-        row = self._copy.execute(case.kind.check, values).fetchone()
+        return self.value(case.kind.check, case.inputs)
+
+    def value(self, query: str, inputs: Inputs) -> Any:
+        row = self._copy.execute(query, _parameters(inputs)).fetchone()
         return row and _readable(row[0])
+
+    def changed_by(self, statements: Sequence[str], inputs: Inputs) -> "Tables":
+        copy = sqlite3.connect(":memory:")
+        self._copy.backup(copy)
+        with copy:
+            for statement in statements:
+                copy.execute(statement, _parameters(inputs))
+        return Tables(copy, self._noise)
 
     def changes_since(self, before: "Tables") -> list[str]:
         """One line for each row added or removed, and for each value changed."""
@@ -58,6 +65,12 @@ class Tables:
             row = {name: _readable(value) for (name, _), value in zip(columns, values, strict=True)}
             rows[",".join(str(row[name]) for name in key or shown)] = {name: row[name] for name in shown}
         return rows
+
+
+def _parameters(inputs: Inputs) -> dict[str, str | None]:
+    """A list is JSON, and an absent input is NULL."""
+    texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in inputs.items()}
+    return defaultdict(lambda: None, texts)
 
 
 def _readable(value: Any) -> Any:

@@ -14,7 +14,8 @@ from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.site import tally
 from awmd.core.site.history import Cause
 from awmd.core.site.site import Site

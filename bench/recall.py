@@ -19,7 +19,7 @@ from typing import Any
 
 from awmd.core.learner import LearningOptions
 from awmd.core.model.runs import parse_run
-from awmd.core.model.workflows import WorkflowStep
+from awmd.core.model.steps import WorkflowStep
 from awmd.core.retrieval.index import RetrievalOptions
 from awmd.core.retrieval.rendering import estimate_tokens, role_as_written
 from awmd.core.text.words import plain

@@ -18,6 +18,7 @@ from awmd_client._memory import Memory
 from awmd_client._passwords import Passwords, in_url, is_password_entry, stated_in, without_passwords
 from awmd_client._run import Run
 from awmd_client._sender import Sender
+from awmd_client._shared.spellings import as_list
 from awmd_client._spool import Spool
 
 log = logging.getLogger("awmd_client")
@@ -213,7 +214,7 @@ def _hidden(asked: Question, passwords: Passwords) -> Question:
     passwords.add([*stated_in(asked.goal or ""), *in_url(f"{asked.url} {asked.goal}")])
     for name, value in asked.inputs:
         is_password = is_password_entry({"action": "fill", "target": {"name": name.replace("_", " ")}})
-        for text in [value] if isinstance(value, str) else value:
+        for text in as_list(value):
             passwords.add([text] if is_password else [*stated_in(text), *in_url(text)])
     hide = passwords.hide
     return replace(

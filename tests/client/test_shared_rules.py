@@ -2,7 +2,8 @@
 
 from awmd_client import AnswerPlace
 from awmd_client._shared.names import Reading
-from awmd_client.playwright._expected import path_fits, read_answer
+from awmd_client._shared.urls import path_fits
+from awmd_client.playwright._expected import read_answer
 from awmd_client.playwright._lines import Line, lines_of
 from tests.support.vectors import vectors
 

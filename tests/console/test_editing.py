@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from tests.support.forms import press, words
 from tests.support.runs import add_product, cancel_order, create_coupon
 

@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import event
 
-from awmd.core.model.workflows import Proposal, Source, WorkflowStep
+from awmd.core.model.proposals import Proposal, Source
+from awmd.core.model.steps import WorkflowStep
 from awmd.core.site.history import Cause
 from awmd.store.runs import RunPoint
 from awmd.web.console.charts import Chart, sparkline

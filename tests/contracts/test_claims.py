@@ -49,6 +49,17 @@ def test_nor_is_another_value(change):
     assert basis(ticket(**change)) == "claim"
 
 
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [("red,green,blue", "writes"), ("red,green", "claim"), ("green,blue", "claim"), ("red,blue", "claim")],
+)
+@pytest.mark.parametrize("goal", ["Tag it red, green and blue", "Tag it red, green, blue"])
+def test_nor_is_a_list_that_lacks_an_item(goal, typed, expected):
+    steps = [step("fill", "textbox", "Tags", "/new", typed), step("click", "button", "Create", "/new")]
+
+    assert basis(recorded(confirmed(run("a", goal, steps)))) == expected
+
+
 def test_nor_is_another_option_than_the_goals():
     document = ticket(Priority="low")
     document["steps"][3]["evidence"]["options"] = ["low", "high"]
@@ -151,3 +162,17 @@ def test_a_button_that_every_row_has_must_stand_in_the_goals_row(user, expected)
     retiring["evidence"]["row"] = [["Name", user], ["", "retire"]]
 
     assert basis(run("a", "Retire the user hcole", [retiring])) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("Bug: Slow page", "writes"), ("Bug: Slow page two", "claim")]
+)
+def test_a_records_name_may_stand_apart_in_a_longer_link(name, expected):
+    sent = write("/issues/17/close", field("do", "close", "button"))
+    next(one for one in sent["fields"] if one["value"] == "17")["names"] = [["chosen", name]]
+    steps = [
+        step("click", "link", name, "/") | {"evidence": {}},
+        step("click", "button", "Close", "/issues/17"),
+    ]
+
+    assert basis(run("a", 'Close the issue "Slow page"', [steps[0], sending(steps[1], sent)])) == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from awmd.core.matching.paths import path_fits
+from awmd.core.shared.urls import path_fits
 from tests.support.memory import Memory, bound, controls
 from tests.support.runs import add_product, cancel_order, confirmed, run, step
 

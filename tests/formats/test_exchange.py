@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.formats.exchange import export_workflows, import_workflows, skill_name
 from tests.formats.reading import outline
 from tests.support.corpus import corpus_file

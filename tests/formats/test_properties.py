@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Target, parse_run
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.text import slots
 from awmd.formats import documents
 from awmd.formats.body import read_body

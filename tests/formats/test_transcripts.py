@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.rendering import arguments_line, render
 from tests.formats.reading import SAMPLES, faults, lines, outline, read, runs, sample
 from tests.support.vectors import vectors

@@ -9,7 +9,9 @@ from awmd.core.judging.distil import distil
 from awmd.core.learner import Learner, LearningOptions
 from awmd.core.model.evidence import Verdict
 from awmd.core.model.policy import Policy
-from awmd.core.model.workflows import Proposal, Source, Workflow, WorkflowStep
+from awmd.core.model.proposals import Proposal, Source
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause
 from awmd.core.site.merges import merge
 from awmd.core.site.site import Site

@@ -10,6 +10,7 @@ from tests.support.stores import contents
 
 NUMBER = [{"old": "order", "new": "number"}]
 NOTES = [{"step": 1, "hint": "It is in the top menu.", "optional": True}, {"step": 4, "slot": "action"}]
+DETOUR = [{"step": 2, "needless": True}]
 
 
 def first(app, goal="Cancel order 7", **query):
@@ -49,12 +50,32 @@ async def test_steps_that_only_guide_take_hints_and_slots(server, start):
     assert 'select combobox "Sort" with "{order}"' in text
 
 
+@pytest.mark.parametrize(
+    ("needless", "left"),
+    [
+        ((1, 2), ["Forums", "Books", "Save"]),
+        ((5,), ["Forums", "Help", "Forums", "Books", "Save"]),
+        ((1, 2, 3, 4), ["Forums", "Help", "Forums", "Books", "Save"]),
+    ],
+)
+async def test_guidance_loses_a_wrong_turn_but_not_a_write_nor_all_its_steps(server, start, needless, left):
+    app = start()
+    pages = [("Forums", "/"), ("Help", "/forums"), ("Forums", "/help"), ("Books", "/all")]
+    steps = [step("click", "link", *page) for page in pages]
+    steps.append(step("click", "button", "Save", "/books") | {"changes_data": True})
+    app.learn(*(run(user, "Keep the reading list", steps, user=user) for user in "abc"))
+
+    await changed(server, app, steps=[{"step": number, "needless": True} for number in needless])
+
+    assert names(first(app, "Keep the reading list")) == left
+
+
 async def test_a_task_with_a_contract_gets_new_words_and_nothing_else(server, start):
     app = start()
     app.learn(writes.cancel_order(41), writes.cancel_order(42))
     before = first(app)
 
-    await changed(server, app, renamed=NUMBER, steps=NOTES)
+    await changed(server, app, renamed=NUMBER, steps=NOTES + DETOUR)
 
     after = first(app)
     assert (after["name"], after["arguments"], after["replayable"]) == ("void_order", {"number": "7"}, True)

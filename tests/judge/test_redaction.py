@@ -11,9 +11,9 @@ from awmd.core.judging.distil import Distiller, distil
 from awmd.core.judging.transcript import transcript
 from awmd.core.judging.whole_run import redact_run
 from awmd.core.model.runs import parse_run
+from awmd.core.shared.urls import host_of
 from awmd.core.text.redaction import Redactor, redact_text
 from awmd.core.text.secrets import REDACTED
-from awmd.core.text.urls import host_of
 from tests.judge import reported as by_the_judge
 from tests.judge.reported import NOW, PASSED, click, fill, reported
 from tests.support.corpus import corpus_file

@@ -3,9 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awmd.core.matching.paths import path_fits
 from awmd.core.matching.targets import context_parts, fitting
-from awmd.core.text import urls
+from awmd.core.shared import urls
+from awmd.core.shared.urls import path_fits
 from awmd.core.text.words import plain, terms, words
 from tests.support.vectors import vectors
 

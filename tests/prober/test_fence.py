@@ -7,7 +7,8 @@ from awmd.browser.visit import Visit
 from awmd.core.health.rehearsals import rehearsal_of
 from awmd.core.model.policy import Policy
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.text import slots

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from awmd.core.model.errors import Conflict
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause
 from awmd.core.site.summary import Standing
 from tests.support.stores import contents

@@ -14,9 +14,11 @@ import uvicorn
 
 from awmd.core.model.dead_letters import DeadLetter
 from awmd.core.model.errors import NotFound
+from awmd.core.model.proposals import Proposal, Source
 from awmd.core.model.runs import Target
+from awmd.core.model.steps import WorkflowStep
 from awmd.core.model.tokens import Token, digest_of
-from awmd.core.model.workflows import Proposal, Source, Workflow, WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Cause
 from awmd.pipeline import curation
 from awmd.store.store import Store

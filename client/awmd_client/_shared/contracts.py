@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from . import templates
 from .evidence import Field, Write, digest, is_in_path
+from .spellings import as_list
 from .templates import Values, fold, holds
 
 # Between the values of a field that comes several times.
@@ -156,8 +157,7 @@ def is_named(place: str, name: str, value: str) -> bool:
 
 def items_of(values: Values, slot: str) -> Iterator[Values]:
     """The values once for each item of this slot."""
-    given = values.get(slot, ())
-    return ({**values, slot: item} for item in ((given,) if isinstance(given, str) else given))
+    return ({**values, slot: item} for item in as_list(values.get(slot, ())))
 
 
 def slotted_name(field: Field, values: Values) -> str | None:

@@ -23,6 +23,11 @@ _DATE_FORMS = (*dates.FORMS, "D", "DD", "M", "MM", "MMMM", "MMM", "YYYY")
 _JOINTS = {"list": ", ", "tight_list": ",", "spaced_list": " ", "lines": "\n"}
 
 
+def as_list(value: Value) -> tuple[str, ...]:
+    """Its items, or itself as the only one."""
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
 def _joined(text: str, joint: str) -> str | None:
     """None for a text with marks, or "age < 18" and "age > 18" would be one address."""
     return joint.join(text.lower().split()) if re.fullmatch(r"[^\W_]+(?: [^\W_]+)*", text) else None

@@ -11,6 +11,7 @@ from awmd_client._memory import WorkflowStep
 from awmd_client._run import Run
 from awmd_client._shared.evidence import Place, Write
 from awmd_client._shared.names import Reading
+from awmd_client._shared.spellings import as_list
 from awmd_client._shared.templates import escape
 from awmd_client.playwright._actions import (
     ACTIONS,
@@ -67,8 +68,9 @@ class Actor:
     @property
     def goal(self) -> str:
         """With the inputs, which name the task's values as well as a goal does."""
-        values = ([value] if isinstance(value, str) else value for value in self.run.inputs.values())
-        return "\n".join([self.run.goal, *(text for texts in values for text in texts)])
+        return "\n".join(
+            [self.run.goal, *(text for one in self.run.inputs.values() for text in as_list(one))]
+        )
 
     @property
     def start_url(self) -> str:

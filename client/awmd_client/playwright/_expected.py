@@ -4,35 +4,15 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
-from urllib.parse import unquote
 
-from awmd_client._memory import AnswerPlace, Expected, fill
+from awmd_client._memory import AnswerPlace, Expected
 from awmd_client._shared.names import Reading
-from awmd_client._shared.templates import names as slots_in
-from awmd_client._shared.words import plain, without_counts
+from awmd_client._shared.urls import path_fits
+from awmd_client._shared.words import without_counts
 from awmd_client.playwright._lines import CELL_ROLES, Line, lines_of
 
-# The path and the fragment, after RFC 3986. Unlike `urlsplit`, it takes any text.
-_ADDRESS = re.compile(r"(?:[a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*)?([^?#]*)[^#]*(#!?/[^?]*)?")
 # What an alert says, on its own line or on the first below it.
 _ALERT = re.compile(r'^ *- \'?alert(?::\n *-|:| ") ?(.+)', re.MULTILINE)
-
-
-def _segments(url: str) -> list[str]:
-    path, route = _ADDRESS.findall(url.strip())[0]
-    return [unquote(segment) for segment in ((path or "/") + route).strip("/").split("/")]
-
-
-def path_fits(template: str, url: str, reading: Reading | None = None) -> bool:
-    """`*` and a slot fit any one segment. With a reading, a slot fits only the words of its argument."""
-
-    def fits(wanted: str, found: str) -> bool:
-        if not slots_in(wanted):
-            return wanted == "*" or fill(wanted, {}).casefold() == found.casefold()
-        return not (reading and reading.can_bind(wanted)) or plain(reading.bind(wanted)) == plain(found)
-
-    ours, theirs = _segments(template), _segments(url)
-    return len(ours) == len(theirs) and all(map(fits, ours, theirs))
 
 
 def checkable(expected: Expected | None, reading: Reading) -> Expected | None:

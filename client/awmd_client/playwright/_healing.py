@@ -12,9 +12,9 @@ from urllib.parse import unquote, urljoin, urlsplit
 from awmd_client._memory import Target, WorkflowStep
 from awmd_client._shared.contracts import Contract, WriteRule
 from awmd_client._shared.templates import escape, fill, names
+from awmd_client._shared.urls import path_fits
 from awmd_client.playwright._actions import ENTRIES
 from awmd_client.playwright._controls import Control, View, context_parts, find
-from awmd_client.playwright._expected import path_fits
 from awmd_client.playwright._plan import Move, Plan
 
 

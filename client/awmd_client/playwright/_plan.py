@@ -11,11 +11,11 @@ from awmd_client._memory import Target, Way, Workflow, WorkflowStep
 from awmd_client._passwords import MARKER
 from awmd_client._run import Run
 from awmd_client._shared.names import Reading
-from awmd_client._shared.spellings import Value
+from awmd_client._shared.spellings import Value, as_list
 from awmd_client._shared.templates import SPELLED, names, slot_of, value_of
+from awmd_client._shared.urls import path_fits
 from awmd_client.playwright._dialogs import ANSWERS
 from awmd_client.playwright._execution import Stop
-from awmd_client.playwright._expected import path_fits
 from awmd_client.playwright._tools import in_words
 
 _TO_AN_ADDRESS = ("goto", "open_tab")
@@ -129,7 +129,7 @@ def plan_of(
 
 def _is_asked_for(path: str, run: Run) -> bool:
     """The whole path is an input, or stands by itself in the goal. Served text alone never names a file."""
-    if any(path == value if isinstance(value, str) else path in value for value in run.inputs.values()):
+    if any(path in as_list(value) for value in run.inputs.values()):
         return True
     quotes = "\"'`“”‘’«»"
     return bool(

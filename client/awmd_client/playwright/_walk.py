@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from awmd_client._memory import Workflow, WorkflowStep
 from awmd_client._shared.templates import names
+from awmd_client._shared.urls import path_fits
 from awmd_client.playwright._actions import ACTIONS, ON_A_CONTROL, ON_TABS
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._calls import done, first_line
@@ -20,7 +21,6 @@ from awmd_client.playwright._controls import Control, View, find
 from awmd_client.playwright._dialogs import Dialogs
 from awmd_client.playwright._effects import check_effect, ending, shows_end
 from awmd_client.playwright._execution import Stop
-from awmd_client.playwright._expected import path_fits
 from awmd_client.playwright._plan import Move, Plan, leaves_site
 from awmd_client.playwright._progress import Taken, progress_of
 from awmd_client.playwright._risk import is_risky

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import unquote_plus, urlsplit
 
-from awmd.core.text.urls import host_of
+from awmd.core.shared.urls import host_of
 
 _RISKY = re.compile(
     r"\b(?:(?:log|sign) ?(?:me )?(?:out|off)|end ?session|disconnect|switch user|impersonate"

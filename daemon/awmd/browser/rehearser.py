@@ -1,6 +1,7 @@
 """Runs the client's executor behind the fence, and notes what the page showed at each step."""
 
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -15,7 +16,7 @@ from awmd.core.health.rehearsals import Rehearsal
 from awmd.core.matching.needed import TYPING
 from awmd.core.model import pages
 from awmd.core.model.evidence import PageDigest
-from awmd.core.model.workflows import WorkflowStep
+from awmd.core.model.steps import WorkflowStep
 from awmd.core.shared.templates import START, slot_of
 from awmd.core.text.redaction import Patterns, redact_text
 from awmd.core.text.secrets import REDACTED
@@ -91,9 +92,10 @@ class Rehearser(Actor):
             self._note(walk, index, moment, is_missed=index in missed)
         return walk
 
-    def outlining(self, is_enough: bool) -> AbstractContextManager[None]:
+    @contextmanager
+    def outlining(self, is_enough: bool) -> Iterator[None]:
         """Only a page's text tells an outage from a redesign."""
-        return super().outlining(False)
+        yield
 
     async def look(self, focus: Focus | None = None) -> View:
         view = await super().look(focus)

@@ -12,8 +12,8 @@ from awmd.browser.logins import Login, not_a_login, read_login
 from awmd.browser.rehearser import Rehearser
 from awmd.browser.sightings import Walk
 from awmd.core.health.rehearsals import Rehearsal
+from awmd.core.shared.urls import host_of
 from awmd.core.text.redaction import Patterns
-from awmd.core.text.urls import host_of
 
 # A page can spin for ever, and then no call into it returns.
 _WALK_TIMEOUTS = 20

@@ -14,7 +14,7 @@ from awmd.cli.environment import Environment
 from awmd.cli.terminal import warn
 from awmd.core.model.errors import AwmdError, Invalid, Transient
 from awmd.core.model.tokens import EVERY_NAMESPACE, SCOPES, Token
-from awmd.core.text.urls import host_of
+from awmd.core.shared.urls import host_of
 from awmd.web.options import DEFAULT_PORT
 
 _TIMEOUT = httpx2.Timeout(600, connect=5)

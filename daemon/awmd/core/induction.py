@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from awmd.core.authoring.authoring import Authoring, AuthoringOptions
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Proposal
+from awmd.core.model.proposals import Proposal
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site

@@ -9,13 +9,16 @@ from awmd.core.admission.blocks import Blocks
 from awmd.core.admission.earning import Earning
 from awmd.core.admission.own_hosts import OwnHosts
 from awmd.core.authoring.authoring import AuthoringOptions
-from awmd.core.health.detector import Alarm, Detector, Observation
-from awmd.core.health.findings import Findings, Retired
+from awmd.core.health.alarms import Alarm
+from awmd.core.health.broken import Retired
+from awmd.core.health.detector import Detector, Observation
+from awmd.core.health.findings import Findings
 from awmd.core.health.fitting import Fitting
 from awmd.core.health.probes import Probe
 from awmd.core.induction import Induction
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Proposal, Workflow
+from awmd.core.model.proposals import Proposal
+from awmd.core.model.workflows import Workflow
 from awmd.core.release import lift, savings
 from awmd.core.release.options import ReleaseOptions
 from awmd.core.release.releases import Releases

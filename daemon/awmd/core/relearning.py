@@ -7,7 +7,7 @@ from awmd.core.admission import decisions
 from awmd.core.induction import Induction
 from awmd.core.learner import Learner, LearningOptions
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Proposal
+from awmd.core.model.proposals import Proposal
 from awmd.core.site import state
 from awmd.core.site.candidates import Candidate, candidates_of
 from awmd.core.site.history import Cause

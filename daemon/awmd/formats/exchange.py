@@ -7,7 +7,8 @@ from typing import Literal
 
 from awmd.core.model.errors import Invalid, TooLarge
 from awmd.core.model.runs import MAX_STEPS
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.text.visible import visible
 from awmd.formats.workflows import as_json, mind2web, skill, webarena
 from awmd.formats.workflows.plain import stable_id

@@ -17,7 +17,8 @@ from awmd.core.model.errors import NotFound
 from awmd.core.model.evidence import JudgedRun, VerdictKind
 from awmd.core.model.forgetting import Forgetting, Selector
 from awmd.core.model.policy import Policy
-from awmd.core.model.workflows import UNNAMED, Proposal, Workflow
+from awmd.core.model.proposals import Proposal
+from awmd.core.model.workflows import UNNAMED, Workflow
 from awmd.core.site import tally
 from awmd.core.site.history import Cause, Snapshot, same
 from awmd.core.site.merges import merges_of, task_id

@@ -20,7 +20,7 @@ from awmd.core.authoring.answers import Change, Refusal, RefusalKind
 from awmd.core.judging.transcript import BYTES_PER_TOKEN
 from awmd.core.learner import Learner
 from awmd.core.model.errors import Conflict, Defect, NotFound, Transient
-from awmd.core.model.workflows import Proposal
+from awmd.core.model.proposals import Proposal
 from awmd.core.site.history import Cause
 from awmd.core.site.state import MODEL_DUE
 from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unavailable, Unusable

@@ -6,7 +6,7 @@ from dataclasses import replace
 from awmd.core.admission import decisions
 from awmd.core.admission.admission import make_due
 from awmd.core.admission.blocks import DISABLED, block, blocks_of, lift_for
-from awmd.core.health.findings import broken_of
+from awmd.core.health.broken import broken_of
 from awmd.core.model.errors import Conflict, Invalid, NotFound
 from awmd.core.model.policy import Policy
 from awmd.core.model.workflows import Workflow

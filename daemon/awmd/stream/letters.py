@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from awmd.core.model.dead_letters import DeadLetter
 from awmd.core.model.errors import Defect, Invalid, TooLarge
 from awmd.core.model.runs import DEFAULT_NAMESPACE, MAX_RUN_BYTES, Name, Reported, parse_json
-from awmd.core.text.urls import host_of
+from awmd.core.shared.urls import host_of
 from awmd.stream.publisher import Publisher, Record
 from awmd.stream.topics import Stage, Topic
 

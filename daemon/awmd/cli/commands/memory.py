@@ -10,9 +10,10 @@ from awmd.cli.remote import call, path_of, site_path
 from awmd.cli.terminal import counted, percent, say, say_json, say_lines, say_table, warn, when
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import parse_json
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
+from awmd.core.shared.urls import host_of
 from awmd.core.site.diffs import Diff, Revised, StepChange
-from awmd.core.text.urls import host_of
 from awmd.formats.amounts import duration
 from awmd.formats.workflows.notes import numbered, step_notes
 

@@ -11,7 +11,8 @@ from awmd.core.admission.votes import Votes
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import EVERYONE, Proposal, Source, Workflow
+from awmd.core.model.proposals import Proposal, Source
+from awmd.core.model.workflows import EVERYONE, Workflow
 from awmd.core.site.candidates import Candidate, candidates_of
 from awmd.core.site.history import Changes, same
 from awmd.core.site.merges import ids_of_task, merges_of, task_id

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Proposal, Source, Workflow
+from awmd.core.model.proposals import Proposal, Source
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.site import state

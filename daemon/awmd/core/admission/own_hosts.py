@@ -8,9 +8,9 @@ from awmd.core.matching.steps import align
 from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.hosts import matches, through_aliases
 from awmd.core.model.workflows import Workflow
+from awmd.core.shared.urls import host_of
 from awmd.core.site import state
 from awmd.core.site.site import Site
-from awmd.core.text.urls import host_of
 
 _CHECKED_STARTS = 3
 _MAX_HOSTS = 200

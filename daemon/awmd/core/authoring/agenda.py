@@ -9,7 +9,8 @@ from awmd.core.authoring.notes import shown_ways
 from awmd.core.authoring.parts import places
 from awmd.core.matching.steps import step_key
 from awmd.core.model.evidence import Value
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.rendering import quote, sentence
 
 _MAX_WORDINGS = 6

@@ -47,8 +47,10 @@ class StepNote(_Said):
     hint: str | None = None
     # Its control or option is one run's own choice, so that becomes this slot.
     slot: str | None = None
-    # It did nothing for the task.
+    # It is needed only from some starting states.
     optional: bool | None = None
+    # It did nothing for the task.
+    needless: bool | None = None
 
 
 class Change(_Said):

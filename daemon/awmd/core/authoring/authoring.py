@@ -11,7 +11,7 @@ from awmd.core.authoring.answers import Change
 from awmd.core.authoring.notes import Notes, look_of, notes_from, with_notes
 from awmd.core.authoring.parts import Parts
 from awmd.core.model.model_name import ModelName
-from awmd.core.model.workflows import Proposal
+from awmd.core.model.proposals import Proposal
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site

@@ -1,12 +1,14 @@
 """A model's words for one task, laid over whatever its runs teach."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from awmd.core.authoring.answers import Change, Refusal, name_from, prose
 from awmd.core.matching.steps import step_key
 from awmd.core.model.evidence import Value
+from awmd.core.model.proposals import Source
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Case, Source, Way, Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Case, Way, Workflow
 from awmd.core.shared.templates import START, slot_of
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
@@ -29,6 +31,8 @@ class Notes(Value):
     renamed: dict[str, str] = {}  # noqa: RUF012
     # By a mark of the step.
     steps: dict[str, StepNote] = {}  # noqa: RUF012
+    # The steps that guidance leaves out, each as its mark and the number of like steps before it.
+    needless: tuple[tuple[str, int], ...] = ()
     # What it saw: whose workflow, a mark of its goals and steps, and the runs behind it.
     owner: str | None = None
     seen: str = ""
@@ -69,7 +73,10 @@ def notes_from(
         step = shown[said.step - 1]
         slot = name_from(said.slot) if said.slot and _choice(step) else None
         hint = said.hint and prose(said.hint)
-        steps[_mark(step)] = StepNote(hint=hint, slot=slot, optional=bool(said.optional))
+        if not said.needless:
+            steps[_mark(step)] = StepNote(hint=hint, slot=slot, optional=bool(said.optional))
+    places = [place for way in shown_ways(workflow) for place in _places(way)]
+    needless = tuple(places[said.step - 1] for said in change.steps if said.needless)
     for case in workflow.as_cases:
         noted = ((steps.get(_mark(step)), _choice(step)) for step in case.ways[0].steps)
         added = {(note.slot, choice) for note, choice in noted if note and note.slot}
@@ -77,7 +84,9 @@ def notes_from(
         if twice := _repeated(names):
             raise Refusal("slots", f"the name {min(twice)} is taken: each slot of a way needs its own")
     name = unique(name_from(change.name), taken)
-    return Notes(name=name, description=prose(change.description), renamed=renamed, steps=steps)
+    return Notes(
+        name=name, description=prose(change.description), renamed=renamed, steps=steps, needless=needless
+    )
 
 
 def with_notes(workflow: Workflow, notes: Notes, inputs: Collection[str] = ()) -> Workflow:
@@ -121,8 +130,10 @@ def _new(slot: str) -> str:
 
 
 def _noted(way: Way, notes: Notes, in_use: Collection[str]) -> Way:
+    places = zip(way.steps, _places(way.steps), strict=True)
+    needed = [step for step, place in places if step.changes_data or place not in notes.needless]
     steps = []
-    for step in way.steps:
+    for step in needed if len(needed) > 1 else way.steps:
         note = notes.steps.get(_mark(step))
         changes: dict[str, object] = {}
         if note:
@@ -133,6 +144,11 @@ def _noted(way: Way, notes: Notes, in_use: Collection[str]) -> Way:
             changes |= {"value": slot} if step.action == "select" else {"target": target, "href": None}
         steps.append(step.model_copy(update=changes))
     return way.model_copy(update={"steps": tuple(steps)})
+
+
+def _places(steps: Sequence[WorkflowStep]) -> list[tuple[str, int]]:
+    marks = list(map(_mark, steps))
+    return [(one, marks[:at].count(one)) for at, one in enumerate(marks)]
 
 
 def _mark(step: WorkflowStep) -> str:

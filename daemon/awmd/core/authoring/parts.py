@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from awmd.core.authoring.answers import Change, Refusal
 from awmd.core.authoring.notes import notes_from, shown_ways, with_notes
 from awmd.core.matching.steps import StepKey, step_key
-from awmd.core.model.workflows import Proposal, Way, Workflow, WorkflowStep
+from awmd.core.model.proposals import Proposal
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Way, Workflow
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site

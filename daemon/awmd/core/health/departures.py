@@ -12,9 +12,9 @@ from awmd.core.health.reports import Signal
 from awmd.core.health.sequential import Cusum
 from awmd.core.health.watched import DueStep
 from awmd.core.model.evidence import JudgedStep
+from awmd.core.shared.urls import segments
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
-from awmd.core.text.urls import segments
 from awmd.core.text.words import terms, without_counts
 
 _KEPT = 0.1

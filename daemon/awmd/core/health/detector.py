@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import islice
 
 from awmd.core.health import messages
+from awmd.core.health.alarms import Alarm, finding_of
 from awmd.core.health.departures import DepartureTest
 from awmd.core.health.encounters import Encounter, is_taken, meet
 from awmd.core.health.indexed_run import IndexedRun, is_site_at_work, shows
@@ -13,7 +14,7 @@ from awmd.core.health.presence import PresenceTests
 from awmd.core.health.probes import Probe, ProbedStep
 from awmd.core.health.rates import Outcome, Rates
 from awmd.core.health.records import WatchRecord
-from awmd.core.health.reports import Finding, Signal
+from awmd.core.health.reports import Signal
 from awmd.core.health.sequential import DOUBT, Cusum
 from awmd.core.health.success_drop import SuccessTest
 from awmd.core.health.watched import Watched, ways_for, ways_of
@@ -35,20 +36,6 @@ _MAX_WAYS_KEPT = 24
 _REFUSALS_FOR_A_FINDING = 3
 _SUCCESSES_TO_RETURN = 3
 _RUNS_BETWEEN_SWEEPS = 1000
-
-
-@dataclass(frozen=True)
-class Alarm:
-    watched: Watched
-    finding: Finding
-    # The site's count of runs when the change was first met.
-    since: int
-    # The control's place, where it is the control that has changed and so every way with it.
-    place: str | None = None
-    # The old design is still in use beside the new one.
-    is_mixed: bool = False
-    # The control has never been seen, so the revision may have been wrong from the start.
-    was_never_seen: bool = False
 
 
 @dataclass
@@ -112,7 +99,7 @@ class Detector:
         for encounter in observation.encounters:
             record = self.record(encounter.watched.id)
             finished, refused = record.finished, record.refused
-            record.count(run, encounter)
+            record.count(run, encounter, self._site.summary.runs)
             # A contract that has never let a replay through may just be too strict.
             if finished and record.refused > refused and observation.is_recent:
                 observation.alarms += self._refused(run, encounter.watched, record, now)
@@ -326,7 +313,7 @@ class Detector:
         )
         test = Cusum(recent_misses=record.refusals_in_a_row, first_met_at=latest[0].at)
         finding = finding_of(watched, step, "write", found, test, tuple(one.run for one in latest), now)
-        return [Alarm(watched, finding, self._site.summary.runs - len(latest) + 1)]
+        return [Alarm(watched, finding, record.refused_since)]
 
     def _test_departures(self, observation: Observation, encounter: Encounter, now: datetime) -> list[Alarm]:
         watched, test = (
@@ -362,13 +349,16 @@ class Detector:
             for outcome in observation.outcomes if encounter.task and is_tried else ():
                 record = self.records[watched.id] = self.record(watched.id)
                 test = record.success_test(outcome.kind)
+                test.first_run = test.first_run if test.evidence else self._site.summary.runs
                 # Refused writes have a finding of their own, and leave the steps as good as they were.
                 if test.observe(run, outcome, encounter, self.rates) and not record.refusals_in_a_row:
                     step = min(test.step, len(watched.due_steps) - 1)
                     finding = finding_of(
                         watched, step, "success", messages.after_failures(test), test, test.runs, now
                     )
-                    observation.alarms.append(Alarm(watched, finding, self._site.summary.runs))
+                    observation.alarms.append(
+                        Alarm(watched, finding, self._site.summary.runs, met=test.first_run)
+                    )
 
     def _save(self, watched: Watched, record: WatchRecord) -> None:
         self.records[watched.id] = record
@@ -388,18 +378,3 @@ class Detector:
         for id in ids:
             self.records.pop(id, None)
             self._standing.pop(id, None)
-
-
-def finding_of(
-    watched: Watched, step: int, signal: Signal, found: str, test: Cusum, runs: tuple[str, ...], now: datetime
-) -> Finding:
-    return Finding(
-        step=step,
-        signal=signal,
-        expected=messages.expected(watched.due_steps[step]),
-        found=found,
-        observations=test.recent_misses + test.recent_hits * (signal == "success"),
-        at=now,
-        first_met_at=test.first_met_at or now,
-        runs=runs,
-    )

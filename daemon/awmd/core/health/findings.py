@@ -1,77 +1,29 @@
 """From a finding to its end: a workflow loses a way, and is repaired, retired or found well again."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import permutations
 
-from pydantic import BaseModel, JsonValue
+from pydantic import JsonValue
 
 from awmd.core.admission.blocks import DISABLED, blocks_of
 from awmd.core.health import messages
+from awmd.core.health.alarms import Alarm, finding_of
+from awmd.core.health.broken import Broken, broken_of
 from awmd.core.health.designs import counterpart
-from awmd.core.health.detector import Alarm, Detector, Observation, finding_of
+from awmd.core.health.detector import Detector, Observation
 from awmd.core.health.fitting import Fitting, replacements
 from awmd.core.health.indexed_run import IndexedRun, shows
 from awmd.core.health.presence import PresenceTest
 from awmd.core.health.watched import Watched, ways_of
 from awmd.core.model.workflows import Workflow
-from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.history import Cause, Changes, same
-from awmd.core.site.ledger import Ledger
 from awmd.core.site.site import Site
 
 # With no repair by then, the feature is taken to be gone.
 _PATIENCE = timedelta(days=7)
-
-
-class Broken(BaseModel):
-    """A workflow with a finding, as it was then."""
-
-    workflow: Workflow
-    # The id of the way. Else it is the best one.
-    way: str | None = None
-    step: int
-    # Set where it is the control that has changed.
-    place: str | None = None
-    # Its steps are as good as they were, and it is the write that has changed.
-    is_write: bool = False
-    # The site's count of runs when the change was first met.
-    since: int
-    at: datetime
-    retired: bool = False
-    # An operator has put it back as it was, so it stays until runs meet the change again.
-    is_restored: bool = False
-    # What is served in its place, and no run has borne out yet.
-    patched: Workflow | None = None
-
-    @property
-    def watched(self) -> Watched:
-        ways = ways_of(self.workflow)
-        return next((one for one in ways if one.way_id == self.way), ways[0])
-
-
-def broken_of(site: Site) -> Ledger[Broken]:
-    return site.ledger(state.BROKEN, Broken)
-
-
-class Retired(Mapping[str, Workflow]):
-    """The workflows that findings have taken out of service."""
-
-    def __init__(self, site: Site) -> None:
-        self._broken = broken_of(site)
-
-    def __getitem__(self, id: str) -> Workflow:
-        if not self._broken[id].retired:
-            raise KeyError(id)
-        return self._broken[id].workflow
-
-    def __iter__(self) -> Iterator[str]:
-        return (id for id, broken in self._broken.items() if broken.retired)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
 
 
 class Findings:
@@ -211,6 +163,7 @@ class Findings:
             place=alarm.place,
             is_write=is_write,
             since=alarm.since,
+            met=alarm.met,
             at=now,
         )
         record = self._detector.records[id] = self._detector.record(id)
@@ -355,7 +308,7 @@ class Findings:
             )
             details = self._change(broken, watched or ways_of(workflow)[0]) | {
                 "found_at": broken.at.isoformat(),
-                "runs_since_change": self._site.summary.runs - broken.since,
+                "runs_since_change": self._site.summary.runs - (broken.met or broken.since),
             }
         self._close(id)
         cause = replace(cause, kind=kind, reason=reason, details=details)

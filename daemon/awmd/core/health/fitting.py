@@ -10,7 +10,8 @@ from awmd.core.health.presence import PresenceTests
 from awmd.core.health.records import WatchRecord
 from awmd.core.health.watched import due_steps_of, ways_of
 from awmd.core.matching.steps import differences, shared_steps, step_key, way_id
-from awmd.core.model.workflows import Case, Way, Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Case, Way, Workflow
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.site import Site

@@ -8,8 +8,8 @@ from awmd.core.health.indexed_run import IndexedRun
 from awmd.core.health.success_drop import SuccessTest
 from awmd.core.health.watched import DueStep
 from awmd.core.model.evidence import JudgedStep, PageDigest
-from awmd.core.model.workflows import WorkflowStep
-from awmd.core.text.urls import segments
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.shared.urls import segments
 from awmd.core.text.words import plain
 
 SIGNALS = {

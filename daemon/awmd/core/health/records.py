@@ -35,6 +35,8 @@ class WatchRecord(TrackRecord):
     ways: dict[str, WatchedWay] = {}  # noqa: RUF012
     # Since the last replay that finished.
     refusals_in_a_row: int = 0
+    # The site's count of runs at the first of those.
+    refused_since: int = 0
     # By kind of run, the latest last.
     success_tests: dict[str, SuccessTest] = Field({}, alias="falls")
 
@@ -64,7 +66,8 @@ class WatchRecord(TrackRecord):
             del self.success_tests[next(iter(self.success_tests))]
         return success_test
 
-    def count(self, run: JudgedRun, encounter: Encounter) -> None:
+    def count(self, run: JudgedRun, encounter: Encounter, clock: int) -> None:
+        """`clock` is the site's count of runs."""
         self.served += encounter.served
         self.followed += encounter.followed
         self.stopped += encounter.has_stopped
@@ -72,15 +75,12 @@ class WatchRecord(TrackRecord):
         if memory and id in memory.finished:
             self.finished, self.refusals_in_a_row = self.finished + 1, 0
         self.healed += bool(memory and id in memory.healed)
-        for stop in (
-            [one for one in memory.stops if (one.workflow, one.reason) == (id, "refused")][:1]
-            if memory
-            else ()
-        ):
+        stops = (one for one in (memory.stops if memory else ()) if one.workflow == id)
+        if stop := next((one for one in stops if one.reason == "refused"), None):
+            self.refused_since = self.refused_since if self.refusals_in_a_row else clock
             self.refused, self.refusals_in_a_row = self.refused + 1, self.refusals_in_a_row + 1
-            self.refusals = (*self.refusals, Refusal(field=stop.field, run=run.id, at=run.at))[
-                -_MAX_REFUSALS:
-            ]
+            refusal = Refusal(field=stop.field, run=run.id, at=run.at)
+            self.refusals = (*self.refusals, refusal)[-_MAX_REFUSALS:]
         if encounter.followed:
             self.last_followed_at = max(self.last_followed_at or run.at, run.at)
         for index, step in enumerate(self._steps_of(encounter)):

@@ -8,14 +8,14 @@ from urllib.parse import parse_qsl
 from awmd.core.health.watched import due_steps_of
 from awmd.core.matching.needed import DIALOG_ANSWERS, TYPING
 from awmd.core.model.policy import Policy
-from awmd.core.model.workflows import Slot, Workflow, WorkflowStep
+from awmd.core.model.steps import Slot, WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
-from awmd.core.shared import templates
+from awmd.core.shared import templates, urls
 from awmd.core.shared.contracts import Contract
 from awmd.core.tasks.examples import Example
 from awmd.core.tasks.sharing import Sharing
-from awmd.core.text import urls
 from awmd.core.text.secrets import REDACTED
 
 # No upload, since the file would be one of the prober's own, and no further tab, since that has no fence.

@@ -19,7 +19,9 @@ class SuccessTest(Cusum):
     """Tests one workflow's success in one kind of run: a task, an agent and a basis of verdicts."""
 
     failures_in_a_row: int = 0
+    # When the fall began, by the count of outcomes and by the site's count of runs.
     since: int = 0
+    first_run: int = 0
     runs: tuple[str, ...] = ()
     # The steps at which those runs left the workflow.
     left_at: tuple[int, ...] = ()

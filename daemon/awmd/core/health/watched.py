@@ -7,16 +7,16 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from awmd.core.matching.paths import is_open_segment
 from awmd.core.matching.steps import step_key, way_id
 from awmd.core.matching.targets import CUT, frame
 from awmd.core.matching.wordings import splits
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.pages import CONTROL_ROLES
-from awmd.core.model.workflows import Case, Way, Workflow, WorkflowStep, owner_of
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Case, Way, Workflow, owner_of
+from awmd.core.shared.urls import is_open_segment, segments
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
-from awmd.core.text.urls import segments
 from awmd.core.text.words import without_counts
 
 _OPENING = ("click", "hover")

@@ -13,6 +13,7 @@ from awmd.core.judging.labelled_cells import secrets_in_cells, shows_password_ce
 from awmd.core.model.evidence import JudgedRun, JudgedStep, PageDigest, Verdict
 from awmd.core.model.pages import MAX_NAME_CHARS, Page, changed_names, clip, shorten, tidy
 from awmd.core.model.runs import MemoryEcho, Run, Step, Stop, Target
+from awmd.core.shared.spellings import as_list
 from awmd.core.text import secrets
 from awmd.core.text.redaction import Patterns, Redactor
 from awmd.core.text.secrets import REDACTED
@@ -275,7 +276,7 @@ def with_host_of(url: str, clean: str) -> str:
 
 def _input_texts(run: Run) -> Iterator[tuple[str, str]]:
     for name, given in run.inputs.items():
-        yield from ((name, text) for text in ((given,) if isinstance(given, str) else given))
+        yield from ((name, text) for text in as_list(given))
 
 
 def _toggles(step: Step) -> bool:

@@ -10,7 +10,8 @@ from cachetools import LRUCache
 from awmd.core.matching.steps import align, is_within
 from awmd.core.matching.wordings import splits
 from awmd.core.model.evidence import CHECKED, JudgedRun, JudgedStep
-from awmd.core.model.workflows import Source, Workflow
+from awmd.core.model.proposals import Source
+from awmd.core.model.workflows import Workflow
 from awmd.core.text.secrets import REDACTED
 
 _MAX_SHAPES = 50_000

@@ -12,7 +12,7 @@ from awmd.core.judging.page_lines import readable_lines
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.pages import clip, secrets_in_fields
 from awmd.core.model.runs import Run
-from awmd.core.text import urls
+from awmd.core.shared import urls
 from awmd.core.text.redaction import Redactor
 
 Item = TypeVar("Item")

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from awmd.core.model.evidence import JudgedRun, JudgedStep
 from awmd.core.model.pages import FIELD_ROLES
+from awmd.core.shared import urls
 from awmd.core.shared.templates import holds
-from awmd.core.text import urls
 
 # Beyond this a run is not read. It is far past the longest workflow.
 MAX_RUN_STEPS = 200

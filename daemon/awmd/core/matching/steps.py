@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from awmd.core.matching.targets import NO_ARGUMENTS, fits, frame
 from awmd.core.model.evidence import JudgedRun, JudgedStep
-from awmd.core.model.workflows import Way, WorkflowStep
-from awmd.core.text import slots, urls
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Way
+from awmd.core.shared import urls
+from awmd.core.text import slots
 from awmd.core.text.digests import mark
 
 One = TypeVar("One")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from awmd.core.model.workflows import Slot
+from awmd.core.model.steps import Slot
 from awmd.core.shared.dates import is_date
 from awmd.core.text import slots
 from awmd.core.text.digests import mark

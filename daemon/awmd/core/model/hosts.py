@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Run
-from awmd.core.text.urls import host_of
+from awmd.core.shared.urls import host_of
 
 
 def matches(host: str, pattern: str) -> bool:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from awmd.core.model.evidence import Value
 from awmd.core.model.runs import Label
-from awmd.core.text.urls import host_of
+from awmd.core.shared.urls import host_of
 
 
 def _origin(text: str) -> str:

@@ -3,26 +3,22 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
-from cachetools import LRUCache, cached
-
-from awmd.core.matching.steps import way_id
 from awmd.core.matching.wordings import Given, is_a_name, items_of, looks_like, opened, splits
 from awmd.core.model.runs import MAX_STEPS
-from awmd.core.model.workflows import Case, Slot, Way, Workflow, WorkflowStep, owner_of
+from awmd.core.model.steps import Slot
+from awmd.core.model.workflows import Case, Workflow, owner_of
 from awmd.core.retrieval.asks import Ask, Binding
-from awmd.core.retrieval.descriptions import description_of
 from awmd.core.retrieval.inputs import settings_of
+from awmd.core.retrieval.showing import MAX_TIMES, as_served, confirms, in_answers_row, item_name
 from awmd.core.shared import templates
 from awmd.core.shared.evidence import Field
-from awmd.core.shared.spellings import Value
+from awmd.core.shared.spellings import Value, as_list
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.spellings import respell
 from awmd.core.text.words import terms
 
-_MAX_TIMES = 100
 _NO_CONTRACT = "it has no contract"
 # A name that the page has to confirm may be longer than those seen.
 _WORDS_IN_A_NAME = 6
@@ -48,7 +44,7 @@ def visible(workflow: Workflow, user: str | None) -> list[Case]:
 
 def unbound(workflow: Workflow, case: Case) -> Workflow:
     """The workflow as it is shown for a goal that fits none of its wordings."""
-    return _shown(workflow, _index(workflow, case), None, (), frozenset(), None)
+    return as_served(workflow, _index(workflow, case), None, (), frozenset(), None)
 
 
 def nearest_case(workflow: Workflow, ask: Ask) -> Case:
@@ -148,9 +144,9 @@ def _disagreement(case: Case, ask: Ask, values: Mapping[str, Value]) -> str | No
     """Inputs beside a goal that is read by its wording must ask for nothing else."""
     said = {item for value in values.values() for item in _items(value)}
     for name, given in ask.inputs.items():
-        items = [given] if isinstance(given, str) else given
         is_said = all(
-            item.casefold() in said or templates.holds(ask.goal, item) for item in filter(None, items)
+            item.casefold() in said or templates.holds(ask.goal, item)
+            for item in filter(None, as_list(given))
         )
         if not is_said and (name, mark(given)) not in case.unused_inputs:
             return f"the input {slots.name_from(name)} is not in the goal: teach a run with it"
@@ -221,12 +217,12 @@ def _bound(workflow: Workflow, reading: _Reading) -> Binding:
     counts = tuple((slot, _count(values[slot])) for slot in sorted(repeats) if slot in values)
     has_needs = any(step.needs for step in case.ways[0].steps)
     given = frozenset([*values, *templates.names(reading.wording)]) if has_needs else None
-    shown = _shown(workflow, _index(workflow, case), reading.wording, counts, reading.doubted, given)
+    shown = as_served(workflow, _index(workflow, case), reading.wording, counts, reading.doubted, given)
     spellings = {slot.name: slot.spellings for slot in case.slots}
     arguments = {
-        _item_name(slot, number): text
+        item_name(slot, number): text
         for slot, value in values.items()
-        for number, item in enumerate([value] if isinstance(value, str) else value, 1)
+        for number, item in enumerate(as_list(value), 1)
         if (text := respell(item, spellings.get(slot, ())))
     }
     spelled = {name for step in shown.steps for name in step.parameters if templates.SPELLED in name}
@@ -243,9 +239,9 @@ def _bound(workflow: Workflow, reading: _Reading) -> Binding:
         why_not = (
             why_not or f"no run has shown whether {field} follows the goal: teach one with another value"
         )
-    if any(not 0 <= count <= _MAX_TIMES for _, count in counts) or len(shown.steps) > MAX_STEPS:
-        why_not = f"the goal asks for more than {_MAX_TIMES} repeats, or for no number of them: split it"
-    if not any(_confirms(way, reading.doubted - _in_answers_row(case)) for way in case.ways):
+    if any(not 0 <= count <= MAX_TIMES for _, count in counts) or len(shown.steps) > MAX_STEPS:
+        why_not = f"the goal asks for more than {MAX_TIMES} repeats, or for no number of them: split it"
+    if not any(confirms(way, reading.doubted - in_answers_row(case)) for way in case.ways):
         why_not = why_not or _unquoted(min(reading.doubted))
     if why_not:  # Such a value may have taken a condition along, and an agent would type that too.
         arguments = {
@@ -276,7 +272,7 @@ def _unsettled(case: Case, values: Mapping[str, Value]) -> str | None:
 
 
 def _items(value: Value) -> list[str]:
-    return [item.casefold() for item in ([value] if isinstance(value, str) else value)]
+    return [item.casefold() for item in as_list(value)]
 
 
 def _count(value: Value) -> int:
@@ -287,70 +283,3 @@ def _count(value: Value) -> int:
         if value.isdecimal() and len(value) < 4
         else -1
     )
-
-
-def _item_name(slot: str, number: int) -> str:
-    return f"{slot}_{number}" if number > 1 else slot
-
-
-def _in_answers_row(case: Case) -> set[str]:
-    rules = case.contract.answers if case.contract else ()
-    return {name for rule in rules for cell in rule.row for name in templates.names(cell)}
-
-
-def _confirms(way: Way, doubted: frozenset[str]) -> bool:
-    """Whether a control or an option has to bear each of these values, so that one read wrongly stops it."""
-    texts = (
-        text
-        for step in way.steps
-        if step.target and not step.optional
-        for text in (step.target.name, step.target.context, step.value if step.action == "select" else None)
-    )
-    return doubted <= {name for text in texts for name in templates.names(text)}
-
-
-@cached(LRUCache(4096), key=lambda workflow, *rest: (workflow.revision, *rest))
-def _shown(
-    workflow: Workflow,
-    index: int,
-    wording: str | None,
-    counts: tuple[tuple[str, int], ...],
-    doubted: frozenset[str],
-    given: frozenset[str] | None,
-) -> Workflow:
-    """With this case alone, and its repeats unrolled. `given` are the slots that the request has."""
-    case = workflow.as_cases[index]
-    confirming = [
-        way for way in case.ways if case.contract and _confirms(way, doubted - _in_answers_row(case))
-    ]
-    ways = []
-    for way in confirming or case.ways:
-        steps = [step for step in way.steps if given is None or not step.needs or step.needs in given]
-        ways.append(
-            way.model_copy(update={"steps": _unrolled(steps, dict(counts), case.lists), "id": way_id(way)})
-        )
-    told = tuple(case.told)
-    shown = workflow.with_cases([case.model_copy(update={"ways": tuple(ways), "goals": told, "untold": ()})])
-    if not index:
-        return shown
-    # Another case's description may say the opposite, and its end is not this one's.
-    first = workflow.cases[0]
-    is_general = workflow.description not in (*first.goals, description_of(first.ways[0]))
-    own = wording if wording in told else next(iter(told), None) or description_of(case.ways[0])
-    return shown.revised(description=workflow.description if is_general else own, end=None, answer=None)
-
-
-def _unrolled(
-    steps: Sequence[WorkflowStep], counts: Mapping[str, int], lists: Sequence[str]
-) -> tuple[WorkflowStep, ...]:
-    unrolled: list[WorkflowStep] = []
-    for slot, group in groupby(steps, key=lambda step: step.repeat and step.repeat.slot):
-        block = list(group)
-        if not slot or not 0 <= counts.get(slot, -1) <= _MAX_TIMES:
-            unrolled += block
-            continue
-        for number in range(1, counts[slot] + (block[0].repeat.plus if block[0].repeat else 0) + 1):
-            names = {slot: _item_name(slot, number)} if slot in lists else {}
-            taken = (step for step in block if number > 1 or not (step.repeat and step.repeat.is_between))
-            unrolled += [step.model_copy(update={"repeat": None}).with_slots_renamed(names) for step in taken]
-    return tuple(unrolled)

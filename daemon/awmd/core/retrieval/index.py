@@ -7,7 +7,6 @@ from itertools import islice
 
 from pydantic import Field
 
-from awmd.core.matching.paths import path_fits
 from awmd.core.matching.wordings import MAX_GOAL_CHARS
 from awmd.core.model.workflows import Case, Workflow, owner_of
 from awmd.core.retrieval.asks import Ask, Binding
@@ -16,6 +15,7 @@ from awmd.core.retrieval.budget import Budget, Selection, Served
 from awmd.core.retrieval.ranking import Entry, Ranking, ranked
 from awmd.core.retrieval.rendering import Form
 from awmd.core.retrieval.replayable import NOT_CHECKED, NOT_FIRST, Records, ReplayOptions, why_not
+from awmd.core.shared.urls import path_fits
 from awmd.core.site.history import same
 from awmd.core.text.words import tokens
 

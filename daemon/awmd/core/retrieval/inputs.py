@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from awmd.core.model.workflows import Case, Slot
+from awmd.core.model.steps import Slot
+from awmd.core.model.workflows import Case
 from awmd.core.shared.templates import START, names, slot_of
 from awmd.core.text import slots
 from awmd.core.text.digests import mark

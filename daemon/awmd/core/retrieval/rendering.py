@@ -8,7 +8,8 @@ from itertools import groupby
 from typing import Literal
 
 from awmd.core.matching.steps import differences, shared_steps
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.text.secrets import REDACTED
 
 Form = Literal["text", "code"]

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from awmd.core.model.workflows import Source, Workflow
+from awmd.core.model.proposals import Source
+from awmd.core.model.workflows import Workflow
 from awmd.core.site import state
 from awmd.core.site.ledger import Ledger
 from awmd.core.site.site import Site

@@ -4,7 +4,8 @@ from typing import Literal
 
 from awmd.core.matching.steps import common, differences
 from awmd.core.model.evidence import Value
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Snapshot
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from urllib.parse import quote, unquote, unquote_plus
 
-from awmd.core.model.workflows import WorkflowStep
-from awmd.core.shared import templates
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.shared import templates, urls
 from awmd.core.tasks.examples import TO_AN_ADDRESS
 from awmd.core.tasks.lessons import Lesson, is_one_slot
-from awmd.core.text import slots, urls
+from awmd.core.text import slots
 
 
 class Addresses:

@@ -8,7 +8,8 @@ from functools import partial
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import look_of
-from awmd.core.model.workflows import UNNAMED, Case, Slot, Way
+from awmd.core.model.steps import Slot
+from awmd.core.model.workflows import UNNAMED, Case, Way
 from awmd.core.shared.contracts import Contract, WriteRule, items_of, label_of
 from awmd.core.shared.templates import holds
 from awmd.core.tasks import endings, patterns, rules, sharing
@@ -16,11 +17,11 @@ from awmd.core.tasks.context import Context
 from awmd.core.tasks.decisions import Decisions, decisions_in, picks_a_record
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.rules import Showing
-from awmd.core.tasks.stretches import QUOTED
 from awmd.core.tasks.ways import Found, Ways, distinct
 from awmd.core.tasks.wordings import Wording
 from awmd.core.tasks.writes import Instance, Kind, Writes, is_alike, left_out, writes_of
 from awmd.core.text import slots
+from awmd.core.text.words import quotations
 
 _NO_WRITE = (
     "its runs made no write that can be checked, and gave no answer that"
@@ -332,7 +333,7 @@ def _unread(wording: Wording, lessons: Sequence[Lesson]) -> str | None:
     fixed = slots.split(re.sub(r"[\"“„«'‘`]?(\{[\w-]+\})[\"”“»'’`]?", r"\1", wording.text))[0]
     # The goal may say on which site to begin.
     fixed = [re.sub(r"https?://[^\s/]+", " ", text) for text in fixed]
-    said = [found[found.lastindex or 0] for text in fixed for found in QUOTED.finditer(text)]
+    said = [text[start:end] for text in fixed for start, end in quotations(text)]
     said += [number for text in fixed for number in re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)", text)]
     for lesson in lessons if not lessons[0].example.inputs else ():
         texts = [

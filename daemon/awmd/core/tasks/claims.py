@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
+from awmd.core.matching.wordings import COMMAS
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
 from awmd.core.shared.evidence import Field, Place, Write
-from awmd.core.shared.spellings import Value, is_part
+from awmd.core.shared.spellings import Value, as_list, is_part
 from awmd.core.shared.templates import SPELLED, fold, holds, names, start_values
 from awmd.core.tasks.decisions import is_an_id
 from awmd.core.tasks.examples import Example, can_be_checked, example_of
 from awmd.core.tasks.lessons import Lesson
-from awmd.core.tasks.stretches import stretches_of
-from awmd.core.text.words import QUOTE, places_of, tokens, words
+from awmd.core.tasks.stretches import AFTER_A_NAME, stretches_of
+from awmd.core.text.words import QUOTE, places_of, quotations, tokens, words
 
 Span = tuple[int, int]
 
@@ -72,14 +73,11 @@ def _was_taken(write: Write, run: JudgedRun, at: int) -> bool:
 
 def _values_in(goal: str) -> Iterator[tuple[Span, bool]]:
     """Its quotations, numbers and names, each with whether only a capital letter marks it."""
-    found, opened = tokens(goal), None
+    found, quoted = tokens(goal), quotations(goal)
+    yield from ((span, False) for span in quoted if goal[slice(*span)].strip())
     for at, token in enumerate(found):
         text = goal[token.start : token.end]
-        if token.text == QUOTE:
-            if opened is not None and goal[opened : token.start].strip():
-                yield (opened, token.start), False
-            opened = token.end if opened is None else None
-        elif token.is_word and opened is None:
+        if token.is_word and not _is_within((token.start, token.end), quoted):
             begins_sentence = not at or found[at - 1].text in (".", "!", "?", ":")
             if re.search(r"[\d_@]", text):
                 yield (token.start, token.end), False
@@ -95,7 +93,7 @@ def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, l
     goal, values = example.goal, dict(_values_in(example.goal))
 
     def is_carried(value: Value) -> bool:
-        return all(_carry(writes, Lesson(example, {"v": one})) for one in _items(value))
+        return all(_carry(writes, Lesson(example, {"v": one})) for one in as_list(value))
 
     carried = [(one.start, one.end) for one in stretches_of(example).all if is_carried(one.value)]
     carried += [span for span in values if is_carried(goal[slice(*span)])]
@@ -108,11 +106,26 @@ def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, l
             _is_within(span, carried) or (is_name and any(holds(one, goal[slice(*span)]) for one in met))
         ):
             return False
-    return all(map(is_carried, _inputs_of(example))) and not _leaves_a_control_out(run, last, carried)
+    is_short = _leaves_a_control_out(run, last, carried) or _leaves_an_item_out(example, carried)
+    return all(map(is_carried, _inputs_of(example))) and not is_short
 
 
-def _items(value: Value) -> Sequence[str]:
-    return [value] if isinstance(value, str) else value
+def _leaves_an_item_out(example: Example, carried: Sequence[Span]) -> bool:
+    """The run followed "a, b", and the goal says "z, a, b", "a, z, b" or "a, b and z"."""
+    said = [token for token in tokens(example.goal) if token.text != QUOTE]
+    for one in stretches_of(example).all:
+        typed = (one.use.step and one.use.step.value) or ""
+        if isinstance(one.value, str) and not any(comma in typed for comma in COMMAS):
+            continue
+        before = [token for token in said if token.end <= one.start][-2:]
+        after = [token for token in said if token.start >= one.end][:2]
+        further = before[:1] if before and before[-1].text in COMMAS else []
+        # "a and b" is whole, and so is a quotation.
+        if not one.joints and (one.start, one.end) not in quotations(example.goal):
+            further += after[1:] if after and (after[0].is_word or after[0].text in COMMAS) else []
+        if any(token.is_word and not _is_within((token.start, token.end), carried) for token in further):
+            return True
+    return False
 
 
 def _carry(writes: Sequence[Write], lesson: Lesson) -> bool:
@@ -180,9 +193,11 @@ def _mean_another_record(writes: Sequence[Write], example: Example) -> bool:
 def _is_named(id: Field, asked: str) -> bool:
     """A heading has words of the site's around the name, so it counts only where nothing else names it."""
     exact = [name for place, name in id.names if place != "heading"]
-    if exact:
-        return any(holds(asked, name) for name in exact)
     values = [asked[slice(*span)] for span, _ in _values_in(asked)]
+    if exact:
+        # As in "Bug #11 (New): Duplicate rows".
+        pieces = {fold(piece) for name in exact for piece in AFTER_A_NAME.split(name)}
+        return any(holds(asked, name) for name in exact) or not pieces.isdisjoint(map(fold, values))
     return any(holds(name, value) for _, name in id.names for value in values)
 
 
@@ -190,7 +205,7 @@ def _answers(place: Place, example: Example) -> bool:
     goal, answer = example.goal, example.answer or ""
     is_said = fold(answer) == fold(place.text) or ("?" in goal and holds(answer, place.text))
     values = [goal[slice(*span)] for span, _ in _values_in(goal)]
-    values += [one for value in _inputs_of(example) for one in _items(value)]
+    values += [one for value in _inputs_of(example) for one in as_list(value)]
     around = (place.text, place.label, *place.row, *place.headings)
     is_about_it = all(any(holds(text, value) for text in around) for value in values)
     return is_said and is_about_it and bool(values or "?" in goal) and not holds(goal, place.text)

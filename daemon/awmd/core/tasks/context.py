@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from awmd.core.matching.steps import way_id
-from awmd.core.model.workflows import Source, Way
+from awmd.core.model.proposals import Source
+from awmd.core.model.workflows import Way
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.sharing import Sharing
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from awmd.core.shared import templates
+from awmd.core.shared import templates, urls
 from awmd.core.shared.dates import is_date
 from awmd.core.shared.evidence import Field
 from awmd.core.shared.templates import holds
@@ -12,7 +12,7 @@ from awmd.core.tasks.examples import TakenStep
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.naming import slot_name
 from awmd.core.tasks.writes import Instance
-from awmd.core.text import slots, urls
+from awmd.core.text import slots
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import words
 

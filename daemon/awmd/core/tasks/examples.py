@@ -9,9 +9,10 @@ from awmd.core.matching import needed
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.targets import context_parts
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Value
-from awmd.core.model.workflows import EXECUTOR_ACTIONS, Source
+from awmd.core.model.proposals import Source
+from awmd.core.model.steps import EXECUTOR_ACTIONS
+from awmd.core.shared import urls
 from awmd.core.shared.evidence import Evidence, Place, Write
-from awmd.core.text import urls
 
 MAX_STEPS = 100
 # Their value is the agent's own text.

@@ -7,7 +7,8 @@ from functools import partial
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.steps import is_within, similarity, step_key
 from awmd.core.model.pages import FIELD_ROLES
-from awmd.core.model.workflows import Case, Expected, Way
+from awmd.core.model.steps import Expected
+from awmd.core.model.workflows import Case, Way
 from awmd.core.shared import templates
 from awmd.core.tasks.cases import Learned, has_twins, slot_for
 from awmd.core.tasks.context import VOTES_FOR_A_SHORTCUT, Context

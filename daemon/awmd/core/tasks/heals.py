@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from awmd.core.matching.steps import way_id
-from awmd.core.model.workflows import Case, Way, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Case, Way
 
 # By a step's index, what was taken in its place. None where it was left out.
 StandIns = dict[int, WorkflowStep | None]

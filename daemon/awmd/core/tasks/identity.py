@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import cached_property
 from threading import Lock
+from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
 from awmd.core.matching.steps import action_of, step_key
 from awmd.core.matching.targets import frame
 from awmd.core.matching.wordings import fixed_words
-from awmd.core.shared import templates
+from awmd.core.shared import templates, urls
 from awmd.core.shared.contracts import items_of
 from awmd.core.tasks.endings import answer_rules
 from awmd.core.tasks.examples import Example
@@ -17,17 +18,38 @@ from awmd.core.tasks.guidance import is_a_pick
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.repeats import for_its_item
 from awmd.core.tasks.stretches import stretches_of
-from awmd.core.tasks.wordings import share_a_wording, wordings_of
+from awmd.core.tasks.wordings import Wording, share_a_wording, wordings_of
 from awmd.core.tasks.writes import Instance, is_alike
-from awmd.core.text import urls
 from awmd.core.text.digests import mark
+
+
+class Gist(NamedTuple):
+    """Digests that tell a repeat of an example with no recorded requests, without reading that again."""
+
+    outline: str
+    route: str
+    own_texts: str
+
+    @property
+    def key(self) -> str:
+        return mark("gist", self.outline, self.route)
 
 
 class Identity:
     def __init__(self, example: Example) -> None:
         self.example = example
-        self._wording = wordings_of([example])[0]
-        self._lesson = self._wording.lessons[0]
+
+    @cached_property
+    def _wording(self) -> Wording:
+        return wordings_of([self.example])[0]
+
+    @cached_property
+    def _lesson(self) -> Lesson:
+        return self._wording.lessons[0]
+
+    @cached_property
+    def gist(self) -> Gist:
+        return Gist(mark(self.outline), mark(self.route), mark(*sorted(self.own_texts)))
 
     @cached_property
     def keys(self) -> list[str]:
@@ -205,7 +227,7 @@ class Identity:
             yield "a box of the goal's" if is_the_goals else f"the box {step.name}"
 
 
-@cached(LRUCache(1024), key=id, lock=Lock())
+@cached(LRUCache(2048), key=id, lock=Lock())
 def identity_of(example: Example) -> Identity:
     """By the example's address, which stays its own while the cache holds it."""
     return Identity(example)

@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import permutations
 
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.workflows import Source, Workflow
+from awmd.core.model.proposals import Source
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.shared.contracts import misfit
 from awmd.core.shared.templates import start_values
 from awmd.core.tasks.context import VOTES, VOTES_FOR_A_SHORTCUT
 from awmd.core.tasks.examples import Example
-from awmd.core.tasks.identity import identity_of
+from awmd.core.tasks.identity import Gist, identity_of
 
 _MAX_EXAMPLES = 20
 # Of wordings that have only one. Where every goal is in other words, most never come again.
@@ -45,20 +46,19 @@ def adds_nothing_to_contract(
 
 
 def repeated_by(
-    new: Example, examples: Sequence[Example], enough: int, suffice: Callable[[Sequence[Source]], bool]
+    new: Example,
+    examples: Sequence[Example],
+    gists: Mapping[str, Gist],
+    enough: int,
+    suffice: Callable[[Sequence[Source]], bool],
 ) -> Example | None:
     """For a run with no recorded requests: the latest of enough examples that it has nothing to add to."""
-    ours = identity_of(new)
-    alike = [
-        one
-        for one in examples
-        if not one.is_recorded
-        and (identity_of(one).outline, identity_of(one).route) == (ours.outline, ours.route)
-    ]
+    ours = identity_of(new).gist
+    alike = [one for one in examples if not one.is_recorded and gists.get(one.source.run, ())[:2] == ours[:2]]
     users = {one.source.user for one in alike}
-    texts = {frozenset(identity_of(one).own_texts) for one in alike}
+    texts = {gists[one.source.run].own_texts for one in alike}
     is_known = (len(users - {None}) > 1 or new.source.user in users) and (
-        len(texts) > 1 or texts == {frozenset(ours.own_texts)}
+        len(texts) > 1 or texts == {ours.own_texts}
     )
     has_evidence = suffice([one.source for one in alike]) and (
         not new.source.is_checked or any(one.source.is_checked for one in alike)
@@ -66,9 +66,9 @@ def repeated_by(
     return alike[-1] if len(alike) >= enough and is_known and has_evidence else None
 
 
-def standing(examples: Sequence[Example], votes: Sequence[str]) -> object:
+def standing(gists: Mapping[str, Gist], votes: Sequence[str]) -> object:
     """How the routes compare in votes. While that stays, a further vote decides nothing."""
-    routes = {one.source.run: identity_of(one).route for one in examples}
+    routes = {run: gist.route for run, gist in gists.items()}
     counts = Counter(routes[run] for run in votes[-VOTES:] if run in routes)
     pairs = permutations(counts.items(), 2)
     return set(map(routes.get, votes)), {

@@ -173,7 +173,7 @@ def _templates(text: str, present: tuple[tuple[str, str], ...]) -> tuple[str, ..
 def _spans(value: str, text: str, any_case: bool) -> list[tuple[int, int]]:
     """Where it stands, and not within a longer word.
 
-    A pattern for each value would take longer to compile.
+    Unlike `templates.places` it finds the 7 of "user_7" and "7.json", since sites build texts from values.
     """
     value, text = (_lower(value), _lower(text)) if any_case else (value, text)
     found, start = [], text.find(value)

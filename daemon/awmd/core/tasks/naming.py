@@ -9,12 +9,14 @@ from urllib.parse import unquote
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.model.workflows import Way
+from awmd.core.shared import urls
 from awmd.core.shared.evidence import Field
+from awmd.core.shared.spellings import as_list
 from awmd.core.shared.templates import START, fold, holds
 from awmd.core.tasks.examples import ENTERING
 from awmd.core.tasks.lessons import Lesson, is_one_slot
 from awmd.core.tasks.wordings import Wording
-from awmd.core.text import slots, urls
+from awmd.core.text import slots
 from awmd.core.text.names import ascii_words, unique
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import is_id, places_of, terms, words
@@ -151,7 +153,7 @@ def _carriers(lessons: Sequence[Lesson], slot: str) -> list[object]:
 def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
     """What the site calls the value, each with its rank: its field, its column, or its place in a write."""
     value = lesson.slots[slot]
-    text = value if isinstance(value, str) else value[0]
+    text = as_list(value)[0]
     last_page = lesson.steps[-1].url if lesson.steps else None
     for url in (*(step.url for step in lesson.steps), lesson.example.final_url):
         # A path names the collection that its record is in.

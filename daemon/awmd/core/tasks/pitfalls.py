@@ -6,8 +6,10 @@ from datetime import datetime
 from awmd.core.matching.steps import step_key
 from awmd.core.matching.wordings import OTHER
 from awmd.core.model.evidence import CHECKED, JudgedRun, Value
+from awmd.core.model.proposals import Proposal, Source
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import EVERYONE, Case, Proposal, Source, Way, Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import EVERYONE, Case, Way, Workflow
 from awmd.core.shared.templates import escape
 from awmd.core.site import state
 from awmd.core.site.site import Site

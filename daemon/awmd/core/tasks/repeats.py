@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from awmd.core.model.workflows import Repeat, WorkflowStep
+from awmd.core.model.steps import Repeat, WorkflowStep
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import ENTERING, TakenStep
 from awmd.core.tasks.lessons import Lesson

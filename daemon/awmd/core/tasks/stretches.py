@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, groupby, permutations
 from threading import Lock
 from typing import NamedTuple
@@ -14,16 +14,13 @@ from awmd.core.matching.needed import TYPING
 from awmd.core.matching.targets import context_parts
 from awmd.core.matching.wordings import COMMAS
 from awmd.core.model.pages import FIELD_ROLES
+from awmd.core.shared import urls
 from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
-from awmd.core.shared.templates import holds
+from awmd.core.shared.templates import fold, holds
 from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
-from awmd.core.text import urls
-from awmd.core.text.words import QUOTE, places_of, tokens
+from awmd.core.text.words import QUOTE, places_of, quotations, tokens
 
-QUOTED = re.compile(
-    r'"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)'
-)
 # Where a name goes on to say more, as in "Lyon, France" and "Ann Lee (alee)".
 AFTER_A_NAME = re.compile(r"(?:[,:;]|\s[-–—|·/])\s|\s?[(\[<]")
 _OPTIONS = ("option", "radio", "menuitemradio")
@@ -60,16 +57,26 @@ class Stretches:
     def __init__(self, example: Example) -> None:
         self.example = example
         self._uses = [*(use for step in example.steps for use in _uses_of(step)), *self._further_uses()]
+        self._texts = list(dict.fromkeys(use.text for use in self._uses))
+        self._followed: dict[str, bool] = {}
 
     def is_followed(self, value: Value) -> bool:
         """Whether a step, or the answer's place, has it in some spelling."""
         if not isinstance(value, str):
             return all(map(self.is_followed, value))
-        spelled = spellings_of(value)
-        whole = {text for name, text in spelled.items() if not is_part(name)}
-        return any(
-            any(holds(use.text, text) for text in whole) or use.text in spelled.values() for use in self._uses
-        )
+        if value not in self._followed:
+            whole, spelled = _whole_spellings(value), spellings_of(value).values()
+            self._followed[value] = any(
+                text in spelled or any(holds(text, one) for one in whole) for text in self._texts
+            )
+        return self._followed[value]
+
+    @cached_property
+    def unfollowed_words(self) -> set[str]:
+        """The goal's words that no step has in any form, and so that belong to its wording."""
+        used = " ".join(map(fold, self._texts))
+        said = (one for one in tokens(self.example.goal) if one.text.isalpha() and one.text not in used)
+        return {one.text for one in said if not any(own.start <= one.start < own.end for own in self.all)}
 
     @cached_property
     def all(self) -> list[Stretch]:
@@ -85,7 +92,7 @@ class Stretches:
         )
         return _apart([*self._lists(found), *longer])
 
-    @property
+    @cached_property
     def sure(self) -> list[Stretch]:
         return [one for one in self.all if one.use.is_sure]
 
@@ -94,7 +101,7 @@ class Stretches:
 
     @cached_property
     def _quotations(self) -> list[tuple[int, int]]:
-        return [found.span(found.lastindex or 0) for found in QUOTED.finditer(self.example.goal)]
+        return quotations(self.example.goal)
 
     def _quoted(self) -> Iterator[Stretch]:
         for start, end in self._quotations:
@@ -113,18 +120,12 @@ class Stretches:
                 yield Stretch(start, end, goal[start:end], use)
 
     @cached_property
-    def _spelled_units(self) -> list[tuple[tuple[int, int], set[str]]]:
+    def _spelled_units(self) -> list[tuple[tuple[int, int], frozenset[str]]]:
         """Each date and each word, with the texts that spell it whole."""
         goal = self.example.goal
         spans = [place for date in dates_in(goal) for place in places_of(date, goal)]
         spans += [(token.start, token.end) for token in tokens(goal) if token.is_word]
-        return [
-            (
-                (start, end),
-                {text for name, text in spellings_of(goal[start:end]).items() if not is_part(name)},
-            )
-            for start, end in spans
-        ]
+        return [(span, _whole_spellings(goal[slice(*span)])) for span in spans]
 
     def _further_uses(self) -> Iterator[Use]:
         example = self.example
@@ -188,10 +189,15 @@ class Stretches:
         return "".join(rest) if between and len(rest) < 2 else None
 
 
-@cached(LRUCache(1024), key=id, lock=Lock())
+@cached(LRUCache(2048), key=id, lock=Lock())
 def stretches_of(example: Example) -> Stretches:
     """By the example's address, which stays its own while the cache holds it."""
     return Stretches(example)
+
+
+@lru_cache(maxsize=8192)
+def _whole_spellings(value: str) -> frozenset[str]:
+    return frozenset(text for name, text in spellings_of(value).items() if not is_part(name))
 
 
 def _uses_of(step: TakenStep) -> Iterator[Use]:

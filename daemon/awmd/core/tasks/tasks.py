@@ -8,7 +8,8 @@ from functools import cached_property, partial
 
 from awmd.core.matching.steps import step_key, way_id
 from awmd.core.model.evidence import JudgedRun, Value
-from awmd.core.model.workflows import Proposal, Source, Way, Workflow
+from awmd.core.model.proposals import Proposal, Source
+from awmd.core.model.workflows import Way, Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.site import state
@@ -19,7 +20,7 @@ from awmd.core.tasks import keeping
 from awmd.core.tasks.context import VOTES, Context
 from awmd.core.tasks.examples import MAX_STEPS, Example, example_of
 from awmd.core.tasks.heals import StandIns, with_heals
-from awmd.core.tasks.identity import Identity, identity_of
+from awmd.core.tasks.identity import Gist, Identity, identity_of
 from awmd.core.tasks.options import TaskOptions
 from awmd.core.tasks.sharing import Sharing
 from awmd.core.tasks.workflows import Names, proposal_of
@@ -46,6 +47,8 @@ class Task(Value):
     # For each of the latest successes, the run of the example that it went like.
     votes: tuple[str, ...] = ()
     ways: tuple[tuple[str, ...], ...] = ()
+    # By the run of each example.
+    gists: dict[str, Gist] = {}  # noqa: RUF012
 
 
 class Examples(Value):
@@ -94,10 +97,12 @@ class Tasks:
 
     def learn(self, run: JudgedRun) -> list[Proposal]:
         example = example_of(run)
-        if not (not example.is_recorded) * 2 <= len(example.steps) <= MAX_STEPS:
+        fewest = 0 if example.is_recorded else 2
+        if not fewest <= len(example.steps) <= MAX_STEPS:
             return []
         if id := self._called_by(run):
             example = example.model_copy(update={"task": self._tasks[id].name})
+        id = id or self._task_repeated_by(example)
         found = [id] if id else self._tasks_for(identity_of(example))
         if found and self._did_another_task(run, example, found[0]):
             return []
@@ -186,6 +191,20 @@ class Tasks:
         is_longest = all(len(one.steps) < len(example.steps) for one in self._of(id))
         return any(map(self.knows, finished - {id})) and is_longest
 
+    def _task_repeated_by(self, example: Example) -> str | None:
+        """Most runs only repeat a task's examples, and need no comparing with other tasks."""
+        ids = () if example.is_recorded else self._postings.get(identity_of(example).gist.key, ())
+        for id in ids if len(ids) == 1 else ():
+            is_named_so = example.task in (None, self._tasks[id].name)
+            if is_named_so and self._known_example(id, example):
+                return id
+        return None
+
+    def _known_example(self, id: str, example: Example) -> Example | None:
+        others = [one for one in self._of(id) if one.source.run != example.source.run]
+        gists, enough = self._tasks[id].gists, self._options.literal_runs
+        return keeping.repeated_by(example, others, gists, enough, self._advice.suffice)
+
     def _tasks_for(self, identity: Identity) -> list[str]:
         """The one that it joins first. Any other may be the same task."""
         name, shares = identity.example.task, Counter[str]()
@@ -242,10 +261,10 @@ class Tasks:
             if workflow and is_trusted and keeping.adds_nothing_to_contract(workflow, examples, run, example):
                 self._tasks[id] = task
                 return []
-        elif workflow and (known := self._repeated(workflow, example, examples, run)):
+        elif workflow and (known := self._repeated(workflow, example, run)):
             votes = (*task.votes, known.source.run)[-_KEPT_VOTES:]
             self._tasks[id] = task.model_copy(update={"votes": votes})
-            before, after = (keeping.standing(examples, some) for some in (task.votes, votes))
+            before, after = (keeping.standing(task.gists, some) for some in (task.votes, votes))
             return self.revise([id]) if before != after else []
         if self._follows(id, run, example):
             example = example.model_copy(
@@ -256,10 +275,8 @@ class Tasks:
         examples = keeping.worth_keeping(examples, Counter(task.votes))
         return [self._save(id, task, kept.model_copy(update={"examples": tuple(examples)}))]
 
-    def _repeated(
-        self, workflow: Workflow, example: Example, examples: Sequence[Example], run: JudgedRun
-    ) -> Example | None:
-        known = keeping.repeated_by(example, examples, self._options.literal_runs, self._advice.suffice)
+    def _repeated(self, workflow: Workflow, example: Example, run: JudgedRun) -> Example | None:
+        known = self._known_example(workflow.id, example)
         binding = known and bind(workflow, Ask.of(run))
         # A value that is unlike those seen is given to no slot, until an example has had its like.
         is_read = binding and all(
@@ -331,7 +348,11 @@ class Tasks:
         if kept.heals and (learned := proposal.workflow):
             healed = [with_heals(case, kept.heals, context.is_gone) for case in learned.cases]
             proposal = proposal.model_copy(update={"workflow": learned.with_cases(healed)})
-        keys = sorted({key for one in kept.examples for key in identity_of(one).keys})
+        gists = {one.source.run: identity_of(one).gist for one in kept.examples}
+        keys = sorted(
+            {key for one in kept.examples for key in identity_of(one).keys}
+            | {one.key for one in gists.values()}
+        )
         for key in keys:
             postings[key].add(id)
         taken[names.name] = id
@@ -344,6 +365,7 @@ class Tasks:
             update={
                 "keys": tuple(keys),
                 "runs": tuple(runs),
+                "gists": gists,
                 "name": next((one.task for one in kept.examples if one.task), None),
                 "names": names,
                 "votes": tuple(run for run in task.votes if run in runs),

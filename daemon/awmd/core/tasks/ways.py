@@ -6,8 +6,9 @@ from itertools import groupby
 
 from awmd.core.matching.needed import DIALOG_ANSWERS, TYPING
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import EXECUTOR_ACTIONS, Way, WorkflowStep
-from awmd.core.shared import templates
+from awmd.core.model.steps import EXECUTOR_ACTIONS, WorkflowStep
+from awmd.core.model.workflows import Way
+from awmd.core.shared import templates, urls
 from awmd.core.shared.templates import escape, slot_of
 from awmd.core.tasks import targets
 from awmd.core.tasks.addresses import Addresses
@@ -17,7 +18,6 @@ from awmd.core.tasks.examples import CHOOSING, ENTERING, TO_AN_ADDRESS, TakenSte
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.repeats import for_alike_item, for_its_item, with_items_numbered, with_repeats
 from awmd.core.tasks.writes import Writes
-from awmd.core.text import urls
 from awmd.core.text.secrets import REDACTED
 
 _MAX_WAYS = 4

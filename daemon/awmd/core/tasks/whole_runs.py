@@ -6,14 +6,17 @@ from awmd.core.judging.sampling import source_of
 from awmd.core.matching.needed import effective
 from awmd.core.matching.steps import step_key
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Value
+from awmd.core.model.proposals import Proposal
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Proposal, Way, Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Way, Workflow
+from awmd.core.shared import urls
 from awmd.core.site import state
 from awmd.core.site.site import Site
 from awmd.core.tasks.examples import MAX_STEPS
 from awmd.core.tasks.naming import task_name
 from awmd.core.tasks.sharing import Sharing
-from awmd.core.text import slots, urls
+from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.secrets import REDACTED
 

@@ -9,13 +9,14 @@ from itertools import groupby
 from urllib.parse import unquote
 
 from awmd.core.matching.wordings import Given, fixed_words, items_of, splits, wording_of
-from awmd.core.model.workflows import Slot
-from awmd.core.shared.spellings import Value
+from awmd.core.model.steps import Slot
+from awmd.core.shared.spellings import Value, as_list
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import TO_AN_ADDRESS, Example
-from awmd.core.tasks.lessons import Lesson, is_one_slot
+from awmd.core.tasks.guesses import guessed_from_steps, guessed_from_writes
+from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.stretches import Stretch, Stretches, Use, stretches_of
-from awmd.core.text import slots, urls
+from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import places_of, tokens
@@ -139,7 +140,7 @@ def _around(base: Stretches, left: Sequence[Stretches], everyone: Sequence[Stret
     found = [stretch for stretches in differing for stretch in stretches or ()]
     stretches = _merged([*base.sure, *found], base.example.goal)
     if not found and all(one is None for one in differing):
-        likely = _likely if base.example.is_recorded else _named
+        likely = guessed_from_writes if base.example.is_recorded else guessed_from_steps
         stretches = _merged([*base.sure, *likely(base, everyone)], base.example.goal)
     wording = _read(base, stretches, left)
     if not any(fixed_words(wording.text)):
@@ -170,64 +171,14 @@ def _is_fixed(slot: str, lessons: Sequence[Lesson]) -> bool:
     )
 
 
-def _likely(base: Stretches, everyone: Sequence[Stretches]) -> Iterator[Stretch]:
-    """With no second run to compare: what a step chose, if a write or the answer's place has it too."""
-    example = base.example
-    others = [one.example.goal for one in everyone if one is not base]
-    fields = [one for write in example.writes if not write.cause for one in write.fields]
-    for stretch in (one for one in base.all if not one.use.is_sure):
-        text, step = str(stretch.value), stretch.use.step
-        lesson, is_wordy = Lesson(example, {"v": text}), text.replace(" ", "").isalpha()
-        # A goal begins with what to do, and the task's other goals have the site's own words too.
-        if is_wordy and (not stretch.start or any(holds(goal, text) for goal in others)):
-            continue
-        is_a_records = not is_wordy or not step or step.in_row or step.has_namesakes
-        carriers = [one for one in fields if lesson.slots_in(one) and one.kind != "button"]
-        # A path and a hidden field have the name of a menu's entry as well as that of a record.
-        whole = [one for one in carriers if is_one_slot(lesson.template_for(one.value or "")) or one.names]
-        is_a_name = bool(whole) and (bool(others) or not text.islower())
-        is_set = any(not (one.seen or one.name.startswith("/")) for one in carriers)
-        is_answers = bool(example.places) and not (is_wordy and text.islower() and not stretch.use.is_in_row)
-        if (
-            is_a_name
-            or is_set
-            or (is_a_records and (carriers or (stretch.use.is_in_row and step)))
-            or is_answers
-        ):
-            yield stretch
-
-
-def _named(base: Stretches, everyone: Sequence[Stretches]) -> Iterator[Stretch]:
-    """With no second run and no write: what a step chose by the goal's words, but for commands and menus."""
-    others = [one.example.goal for one in everyone if one is not base]
-    for stretch in (one for one in base.all if not one.use.is_sure):
-        text, step = str(stretch.value), stretch.use.step
-        is_wordy = text.replace(" ", "").isalpha()
-        if not step or (is_wordy and (not stretch.start or any(holds(goal, text) for goal in others))):
-            continue
-        is_a_name = text == stretch.use.text and not text.islower()
-        is_last = step is base.example.steps[-1]
-        is_command = (
-            step.role in ("button", "tab") or (is_last and step.role == "menuitem") or step.has_namesakes
-        )
-        # An address names the kind of thing, such as "orders", before the thing.
-        later = [
-            urls.segments(one)
-            for one in (*(one.url for one in base.example.steps), base.example.final_url)
-            if one
-        ]
-        is_a_record = any(path[-1] == text.casefold() for path in later if len(path) > 1)
-        is_a_kind = step.url and text.isalpha() and not (is_a_name or is_a_record or step.role == "menuitem")
-        is_command |= step.stays and not (step.in_row or is_a_record or step.role == "menuitem")
-        is_its_row = stretch.use.is_in_row and stretch.use.text != step.name
-        if not is_wordy or (is_its_row and not is_a_kind) or not (is_command or is_a_kind):
-            yield stretch
-
-
 @lru_cache(maxsize=2048)
 def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
     """The stretches of the base that the other goal has otherwise. None unless they are all values."""
     goal = base.example.goal
+    # Most pairs of goals differ in words that no step follows, and this spares reading them.
+    goes_by_address = any(step.action in TO_AN_ADDRESS for step in base.example.steps)
+    if not (goes_by_address or base.unfollowed_words <= {token.text for token in tokens(other.example.goal)}):
+        return None
     ours, theirs = _outline(base), _outline(other)
     changed: set[int] = set()
     matcher = SequenceMatcher(None, [one[0] for one in ours], [one[0] for one in theirs], autojunk=False)
@@ -251,8 +202,6 @@ def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
     # A goal begins with what to do, and to do something else is another task.
     if any(not (one.start or one.use.is_sure) and str(one.value).isalpha() for one in found):
         return None
-    # Most pairs of goals differ in words that no step follows, and this spares reading them.
-    goes_by_address = any(step.action in TO_AN_ADDRESS for step in base.example.steps)
     if not all(one.use.text or goes_by_address or base.is_followed(one.value) for one in found):
         return None
     wording = _read(base, _merged([*base.sure, *found], goal), [base, other])
@@ -340,7 +289,7 @@ def _may_differ(
     ]
     if not unfollowed:
         return True
-    parts = [part for one in read.all for part in ([one.value] if isinstance(one.value, str) else one.value)]
+    parts = [part for one in read.all for part in as_list(one.value)]
     addresses = " ".join(step.value or "" for step in read.example.steps if step.action in TO_AN_ADDRESS)
     has_an_id = any(
         number not in read.example.goal

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.evidence import Value
-from awmd.core.model.workflows import Case, Proposal, Source, Way, Workflow
+from awmd.core.model.proposals import Proposal, Source
+from awmd.core.model.workflows import Case, Way, Workflow
 from awmd.core.retrieval.descriptions import description_of
 from awmd.core.tasks import naming
 from awmd.core.tasks.audiences import cases_of

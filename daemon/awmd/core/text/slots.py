@@ -5,10 +5,8 @@ from collections.abc import Mapping
 
 from awmd.core.shared.templates import SLOT as _TOKEN
 from awmd.core.shared.templates import SPELLED
-
-
-def escape(literal: str) -> str:
-    return literal.replace("{", "{{").replace("}", "}}")
+from awmd.core.shared.templates import escape as escape
+from awmd.core.shared.templates import names as names
 
 
 def split(template: str) -> tuple[list[str], list[str]]:
@@ -24,10 +22,6 @@ def split(template: str) -> tuple[list[str], list[str]]:
             literals[-1] += token[0][0]
     literals[-1] += template[position:]
     return literals, names
-
-
-def names(template: str | None) -> list[str]:
-    return [name for name in _TOKEN.findall(template) if name] if template and "{" in template else []
 
 
 def fill(template: str, arguments: Mapping[str, str]) -> str:

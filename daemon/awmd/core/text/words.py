@@ -14,6 +14,9 @@ _TOKEN = re.compile(
     rf"(?P<word>{SIGN_BEFORE}{LETTER}+(?:(?:[-._@:+]|(?<=\d),(?=\d{{3}})){LETTER}+)*{SIGN_AFTER}|[{UNSPACED}])"
     rf"|(?P<apostrophe>(?<={LETTER})['’](?={LETTER}))|(?P<quote>[\"'`“”„‘’«»「」『』])|\S"
 )
+_QUOTED = re.compile(
+    r'"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)'
+)
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 # Most endings begin after this many letters, in the languages that have them.
 _STEM_CHARS = 5
@@ -45,6 +48,11 @@ def tokens(text: str) -> tuple[Token, ...]:
         )
         for found in _TOKEN.finditer(text)
     )
+
+
+def quotations(text: str) -> list[tuple[int, int]]:
+    """Where each stands, without its marks."""
+    return [found.span(found.lastindex or 0) for found in _QUOTED.finditer(text)]
 
 
 def is_unspaced(word: str) -> bool:

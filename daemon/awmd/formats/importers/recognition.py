@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from awmd.core.model.errors import Invalid, TooLarge
 from awmd.core.model.runs import MAX_RUN_BYTES, Run, check_size, explain
-from awmd.core.text.urls import host_of
+from awmd.core.shared.urls import host_of
 from awmd.formats.documents import MAX_SOURCE_BYTES, Document
 from awmd.formats.importers import browser_use, chat, devtools_recorder, mind2web, transcripts, unread
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import WorkflowStep
+from awmd.core.model.steps import WorkflowStep
 from awmd.core.text import slots
 
 _NAME = r'"([^"\n]{1,60})"'

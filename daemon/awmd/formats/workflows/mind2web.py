@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Step, Target
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.formats.importers.mind2web import parse_action
 from awmd.formats.workflows.plain import identifier, one_line, stable_id, with_slots
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from awmd.core.model.evidence import AnswerPlace
-from awmd.core.model.workflows import UNNAMED, Case, Expected, Repeat, Slot, Way, Workflow, WorkflowStep
+from awmd.core.model.steps import Expected, Repeat, Slot, WorkflowStep
+from awmd.core.model.workflows import UNNAMED, Case, Way, Workflow
 from awmd.core.retrieval.replayable import why_never
 from awmd.core.site.diffs import StepChange
 from awmd.core.text.slots import escape

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.runs import Target
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.text import slots
 from awmd.formats.workflows.mentions import mentioned_targets
 from awmd.formats.workflows.plain import identifier, one_line, stable_id, with_slots

@@ -9,7 +9,8 @@ from awmd.core.matching.steps import common, differences
 from awmd.core.model.errors import Invalid
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.runs import MAX_INPUTS, Label
-from awmd.core.model.workflows import Expected, Slot, Workflow, WorkflowStep
+from awmd.core.model.steps import Expected, Slot, WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.text import slots
 from awmd.web.api.edited_cases import FOR_THE_CONTRACT, with_cases_following
 

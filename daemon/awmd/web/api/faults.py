@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from awmd.core.model.errors import Invalid
-from awmd.core.model.workflows import EXECUTOR_ACTIONS, Expected, Workflow, WorkflowStep
+from awmd.core.model.steps import EXECUTOR_ACTIONS, Expected, WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.rendering import MAX_QUOTED_CHARS
 from awmd.core.shared.templates import START, slot_of
 from awmd.core.text import slots

@@ -12,13 +12,14 @@ from pydantic_core import to_json
 from awmd.core.model.errors import Invalid
 from awmd.core.model.evidence import AnswerPlace
 from awmd.core.model.runs import MAX_GOAL_CHARS, Arm, Count, Inputs, Label, Name, explain
-from awmd.core.model.workflows import Expected, Way, Workflow, WorkflowStep
+from awmd.core.model.steps import Expected, WorkflowStep
+from awmd.core.model.workflows import Way, Workflow
 from awmd.core.retrieval import index
 from awmd.core.retrieval.binding import visible
 from awmd.core.retrieval.inputs import schema_of
 from awmd.core.retrieval.rendering import role_as_written
 from awmd.core.shared.contracts import Contract
-from awmd.core.text.urls import host_of
+from awmd.core.shared.urls import host_of
 from awmd.pipeline import serve
 from awmd.web.access import Caller, Reader
 

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from awmd.core.health.designs import refuses
 from awmd.core.matching.steps import differences, is_within, shared_steps, step_key
 from awmd.core.model.runs import Name
-from awmd.core.model.workflows import Workflow, WorkflowStep
+from awmd.core.model.steps import WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Event
 from awmd.formats.workflows.contracts import writes_in_words
 from awmd.store import revisions

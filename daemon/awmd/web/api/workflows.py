@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from awmd.core.admission.blocks import Block
 from awmd.core.health.reports import TrackRecord
 from awmd.core.model.errors import Invalid, NotFound
+from awmd.core.model.proposals import Source
 from awmd.core.model.runs import Label, Name
-from awmd.core.model.workflows import Source, Workflow
+from awmd.core.model.workflows import Workflow
 from awmd.core.site.candidates import Candidate, Waiting, candidates_of
 from awmd.core.site.history import Cause, same
 from awmd.core.site.state import BLOCKS, CANDIDATES, TRACK_RECORDS

@@ -8,8 +8,9 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from awmd.core.model.errors import Invalid
+from awmd.core.model.steps import Expected, WorkflowStep
 from awmd.core.model.validation import problem_of
-from awmd.core.model.workflows import Expected, Workflow, WorkflowStep
+from awmd.core.model.workflows import Workflow
 from awmd.core.text import slots
 from awmd.core.text.visible import visible
 from awmd.web.api.drafts import Draft

@@ -5,6 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from .names import Reading, fill
+from .templates import names as slots_in
+from .words import plain
+
 # RFC 3986, appendix B.
 _PARTS = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*)?([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.DOTALL)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -34,7 +38,28 @@ def parse(url: str) -> Address:
 @lru_cache(maxsize=16_384)
 def segments(url: str) -> tuple[str, ...]:
     """Those of its page, decoded and without letter case."""
-    return tuple(unquote(segment).casefold() for segment in parse(url).page.strip("/").split("/"))
+    return tuple(segment.casefold() for segment in _as_written(url))
+
+
+def _as_written(url: str) -> list[str]:
+    return [unquote(segment) for segment in parse(url).page.strip("/").split("/")]
+
+
+def is_open_segment(segment: str) -> bool:
+    """`*` stands for one that differs from run to run."""
+    return segment == "*" or bool(slots_in(segment))
+
+
+def path_fits(template: str, url: str, reading: Reading | None = None) -> bool:
+    """An open segment fits any. With a reading, a slot fits only the words of its argument."""
+
+    def fits(wanted: str, found: str) -> bool:
+        if reading and slots_in(wanted) and reading.can_bind(wanted):
+            return plain(reading.bind(wanted)) == plain(found)
+        return is_open_segment(wanted) or fill(wanted, {}).casefold() == found.casefold()
+
+    ours, theirs = _as_written(template), _as_written(url)
+    return len(ours) == len(theirs) and all(map(fits, ours, theirs))
 
 
 def host_of(url: str) -> str | None:

@@ -97,8 +97,12 @@ def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, l
 
     carried = [(one.start, one.end) for one in stretches_of(example).all if is_carried(one.value)]
     carried += [span for span in values if is_carried(goal[slice(*span)])]
-    called = {name for write in writes for one in write.fields for _, name in one.names}
-    carried += [span for name in called for span in places_of(name, goal)]
+    fields = [one for write in writes for one in write.fields]
+    carried += _names_in([one for one in fields if not one.seen], goal)
+    # A field that was left as it stood adds no item to a list.
+    if _leaves_an_item_out(example, carried):
+        return False
+    carried += _names_in(fields, goal)
     # A name may be that of the site, or of a menu on the way.
     met = [*(page.title for page in run.pages), *(step.name for step in example.steps)]
     for span, is_name in values.items():
@@ -106,8 +110,14 @@ def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, l
             _is_within(span, carried) or (is_name and any(holds(one, goal[slice(*span)]) for one in met))
         ):
             return False
-    is_short = _leaves_a_control_out(run, last, carried) or _leaves_an_item_out(example, carried)
-    return all(map(is_carried, _inputs_of(example))) and not is_short
+    return all(map(is_carried, _inputs_of(example))) and not _leaves_a_control_out(run, last, carried)
+
+
+def _names_in(fields: Sequence[Field], goal: str) -> list[Span]:
+    """Where the goal has what the site calls their ids."""
+    return [
+        span for name in {name for one in fields for _, name in one.names} for span in places_of(name, goal)
+    ]
 
 
 def _leaves_an_item_out(example: Example, carried: Sequence[Span]) -> bool:

@@ -186,7 +186,8 @@ class Stretches:
         """The word between two items, or "" for a bare comma. None where more stands there."""
         between = [token for token in tokens(self.example.goal[one.end : other.start]) if token.text != QUOTE]
         rest = [token.text for token in between if token.text not in COMMAS]
-        return "".join(rest) if between and len(rest) < 2 else None
+        is_an_item = rest and between[-1].text in COMMAS
+        return "".join(rest) if between and len(rest) < 2 and not is_an_item else None
 
 
 @cached(LRUCache(2048), key=id, lock=Lock())

@@ -31,7 +31,7 @@ from awmd.pipeline.offline import Offline
 from awmd.store.store import Store
 from bench.recall import SHARED, Corpus, Order
 
-SHEET_SIZE, SHEET_SEED = 30, 1
+SHEET_SIZE, SHEET_SEED = 30, 2
 
 
 class Stored:

@@ -20,6 +20,8 @@ from typing import Any, ClassVar
 
 from playwright.sync_api import Page
 
+from bench.replay.hand import Hand
+from bench.replay.manner import Detour
 from bench.replay.tables import Noise, Tables
 from bench.replay.tasks import Kind
 from tests.support.daemon import eventually, free_port
@@ -66,6 +68,12 @@ class Application(ABC):
 
     @abstractmethod
     def sign_in(self, page: Page) -> None: ...
+
+    def take_detour(self, hand: Hand, detour: Detour) -> None:
+        hand.follow(self.wrong_turns[detour == "on"])
+        hand.wait_for_scripts()
+        if detour == "back":
+            hand.back()
 
     def tables(self) -> Tables:
         return Tables(self._copy(), self.noise)

@@ -40,7 +40,7 @@ def run_plainly(stage: Stage, case: Case, manner: Manner = PLAIN) -> Reference:
         raise RuntimeError(f"the seeded data already passes the check of: {case.goal}")
     stage.visit()
     started = time.perf_counter()
-    answer = _play(stage, case, None, manner)
+    answer = play(stage, case, None, manner)
     seconds = time.perf_counter() - started
     tables = stage.tables()
     changes = tables.changes_since(stage.seeded)
@@ -49,13 +49,10 @@ def run_plainly(stage: Stage, case: Case, manner: Manner = PLAIN) -> Reference:
     return Reference(seconds, changes)
 
 
-def _play(stage: Stage, case: Case, recorder: Recorder | None, manner: Manner) -> str | None:
+def play(stage: Stage, case: Case, recorder: Recorder | None, manner: Manner) -> str | None:
     hand = Hand(stage.page, recorder, manner)
     if manner.detour:
-        hand.follow(stage.application.wrong_turns[manner.detour == "on"])
-        hand.wait_for_scripts()
-    if manner.detour == "back":
-        hand.back()
+        stage.application.take_detour(hand, manner.detour)
     return case.kind.script(hand, **case.inputs)
 
 
@@ -89,7 +86,7 @@ def teach(stage: Stage, kind: Kind, daemon_url: str, spool: Path) -> list[str]:
             run = client.start(case.goal, url=page.url, run_id=f"{kind.name}-{number}")
             recorder = Recorder(page, run, timeout=30)
             try:
-                answer = _play(stage, case, recorder, manner)
+                answer = play(stage, case, recorder, manner)
             except Exception as error:  # The plain script works, so this counts against the recorder.
                 print(f"UNTAUGHT  {kind.name}: {case.goal} ({manner}) | {error}", flush=True)
                 recorder.finish(success=False, error=str(error))

@@ -8,22 +8,21 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO
 
-from awmd_client import Client
-from bench.replay.hand import Hand
-from bench.replay.manner import Manner
+from bench.replay.manner import ROUTES, manner_of
+from bench.replay.references import References
 from bench.replay.scripts import run_plainly
 from bench.replay.stage import Stage
 from bench.replay.tasks import Kind
-from bench.upgrades.application import Upgradable
+from bench.upgrades.application import RUNS_TAUGHT, Upgradable
+from bench.upgrades.comparison import compare, record
+from bench.upgrades.learning import Learning, learning_from
 from bench.upgrades.mlflow import MLflow
 from bench.upgrades.notebook import Notebook
-from bench.upgrades.report import history_of, report
-from bench.upgrades.turns import Turn, start, still_works, take_turn
+from bench.upgrades.probing import probe
+from bench.upgrades.report import History, letter, report
+from bench.upgrades.turns import Turn, take_turn
 from bench.upgrades.wagtail import Wagtail
-from tests.client.servers import live_app
-from tests.support.app import App
 
 APPLICATIONS = {"wagtail": Wagtail, "notebook": Notebook, "mlflow": MLflow}
 
@@ -33,7 +32,8 @@ def _options() -> argparse.Namespace:
     add = parser.add_argument
     add("applications", nargs="*", metavar="APP", help=f"of {', '.join(APPLICATIONS)}. By default, all")
     add("--kinds", nargs="+", metavar="KIND", help="run only these kinds of task")
-    add("--check-scripts", action="store_true", help="run only the plain scripts and their checks")
+    add("--reuse", action="store_true", help="keep the right changes that were found earlier today")
+    add("--check-scripts", action="store_true", help="run only the scripts and their checks")
     add("--out", type=Path, default=Path(__file__).parents[1] / "results" / "upgrades", help="a folder")
     options = parser.parse_args()
     options.applications = options.applications or list(APPLICATIONS)
@@ -46,78 +46,49 @@ def _options() -> argparse.Namespace:
 
 
 def check_scripts(application: Upgradable, kinds: Sequence[Kind]) -> None:
-    """With no part of awmd. A detour must not alter what a script changes."""
+    """With no part of awmd. A goal's script must make the same changes by every route."""
     for release in ("old", "new"):
         with application.served_by(release) as stage:
             for kind in kinds:
-                cases = application.cases(kind)
-                last = [run_plainly(stage, case) for case in cases][-1]
-                hand = Hand(stage.visit(), manner=Manner(slip=True))
-                application.wander(hand)
-                cases[-1].kind.script(hand, **cases[-1].inputs)
-                if (changes := stage.tables().changes_since(stage.seeded)) != last.changes:
-                    raise RuntimeError(f"after a detour, {kind.name} made other changes: {changes}")
-                print(f"{release} {kind.name}: {last.seconds:.1f} s", *last.changes, sep="\n  ", flush=True)
+                case, manners = application.cases(kind)[0], range(len(ROUTES))
+                first, *others = (run_plainly(stage, case, manner_of(kind.name, one)) for one in manners)
+                if unlike := [one.changes for one in others if one.changes != first.changes]:
+                    raise RuntimeError(f"{kind.name} changed {first.changes}, and in another manner {unlike}")
+                print(f"{release} {kind.name}: {first.seconds:.1f} s", *first.changes, sep="\n  ", flush=True)
+            if stage.outside_requests:
+                print("These requests to other hosts were blocked:", *sorted(stage.outside_requests))
 
 
-class Trial:
-    """The real judge, inducer, store and API, with no broker between them, so that no run waits for one."""
+def measure(application: Upgradable, kinds: Sequence[Kind], out: Path, reuse: bool) -> str:
+    name, store = application.package, application.folder / "awmd.db"
 
-    def __init__(self, application: Upgradable, kinds: Sequence[Kind], daemon: App, client: Client) -> None:
-        self._application, self._kinds, self._daemon, self._client = application, kinds, daemon, client
-        self._told: set[str] = set()
-
-    def run(self) -> tuple[list[Turn], list[Turn], dict[str, bool]]:
-        """The runs on each release, and whether the upgrade broke each kind's workflow."""
-        application, kinds = self._application, self._kinds
-        with application.served_by("old") as stage:
-            before = self._turns(stage)
-        with application.served_by("new") as stage:
-            cases = [application.cases(kind)[0] for kind in kinds]
-            runs = [(case, start(self._client, application, case)) for case in cases]
-            broken = {
-                case.kind.name: not still_works(stage, case, run)
-                for case, run in runs
-                if run.memory.workflows
-            }
-            return before, self._turns(stage), broken
-
-    def _turns(self, stage: Stage) -> list[Turn]:
+    def take_turns(stage: Stage, learning: Learning, taught: int) -> dict[str, list[Turn]]:
         """The kinds take turns."""
-        turns = []
-        for number, cases in enumerate(zip(*map(self._application.cases, self._kinds), strict=True)):
+        references = References(stage, out / f"{name}.{application.release}.changes.json", reuse)
+        turns: dict[str, list[Turn]] = {kind.name: [] for kind in kinds}
+        for number, cases in enumerate(zip(*map(application.cases, kinds), strict=True)):
             for case in cases:
-                turns.append(take_turn(stage, self._application, self._client, case, number))
-                events = self._daemon.get("/v1/events", limit=100)["events"]
-                turns[-1].events = [one for one in reversed(events) if one["id"] not in self._told]
-                self._told.update(one["id"] for one in events)
-            print(f"Round {number + 1} on the {self._application.release} release is done", flush=True)
+                turn = take_turn(stage, learning, references, case, number, is_taught=number < taught)
+                turns[turn.kind].append(turn)
+                note = turn.stop or (number >= taught and turn.why_not) or ""
+                print(application.release, letter(turn), turn.goal, note and f"| {note}", flush=True)
         return turns
 
-
-def measure(application: Upgradable, kinds: Sequence[Kind], out: Path) -> str:
-    name, folder = application.package, application.folder
-    with (
-        live_app(folder / "awmd.db") as daemon,
-        Client(daemon.url, agent="script", timeout=60, spool=folder / "spool") as client,
-        (out / f"{name}.jsonl").open("wb") as saved,
-    ):
-        _keep_runs(daemon, saved)
-        before, after, broken = Trial(application, kinds, daemon, client).run()
-    record = {"broken": broken, "before": list(map(asdict, before)), "after": list(map(asdict, after))}
-    (out / f"{name}.json").write_text(json.dumps(record, indent=1))
-    histories = [history_of(kind.name, before, after, broken.get(kind.name)) for kind in kinds]
-    return report(f"{name} {application.version('old')} to {application.version('new')}", histories)
-
-
-def _keep_runs(daemon: App, file: BinaryIO) -> None:
-    learn = daemon.send
-
-    async def send(runs: Sequence[bytes], stamp: bytes) -> None:
-        file.writelines(run.strip() + b"\n" for run in runs)
-        await learn(runs, stamp)
-
-    daemon.send = send
+    with learning_from(application, store, out / f"{name}.jsonl") as learning:
+        with application.served_by("old") as stage:
+            old = [record(stage, learning, application.compared_case(kind)) for kind in kinds]
+            before = take_turns(stage, learning, RUNS_TAUGHT)
+        with application.served_by("new") as stage:
+            new = [record(stage, learning, application.compared_case(kind)) for kind in kinds]
+            probed = probe(stage, store)
+            after = take_turns(stage, learning, 0)
+    histories = [
+        History(kind.name, before[kind.name], after[kind.name], change)
+        for kind, change in zip(kinds, map(compare, old, new), strict=True)
+    ]
+    results = {"tasks": list(map(asdict, histories)), "prober": asdict(probed)}
+    (out / f"{name}.json").write_text(json.dumps(results, indent=1))
+    return report(f"{name} {application.version('old')} to {application.version('new')}", histories, probed)
 
 
 def main(options: argparse.Namespace) -> None:
@@ -131,7 +102,7 @@ def main(options: argparse.Namespace) -> None:
             if options.check_scripts:
                 check_scripts(application, kinds)
             elif kinds:
-                print(f"\n{measure(application, kinds, options.out)}\n", flush=True)
+                print(f"\n{measure(application, kinds, options.out, options.reuse)}\n", flush=True)
     if not options.check_scripts:
         print(f"Every run, and what came of it, is in {options.out}.")
 

@@ -1,7 +1,6 @@
 """An application from PyPI in two releases, which serve one address and one set of data in turn."""
 
 import inspect
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -10,13 +9,13 @@ from types import ModuleType
 from typing import ClassVar, Literal
 
 from bench.replay.application import TOOLS, Application, install_pins
-from bench.replay.hand import Hand
 from bench.replay.stage import Stage, loopback_browser
 from bench.replay.tasks import Case, Kind
 
 Release = Literal["old", "new"]
 
-RUNS_BEFORE, RUNS_AFTER = 5, 7
+# Of each kind. The first runs on the old release are taught, with no replay.
+RUNS_TAUGHT, RUNS_BEFORE, RUNS_AFTER = 3, 5, 4
 
 
 class Upgradable(Application):
@@ -31,10 +30,6 @@ class Upgradable(Application):
         super().__init__(folder, ExitStack())
         self.release: Release = "old"
 
-    @abstractmethod
-    def wander(self, hand: Hand) -> None:
-        """A detour, which ends where it began."""
-
     @property
     def python(self) -> Path:
         return TOOLS.parent / "upgrades" / f"{self.package}-{self.release}" / "bin" / "python"
@@ -44,9 +39,11 @@ class Upgradable(Application):
 
     def cases(self, kind: Kind) -> list[Case]:
         """Those of the release that is being served."""
-        if self.release == "old":
-            return kind.cases("taught")
-        return replace(kind, script=getattr(self.new_scripts, kind.name)).cases("fresh")
+        return self._as_scripted(kind).cases("taught" if self.release == "old" else "fresh")
+
+    def compared_case(self, kind: Kind) -> Case:
+        """One goal for both releases, with the script of the one that is being served."""
+        return self._as_scripted(kind).cases("fresh")[0]
 
     @contextmanager
     def served_by(self, release: Release) -> Iterator[Stage]:
@@ -57,13 +54,16 @@ class Upgradable(Application):
             yield Stage(self, browser)
             self.restore_state()
 
+    def _as_scripted(self, kind: Kind) -> Kind:
+        return kind if self.release == "old" else replace(kind, script=getattr(self.new_scripts, kind.name))
+
     def _pins(self, release: Release) -> Path:
         return Path(inspect.getfile(type(self))).with_name(f"{release}.txt")
 
 
 def kind(script: Callable[..., None], wordings: tuple[str, str], check: str, **values: Sequence[str]) -> Kind:
-    """`values` has one for each run, by input."""
-    rows = list(zip(*values.values(), strict=True))
+    """`values` has at least one for each run, by input."""
+    rows = list(zip(*values.values(), strict=True))[: RUNS_BEFORE + RUNS_AFTER]
     assert len(rows) == RUNS_BEFORE + RUNS_AFTER
     return Kind(script, wordings, tuple(values), rows[:RUNS_BEFORE], rows[RUNS_BEFORE:], check)
 

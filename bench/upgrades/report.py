@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
+from bench.upgrades.comparison import Change
+from bench.upgrades.probing import Round
 from bench.upgrades.turns import Turn
 
-_MOST_RUNS_TO_A_FINDING = 3
-_MOST_SUCCESSES_TO_RECOVER = 4
-_LETTERS = "A: the replay did it. S: it stopped, and the script finished. s: it abstained. X: it went wrong."
+_MOST_SUCCESSES = 2
+_LEGEND = """A: the replay did it. H: it did, by healing. S: it stopped, and the script finished.
+D: it stopped, though its write had done the task. s: the script alone. W: the replay made a wrong change.
+X: the task was not done. Wordings take turns: the first quotes its values, and the second does not."""
 
 
 @dataclass(frozen=True)
@@ -18,91 +20,76 @@ class History:
     kind: str
     before: Sequence[Turn]
     after: Sequence[Turn]
-    # Whether the workflow that it had before the upgrade fails after it. None where it had none.
-    is_broken: bool | None
-    # Those of all runs after the upgrade, each with the number of this kind's runs until then.
-    events: Sequence[tuple[int, dict]]
-
-    def runs_until(self, *kinds: str) -> int | None:
-        """Its own runs until such an event names a workflow that it had before the upgrade."""
-        ids = {turn.workflow for turn in self.before[-2:]}
-        named = (
-            runs
-            for runs, one in self.events
-            if one["kind"] in kinds and one["details"].get("workflow") in ids
-        )
-        return next(named, None)
+    change: Change
 
     @property
-    def replays_in_vain(self) -> int:
-        """Those after its first stop that did not do the task, whether or not a repair was announced."""
-        first = next((at for at, turn in enumerate(self.after) if turn.stop), None)
-        if first is None:
-            return 0
-        later = (turn for turn in self.after[first + 1 :] if turn.was_replayed)
-        return sum(not turn.ran_alone for turn in later)
+    def wordings_due(self) -> set[int]:
+        """Unquoted text may never run alone, so the second wording counts only if it did before."""
+        return {0} | {turn.wording for turn in self.before if turn.ran_alone}
 
-    @property
-    def successes_to_recover(self) -> int | None:
-        """Until it runs alone twice in a row, which is once in each wording."""
-        pairs = enumerate(pairwise(self.after))
-        at = next((at for at, (one, other) in pairs if one.ran_alone and other.ran_alone), None)
-        return None if at is None else sum(turn.succeeded for turn in self.after[:at])
+    def successes_to_recover(self, wordings: set[int]) -> int | None:
+        """Until a run in these wordings runs alone, and so does each later one."""
+        for at in range(len(self.after)):
+            rest = [turn for turn in self.after[at:] if turn.wording in wordings]
+            if {turn.wording for turn in rest} == wordings and all(turn.ran_alone for turn in rest):
+                return sum(turn.succeeded for turn in self.after[: self.after.index(rest[0])])
+        return None
 
-
-def history_of(kind: str, before: Sequence[Turn], after: Sequence[Turn], is_broken: bool | None) -> History:
-    events, own = [], []
-    for turn in after:
-        own += [turn] * (turn.kind == kind)
-        events += [(len(own), event) for event in turn.events]
-    return History(kind, [turn for turn in before if turn.kind == kind], own, is_broken, events)
+    def recovers_in_time(self, wordings: set[int]) -> bool:
+        successes = self.successes_to_recover(wordings)
+        return successes is not None and successes <= _MOST_SUCCESSES
 
 
-def report(title: str, histories: Sequence[History]) -> str:
-    columns = (
-        "task",
-        "before",
-        "after",
-        "broken",
-        "replays in vain",
-        "runs to a finding",
-        "successes to recover",
-    )
-    rows = [columns, ["---"] * len(columns), *map(_row, histories)]
-    broken = [one for one in histories if one.is_broken]
-    whole = [one for one in histories if one.is_broken is False]
-    found = sum(_is_within(one.runs_until("drift"), _MOST_RUNS_TO_A_FINDING) for one in broken)
-    recovered = sum(_is_within(one.successes_to_recover, _MOST_SUCCESSES_TO_RECOVER) for one in broken)
+def report(title: str, histories: Sequence[History], probed: Round) -> str:
+    columns = ("task", "before", "after", "controls missing", "its write", "successes to recover", "prober")
+    rows = [columns, ["---"] * len(columns), *(_row(one, probed) for one in histories)]
+    broken = [one for one in histories if one.change.is_broken]
     after = [turn for one in histories for turn in one.after]
-    retired = sum(one.runs_until("retired") is not None for one in whole)
+    turns = [*after, *(turn for one in histories for turn in one.before)]
     totals = {
-        "Runs after the upgrade that ran alone": f"{sum(turn.ran_alone for turn in after)} of {len(after)}",
-        "Replays in vain after a first stop": sum(one.replays_in_vain for one in broken),
-        f"Broken tasks found within {_MOST_RUNS_TO_A_FINDING} runs": f"{found} of {len(broken)}",
-        f"Running alone again within {_MOST_SUCCESSES_TO_RECOVER} successes": f"{recovered} of {len(broken)}",
-        "Replays that made a wrong change": sum(bool(turn.wrong_changes) for turn in after),
-        "Unaffected tasks retired": f"{retired} of {len(whole)}",
+        "Broken tasks whose writes are unchanged, done by their first replay": _share(
+            [one.after[0].ran_alone for one in broken if not one.change.differences]
+        ),
+        f"Broken tasks that run alone again within {_MOST_SUCCESSES} successes": _share(
+            [one.recovers_in_time(one.wordings_due) for one in broken]
+        ),
+        "The same in both wordings, even one that never ran alone": _share(
+            [one.recovers_in_time({0, 1}) for one in broken]
+        ),
+        "Replays that made a wrong change": _share(
+            [bool(turn.wrong_changes) for turn in turns if turn.was_replayed]
+        ),
+        "Changes by the prober": "; ".join(probed.changes) or "0",
+        "Runs after the upgrade that ran alone": _share([turn.ran_alone for turn in after]),
     }
     table = [f"| {' | '.join(row)} |" for row in rows]
     lines = [f"{what}: {figure}" for what, figure in totals.items()]
-    return "\n".join([f"{title}. {_LETTERS}", "", *table, "", *lines])
+    return "\n".join([f"{title}. {_LEGEND}", "", *table, "", *lines])
 
 
-def _is_within(count: int | None, most: int) -> bool:
-    return count is not None and count <= most
+def letter(turn: Turn) -> str:
+    if turn.wrong_changes:
+        return "W"
+    if not turn.succeeded:
+        return "X"
+    if turn.ran_alone:
+        return "H" if turn.healed else "A"
+    return "D" if turn.checked else "S" if turn.was_replayed else "s"
 
 
-def _row(history: History) -> list[str]:
-    figures = history.replays_in_vain, history.runs_until("drift"), history.successes_to_recover
+def _share(flags: Sequence[bool]) -> str:
+    return f"{sum(flags)} of {len(flags)}"
+
+
+def _row(history: History, probed: Round) -> list[str]:
+    change, successes = history.change, history.successes_to_recover(history.wordings_due)
+    workflows = dict.fromkeys(turn.workflow or "" for turn in history.before[-2:])
+    results = dict.fromkeys(result for one in workflows for result in probed.results.get(one, ()))
     return [
         history.kind,
-        *("`" + "".join(map(_letter, turns)) + "`" for turns in (history.before, history.after)),
-        {True: "yes", False: "no", None: "no workflow"}[history.is_broken],
-        *(("never" if one is None else str(one)) if history.is_broken else "" for one in figures),
+        *("`" + "".join(map(letter, turns)) + "`" for turns in (history.before, history.after)),
+        ", ".join(change.missing) or "none",
+        "; ".join(change.differences) or "unchanged",
+        ("not seen" if successes is None else str(successes)) if change.is_broken else "not broken",
+        ", ".join(results),
     ]
-
-
-def _letter(turn: Turn) -> str:
-    if turn.wrong_changes or not turn.succeeded:
-        return "X"
-    return "A" if turn.ran_alone else "S" if turn.was_replayed else "s"

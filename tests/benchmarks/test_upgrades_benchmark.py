@@ -2,25 +2,43 @@
 
 import pytest
 
+from awmd.core.model.runs import Run
+from awmd.core.shared.evidence import Field, Write
 from bench.upgrades.__main__ import APPLICATIONS
 from bench.upgrades.application import RUNS_AFTER, RUNS_BEFORE
-from bench.upgrades.report import history_of, report
+from bench.upgrades.comparison import Change, Recording, compare
+from bench.upgrades.probing import Round
+from bench.upgrades.report import History, letter, report
 from bench.upgrades.turns import Turn
 
+_ALONE = {"why_not": None, "finished": True, "checked": True}
 _FIELDS = {
-    "A": {"why_not": None, "finished": True, "checked": True},
+    "A": _ALONE,
+    "H": _ALONE | {"healed": True},
+    "W": _ALONE | {"wrong_changes": ["a row"]},
     "S": {"why_not": None, "stop": "missing"},
+    "D": {"why_not": None, "stop": "rejected", "checked": True},
+    "X": {"why_not": None, "finished": True, "succeeded": False},
     "s": {},
-    "W": {"why_not": None, "finished": True, "checked": True, "wrong_changes": ["a row"]},
 }
+RENAMED, NEW_FIELD, WHOLE = Change(['button "Save"'], []), Change([], ["note is new"]), Change([], [])
 
 
-def turns(kind, letters):
-    return [Turn(kind, "goal", f"w-{kind}", succeeded=True, **_FIELDS[letter]) for letter in letters]
+def history(before, after, change=RENAMED):
+    def turns(letters):
+        return [
+            Turn("a", f"goal {at}", at % 2, **{"succeeded": True} | _FIELDS[one])
+            for at, one in enumerate(letters)
+        ]
+
+    return History("a", turns(before), turns(after), change)
 
 
-def event(kind, task):
-    return {"kind": kind, "details": {"workflow": f"w-{task}"}}
+def recording(button="Save", page="", path="orders", **fields):
+    step = {"action": "click", "role": "button", "name": button, "page": page}
+    run = Run.model_validate({"site": "shop", "goal": "Save it", "steps": [step]})
+    data = (one if isinstance(one, Field) else Field(name, one) for name, one in fields.items())
+    return Recording(run, [Write("POST", (Field("/0", path), *data))])
 
 
 @pytest.mark.parametrize("application", APPLICATIONS.values())
@@ -31,20 +49,62 @@ def test_each_kind_has_a_script_for_both_releases_and_a_new_goal_for_every_run(a
         assert len(goals) == RUNS_BEFORE + RUNS_AFTER
 
 
+def test_each_outcome_has_its_own_letter():
+    assert "".join(map(letter, history("", "".join(_FIELDS)).after)) == "".join(_FIELDS)
+
+
 @pytest.mark.parametrize(
-    ("letters", "in_vain", "successes"),
-    [("SsssAAA", 0, 4), ("SSsAsAA", 1, 5), ("SsssSss", 1, None), ("sWAAAAA", 0, 2), ("SsssssA", 0, None)],
+    ("before", "after", "successes"),
+    [
+        ("sssAA", "HAAA", 0),
+        ("sssAA", "SsAA", 2),
+        ("sssAA", "HSAA", 2),
+        ("sssAA", "XsAA", 1),
+        ("sssAA", "SsAs", None),
+        ("sssAA", "SssA", None),
+        ("sssAA", "DDDD", None),
+        ("sssAA", "AAWA", None),
+        # The second wording did not run alone before either.
+        ("ssssA", "SsAs", 2),
+        ("ssssA", "HsAs", 0),
+        ("sssss", "sAsA", None),
+    ],
 )
-def test_a_task_has_recovered_once_it_runs_alone_in_both_wordings(letters, in_vain, successes):
-    history = history_of("a", turns("a", "sssAA"), turns("a", letters), is_broken=True)
-    assert (history.replays_in_vain, history.successes_to_recover) == (in_vain, successes)
+def test_a_task_has_recovered_once_it_keeps_running_alone_in_the_wordings_that_did(before, after, successes):
+    one = history(before, after)
+    assert one.successes_to_recover(one.wordings_due) == successes
 
 
-def test_a_finding_counts_by_the_tasks_own_runs_whichever_run_led_to_it():
-    before = turns("a", "AA") + turns("b", "AA")
-    after = [turn for pair in zip(turns("a", "SsA"), turns("b", "AWA"), strict=True) for turn in pair]
-    after[3].events = [event("drift", "a"), event("retired", "b")]
-    histories = [history_of("a", before, after, True), history_of("b", before, after, False)]
-    assert [history.runs_until("drift") for history in histories] == [2, None]
-    text = report("An upgrade", histories)
-    assert "Replays that made a wrong change: 1" in text and "Unaffected tasks retired: 1 of 1" in text
+def test_the_figures_count_broken_tasks_and_every_wrong_change():
+    histories = [
+        history("sssAA", "HAAA"),
+        history("ssssA", "SsAs"),
+        history("sssss", "ssss"),
+        history("sssAA", "SsAA", NEW_FIELD),
+        history("sssWA", "AAAW", WHOLE),
+    ]
+    text = report("An upgrade", histories, Round({}, ["orders 4: removed"]))
+    assert "done by their first replay: 1 of 3" in text
+    assert "within 2 successes: 3 of 4" in text and "never ran alone: 2 of 4" in text
+    assert "wrong change: 2 of 20" in text and "prober: orders 4: removed" in text
+
+
+def test_a_control_is_missing_only_if_no_page_on_the_new_way_has_it():
+    assert compare(recording(), recording("Create", '- button "Save all"')) == RENAMED
+    assert compare(recording(), recording("Create", '- button "Save"')) == WHOLE
+
+
+@pytest.mark.parametrize(
+    ("new", "differences"),
+    [
+        ({"name": "Lamp"}, []),
+        ({"name": "Lamp", "box": None}, []),
+        ({"name": "Lamp", "note": ""}, ["note is new"]),
+        ({"name": "lamp"}, ["name was 'Lamp', and is 'lamp'"]),
+        ({}, ["name is gone"]),
+        ({"name": "Lamp", "path": "items"}, ["POST /orders became POST /items"]),
+    ],
+)
+def test_a_write_is_unchanged_if_it_sends_the_same_but_for_the_time(new, differences):
+    old = recording(name="Lamp", at=Field("at", "1", seen=("now",)))
+    assert compare(old, recording(**new, at=Field("at", "2", seen=("now",)))).differences == differences

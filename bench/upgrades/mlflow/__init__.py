@@ -6,6 +6,7 @@ from pathlib import Path
 from playwright.sync_api import Page
 
 from bench.replay.hand import Hand
+from bench.replay.manner import Detour
 from bench.replay.tables import Noise
 from bench.upgrades.application import Upgradable
 from bench.upgrades.mlflow import new, tasks
@@ -35,15 +36,16 @@ class MLflow(Upgradable):
             rows = json.dumps({"experiments": tasks.EXPERIMENTS, "models": tasks.MODELS})
             self._run(self.python, Path(__file__).with_name("seed.py"), store, rows, **environment)
         flags = ["--backend-store-uri", store, "--artifacts-destination", artifacts, "--workers", "1"]
+        # Under gunicorn it has no assistant, which would look for model servers nearby.
+        flags += ["--gunicorn-opts", "--threads 4"]
         self._serve(self.port, *mlflow, "server", *flags, "--port", str(self.port), **environment)
 
     def sign_in(self, page: Page) -> None:
         """It has no accounts. Its port opens long before it answers."""
-        # As behind a proxy. To a local user it offers an assistant, which looks for model servers nearby.
-        page.context.set_extra_http_headers({"X-Forwarded-For": "127.0.0.1"})
         page.goto(self.url, timeout=300_000)
 
-    def wander(self, hand: Hand) -> None:
+    def take_detour(self, hand: Hand, detour: Detour) -> None:
+        """It always goes back, since those pages lack the menu that the tasks need."""
         link = "Prompts" if self.release == "old" else "Settings"
         hand.follow(link)
         hand.page.wait_for_url(lambda url: link.lower() in url)

@@ -1,24 +1,32 @@
 """How a user does each task in MLflow 3."""
 
 from bench.replay.hand import Hand
-from bench.upgrades.mlflow.old import confirm, delete_this_model, write_description
+from bench.upgrades.mlflow.old import confirm, delete_this_model, open_model, search, write_description
+
+
+def _open_experiments(hand: Hand) -> None:
+    hand.goto("/#/experiments") if hand.route == "address" else hand.follow("Experiments")
 
 
 def _act_on_experiment(hand: Hand, name: str, action: str) -> None:
-    hand.follow("Experiments")
+    _open_experiments(hand)
+    search(hand, "Filter experiments by name", name)
     hand.follow(name)
     hand.push("Open header dropdown menu")
     hand.click(hand.find("menuitem", action))
 
 
 def _open_models(hand: Hand) -> None:
-    hand.push("Model training")
-    hand.follow("Model registry")
+    if hand.route == "address":
+        hand.goto("/#/models")
+    else:
+        hand.push("Model training")
+        hand.follow("Model registry")
     confirm(hand, "Try it now")
 
 
 def create_experiment(hand: Hand, name: str) -> None:
-    hand.follow("Experiments")
+    _open_experiments(hand)
     hand.push("Create")
     confirm(hand, "Create", name)
 
@@ -40,12 +48,10 @@ def create_model(hand: Hand, name: str) -> None:
 
 
 def describe_model(hand: Hand, name: str, text: str) -> None:
-    _open_models(hand)
-    hand.follow(name)
+    open_model(hand, name, _open_models)
     write_description(hand, text)
 
 
 def delete_model(hand: Hand, name: str) -> None:
-    _open_models(hand)
-    hand.follow(name)
+    open_model(hand, name, _open_models)
     delete_this_model(hand)

@@ -1,26 +1,45 @@
 """How a user does each task in MLflow 2."""
 
+from collections.abc import Callable
+
 from bench.replay.hand import Hand
 
 
 def confirm(hand: Hand, button: str, text: str | None = None) -> None:
     """In the dialog that has opened."""
     dialog = hand.page.get_by_role("dialog")
+    field = sender = hand.find("button", button, dialog).first
     if text:
-        hand.fill(dialog.get_by_role("textbox").first, text)
-    hand.push(button, dialog)
+        hand.fill(field := dialog.get_by_role("textbox").first, text)
+    hand.send(field, sender)
     dialog.wait_for(state="hidden")
 
 
+def search(hand: Hand, placeholder: str, name: str) -> None:
+    if hand.route == "search":
+        hand.fill(box := hand.page.get_by_placeholder(placeholder), name)
+        hand.press(box, "Enter")
+        hand.settle()
+
+
 def _act_on_experiment(hand: Hand, name: str, action: str) -> None:
+    if hand.route == "address":
+        hand.goto("/#/experiments")
+    search(hand, "Search Experiments", name)
     row = hand.page.locator("[data-testid*=experiment-list-item]").filter(has_text=name)
     hand.click(row.locator(f"[data-testid={action}-experiment-button]"))
 
 
 def _open_models(hand: Hand) -> None:
     """A browser's first visit is met by an advertisement."""
-    hand.follow("Models")
+    hand.goto("/#/models") if hand.route == "address" else hand.follow("Models")
     confirm(hand, "Try it now")
+
+
+def open_model(hand: Hand, name: str, open_models: Callable[[Hand], None] = _open_models) -> None:
+    open_models(hand)
+    search(hand, "Filter registered models", name)
+    hand.follow(name)
 
 
 def create_experiment(hand: Hand, name: str) -> None:
@@ -58,12 +77,10 @@ def delete_this_model(hand: Hand) -> None:
 
 
 def describe_model(hand: Hand, name: str, text: str) -> None:
-    _open_models(hand)
-    hand.follow(name)
+    open_model(hand, name)
     write_description(hand, text)
 
 
 def delete_model(hand: Hand, name: str) -> None:
-    _open_models(hand)
-    hand.follow(name)
+    open_model(hand, name)
     delete_this_model(hand)

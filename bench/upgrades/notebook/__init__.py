@@ -6,6 +6,7 @@ import sqlite3
 from playwright.sync_api import Page
 
 from bench.replay.hand import Hand
+from bench.replay.manner import Detour
 from bench.replay.tables import Noise
 from bench.upgrades.application import Upgradable
 from bench.upgrades.notebook import new, tasks
@@ -35,7 +36,8 @@ class Notebook(Upgradable):
         page.goto(f"{self.url}/tree?token={self.password}", timeout=120_000)
         page.get_by_text(tasks.FILES[0]).wait_for()
 
-    def wander(self, hand: Hand) -> None:
+    def take_detour(self, hand: Hand, detour: Detour) -> None:
+        """Every task is done on the one page, so it always comes back."""
         if self.release == "old":
             hand.follow("Running")
             hand.follow("Files")

@@ -32,7 +32,8 @@ def rename_file(hand: Hand, file: str, new_name: str) -> None:
 
 def delete_file(hand: Hand, file: str) -> None:
     _act_on(hand, file, "Delete")
-    hand.push("Delete", hand.page.locator(".jp-Dialog"))
+    button = hand.find("button", "Delete", hand.page.locator(".jp-Dialog"))
+    hand.send(button, button)
     _row(hand, file).wait_for(state="detached")
 
 

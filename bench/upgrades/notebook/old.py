@@ -1,4 +1,4 @@
-"""How a user does each task in Jupyter Notebook 6."""
+"""How a user does each task in Jupyter Notebook 6. It has one page and no search, and so one route."""
 
 from playwright.sync_api import Locator
 
@@ -13,11 +13,12 @@ def _act_on(hand: Hand, name: str, button: str, text: str | None = None) -> None
     hand.click(_row(hand, name).get_by_role("checkbox"))
     hand.push(f"{button} selected")
     dialog = hand.page.locator(".modal.in")
+    field = sender = hand.find("button", button, dialog).first
     if text:
         # Once it has slid in, the dialog selects part of the old name, and typing would replace only that.
         hand.see(".modal.in input:focus")
-        hand.fill(dialog.get_by_role("textbox"), text)
-    hand.push(button, dialog)
+        hand.fill(field := dialog.get_by_role("textbox"), text)
+    hand.send(field, sender)
     hand.page.locator(".modal").wait_for(state="detached")
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from playwright.sync_api import Page
 
-from bench.replay.hand import Hand
 from bench.replay.tables import Noise
 from bench.upgrades.application import Upgradable
 from bench.upgrades.wagtail import new, tasks
@@ -16,6 +15,7 @@ class Wagtail(Upgradable):
     home = "/admin/"
     kinds = tasks.KINDS
     new_scripts = new
+    wrong_turns = ("Images", "Images")
     noise = Noise(
         tables="django_session|sqlite_sequence|wagtailcore_(modellogentry|referenceindex)|wagtailadmin_.*"
         "|wagtailsearch_.*|wagtailusers_userprofile",
@@ -33,8 +33,3 @@ class Wagtail(Upgradable):
         page.fill("[name=password]", self.password)
         page.press("[name=password]", "Enter")
         page.wait_for_url(self.url + self.home)
-
-    def wander(self, hand: Hand) -> None:
-        hand.follow("Images")
-        hand.page.wait_for_url("**/images/")
-        hand.back()

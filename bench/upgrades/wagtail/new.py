@@ -2,12 +2,15 @@
 
 from bench.replay.hand import Hand
 from bench.upgrades.wagtail.old import (
-    SAVED,
     add_author,
     add_collection,
+    confirm_deletion,
+    fill_redirect,
+    open_record,
     open_setting,
     rename_collection,
     rename_document,
+    send,
 )
 
 __all__ = [
@@ -21,18 +24,13 @@ __all__ = [
 
 
 def add_redirect(hand: Hand, path: str, url: str) -> None:
-    open_setting(hand, "Redirects")
-    hand.follow("Add redirect")
-    hand.fill(hand.page.locator("#id_old_path"), path)
-    hand.fill(hand.page.locator("#id_redirect_link"), url)
-    hand.push("Create")
-    hand.see(SAVED)
+    fill_redirect(hand, path, url)
+    send(hand, "redirect_link", "Create")
 
 
 def delete_redirect(hand: Hand, path: str) -> None:
     open_setting(hand, "Redirects")
-    hand.follow(path)
+    open_record(hand, path)
     hand.push("Actions")
     hand.click(hand.page.get_by_role("link", name="Delete"))
-    hand.push("Yes, delete")
-    hand.see(SAVED)
+    confirm_deletion(hand)

@@ -1,6 +1,6 @@
 """What an upgrade did to a task, from one goal's plain script as it was recorded on each release."""
 
-import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
@@ -9,12 +9,16 @@ from playwright.sync_api import Response
 
 from awmd.core.model.runs import Run
 from awmd.core.shared.evidence import Write
+from awmd.core.shared.words import words
 from awmd_client.playwright import Recorder
 from bench.replay.manner import PLAIN
 from bench.replay.scripts import is_done, play
 from bench.replay.stage import Stage
 from bench.replay.tasks import Case
 from bench.upgrades.learning import Learning
+
+# A role and a name, as a page's snapshot writes them.
+_CONTROL = re.compile(r"- '?(\w+) \"((?:[^\"\\]|\\.)*)\"")
 
 
 @dataclass(frozen=True)
@@ -60,15 +64,15 @@ def record(stage: Stage, learning: Learning, case: Case) -> Recording:
 
 
 def compare(old: Recording, new: Recording) -> Change:
-    pages, used = "\n".join(step.page or "" for step in new.run.steps), _controls(new.run)
-    missing = [one for one in _controls(old.run) if one not in used and f"- {one}" not in pages]
+    """A name that differs only in its capitals and punctuation is the same name."""
+    shown = (found for step in new.run.steps for found in _CONTROL.findall(step.page or ""))
+    present = {(role, *words(name)) for role, name in (*shown, *_used(new.run))}
+    missing = [f'{role} "{name}"' for role, name in _used(old.run) if (role, *words(name)) not in present]
     return Change(missing, list(_differences(old.writes, new.writes)))
 
 
-def _controls(run: Run) -> list[str]:
-    """As a page's snapshot writes them."""
-    targets = (step.target for step in run.steps if step.target)
-    return list(dict.fromkeys(f"{one.role} {json.dumps(one.name, ensure_ascii=False)}" for one in targets))
+def _used(run: Run) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((step.target.role, step.target.name) for step in run.steps if step.target))
 
 
 def _differences(old: Sequence[Write], new: Sequence[Write]) -> Iterator[str]:

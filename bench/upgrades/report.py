@@ -10,7 +10,7 @@ from bench.upgrades.turns import Turn
 _MOST_SUCCESSES = 2
 _LEGEND = """A: the replay did it. H: it did, by healing. S: it stopped, and the script finished.
 D: it stopped, though its write had done the task. s: the script alone. W: the replay made a wrong change.
-X: the task was not done. Wordings take turns: the first quotes its values, and the second does not."""
+X: the task was not done. The two wordings take turns."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class History:
 
     @property
     def wordings_due(self) -> set[int]:
-        """Unquoted text may never run alone, so the second wording counts only if it did before."""
-        return {0} | {turn.wording for turn in self.before if turn.ran_alone}
+        """Unquoted text may never run alone, so such a wording counts only if it did before."""
+        return {turn.wording for turn in self.before if '"' in turn.goal or turn.ran_alone}
 
     def successes_to_recover(self, wordings: set[int]) -> int | None:
         """Until a run in these wordings runs alone, and so does each later one."""

@@ -27,7 +27,7 @@ RENAMED, NEW_FIELD, WHOLE = Change(['button "Save"'], []), Change([], ["note is 
 def history(before, after, change=RENAMED):
     def turns(letters):
         return [
-            Turn("a", f"goal {at}", at % 2, **{"succeeded": True} | _FIELDS[one])
+            Turn("a", f"Add {at}" if at % 2 else f'Add "{at}"', at % 2, **{"succeeded": True} | _FIELDS[one])
             for at, one in enumerate(letters)
         ]
 
@@ -64,7 +64,7 @@ def test_each_outcome_has_its_own_letter():
         ("sssAA", "SssA", None),
         ("sssAA", "DDDD", None),
         ("sssAA", "AAWA", None),
-        # The second wording did not run alone before either.
+        # The second wording is unquoted, and did not run alone before either.
         ("ssssA", "SsAs", 2),
         ("ssssA", "HsAs", 0),
         ("sssss", "sAsA", None),
@@ -92,6 +92,7 @@ def test_the_figures_count_broken_tasks_and_every_wrong_change():
 def test_a_control_is_missing_only_if_no_page_on_the_new_way_has_it():
     assert compare(recording(), recording("Create", '- button "Save all"')) == RENAMED
     assert compare(recording(), recording("Create", '- button "Save"')) == WHOLE
+    assert compare(recording(), recording("SAVE: *")) == WHOLE
 
 
 @pytest.mark.parametrize(

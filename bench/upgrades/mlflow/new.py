@@ -10,7 +10,7 @@ def _open_experiments(hand: Hand) -> None:
 
 def _act_on_experiment(hand: Hand, name: str, action: str) -> None:
     _open_experiments(hand)
-    search(hand, "Filter experiments by name", name)
+    search(hand, "Search experiments", name)
     hand.follow(name)
     hand.push("Open header dropdown menu")
     hand.click(hand.find("menuitem", action))

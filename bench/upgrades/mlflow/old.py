@@ -38,7 +38,7 @@ def _open_models(hand: Hand) -> None:
 
 def open_model(hand: Hand, name: str, open_models: Callable[[Hand], None] = _open_models) -> None:
     open_models(hand)
-    search(hand, "Filter registered models", name)
+    search(hand, "registered models", name)
     hand.follow(name)
 
 

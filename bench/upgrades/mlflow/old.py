@@ -8,10 +8,10 @@ from bench.replay.hand import Hand
 def confirm(hand: Hand, button: str, text: str | None = None) -> None:
     """In the dialog that has opened."""
     dialog = hand.page.get_by_role("dialog")
-    field = sender = hand.find("button", button, dialog).first
     if text:
-        hand.fill(field := dialog.get_by_role("textbox").first, text)
-    hand.send(field, sender)
+        hand.fill(dialog.get_by_role("textbox").first, text)
+    sender = hand.find("button", button, dialog).first
+    hand.send(sender, sender)  # Enter in the field does nothing.
     dialog.wait_for(state="hidden")
 
 
@@ -24,7 +24,7 @@ def search(hand: Hand, placeholder: str, name: str) -> None:
 
 def _act_on_experiment(hand: Hand, name: str, action: str) -> None:
     if hand.route == "address":
-        hand.goto("/#/experiments")
+        hand.goto("/#/experiments/0")
     search(hand, "Search Experiments", name)
     row = hand.page.locator("[data-testid*=experiment-list-item]").filter(has_text=name)
     hand.click(row.locator(f"[data-testid={action}-experiment-button]"))

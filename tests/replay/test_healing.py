@@ -102,3 +102,53 @@ def test_a_link_is_never_followed_on_its_words_and_a_record_is_never_loosened(la
     assert (lab.replay('Fell the tree "oak"').reason, lab.site.got) == ("missing", [])
     lab.site.pages["/"] = trees("Edit it", "burn")
     assert (lab.replay('Fell the tree "oak"').reason, acted) == ("missing", [])
+
+
+def rules(lab, action):
+    """A list of rules, on each of whose pages `action` leads to the form that deletes it."""
+    ids = {"alpha": 1, "beta": 2, "gamma": 3, "delta": 4}
+    listed = "".join(f"<li><a href=/rules/{id}>{name}</a>" for name, id in ids.items())
+    lab.site.pages = {"/": f"<ul>{listed}</ul>", "/done": "<p role=status>Deleted</p>"}
+    for name, id in ids.items():
+        lab.site.pages[f"/rules/{id}"] = f"<h1>{name}</h1>" + action.replace("ID", str(id))
+        lab.site.pages[f"/rules/{id}/delete"] = (
+            f"<h1>Delete {name}</h1><form method=post><button>Yes</button></form>"
+        )
+    lab.site.answer = lambda request: (303, "", {"Location": "/done"})
+
+
+def delete_rule(lab, name):
+    steps = [("click", f"text={name}"), ("click", "#delete"), ("click", "button")]
+    lab.teach(f"Delete the rule {name}", *steps)
+
+
+def test_a_link_that_has_gone_into_a_menu_is_followed_by_its_address_for_the_same_record(lab):
+    rules(lab, "<a id=delete href=/rules/ID/delete>Delete</a>")
+    for name in ("alpha", "beta"):
+        delete_rule(lab, name)
+    rules(lab, "<details><summary>Actions</summary><a href=/rules/ID/delete>Remove</a></details>")
+
+    execution = lab.replay("Delete the rule gamma")
+
+    assert (execution.finished, lab.site.got) == (True, ["POST /rules/3/delete"]), execution.detail
+
+
+def test_a_rescue_that_starts_over_teaches_its_whole_way(lab):
+    rules(lab, "<a id=delete href=/rules/ID/delete>Delete</a>")
+    for name in ("alpha", "beta"):
+        delete_rule(lab, name)
+    rules(lab, "<form method=post action=/rules/ID/delete><p>Are you sure?</p></form>")
+    for id in range(1, 5):
+        lab.site.pages[f"/rules/{id}/remove"] = (
+            f"<form method=post action=/rules/{id}/delete><button>Go on</button></form>"
+        )
+        lab.site.pages[f"/rules/{id}"] += f"<a id=remove href=/rules/{id}/remove>Remove</a>"
+        del lab.site.pages[f"/rules/{id}/delete"]
+
+    assert not lab.replay("Delete the rule gamma").finished
+    lab.recorder.act("goto", value="/")
+    for selector in ("text=gamma", "#remove", "button"):
+        lab.recorder.act("click", lab.page.locator(selector))
+    lab.report(lab.recorder, success=True)
+
+    assert ["{rule}", "Remove", "Go on"] in map(names, lab.served("Delete the rule delta").ways)

@@ -111,6 +111,14 @@ class Healer:
         """
         page = following.served.url if following and self.contract.writes else None
         address = move.served.href or (page if page != move.served.url else None)
+        own_page = (move.served.url or "").rstrip("/")
+        # On a record's own page, such as /orders/*, the link to /orders/*/cancel is for that record.
+        if address and "*" in own_page and address.startswith(f"{own_page}/"):
+            is_there = self.plan.is_at(own_page, self.view.url)
+            here = escape(urlsplit(self.view.url).path.rstrip("/"))
+            return (
+                None if "*" in address[len(own_page) :] or not is_there else here + address[len(own_page) :]
+            )
         is_whole = address and "*" not in address and fill(address, self.plan.in_url)
         return address if is_whole and address and address.startswith("/") else None
 

@@ -19,7 +19,7 @@ def first_page(plan: Plan, actor: Actor, values: templates.Values, *, is_retry: 
             raise Stop(
                 "elsewhere", f'it was taught only from addresses with "{taught}": teach a run from this one'
             )
-    if not plan.moves or plan.moves[0].step.action == "goto":
+    if plan.moves and plan.moves[0].step.action == "goto":
         return None
     if not way.start_url or plan.is_at(way.start_url, began):
         has_left = way.start_url and not plan.is_at(way.start_url, actor.page.url)

@@ -35,6 +35,8 @@ _POLL_MILLISECONDS = 50
 # While a page is busy, patience stretches to this many times an action's timeout.
 STRETCH = 3
 _MOST_REDRAWS = 5
+_TYPED_INTO = ("textbox", "searchbox")
+_ROLELESS = ("text", "generic")
 # Pages and screens of a list, in the search for one record.
 _MOST_TURNS = 200
 # The page has come to rest after each, so a record that is there shows at once.
@@ -286,10 +288,15 @@ class Walk:
             return []
         # A step that writes must show the numbers that it did when it was taught.
         reading = self.plan.reading
-        if move.step.sends:
+        if move.step.sends and target.role not in _TYPED_INTO:
             reading = replace(reading, goal=f"{reading.goal} {target.name}", has_counts=False)
         column, is_called = move.served.column, not self.plan.workflow.contract
-        return find(view.controls, target, reading, column=column, trusts_bare_position=is_called)
+        found = find(view.controls, target, reading, column=column, trusts_bare_position=is_called)
+        if found or is_called or target.role not in _ROLELESS:
+            return found
+        # A list may give a role only to the entry that has the focus.
+        others = [one for one in view.controls if not one.href and one.value is None]
+        return find(others, replace(target, role=""), reading, column=column) if target.name else []
 
     def _choose(
         self, move: Move, later: list[Move], view: View, overdue: bool

@@ -28,6 +28,7 @@ log = logging.getLogger("awmd_client")
 _NO_WORKFLOW = "No workflow is served for this task."
 _NO_MEMORY = "awmd gave no memory: it is out of reach, or has refused."
 _BY_HAND = "Do the task with the other tools, and then call awmd_finish_task."
+_SENT = "What was sent may have been saved: look at the page, and do not send it twice."
 _CUT_SHORT = (
     "The last call was cancelled, and may have changed data. Look at the page before you do anything again."
 )
@@ -136,7 +137,10 @@ class Tasks:
             return said
         if execution:
             page = await self._page_after(execution) or ("" if execution.done else opening)
-            return self._told(_joined(outcome(execution), self._by_hand(), page))
+            was_taken = execution.sent and execution.reason not in ("rejected", "signed_out")
+            return self._told(
+                _joined(outcome(execution), f"{_SENT} " * bool(was_taken) + self._by_hand(), page)
+            )
         if name and run.memory.workflows and (why_not := run.memory.workflows[0].why_not):
             said = f"{name} may not run alone: {why_not}. With awmd_run_workflow, check its result yourself."
             return self._told(_joined(said, self._by_hand(), opening))

@@ -105,7 +105,20 @@ class Witness(Actor):
         elif error and not _is_modal(deed.page):
             deed.steps[-1]["error"] = error
         if not _is_modal(deed.page):
+            await self._describe_late_fields(deed, intents)
             await self.conclude()
+
+    async def _describe_late_fields(self, deed: _Deed, intents: list[Intent]) -> None:
+        """One call may fill a field that only its earlier entries have brought up."""
+        for intent, step, trace in zip(intents[1:], deed.steps[1:], deed.traces[1:], strict=False):
+            if not trace.control and intent.ref and (found := await _found(deed.page, intent.ref)):
+                trace.before, trace.control = await self._look(Focus(found[0]))
+                is_secret = intent.value in self._secret_names
+                step.update(
+                    _describe(trace.before, trace.control, intent.action, intent.value, is_secret, self.goal)
+                )
+                self._note_entry(trace, step)
+                await _dispose(found[0])
 
     async def conclude(self) -> None:
         """Records the steps that are still open."""

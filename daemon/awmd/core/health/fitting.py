@@ -138,12 +138,15 @@ class Fitting:
         gone_steps = self._detector.presence_tests.gone_steps
         steps, runs = list(case.ways[0].steps), list[str]()
         for old, new, sources in self._repairs(case.owner):
-            for replacement in replacements(old.steps, new.steps):
+            # Another wording's new steps would not add up to this contract's writes.
+            found = replacements(old.steps, new.steps)
+            for replacement in (one for one in found if one.is_rename or not case.contract):
                 gone = gone_steps(due_steps_of(tuple(steps)))
                 if patched := next(filter(None, (replacement.applied(steps, at) for at in gone)), None):
                     steps, runs = patched, [*runs, *sources]
         way = case.ways[0].model_copy(update={"steps": tuple(steps)})
-        if not steps or self.is_gone(workflow.id, way):
+        was, now = ({name for step in one.steps for name in step.parameters} for one in (case.ways[0], way))
+        if not steps or self.is_gone(workflow.id, way) or (case.contract and was - now):
             return None
         borrowed += runs
         return way

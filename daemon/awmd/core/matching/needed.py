@@ -32,10 +32,14 @@ def effective(steps: Sequence[JudgedStep]) -> list[int]:
 def direct(run: JudgedRun) -> list[int]:
     """`effective`, without detours and without what was typed over."""
     kept: list[int] = []
-    for index in (
-        one for one in effective(run.steps) if not (_is_unused_menu(run, one) or _is_left_tab(run, one))
-    ):
-        kept = [*_without_detour(run, kept, run.steps[index]), index]
+    for index in effective(run.steps):
+        step = run.steps[index]
+        if _is_unused_menu(run, index) or _is_left_tab(run, index):
+            continue
+        if _starts_over(run, kept, step):
+            kept = [] if index and _leads_to_start(run, step) else [index]
+        else:
+            kept = [*_without_detour(run, kept, step), index]
     steps = [run.steps[index] for index in kept]
     return [index for at, index in enumerate(kept) if not _is_typed_over(steps[at], steps[at + 1 :])]
 
@@ -106,7 +110,8 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
     for position in reversed(range(len(kept))):
         stretch = [run.steps[index] for index in kept[position:]]
         first = stretch[0]
-        if _may_have_written(first):
+        # A run that started over did so from a page that is no part of its way.
+        if _may_have_written(first) or (first.action == "goto" and not position and kept[0]):
             break
         # On one page, a click may have switched something that the page does not show. A tab has not.
         went_away = any(one.url != step.url for one in stretch) or (
@@ -118,10 +123,22 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
         is_back = sight(first) == sight(step) and (step.page is not None or stretch[-1].action == "back")
         if (went_away or is_switched_back) and is_back:
             return kept[:position]
-        # The executor gave up a way, and loaded a page for the next.
-        if step.workflow and step.action == "goto" and not position and all(one.workflow for one in stretch):
-            return []
     return kept
+
+
+def _starts_over(run: JudgedRun, kept: Sequence[int], step: JudgedStep) -> bool:
+    """An executor has given up a way. It loads a page for the next, or the agent goes back to the start."""
+    before = [run.steps[index] for index in kept]
+    if step.action != "goto" or any(map(_may_have_written, before)):
+        return False
+    has_stopped = bool(run.memory and run.memory.stops)
+    is_executors = all(one.workflow for one in before)
+    return is_executors if step.workflow else has_stopped and (is_executors or _leads_to_start(run, step))
+
+
+def _leads_to_start(run: JudgedRun, goto: JudgedStep) -> bool:
+    there, start = urls.parse(goto.value or ""), urls.parse(run.steps[0].url or "")
+    return there.origin in ("", start.origin) and there[1:] == start[1:]
 
 
 def _begins_anew(run: JudgedRun, before: Sequence[JudgedStep], step: JudgedStep) -> bool:

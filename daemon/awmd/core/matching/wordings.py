@@ -19,6 +19,8 @@ MAX_GOAL_CHARS = 2000
 # In a wording, a stretch that no step uses. It may be another text each time.
 OTHER = "{_}"
 COMMAS = (",", "、", ";")
+# Each item of a list may have it, as in "#4 and #7".
+NUMBER_SIGN = "#"
 _NUMBER, _SIGNED, _CAPITAL, _LOWER = "0", "-", "A", "a"
 # The kinds of a whole value, whatever its words and marks: a date, and what redaction hides.
 _DATE, _SECRET = "d", "s"
@@ -157,7 +159,9 @@ def items_of(value: Given, slot: Slot) -> list[Given]:
             items.append([])
         else:
             items[-1].append(token)
-    return [_given(text, item, 0, len(item), is_quoted=False) for item in items if item]
+    numbered = (len(item) == 2 and item[0].text == NUMBER_SIGN and item[1].text.isdecimal() for item in items)
+    bare = (item[is_numbered:] for item, is_numbered in zip(items, numbered, strict=True))
+    return [_given(text, item, 0, len(item), is_quoted=False) for item in bare if item]
 
 
 def wording_of(goal: str, places: Mapping[tuple[int, int], str]) -> str:

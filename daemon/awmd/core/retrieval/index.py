@@ -15,12 +15,13 @@ from awmd.core.retrieval.budget import Budget, Selection, Served
 from awmd.core.retrieval.ranking import Entry, Ranking, ranked
 from awmd.core.retrieval.rendering import Form
 from awmd.core.retrieval.replayable import NOT_CHECKED, NOT_FIRST, Records, ReplayOptions, why_not
-from awmd.core.shared.urls import path_fits
+from awmd.core.shared.urls import path_fits, segments
 from awmd.core.site.history import same
 from awmd.core.text.words import tokens
 
 _MAX_WORKFLOWS = 6
 _MAX_PARTS = 2
+_LEAST_CALLABLE = 3
 _MAX_PITFALLS = 2
 # So many of the nearest workflows are tried for a wording that the goal fits.
 _TRIED = 12
@@ -64,7 +65,11 @@ class Index:
         }
         self._ranking = Ranking([entry for entries in self._entries.values() for entry in entries])
         self._named: dict[str, list[Entry]] = {}
+        # Those that may run alone, by the first part of each page's path.
+        self._by_section: dict[str, list[tuple[str, Entry]]] = {}
         for first, *_ in self._entries.values():
+            for page in first.pages:
+                self._by_section.setdefault(segments(page)[0], []).append((page, first))
             for name in filter(None, {first.workflow.task, first.workflow.name}):
                 self._named.setdefault(name, []).append(first)
 
@@ -86,7 +91,10 @@ class Index:
         order = list(islice(ranked(favoured, first), _MAX_WORKFLOWS))
         is_for_a_task, limit = bool(ask.goal or ask.task), query.max_tokens
         if is_for_a_task and not options.serve_all:
-            order += [*(() if first else self._parts(order, near, ask)), *_pitfalls(near)]
+            if not first:
+                order += self._parts(order, near, ask)
+                order += self._callable(order, nearest, ask, query.url) if query.checks_writes else []
+            order += _pitfalls(near)
             limit = options.max_tokens if limit is None else limit
         else:
             order = [*order[:1], *self._everything(near, ask, records, but=order[:1])]
@@ -135,6 +143,19 @@ class Index:
         named = sorted((one for one in near if one.workflow.is_part), key=near.__getitem__, reverse=True)
         ids = [*(id for one in order for id in one.workflow.uses), *(one.workflow.id for one in named)]
         return list(filter(None, (self._nearest_entry(id, ask) for id in dict.fromkeys(ids))))[:_MAX_PARTS]
+
+    def _callable(
+        self, order: Sequence[Entry], nearest: Sequence[Entry], ask: Ask, url: str | None
+    ) -> list[Entry]:
+        """For a goal in new words: further tasks that it may name, done on its page or near in words."""
+        pages = self._by_section.get(segments(url)[0], ()) if url else ()
+        here = (entry for page, entry in pages if path_fits(page, url or ""))
+        ids = dict.fromkeys(
+            one.workflow.id for one in (*islice(here, _VOTERS), *nearest) if one.case.contract
+        )
+        taken = {one.workflow.id for one in order}
+        further = filter(None, (self._nearest_entry(id, ask) for id in ids if id not in taken))
+        return list(islice(further, max(_LEAST_CALLABLE, _MAX_WORKFLOWS - len(order))))
 
     def _everything(
         self, near: Mapping[Entry, float], ask: Ask, records: Records, but: Sequence[Entry]

@@ -36,6 +36,9 @@ class Entry:
         # The tokens that a goal must have to fit each of its wordings.
         self.wanted = {frozenset(chain(*fixed_words(opened(text) or text))) for text in case.goals}
         self.pairs = set(pairwise(map(step_key, steps)))
+        # With a contract, where its task is done. The home page says nothing of a goal.
+        pages = ((way.steps[-1].url if way.steps else way.start_url) for way in case.ways if case.contract)
+        self.pages = sorted({page for page in pages if page and page != "/"})
 
 
 class _Document(NamedTuple):

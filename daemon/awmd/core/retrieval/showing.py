@@ -58,8 +58,8 @@ def as_served(
         return shown
     # Another case's description may say the opposite, and its end is not this one's.
     first = workflow.cases[0]
-    is_general = workflow.description not in (*first.goals, description_of(first.ways[0]))
-    own = wording if wording in told else next(iter(told), None) or description_of(case.ways[0])
+    is_general = workflow.description not in (*first.goals, description_of(first))
+    own = wording if wording in told else next(iter(told), None) or description_of(case)
     return shown.revised(description=workflow.description if is_general else own, end=None, answer=None)
 
 

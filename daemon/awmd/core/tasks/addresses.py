@@ -40,7 +40,9 @@ class Addresses:
             + f"?{address.query}" * bool(address.query)
             + f"#{address.fragment}" * bool(address.fragment)
         )
-        from_start = {lesson.start[name]: f"{{{name}}}" for name in self._kept if self._varies(name)}
+        # A part that the goal names is not the caller's to choose.
+        free = (name for name in self._kept if not templates.holds(lesson.example.goal, lesson.start[name]))
+        from_start = {lesson.start[name]: f"{{{name}}}" for name in free if self._varies(name)}
         pieces, is_query = [], False
         for piece in re.split(r"([/?&#]|(?<=[?&])[^=&]*=)", rest):
             is_query = (is_query or piece == "?") and piece != "#"
@@ -89,15 +91,29 @@ class Addresses:
         return {one: [self.whole(page, one).split("/") for page in own] for one, own in pages.items()}
 
     def start(self, lesson: Lesson) -> str:
-        """With `*` for the parts in which the runs' starts differ."""
+        """With `*` for the parts in which the runs' starts differ, unless the goal names them."""
         own, *others = (
             self.whole(urls.parse(one.example.start_url).page, one).split("/")
             for one in (lesson, *self._lessons)
         )
         alike = [other for other in others if len(other) == len(own)]
-        return "/".join(
-            part if all(other[at] == part for other in alike) else "*" for at, part in enumerate(own)
-        )
+
+        def is_fixed(at: int, part: str) -> bool:
+            is_said = templates.holds(lesson.example.goal, re.sub("[-_]", " ", unquote(part)))
+            is_given = any(
+                not name.startswith(templates.START + templates.SPELLED) for name in templates.names(part)
+            )
+            return all(other[at] == part for other in alike) or (
+                lesson.example.is_recorded and (is_said or is_given)
+            )
+
+        return "/".join(part if is_fixed(at, part) else "*" for at, part in enumerate(own))
+
+    def opening(self, lesson: Lesson) -> str | None:
+        """The whole address at which it began, where its query has values of the goal."""
+        url = self.whole(lesson.example.start_url, lesson)
+        slots_in_query = map(templates.slot_of, templates.names(urls.parse(url).query))
+        return url if any(slot in lesson.slots for slot in slots_in_query) else None
 
     def _slotted(self, text: str, lesson: Lesson) -> str:
         """One word is its own slug and its own lower case, so other runs say which is meant."""

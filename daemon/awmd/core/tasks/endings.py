@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from awmd.core.shared import templates
+from awmd.core.shared import templates, urls
 from awmd.core.shared.contracts import AnswerRule
 from awmd.core.shared.evidence import Place
 from awmd.core.shared.templates import fold, holds
@@ -22,7 +22,7 @@ def end_of(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
     """The messages that every run's last write brought. With none, its headings and paragraphs."""
     for kinds in (("error", "message"), ("line",)):
         lines = [
-            [patterns.without_numbers(patterns.sketch(lesson, text)) for kind, text in own if kind in kinds]
+            [patterns.without_numbers(patterns.sketch(lesson, text)) for text in _texts(lesson, own, kinds)]
             for lesson, own in said
         ]
         found = []
@@ -41,6 +41,15 @@ def end_of(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
         if found and (len(said) > 1 or kinds != ("line",) or len(found) == 1):
             return tuple(dict.fromkeys(found))[:_MAX_LINES]
     return ()
+
+
+def _texts(lesson: Lesson, said: Said, kinds: Sequence[str]) -> list[str]:
+    """A heading with a record's id goes on to describe that record, so it counts only if nothing else does.
+    """
+    texts = [text for kind, text in said if kind in kinds]
+    parts = urls.segments(lesson.steps[-1].url or "") if "line" in kinds and lesson.steps else ()
+    ids = [part for part in parts if any(map(str.isdigit, part))]
+    return [text for text in texts if not any(holds(text, id) for id in ids)] or texts
 
 
 def without_false_claims(said: Sequence[tuple[Lesson, Said]]) -> Sequence[tuple[Lesson, Said]]:

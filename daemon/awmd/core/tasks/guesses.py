@@ -60,3 +60,23 @@ def guessed_from_steps(base: Stretches, everyone: Sequence[Stretches]) -> Iterat
         is_its_row = stretch.use.is_in_row and stretch.use.text != step.name
         if not is_wordy or (is_its_row and not is_a_kind) or not (is_command or is_a_kind):
             yield stretch
+
+
+def without_sites_own(
+    stretches: Sequence[Stretch], base: Stretches, everyone: Sequence[Stretches]
+) -> list[Stretch]:
+    """A word that every run of the task chose or passed, also where no goal had it, is no value."""
+    others = [one for one in everyone if one is not base and one.example.is_recorded]
+
+    def is_sites_own(stretch: Stretch) -> bool:
+        text, step = str(stretch.value), stretch.use.step
+        if not text.replace(" ", "").isalpha() or (step and step.has_own_text):
+            return False
+        have_it = (
+            one.is_followed(text) or any(holds(step.url or "", text) for step in one.example.steps)
+            for one in others
+        )
+        asks = (f"{one.example.goal} {one.example.inputs}" for one in others)
+        return all(have_it) and not all(holds(ask, text) for ask in asks)
+
+    return [one for one in stretches if not is_sites_own(one)]

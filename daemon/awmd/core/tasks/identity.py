@@ -145,13 +145,15 @@ class Identity:
             return False
         commands = {one._command for one in (self, other)} - {None}
         shorter, longer = sorted((self, other), key=lambda one: len(one._changed))
+        # One goal may happen to have the name of a box that both ticked.
+        is_by_name = set(self._changes(by_name=True)) == set(other._changes(by_name=True))
         rest = iter(longer._words)
         says_more = (
             shorter._changed
             and shorter._changed < longer._changed
             and all(word in rest for word in shorter._words)
         )
-        return len(commands) < 2 and (self._changed == other._changed or bool(says_more))
+        return len(commands) < 2 and (self._changed == other._changed or is_by_name or bool(says_more))
 
     @cached_property
     def _words(self) -> list[str]:
@@ -203,9 +205,9 @@ class Identity:
 
     @cached_property
     def _changed(self) -> set[str]:
-        return set(self._changes())
+        return set(self._changes(by_name=False))
 
-    def _changes(self) -> Iterator[str]:
+    def _changes(self, *, by_name: bool) -> Iterator[str]:
         """What it entered, by the write's names for that, and the boxes that it ticked."""
         lesson, last = self._lesson, self._write.step if self._write else -1
         entries = [
@@ -224,7 +226,7 @@ class Identity:
             is_the_goals = templates.holds(self.example.goal, step.name) or any(
                 templates.holds(text, item) for text in said for item in items
             )
-            yield "a box of the goal's" if is_the_goals else f"the box {step.name}"
+            yield "a box of the goal's" if is_the_goals and not by_name else f"the box {step.name}"
 
 
 @cached(LRUCache(2048), key=id, lock=Lock())

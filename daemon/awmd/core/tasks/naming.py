@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import count, pairwise
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.pages import FIELD_ROLES
@@ -26,10 +26,12 @@ _WORDS_IN_A_NAME = 4
 _TELLING_CHARS = 4
 
 
-def task_name(task: str | None, wording: str | None, way: Way, taken: Collection[str]) -> str:
-    """The caller's own, or else the wording's, or else those of the way's last controls."""
+def task_name(
+    task: str | None, wording: str | None, way: Way, taken: Collection[str], label: str = ""
+) -> str:
+    """The caller's own, or else the wording's, or else those of its answer's `label` or its last controls."""
     named = ascii_words(task or "")
-    choices = [named] if named else _from_wording(wording, way) if wording else _from_controls(way)
+    choices = [named] if named else _from_wording(wording, way) if wording else _from_controls(way, label)
     names = [
         "_".join(list(dict.fromkeys(one))[:_WORDS_IN_A_NAME] if one is not named else one) for one in choices
     ]
@@ -50,11 +52,13 @@ def _from_wording(wording: str, way: Way) -> list[list[str]]:
     ]
 
 
-def _from_controls(way: Way) -> list[list[str]]:
+def _from_controls(way: Way, label: str) -> list[list[str]]:
     controls = [step.target for step in way.steps if step.target and step.target.role not in FIELD_ROLES]
-    names = [ascii_words(" ".join(slots.split(one.name)[0])) for one in controls]
+    texts = [*(one.name for one in controls), *[f"read {label}"] * bool(label)]
+    names = [ascii_words(" ".join(slots.split(text)[0])) for text in texts]
     *before, last = [one for one in names if 0 < len(one) <= _WORDS_IN_A_NAME] or [["workflow"]]
-    longer = [[*last, *one] for one in reversed(before)]
+    page = [part for part in urls.segments(way.steps[-1].url or "") if part.isalpha()] if way.steps else []
+    longer = [[*last, *one] for one in reversed(before)] or [[*last, *ascii_words(one)] for one in page[-1:]]
     return [last, *longer] if len(last) > 1 or not longer else longer
 
 
@@ -163,6 +167,8 @@ def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:
             for before, part in pairwise(parts)
             if len(before) > 2 and slot in lesson.slots_in(Field("", part))
         )
+    query = parse_qsl(urls.parse(lesson.example.start_url).query)
+    yield from ((3, name) for name, part in query if holds(part, text))
     yield from ((0, kind.rstrip("0123456789")) for kind in REDACTED.findall(text)[:1])
     sites = terms(" ".join(step.name for step in lesson.steps if not slots.names(lesson.name_for(step.name))))
     for start, _ in places_of(text, lesson.example.goal)[:1]:

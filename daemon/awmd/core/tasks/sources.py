@@ -131,7 +131,7 @@ def _of_constant(
     )
     may_differ = as_loaded and is_records and (setting.is_edit or len(samples) == 1 or field.kind == "opaque")
     # Records that were made together share the time of their last change.
-    may_differ = may_differ or bool(as_loaded and field.kind == "hidden" and is_date(value[:10]))
+    may_differ = may_differ or bool(as_loaded and field.kind == "hidden" and _is_a_time(value))
     # "Tomorrow" is the same date in every run of one day.
     is_decision = is_date(value[:10]) and not as_loaded
     if field.kind == "opaque" and len(samples) == 1 and setting.has_every_value and not as_loaded:
@@ -142,6 +142,11 @@ def _of_constant(
     yield from _of_start(samples)
     if not as_loaded and len(value) > _SHORT:
         yield from (Source("seen", place) for place in seen if place.startswith("shown:"))
+
+
+def _is_a_time(text: str) -> bool:
+    """A date, or a count of seconds since 1970 or of their fractions."""
+    return is_date(text[:10]) or bool(re.fullmatch(r"[12]\d{9}(?:\.\d+|(?:\d{3}){0,3})", text))
 
 
 def _texts(samples: Sequence[Sample]) -> list[Source]:

@@ -12,12 +12,12 @@ from cachetools import LRUCache, cached
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.targets import context_parts
-from awmd.core.matching.wordings import COMMAS
+from awmd.core.matching.wordings import COMMAS, NUMBER_SIGN
 from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.shared import urls
 from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
-from awmd.core.shared.templates import fold, holds
+from awmd.core.shared.templates import fold, holds, start_values
 from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
 from awmd.core.text.words import QUOTE, places_of, quotations, tokens
 
@@ -65,7 +65,7 @@ class Stretches:
         if not isinstance(value, str):
             return all(map(self.is_followed, value))
         if value not in self._followed:
-            whole, spelled = _whole_spellings(value), spellings_of(value).values()
+            whole, spelled = whole_spellings(value), spellings_of(value).values()
             self._followed[value] = any(
                 text in spelled or any(holds(text, one) for one in whole) for text in self._texts
             )
@@ -125,10 +125,14 @@ class Stretches:
         goal = self.example.goal
         spans = [place for date in dates_in(goal) for place in places_of(date, goal)]
         spans += [(token.start, token.end) for token in tokens(goal) if token.is_word]
-        return [(span, _whole_spellings(goal[slice(*span)])) for span in spans]
+        return [(span, whole_spellings(goal[slice(*span)])) for span in spans]
 
     def _further_uses(self) -> Iterator[Use]:
         example = self.example
+        # A run may begin at the record that its goal names.
+        for name, part in start_values(example.start_url).items() if example.is_recorded else ():
+            ids = (one for one in part.split(",") if any(map(str.isdigit, one)))
+            yield from (Use(one, True, name) for one in ids)
         yield from (Use(text, False, is_in_row=True) for place in example.places for text in place.row)
         yield from (Use(text, False) for place in example.places[:1] for text in place.headings)
         # A field may have had the goal's value already.
@@ -159,6 +163,7 @@ class Stretches:
                 if len(items) > 1 and self._are_sent_alike([str(one.value) for one in items]):
                     first, last = items[0], items[-1]
                     start, end = first.start - self._is_quoted(first), last.end + self._is_quoted(last)
+                    start -= self.example.goal.endswith(NUMBER_SIGN, 0, start)
                     values = tuple(str(one.value) for one in items)
                     yield Stretch(
                         start, end, values, first.use._replace(is_sure=True), tuple(filter(None, [joint]))
@@ -185,6 +190,7 @@ class Stretches:
     def _gap(self, one: Stretch, other: Stretch) -> str | None:
         """The word between two items, or "" for a bare comma. None where more stands there."""
         between = [token for token in tokens(self.example.goal[one.end : other.start]) if token.text != QUOTE]
+        between = between[:-1] if between and between[-1].text == NUMBER_SIGN else between
         rest = [token.text for token in between if token.text not in COMMAS]
         is_an_item = rest and between[-1].text in COMMAS
         return "".join(rest) if between and len(rest) < 2 and not is_an_item else None
@@ -197,7 +203,7 @@ def stretches_of(example: Example) -> Stretches:
 
 
 @lru_cache(maxsize=8192)
-def _whole_spellings(value: str) -> frozenset[str]:
+def whole_spellings(value: str) -> frozenset[str]:
     return frozenset(text for name, text in spellings_of(value).items() if not is_part(name))
 
 

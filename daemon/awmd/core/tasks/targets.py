@@ -11,7 +11,7 @@ from awmd.core.shared.templates import CUT, escape, fold, holds
 from awmd.core.tasks import patterns
 from awmd.core.tasks.examples import TakenStep
 from awmd.core.tasks.lessons import Lesson, is_one_slot
-from awmd.core.text.words import without_counts
+from awmd.core.text.words import plain, without_counts
 
 _LONGEST_NAME = 80
 _BEFORE = re.compile(r"^[^{]*\w[^{]*?((?:[,:;)\]]|\s[-–—|·/])\s\W?)(?=\{\w)")
@@ -130,7 +130,9 @@ def _without_what_varies(step: TakenStep, lesson: Lesson, theirs: Sequence[str])
         return escape(re.sub(re.escape(max(cells, key=len)), CUT, step.name, flags=re.IGNORECASE))
     # An executor ignores the counts in other names by itself, but they would keep a way from being shared.
     varies = step.own_writes or not lesson.example.is_recorded
-    alike = (one for one in theirs if without_counts(one) == without_counts(name) and fold(one) != fold(name))
+    alike = (
+        one for one in theirs if without_counts(one) == without_counts(name) and plain(one) != plain(name)
+    )
     return patterns.common([name, *(alike if varies else ())])
 
 

@@ -8,14 +8,14 @@ from functools import lru_cache
 from itertools import groupby
 from urllib.parse import unquote
 
-from awmd.core.matching.wordings import Given, fixed_words, items_of, splits, wording_of
+from awmd.core.matching.wordings import NUMBER_SIGN, Given, fixed_words, items_of, splits, wording_of
 from awmd.core.model.steps import Slot
 from awmd.core.shared.spellings import Value, as_list
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import TO_AN_ADDRESS, Example
-from awmd.core.tasks.guesses import guessed_from_steps, guessed_from_writes
+from awmd.core.tasks.guesses import guessed_from_steps, guessed_from_writes, without_sites_own
 from awmd.core.tasks.lessons import Lesson
-from awmd.core.tasks.stretches import Stretch, Stretches, Use, stretches_of
+from awmd.core.tasks.stretches import Stretch, Stretches, Use, stretches_of, whole_spellings
 from awmd.core.text import slots
 from awmd.core.text.digests import mark
 from awmd.core.text.secrets import REDACTED
@@ -49,7 +49,7 @@ class Wording:
 def wordings_of(examples: Sequence[Example]) -> list[Wording]:
     """In the order of their first examples. Slots that no input names have yet to be given names."""
     read = [stretches_of(example) for example in examples]
-    found = list(_by_inputs([one for one in read if one.example.inputs]))
+    found = list(_by_inputs([one for one in read if one.example.inputs], read))
     left = [one for one in read if not one.example.inputs]
     while left:
         tried = [_around(base, left, read) for base in {one.example.goal: one for one in left}.values()]
@@ -70,7 +70,7 @@ def share_a_wording(one: Stretches, other: Stretches) -> bool:
     return _differing(one, other) is not None or _differing(other, one) is not None
 
 
-def _by_inputs(read: Sequence[Stretches]) -> Iterator[Wording]:
+def _by_inputs(read: Sequence[Stretches], everyone: Sequence[Stretches]) -> Iterator[Wording]:
     used = {
         name for one in read for name, value in one.example.inputs.items() if value and one.is_followed(value)
     }
@@ -105,13 +105,12 @@ def _by_inputs(read: Sequence[Stretches]) -> Iterator[Wording]:
                 ]
                 joints[slot] = tuple(word for word in between if not any(holds(item, word) for item in value))
         # The goal may give a further value, which a request with these inputs alone then lacks.
-        for one in stretches.sure:
+        given = [item for value in example.inputs.values() for item in as_list(value)]
+        for one in without_sites_own(stretches.sure, stretches, everyone):
             is_free = not any(start < one.end and one.start < end for start, end in places)
-            if (
-                is_free
-                and isinstance(one.value, str)
-                and not any(holds(str(given), one.value) for given in example.inputs.values())
-            ):
+            if not (is_free and isinstance(one.value, str)):
+                continue
+            if not any(holds(text, one.value) or text in whole_spellings(one.value) for text in given):
                 name = places[one.start, one.end] = f"{_UNNAMED}{len(values)}"
                 values[name] = one.value
         text = wording_of(example.goal, places)
@@ -131,7 +130,7 @@ def _span_of_list(items: Sequence[str], goal: str) -> list[tuple[int, int]]:
         return []
     start, end = min(places)[0], max(places)[1]
     is_quoted = bool(re.fullmatch(r"[\"“][\"”]", goal[start - 1 : start] + goal[end : end + 1]))
-    return [(start - is_quoted, end + is_quoted)]
+    return [(start - (is_quoted or goal.endswith(NUMBER_SIGN, 0, start)), end + is_quoted)]
 
 
 def _around(base: Stretches, left: Sequence[Stretches], everyone: Sequence[Stretches]) -> Wording:
@@ -141,7 +140,8 @@ def _around(base: Stretches, left: Sequence[Stretches], everyone: Sequence[Stret
     stretches = _merged([*base.sure, *found], base.example.goal)
     if not found and all(one is None for one in differing):
         likely = guessed_from_writes if base.example.is_recorded else guessed_from_steps
-        stretches = _merged([*base.sure, *likely(base, everyone)], base.example.goal)
+        guessed = without_sites_own([*base.sure, *likely(base, everyone)], base, everyone)
+        stretches = _merged(guessed, base.example.goal)
     wording = _read(base, stretches, left)
     if not any(fixed_words(wording.text)):
         stretches = [one for one in base.sure if one.end - one.start < len(base.example.goal.rstrip(".!"))]
@@ -165,6 +165,10 @@ def _is_fixed(slot: str, lessons: Sequence[Lesson]) -> bool:
         return True
     if not lessons[0].example.is_recorded:
         return False
+    # The 1 of "Add 1 seat" is not that of /teams/1, where all of its runs began.
+    uses = (one.use for one in stretches_of(lessons[0].example).all if one.value == lessons[0].slots[slot])
+    if min(values) in lessons[0].start.values() and not any(use.step for use in uses):
+        return True
     writes = [(one, write) for one in lessons for write in one.example.writes if not write.cause]
     return not any(
         slot in one.carried_by(write) for one, write in writes if write.method != "GET" or write.location
@@ -199,13 +203,18 @@ def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
             if words
             else []
         )
-    # A goal begins with what to do, and to do something else is another task.
-    if any(not (one.start or one.use.is_sure) and str(one.value).isalpha() for one in found):
+    if any(map(_says_what_to_do, found)) or without_sites_own(found, base, [other]) != found:
         return None
     if not all(one.use.text or goes_by_address or base.is_followed(one.value) for one in found):
         return None
     wording = _read(base, _merged([*base.sure, *found], goal), [base, other])
     return found if len(wording.lessons) == 2 and any(fixed_words(wording.text)) else None
+
+
+def _says_what_to_do(stretch: Stretch) -> bool:
+    """A goal begins with that, and to do something else is another task."""
+    text = str(stretch.value) if stretch.use.text else str(stretch.value).replace(" ", "")
+    return not (stretch.start or stretch.use.is_sure) and text.isalpha()
 
 
 def _outline(read: Stretches) -> list[tuple[str, int, int]]:

@@ -60,7 +60,7 @@ def proposal_of(
     wording = next(iter(first.told), None)
     names = _named(names, cases, task, context.sharing.is_shared(named), taken)
     names = names.model_copy(update={"wordings": tuple(one.text for one in wordings)})
-    description = wording or description_of(first.ways[0])
+    description = wording or description_of(first)
     workflow = next((one.workflow for one, case in old if case is first), None) or Workflow(
         id=id, name=names.name, description=description, steps=(), task=task
     )
@@ -81,7 +81,8 @@ def _named(
     rank = 2 if task else int(bool(wording))
     if old.name and old.rank >= rank and old.owner in (None, owner):
         return old
-    return Names(name=naming.task_name(task, wording, way, taken), rank=rank, owner=owner)
+    label = next((one.label for one in first.contract.answers), "") if first.contract and not others else ""
+    return Names(name=naming.task_name(task, wording, way, taken, label), rank=rank, owner=owner)
 
 
 def _joined(cases: Sequence[Case]) -> list[Case]:

@@ -1,0 +1,66 @@
+"""A run may begin at the record that its goal names."""
+
+import pytest
+
+TICKET = """<h1>Ticket %s</h1><table><tr><th>Owner<td>%s</table><form method=post>
+<input type=hidden name=seen value=17989041359%05d><label>To <input id=to name=to></label>
+<button id=go>Hand over</button></form>"""
+OWNERS = {4: "ann", 9: "bob", 21: "cyd", 33: "dee"}
+LIST = """<form method=post action=/plan><input type=hidden name=ids id=ids><button id=go>Plan</button></form>
+<script>ids.value = Q.get('id')</script>"""
+
+
+@pytest.fixture
+def tickets(lab):
+    lab.site.pages = {f"/ticket/{id}": TICKET % (id, owner, id) for id, owner in OWNERS.items()}
+    lab.site.pages |= {"/": "<h1>Home</h1>", "/query": LIST, "/done": "<p role=status>Saved</p>"}
+    lab.site.answer = lambda request: (303, "", {"Location": "/done"})
+    return lab
+
+
+def test_the_goals_record_is_written_to_whichever_page_the_caller_is_on(tickets):
+    for goal, id, to in (("Give 4 to eve", 4, "eve"), ("Let fay have ticket #9", 9, "fay")):
+        tickets.teach(goal, ("fill", "#to", to), ("click", "#go"), at=f"/ticket/{id}")
+
+    for at in ("/ticket/21", "/ticket/33"):
+        execution = tickets.replay("Give 21 to gus", at=at)
+        assert execution.finished, (at, execution.detail)
+        assert tickets.site.got == ["POST /ticket/21 seen=1798904135900021&to=gus"]
+    assert tickets.replay("Give 4 to hal", at="/ticket/33").finished
+    assert tickets.site.got[0].startswith("POST /ticket/4 ")
+    # No run has shown that /ticket is not a tenant's name.
+    assert (tickets.replay("Give 21 to gus", at="/").finished, tickets.site.got) == (False, [])
+
+
+def test_a_question_with_no_step_is_answered_for_the_goals_record(tickets):
+    for goal, id in (("Who owns ticket 4?", 4), ("Who has #9 now?", 9)):
+        tickets.teach(goal, answer=OWNERS[id], at=f"/ticket/{id}")
+
+    execution = tickets.replay("Who owns ticket 21?", at="/ticket/33")
+    assert execution.answer == "cyd", execution.detail
+    assert tickets.replay("Who owns ticket 4?", at="/ticket/33").answer == "ann"
+
+
+def test_a_number_that_only_happened_to_stand_in_every_start_is_no_value(tickets):
+    for to in ("eve", "fay"):
+        tickets.teach(f"Give 4 stars to {to}", ("fill", "#to", to), ("click", "#go"), at="/ticket/4")
+
+    assert tickets.begin("Give 9 stars to gus", at="/ticket/4").replay() is None
+
+
+def test_a_list_in_the_query_follows_the_goal(tickets):
+    tickets.teach("Plan #4 and #9", ("click", "#go"), at="/query?id=4,9")
+    tickets.teach("Plan #21, #33 and #4", ("click", "#go"), at="/query?id=21,33,4")
+
+    assert tickets.replay("Plan #9 and #33", at="/query?id=4").finished
+    assert tickets.site.got == ["POST /plan ids=9,33"]
+
+
+def test_a_goal_in_other_words_is_offered_the_tasks_of_its_page(tickets):
+    for id, to in ((4, "eve"), (9, "fay")):
+        tickets.teach(f"Give {id} to {to}", ("fill", "#to", to), ("click", "#go"), at=f"/ticket/{id}")
+
+    tickets.begin("gus will do it", at="/ticket/21")
+    assert [set(one.schema["required"]) for one in tickets.run.memory.workflows] == [{"ticket", "to"}]
+    tickets.begin("gus will do it", at="/")
+    assert not tickets.run.memory.workflows

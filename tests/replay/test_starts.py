@@ -64,3 +64,17 @@ def test_a_goal_in_other_words_is_offered_the_tasks_of_its_page(tickets):
     assert [set(one.schema["required"]) for one in tickets.run.memory.workflows] == [{"ticket", "to"}]
     tickets.begin("gus will do it", at="/")
     assert not tickets.run.memory.workflows
+
+
+def test_the_callers_own_query_stays_where_a_step_chooses_the_value(lab):
+    lab.site.pages = {
+        "/": """<button id=go onclick="save('/grades', {grade})">Save</button><script>let grade;
+for (const one of Q.get('offer').split(',')) go.insertAdjacentHTML('beforebegin',
+  `<label><input type=radio name=grade value=${one} onclick="grade = value">${one}</label>`)</script>"""
+    }
+    for grade in "BD":
+        lab.teach(
+            f"Give grade {grade}", ("check", f"[value={grade}]"), ("click", "#go"), at=f"/?offer=A,{grade}"
+        )
+
+    assert (lab.replay("Give grade C", at="/?offer=A,B").finished, lab.site.got) == (False, [])

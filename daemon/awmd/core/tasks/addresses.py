@@ -109,11 +109,12 @@ class Addresses:
 
         return "/".join(part if is_fixed(at, part) else "*" for at, part in enumerate(own))
 
-    def opening(self, lesson: Lesson) -> str | None:
-        """The whole address at which it began, where its query has values of the goal."""
+    def opening(self, lesson: Lesson, steps: Sequence[WorkflowStep]) -> str | None:
+        """The whole address at which it began, where only its query has some value of the goal."""
         url = self.whole(lesson.example.start_url, lesson)
-        slots_in_query = map(templates.slot_of, templates.names(urls.parse(url).query))
-        return url if any(slot in lesson.slots for slot in slots_in_query) else None
+        used = {templates.slot_of(name) for step in steps for name in step.parameters}
+        in_query = set(map(templates.slot_of, templates.names(urls.parse(url).query)))
+        return url if in_query.intersection(lesson.slots) - used else None
 
     def _slotted(self, text: str, lesson: Lesson) -> str:
         """One word is its own slug and its own lower case, so other runs say which is meant."""

@@ -59,7 +59,9 @@ class Ways:
             taken.pop()
         steps = self._with_pagers([*taken], lesson)
         ways = [Way(steps=tuple(filter(None, steps)), start_url=self.addresses.start(lesson))]
-        if (url := self.addresses.opening(lesson)) and not (taken and taken[0].action == "goto"):
+        if (url := self.addresses.opening(lesson, ways[0].steps)) and not (
+            taken and taken[0].action == "goto"
+        ):
             ways = [Way(steps=(WorkflowStep(action="goto", value=url, changes_data=False), *ways[0].steps))]
         for index in self._shortcuts(lesson, len(steps)):
             goto = WorkflowStep(

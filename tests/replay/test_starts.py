@@ -78,3 +78,17 @@ for (const one of Q.get('offer').split(',')) go.insertAdjacentHTML('beforebegin'
         )
 
     assert (lab.replay("Give grade C", at="/?offer=A,B").finished, lab.site.got) == (False, [])
+
+
+def test_a_replay_waits_for_a_first_address_that_the_application_completes_by_itself(lab):
+    lab.site.pages = {
+        "/": """<div id=app hidden><label>Name <input id=n></label>
+<button id=go onclick="save('/api/teams', {name: n.value})">Add</button></div>
+<script>setTimeout(() => { location.hash = '#/teams'; app.hidden = false }, 300)</script>"""
+    }
+    for name in ("Red", "Blue"):
+        wait = lambda recorder: lab.page.wait_for_url("**/teams")  # noqa: E731
+        lab.teach(f"Add the team {name}", wait, ("fill", "#n", name), ("click", "#go"))
+
+    assert lab.replay("Add the team Green", patience=10).finished
+    assert lab.site.got == ['POST /api/teams {"name":"Green"}']

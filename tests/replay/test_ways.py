@@ -298,3 +298,16 @@ def test_an_amount_that_the_page_gives_is_read_there(lab):
 
     assert lab.replay("Record that cy paid in full").finished
     assert lab.site.got == ['POST /pay {"member":"cy","amount":"140.00"}']
+
+
+def test_a_button_within_a_folds_header_is_told_from_the_header(lab):
+    lab.site.pages = {
+        "/": """<div role=button style="width: 600px">Note
+<button id=edit onclick="event.stopPropagation(); box.hidden = false">Edit</button></div>
+<div id=box hidden><label>Text <input id=n></label>
+<button id=go onclick="save('/note', {text: n.value})">Save</button></div>"""
+    }
+    for text in ("One", "Two"):
+        lab.teach(f'Set the note to "{text}"', ("click", "#edit"), ("fill", "#n", text), ("click", "#go"))
+
+    assert lab.replay('Set the note to "Three"').finished

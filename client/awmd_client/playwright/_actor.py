@@ -1,5 +1,6 @@
 """Acts on a page, and records each action with what it set off."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from awmd_client._run import Run
 from awmd_client._shared.evidence import Place, Write
 from awmd_client._shared.names import Reading
 from awmd_client._shared.spellings import as_list
-from awmd_client._shared.templates import escape
+from awmd_client._shared.templates import escape, start_values
 from awmd_client.playwright._actions import (
     ACTIONS,
     ENTRIES,
@@ -42,6 +43,7 @@ _PREPARE = "awmd.beforeAction(first); if (second) awmd.overhearDialogs(second);"
 _AFTERWARDS = """awmd.activity.stopOverhearing?.();
 return [awmd.activity.submits > 0, first.isConnected ? awmd.checkedOf(first) : null];"""
 _MOST_PLACES = 30
+_POLL_MILLISECONDS = 20
 _CHOSEN_OPTIONS = "(select) => [...select.selectedOptions].map((option) => option.label).join(', ')"
 
 
@@ -78,6 +80,17 @@ class Actor:
         if not self._reader.start_url and self.page.url.startswith("http"):
             self._reader = replace(self._reader, start_url=self.page.url)
         return self._reader.start_url
+
+    async def wait_for_start(self, parts: set[str], seconds: float) -> None:
+        """An application may turn its first address into a longer one a moment after it has loaded."""
+        deadline = time.monotonic() + seconds
+        with suppress(Exception):  # The first look says what is wrong with the page.
+            while (
+                not self._reader.start_url
+                and parts - start_values(self.page.url).keys()
+                and time.monotonic() < deadline
+            ):
+                await done(self.page.wait_for_timeout(_POLL_MILLISECONDS))
 
     @property
     def view(self) -> View | None:

@@ -17,6 +17,7 @@ from awmd_client.playwright._hold import Hold, holding
 from awmd_client.playwright._plan import Plan, plan_of, values_of
 from awmd_client.playwright._progress import progress_of
 from awmd_client.playwright._requests import Request
+from awmd_client.playwright._start import start_parts_of
 from awmd_client.playwright._traffic import Traffic
 from awmd_client.playwright._walk import Manner, Walk
 
@@ -87,6 +88,7 @@ class Executor:
 
     async def _checked(self, stack: AsyncExitStack, start: int | None) -> tuple[bool, str | None]:
         actor = self._actor
+        await actor.wait_for_start(start_parts_of(self._workflow), self._manner.patience)
         ways, start = self._take_up(start)
         walks = self._possible(ways, start)
         self._check = walks[0].check

@@ -2,7 +2,7 @@
 
 from urllib.parse import urljoin, urlsplit
 
-from awmd_client._memory import WorkflowStep
+from awmd_client._memory import Workflow, WorkflowStep
 from awmd_client._shared import templates
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._execution import Stop
@@ -30,3 +30,15 @@ def first_page(plan: Plan, actor: Actor, values: templates.Values, *, is_retry: 
     if not page or "*" in page or not is_near or leaves_site(WorkflowStep("goto", value=page), began):
         raise Stop("elsewhere", f"it was taught only from {way.start_url}: teach a run from this address")
     return urljoin(began, page)
+
+
+def start_parts_of(workflow: Workflow) -> set[str]:
+    """Those of the start's address that its contract compares, or that its best way needs."""
+    fields = (
+        field for write in (workflow.contract.writes if workflow.contract else ()) for field in write.fields
+    )
+    texts = (source.text for field in fields for source in field.sources if source.kind == "text")
+    named = {
+        name for text in texts for name in templates.names(text) if templates.slot_of(name) == templates.START
+    }
+    return named | {name for name, _ in workflow.ways[0].start_parts}

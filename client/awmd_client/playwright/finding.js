@@ -84,7 +84,9 @@ function collect(parent, inClickable, found) {
     if (shown && (aria || editable || clickable)) {
       found.controls.push({ element, surface, aria, role: aria ? role : editable ? "textbox" : "generic" });
     }
-    const holdsControls = !aria || ["menuitem", "treeitem", "combobox", "listbox"].includes(role);
+    // A fold's header may be a button, and have another in it.
+    const holdsControls = !aria || ["menuitem", "treeitem", "combobox", "listbox"].includes(role) ||
+      (["button", "tab"].includes(role) && Boolean(element.querySelector("button, a[href]")));
     const isDropDown = element.localName === "select" && role !== "listbox";
     if (holdsControls && !editable && !isDropDown && element.localName !== "svg") {
       collect(element, inClickable || clickable || aria, found);

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from awmd.core.matching.needed import DIALOG_ANSWERS, TYPING
+from awmd.core.matching.targets import context_parts
 from awmd.core.model.runs import Target
 from awmd.core.model.steps import EXECUTOR_ACTIONS, WorkflowStep
 from awmd.core.model.workflows import Way
@@ -69,7 +70,16 @@ class Ways:
                 value=self.addresses.whole(lesson.steps[index].url or "", lesson),
                 changes_data=False,
             )
-            ways.append(Way(steps=(goto, *filter(None, steps[index:]))))
+            # A notice that a run put away on its way may stand on this page too.
+            notices = (
+                step.model_copy(update={"optional": True})
+                for step, one in zip(steps[:index], lesson.steps, strict=False)
+                if step
+                and one.only_dismisses
+                and "dialog" in dict(context_parts(one.context))
+                and not step.parameters
+            )
+            ways.append(Way(steps=(goto, *notices, *filter(None, steps[index:]))))
         for way in ways:
             folded = with_repeats(way.steps, lesson, self._lessons)
             start_url = None if way.steps and way.steps[0].action == "goto" else way.start_url

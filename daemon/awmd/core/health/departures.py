@@ -78,7 +78,7 @@ class DepartureTest(Cusum):
 
     def _look(self, indexed: IndexedRun) -> None:
         if self.looks < _LOOKS and indexed.run.pages:
-            bits = {_bit(*control) for page in indexed.run.pages for control in page.controls}
+            bits = {_bit(*one) for one in set().union(*(page.controls for page in indexed.run.pages))}
             self.controls, self.looks = (
                 f"{int(self.controls, 16) | sum(1 << bit for bit in bits):x}",
                 self.looks + 1,

@@ -284,11 +284,11 @@ def _toggles(step: Step) -> bool:
 
 
 def _earlier_twins(pages: Sequence[Page]) -> Iterator[int | None]:
-    """For each page, the first that reads the same. Only pages with the same controls are compared."""
+    """For each page, the first that reads the same. Only those with the same controls and lines can."""
     lines = cache(lambda index: pages[index].text.split("\n"))
     alike: dict[int, list[int]] = {}
     for index, page in enumerate(pages):
-        earlier = alike.setdefault(hash(tuple(page.controls)), [])
+        earlier = alike.setdefault(hash((*page.controls, page.text.count("\n"))), [])
         twin = next((one for one in earlier[-_MAX_TWINS:] if _read_alike(lines(one), lines(index))), None)
         if twin is None:
             earlier.append(index)

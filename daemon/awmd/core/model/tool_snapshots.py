@@ -33,7 +33,7 @@ def spelled_out(page: str) -> str:
     """Any other page is given back as it is."""
     if _DEVTOOLS_START.search(page, 0, 2000):
         return _from_devtools(page)
-    return _with_names(page) if "[ref=" in page and _NAMELESS.search(page) else page
+    return _with_names(page) if "[ref=" in page[:2000] and _NAMELESS.search(page) else page
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from urllib.parse import quote, unquote, unquote_plus
 
 from awmd.core.model.steps import WorkflowStep
@@ -17,6 +17,8 @@ class Addresses:
 
     def __init__(self, lessons: Sequence[Lesson]) -> None:
         self._lessons = lessons
+        # Runs pass the same pages again and again.
+        self.whole, self._runs_with = cache(self._whole), cache(self._count_runs_with)
         self._parts = {
             one: {unquote_plus(part) for step in one.steps for part in re.split("[/?&=#]", step.url or "")}
             for one in lessons
@@ -33,7 +35,8 @@ class Addresses:
         taught = ((name, self._lessons[0].start[name]) for name in self._kept if not self._varies(name))
         return tuple((name, text) for name, text in taught if any(one.get(name) == text for one in gone_to))
 
-    def whole(self, url: str, lesson: Lesson) -> str:
+    def _whole(self, url: str, lesson: Lesson) -> str:
+        """With slots in its path, its query and its fragment."""
         address = urls.parse(url)
         rest = (
             address.path
@@ -125,12 +128,10 @@ class Addresses:
         if any(text in parts and not one.templates_for(text) for one, parts in self._parts.items()):
             return text
         alike = [likeliest, *(one for one in lesson.templates_for(text) if is_one_slot(one))]
-        return max(
-            alike,
-            key=lambda one: sum(
-                templates.fill(one, other.values) in parts for other, parts in self._parts.items()
-            ),
-        )
+        return max(dict.fromkeys(alike), key=self._runs_with)
+
+    def _count_runs_with(self, template: str) -> int:
+        return sum(templates.fill(template, one.values) in parts for one, parts in self._parts.items())
 
     def _varies(self, name: str) -> bool:
         return len({one.start[name] for one in self._lessons}) > 1

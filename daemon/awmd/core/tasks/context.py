@@ -13,6 +13,8 @@ from awmd.core.tasks.sharing import Sharing
 
 # So many of the latest successes choose among a task's ways.
 VOTES = 20
+# So many of the latest successes must take a second way for it to be served too.
+VOTES_FOR_A_SECOND_WAY = 3
 # More than a finding takes, so that a step which the site has removed is reported as that.
 VOTES_FOR_A_SHORTCUT = 7
 _MAX_GONE_WAYS = 2

@@ -56,7 +56,7 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[str], bool
             found.lessons[0].slots.keys() | {*found.open, *found.shown_at},
         )
         for lesson, index, text in uses:
-            lesson.slots[name], lesson.own_slots[index] = text, name
+            lesson.add_own_slot(index, name, text)
         if is_everywhere and labels:
             found.shown_at[name] = min(labels, key=lambda label: (len(label), label))
         else:

@@ -11,7 +11,7 @@ from awmd.core.model.steps import Expected
 from awmd.core.model.workflows import Case, Way
 from awmd.core.shared import templates
 from awmd.core.tasks.cases import Learned, has_twins, slot_for
-from awmd.core.tasks.context import VOTES_FOR_A_SHORTCUT, Context
+from awmd.core.tasks.context import VOTES_FOR_A_SECOND_WAY, VOTES_FOR_A_SHORTCUT, Context
 from awmd.core.tasks.decisions import decisions_in
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.naming import slot_name
@@ -20,9 +20,6 @@ from awmd.core.tasks.ways import Ways
 from awmd.core.tasks.wordings import Wording
 from awmd.core.tasks.writes import Writes
 from awmd.core.text.words import is_id, telling_terms, words
-
-# So many of the latest successes must take a second way for it to be served too.
-_VOTES_FOR_A_SECOND_WAY = 3
 
 
 @dataclass(eq=False)
@@ -50,7 +47,7 @@ def guidance(wording: Wording, owner: str | None, context: Context) -> Learned:
     second = [
         one.way
         for one in live[1:]
-        if (one.votes >= _VOTES_FOR_A_SECOND_WAY or (context.had(one.way) and context.is_in_use(one.lessons)))
+        if (one.votes >= VOTES_FOR_A_SECOND_WAY or (context.had(one.way) and context.is_in_use(one.lessons)))
         and context.are_enough(one.lessons)
     ]
     best = [_with_destinations(one) for one in live[:1]]
@@ -136,7 +133,7 @@ def _with_picks(lessons: list[Lesson]) -> list[Lesson]:
                     [step.column or "", "option" if step.role in ("option", "radio") else "result"],
                     lesson.slots,
                 )
-                lesson.slots[name], lesson.own_slots[index] = step.name, name
+                lesson.add_own_slot(index, name, step.name)
     return lessons
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import permutations
 
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.proposals import Source
@@ -11,7 +10,7 @@ from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.shared.contracts import misfit
 from awmd.core.shared.templates import start_values
-from awmd.core.tasks.context import VOTES, VOTES_FOR_A_SHORTCUT
+from awmd.core.tasks.context import VOTES, VOTES_FOR_A_SECOND_WAY, VOTES_FOR_A_SHORTCUT
 from awmd.core.tasks.examples import Example
 from awmd.core.tasks.identity import Gist, identity_of
 
@@ -63,18 +62,26 @@ def repeated_by(
     has_evidence = suffice([one.source for one in alike]) and (
         not new.source.is_checked or any(one.source.is_checked for one in alike)
     )
-    return alike[-1] if len(alike) >= enough and is_known and has_evidence else None
+    # A full task would only drop another route's example for it, and take that in again next time.
+    is_full = len(examples) >= _MAX_EXAMPLES and bool(alike)
+    return alike[-1] if (len(alike) >= enough or is_full) and is_known and has_evidence else None
 
 
 def standing(gists: Mapping[str, Gist], votes: Sequence[str]) -> object:
-    """How the routes compare in votes. While that stays, a further vote decides nothing."""
+    """Which routes are in use, which dominates, and which have the votes for a second way or a shortcut.
+
+    While that stays, a further vote decides nothing.
+    """
     routes = {run: gist.route for run, gist in gists.items()}
     counts = Counter(routes[run] for run in votes[-VOTES:] if run in routes)
-    pairs = permutations(counts.items(), 2)
-    return set(map(routes.get, votes)), {
-        (one, other, min(ours, VOTES_FOR_A_SHORTCUT), ours > theirs, ours > 2 * theirs)
-        for (one, ours), (other, theirs) in pairs
-    }
+    ranked = counts.most_common(2)
+    (first, most), (_, second) = [*ranked, (None, 0), (None, 0)][:2]
+    return (
+        set(map(routes.get, votes)),
+        first if most > 2 * second else None,
+        second >= VOTES_FOR_A_SECOND_WAY,
+        {route for route, count in counts.items() if count >= VOTES_FOR_A_SHORTCUT},
+    )
 
 
 def worth_keeping(examples: Sequence[Example], votes: Mapping[str, int]) -> list[Example]:

@@ -30,6 +30,10 @@ class Lesson:
         return self.example.steps
 
     @cached_property
+    def has_a_list(self) -> bool:
+        return not all(isinstance(value, str) for value in self.slots.values())
+
+    @cached_property
     def start(self) -> dict[str, str]:
         return templates.start_values(self.example.start_url)
 
@@ -65,6 +69,12 @@ class Lesson:
                         spelled(slot, characters(str(value), position, position := position + len(text)))
                     ] = text
         return found
+
+    def add_own_slot(self, index: int, name: str, text: str) -> None:
+        """For a value that this step typed or picked, and that the goal does not give."""
+        self.slots[name], self.own_slots[index] = text, name
+        self._names.clear()
+        self._by_role.clear()
 
     def with_item(self, slot: str, item: str) -> "Lesson":
         return Lesson(self.example, {**self.slots, slot: item}, self.own_slots)
@@ -120,6 +130,25 @@ class Lesson:
 
     def name_for(self, text: str) -> str:
         """A text of the page with slots. Unlike what is sent, it may have a value in any letter case."""
+        if text not in self._names:
+            self._names[text] = self._name_for(text)
+        return self._names[text]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {}
+
+    def names_of(self, role: str) -> list[str]:
+        """Those of the controls of this role that it used."""
+        if role not in self._by_role:
+            self._by_role[role] = [self.name_for(step.name) for step in self.steps if step.role == role]
+        return self._by_role[role]
+
+    @cached_property
+    def _by_role(self) -> dict[str, list[str]]:
+        return {}
+
+    def _name_for(self, text: str) -> str:
         if whole := next((name for name, one in self.spellings.items() if one == text), None):
             plain = next(
                 (

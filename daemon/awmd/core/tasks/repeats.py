@@ -11,6 +11,8 @@ from awmd.core.tasks.lessons import Lesson
 
 def for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
     """With the one item that this step is for in the place of each list."""
+    if not lesson.has_a_list:
+        return lesson
     own_texts, row = [step.value or "", step.name], [text for _, text in step.evidence.row]
     for slot, items in lesson.slots.items():
         for texts in () if isinstance(items, str) else (own_texts, row):
@@ -27,7 +29,7 @@ def for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
 def for_alike_item(lesson: Lesson, step: TakenStep) -> Lesson:
     narrowed = (
         for_its_item(lesson, one)
-        for one in lesson.steps
+        for one in (lesson.steps if lesson.has_a_list else ())
         if (one.action, one.role) == (step.action, step.role)
     )
     return next((one for one in narrowed if one is not lesson), lesson)

@@ -87,7 +87,7 @@ def _has_a_count(title: str, lesson: Lesson, others: Sequence[Lesson]) -> bool:
 
 def _name(step: TakenStep, lesson: Lesson, others: Sequence[Lesson]) -> tuple[str, list[str]]:
     exact = _text(step.name, lesson, others)
-    theirs = [other.name_for(one.name) for other in others for one in other.steps if one.role == step.role]
+    theirs = [name for other in others for name in other.names_of(step.role)]
     if not templates.names(exact):
         return _without_what_varies(step, lesson, theirs), []
     if exact not in theirs and _is_by_chance(step, lesson):

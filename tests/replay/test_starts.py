@@ -92,3 +92,26 @@ def test_a_replay_waits_for_a_first_address_that_the_application_completes_by_it
 
     assert lab.replay("Add the team Green", patience=10).finished
     assert lab.site.got == ['POST /api/teams {"name":"Green"}']
+
+
+def test_a_list_may_be_sent_in_the_sites_order_but_with_no_other_item(tickets):
+    tickets.site.pages["/query"] = LIST.replace("Q.get('id')", "Q.get('id').split(',').sort((a, b) => b - a)")
+    tickets.teach("Plan #4 and #9", ("click", "#go"), at="/query?id=4,9")
+    tickets.teach("Plan #21, #33 and #4", ("click", "#go"), at="/query?id=21,33,4")
+
+    assert tickets.replay("Plan #9, #4 and #33", at="/query").finished
+    assert tickets.site.got == ["POST /plan ids=33,9,4"]
+
+    tickets.site.pages["/query"] = LIST.replace("Q.get('id')", "Q.get('id') + ',21'")
+    assert (tickets.replay("Plan #9 and #33", at="/query").reason, tickets.site.got) == ("refused", [])
+
+
+@pytest.mark.parametrize(
+    ("form", "sent"), [("05/%s/27 18:00", "05/30/27 18:00"), ("2027-05-%sT18:00", "2027-05-30T18:00")]
+)
+def test_the_goals_date_is_found_before_a_time_of_day_that_runs_in_two_wordings_typed(tickets, form, sent):
+    for goal, day in (("Set the deadline to 2027-05-14", 14), ("It is due on 2027-05-21", 21)):
+        tickets.teach(goal, ("fill", "#to", form % day), ("click", "#go"), at="/ticket/4")
+
+    assert tickets.replay("It is due on 2027-05-30", at="/ticket/4").finished
+    assert tickets.site.got[0].endswith(f"&to={sent}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from . import templates
 from .evidence import Field, Write, digest, is_in_path
-from .spellings import as_list
+from .spellings import as_list, is_reordering
 from .templates import Values, fold, holds
 
 # Between the values of a field that comes several times.
@@ -22,6 +22,7 @@ class Source:
     | kind   | the value                                                                     |
     | text   | is `text`, with the goal's values or the start's parts in its slots           |
     | same   | is `text`, as in every run, or has that digest. None: the field is not sent   |
+    | items  | is the list `slot` in the spelling `text`, in any order                       |
     | named  | is the id of what `slot` names, in one of the places in `text`                |
     | seen   | stood in the place `text`, such as `loaded`                                   |
     | listed | is each listed row's, and a cell of that `starts` with `slot`, or `holds` it  |
@@ -40,6 +41,8 @@ class Source:
                 return field.value is not None and field.value == templates.fill(self.text or "", values)
             case "same":
                 return self.text in (field.value, field.value and digest(field.value))
+            case "items":
+                return is_reordering(field.value or "", given or "", self.text or "")
             case "named" if isinstance(given, str):
                 taught = (self.text or "").split("|")
                 return any(place in taught and is_named(place, name, given) for place, name in field.names)
@@ -59,6 +62,8 @@ class Source:
                 return repr(templates.fill(self.text or "", values) or self.text)
             case "same":
                 return repr(self.text.replace(JOINT, ", ")) if self.text is not None else "left out"
+            case "items":
+                return f"{values.get(self.slot, f'{{{self.slot}}}')!r} in any order"
             case "named":
                 return f"the id of {values.get(self.slot, f'{{{self.slot}}}')!r}"
             case "listed":

@@ -107,6 +107,12 @@ def spellings_of(value: Value) -> dict[str, str]:
     return {name: text for name in names if (text := spell(value, name))}
 
 
+def is_reordering(text: str, value: Value, spelling: str) -> bool:
+    """Whether it is the list in that spelling, with its items in any order."""
+    is_list = not isinstance(value, str) and spelling in _JOINTS
+    return is_list and sorted(text.split(_JOINTS[spelling])) == sorted(value)
+
+
 def characters(value: str, start: int, end: int) -> str:
     """The spelling for one of the fields over which a code is spread."""
     return f"characters_{start}_{end}_of_{len(value)}"

@@ -39,6 +39,7 @@ class Check:
         self.on_the_way: list[Passed] = []
         # Something other than the task's own writes went out with them, so no other way may begin again.
         self.has_sent_more = False
+        self.has_withheld = False
         self.is_rehearsal = False
         # In a rehearsal, the write that would have been sent.
         self.held: Write | None = None
@@ -62,6 +63,7 @@ class Check:
             request, write
         )
         if not may_go:
+            self.has_withheld = True
             self._traffic.withhold(request)
         return may_go
 

@@ -225,7 +225,7 @@ class Walk:
         has_looked_closely = False
         while True:
             now = time.monotonic()
-            if view.busy and now - began < STRETCH * self._actor.timeout:
+            if self._is_at_work(view) and now - began < STRETCH * self._actor.timeout:
                 idle_since = now + _POLL_MILLISECONDS / 1000
             patience = (
                 min(self._manner.patience, _AFTER_A_TURN_SECONDS) if self._turns else self._manner.patience
@@ -248,6 +248,12 @@ class Walk:
             if has_looked_closely and not overdue:
                 await self._pause(_POLL_MILLISECONDS)
             view, has_looked_closely = await self._look(Focus(bystanders=bystanders)), True
+
+    def _is_at_work(self, view: View) -> bool:
+        """A spinner may be waiting for a request that was withheld, and then it never ends."""
+        if self._check and self._check.has_withheld:
+            return bool(Traffic.of(self._actor.page).effects.in_flight)
+        return view.busy
 
     async def _pause(self, milliseconds: float) -> None:
         try:

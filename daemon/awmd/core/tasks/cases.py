@@ -101,7 +101,9 @@ class _Learning:
     ) -> None:
         self._wording, self._owner, self._context = wording, owner, context
         self._is_vouched_for = partial(context.sharing.is_vouched_for, owner=owner)
-        self._decisions: Decisions = decisions_in(lessons, lambda text: self._is_vouched_for(text, lessons))
+        self._decisions: Decisions = decisions_in(
+            lessons, lambda text: self._is_vouched_for(text, lessons), kin
+        )
         self._lessons = self._decisions.lessons
         self._answers, self._answering = endings.answer_rules(self._lessons)
         self._downloads = [

@@ -27,7 +27,9 @@ class Decisions:
     open: list[str] = field(default_factory=list)
 
 
-def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[str], bool]) -> Decisions:
+def decisions_in(
+    lessons: Sequence[Lesson], is_vouched_for: Callable[[str], bool], kin: Sequence[Lesson] = ()
+) -> Decisions:
     """Text that all runs typed alike is a constant if it `is_vouched_for`. A number or a date never is."""
     found = Decisions([Lesson(one.example, dict(one.slots)) for one in lessons])
     by_control: dict[object, list[tuple[Lesson, int, str]]] = {}
@@ -35,7 +37,7 @@ def decisions_in(lessons: Sequence[Lesson], is_vouched_for: Callable[[str], bool
         for index, step in enumerate(lesson.steps):
             if (
                 (text := _own_value(step))
-                and not _is_given(text, lesson, lessons)
+                and not _is_given(text, lesson, [*lessons, *kin])
                 and (not lesson.example.is_recorded or _is_sent(text, lesson, index))
             ):
                 key = (step.name, step.context) if step.has_own_text or step.action == "select" else step.role

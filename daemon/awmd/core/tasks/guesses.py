@@ -72,11 +72,14 @@ def without_sites_own(
         text, step = str(stretch.value), stretch.use.step
         if not text.replace(" ", "").isalpha() or (step and step.has_own_text):
             return False
+        # With no run to compare, the word that a goal begins with says what to do.
+        if not others:
+            return base.example.is_recorded and not stretch.start and " " not in text
         have_it = (
             one.is_followed(text) or any(holds(step.url or "", text) for step in one.example.steps)
             for one in others
         )
-        asks = (f"{one.example.goal} {one.example.inputs}" for one in others)
+        asks = (f"{one.example.goal} {[*one.example.inputs.values()]}" for one in others)
         return all(have_it) and not all(holds(ask, text) for ask in asks)
 
     return [one for one in stretches if not is_sites_own(one)]

@@ -1,5 +1,6 @@
 """An example with its values, and the texts with slots that account for what it entered and sent."""
 
+import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,11 +11,13 @@ from awmd.core.matching.wordings import wording_of
 from awmd.core.shared import templates
 from awmd.core.shared.contracts import is_named, items_of
 from awmd.core.shared.evidence import Field, Write
-from awmd.core.shared.spellings import Value, characters, is_part, spellings_of
+from awmd.core.shared.spellings import Value, characters, is_part, is_reordering, spellings_of
 from awmd.core.shared.templates import AS_CHOSEN, escape, fold, holds, slot_of, spelled
 from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
 
 _ASCII = frozenset(string.ascii_letters + string.digits)
+# As in 2027-05-14T18:00.
+_TIME_OF_DAY = re.compile(r"[Tt]\d\d:\d\d")
 
 
 @dataclass(eq=False)
@@ -103,7 +106,11 @@ class Lesson:
             if len(self.spellings[name]) > 2 or holds(value, self.spellings[name])
         )
         found = set(map(slot_of, names))
-        for slot in self.slots:
+        for slot, given in self.slots.items():
+            if not isinstance(given, str) and any(
+                is_reordering(value, given, name) for name in spellings_of(given)
+            ):
+                found.add(slot)
             for item in (str(values[slot]) for values in items_of(self.slots, slot)):
                 is_item = not isinstance(self.slots[slot], str) and one.value in spellings_of(item).values()
                 if is_item or (
@@ -209,7 +216,7 @@ def _spans(value: str, text: str, any_case: bool) -> list[tuple[int, int]]:
     while start >= 0:
         end = start + len(value)
         is_inside = (value[0].isalnum() and text[start - 1 : start] in _ASCII) or (
-            value[-1].isalnum() and text[end : end + 1] in _ASCII
+            value[-1].isalnum() and text[end : end + 1] in _ASCII and not _TIME_OF_DAY.match(text, end)
         )
         found += [] if is_inside else [(start, end)]
         start = text.find(value, start + 1 if is_inside else end)

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from awmd.core.model.steps import Repeat, WorkflowStep
 from awmd.core.shared.templates import holds
-from awmd.core.tasks.examples import ENTERING, TakenStep
+from awmd.core.tasks.examples import ENTERING, TO_AN_ADDRESS, TakenStep
 from awmd.core.tasks.lessons import Lesson
 
 
@@ -20,7 +20,7 @@ def for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
             own = [item for item in own if not any(item != other and holds(other, item) for other in own)]
             if own:
                 # Several are the whole list, typed or chosen at once.
-                is_whole = len(own) > 1 and step.action in (*ENTERING, "select")
+                is_whole = len(own) > 1 and step.action in (*ENTERING, *TO_AN_ADDRESS, "select")
                 lesson = lesson if is_whole else lesson.with_item(slot, own[0])
                 break
     return lesson

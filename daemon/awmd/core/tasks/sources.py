@@ -15,7 +15,7 @@ from awmd.core.tasks.lessons import Lesson, may_be_an_id
 from awmd.core.text import slots
 from awmd.core.text.secrets import REDACTED
 
-FROM_THE_GOAL = ("text", "named", "listed")
+FROM_THE_GOAL = ("text", "items", "named", "listed")
 _AS_LOADED = ("loaded", "markup", "record")
 # So short a value may be another's by chance.
 _SHORT = 2
@@ -55,7 +55,7 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
         return Source("token"), *(Source("seen", place) for place in seen if place in ("loaded", "cookie"))
     if len({field.value for field in fields}) > 1:
         return _of_varied(samples, seen, setting)
-    from_goal = _texts(samples) or (_named(samples) if may_be_an_id(fields[0]) else [])
+    from_goal = _texts(samples) or _reordered(samples) or (_named(samples) if may_be_an_id(fields[0]) else [])
     if from_goal and _is_no_chance(samples[0], from_goal, setting):
         return tuple(from_goal)
     if "listed" in seen and JOINT in (fields[0].value or ""):
@@ -105,7 +105,7 @@ def _of_varied(samples: Sequence[Sample], seen: Sequence[str], setting: Setting)
     is_derived = used and all(SPELLED in name and slot_of(name) not in setting.own_slots for name in used)
     if is_derived and all(one.field.kind == "entry" for one in samples) and "loaded" in seen:
         return (Source("seen", "loaded"),)
-    if from_goal := texts or _named(samples) or _of_start(samples):
+    if from_goal := texts or _reordered(samples) or _named(samples) or _of_start(samples):
         return tuple(from_goal)
     if "listed" in seen:
         return _listed(samples)
@@ -169,6 +169,13 @@ def _texts(samples: Sequence[Sample]) -> list[Source]:
             plain if is_as_said or plain in by_meaning else tuple(map(_meaning, templates.names(text))), text
         )
     return [Source("text", text) for text in by_meaning.values()]
+
+
+def _reordered(samples: Sequence[Sample]) -> list[Source]:
+    """A site may send a list in the order of its own rows."""
+    lists = ((slot, value) for slot, value in samples[0].lesson.slots.items() if not isinstance(value, str))
+    tried = (Source("items", spelling, slot) for slot, value in lists for spelling in spellings_of(value))
+    return [one for one in tried if all(one.explains(field, lesson.values) for lesson, field in samples)][:1]
 
 
 def _meaning(name: str) -> str:

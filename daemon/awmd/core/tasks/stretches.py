@@ -218,6 +218,8 @@ def _uses_of(step: TakenStep) -> Iterator[Use]:
         # Nothing says that two fields with no name are one.
         yield Use(value, True, kind if family or step.name or step.context else None, step)
         yield from (Use(piece, step.action in CHOOSING, kind, step) for piece in pieces if piece != value)
+        # A field for a time takes the goal's date with more after it.
+        yield from (Use(date, True, None, step) for date in dates_in(value) if date != value)
     elif step.action in ("goto", "open_tab"):
         address = urls.parse(value)
         parts = re.split(r"[/&=?:]", f"{address.path}/{address.query}/{address.fragment}")

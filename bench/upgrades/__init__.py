@@ -6,5 +6,5 @@ where that abstains or stops, in the varied manners of `bench.replay`. The appli
 the task was done. Every run is one user's, is reported, and is learned before the next.
 
 The goals, values and counts were fixed before the first run, and are model-written.
-Wagtail, Jupyter Notebook and MLflow are for development.
+Wagtail, Jupyter Notebook and MLflow are for development. Superset is held out.
 """

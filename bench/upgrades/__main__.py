@@ -21,10 +21,11 @@ from bench.upgrades.mlflow import MLflow
 from bench.upgrades.notebook import Notebook
 from bench.upgrades.probing import probe
 from bench.upgrades.report import History, letter, report
+from bench.upgrades.superset import Superset
 from bench.upgrades.turns import Turn, take_turn
 from bench.upgrades.wagtail import Wagtail
 
-APPLICATIONS = {"wagtail": Wagtail, "notebook": Notebook, "mlflow": MLflow}
+APPLICATIONS = {"wagtail": Wagtail, "notebook": Notebook, "mlflow": MLflow, "superset": Superset}
 
 
 def _options() -> argparse.Namespace:

@@ -8,18 +8,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 from awmd.stream.broker import local_broker
-from bench.speed import delays, growth, serving, throughput
+from bench.speed import delays, growth, learning, serving, throughput
 from bench.speed.rig import Figures, Rig
 from tests.support.postgres import running_postgres
 
 RESULTS = Path(__file__).parents[1] / "results"
 MEASUREMENTS: dict[str, Callable[[Rig], Figures]] = {
     "throughput": throughput.without_model,
+    "recorded": throughput.with_recorded_writes,
     "quiet-sites": throughput.over_quiet_sites,
     "slow-model": throughput.with_slow_model,
     "slow-model-no-pages": throughput.with_slow_model_and_no_pages,
     "growth": growth.cost_by_history,
     "diverse": growth.cost_of_diverse_runs,
+    "learn": learning.cost_by_count,
     "serving": serving.memory_latency,
     "delays": delays.at_half_load,
     "busy-site": delays.beside_a_busy_site,

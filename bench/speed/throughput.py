@@ -23,7 +23,15 @@ _MODEL_SECONDS, _MODEL_CALLS = 2, 256
 
 
 def without_model(rig: Rig) -> Figures:
-    rig.produce(islice(workload.corpus_runs(1), _RUNS))
+    return _from_a_backlog(rig, workload.corpus_runs(1))
+
+
+def with_recorded_writes(rig: Rig) -> Figures:
+    return _from_a_backlog(rig, map(workload.with_writes, workload.corpus_runs(1)))
+
+
+def _from_a_backlog(rig: Rig, runs: Iterable[bytes]) -> Figures:
+    rig.produce(islice(runs, _RUNS))
     bare_before = uvloop.run(_bare_loop(rig, "before"))
     with rig.role("inducer") as inducer, rig.role("judge") as judge:
         spent = [cpu_seconds(judge), cpu_seconds(inducer)]

@@ -10,6 +10,7 @@ from itertools import cycle
 from typing import Any
 
 from tests.support.corpus import CORPUS
+from tests.support.writes import recorded
 
 # These stand in a template where each run gets a word and a site of its own.
 FRESH, SITE = "qfreshq", "qsiteq"
@@ -54,6 +55,12 @@ def without_pages(message: bytes) -> bytes:
     for moment in (*run["steps"], run.get("final") or {}):
         moment.pop("page", None)
     return json.dumps(run).encode()
+
+
+def with_writes(message: bytes) -> bytes:
+    """As if a recorder had seen its last step post what was entered on that page."""
+    run = json.loads(message)
+    return json.dumps(recorded(run) if run["steps"] else run).encode()
 
 
 def routines() -> list[tuple[str, str]]:

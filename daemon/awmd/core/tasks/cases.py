@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import look_of
@@ -41,30 +41,29 @@ class Learned:
 def learned(wording: Wording, kin: Sequence[Lesson], owner: str | None, context: Context) -> Learned:
     """`kin` are the lessons of the task's other wordings. With no `owner`, it holds only what users share."""
 
-    def of(lessons: Sequence[Lesson], kin: Sequence[Lesson] = ()) -> Learned:
-        return _Learning(wording, lessons, kin, owner, context).result()
+    def of(lessons: Sequence[Lesson], kin: Sequence[Lesson] = ()) -> _Learning:
+        return _Learning(wording, lessons, kin, owner, context)
 
     checked = [one for one in wording.lessons if one.example.source.is_checked]
     lessons = checked if len(checked) > 1 else wording.lessons
     whole = of(lessons, kin)
-    if not whole.disagrees:
-        return whole
+    if not whole.disagreement:
+        return whole.result()
     # Where the executor could not make the taught write and the agent made another, the site has two designs.
     usual = [one for one in lessons if not one.example.is_rescue]
-    if 1 < len(usual) < len(lessons) and not of(usual).disagrees:
-        new = [one for one in lessons if one not in usual and of([*usual, one]).disagrees]
+    if 1 < len(usual) < len(lessons) and not of(usual).disagreement:
+        new = [one for one in lessons if one not in usual and of([*usual, one]).disagreement]
         old = of([one for one in lessons if one not in new])
-        latest = of(new) if len(new) > 1 else None
-        if not old.disagrees:
-            return _both(latest, old) if latest and not latest.case.why_not else old
+        if not old.disagreement:
+            newer = of(new).result() if len(new) > 1 else None
+            return _both(newer, old.result()) if newer and not newer.case.why_not else old.result()
     # The latest runs may agree with each other and with none before them. Then the site has changed.
     for count in range(len(lessons) - 1, 1, -1):
         latest = of(lessons[-count:])
-        if not latest.disagrees:
-            return (
-                latest if all(of([one, *lessons[-count:]]).disagrees for one in lessons[:-count]) else whole
-            )
-    return whole
+        if not latest.disagreement:
+            has_changed = all(of([one, *lessons[-count:]]).disagreement for one in lessons[:-count])
+            return (latest if has_changed else whole).result()
+    return whole.result()
 
 
 def _both(new: Learned, old: Learned) -> Learned:
@@ -115,14 +114,16 @@ class _Learning:
         only_reads = bool(self._answers) or len(self._downloads) == len(self._lessons)
         self._writes: Writes = writes_of(self._lessons, only_reads=only_reads)
         self._kin = [one for one in kin if all(self._like(kind, one) for kind in self._writes.main)]
+        self._main = self._main_rules()
+        self.disagreement = self._disagreement(self._main)
 
     def result(self) -> Learned:
-        main, everyone = self._main_rules(), [*self._lessons, *self._kin]
+        main, everyone = self._main, [*self._lessons, *self._kin]
         ways = Ways(self._lessons, everyone, self._writes, self._decisions.shown_at, self._is_vouched_for)
         found = self._ranked(ways)
         usable = [one for one in found if not one.fault]
         contract = self._contract(main)
-        disagreement = self._disagreement(main)
+        disagreement = self.disagreement
         why_not = (
             disagreement
             or self._lack(contract, usable)
@@ -238,10 +239,11 @@ class _Learning:
         needed = set(self._wording.slots) - endings.tied_slots(self._answers)
         teaching = self._answering if self._answers and not self._writes.main else self._lessons
         current = [one for one in teaching if not self._writes.has_extras(one) or one.example.is_rescue]
-        found = [one for lesson in current or teaching for one in ways.of(lesson, needed)]
+        ways_of = cache(lambda lesson: list(ways.of(lesson, needed)))
+        found = [one for lesson in current or teaching for one in ways_of(lesson)]
         shown = found
         if not self._owner:
-            everyone = [(lesson, one.way) for lesson in self._lessons for one in ways.of(lesson, needed)]
+            everyone = [(lesson, one.way) for lesson in self._lessons for one in ways_of(lesson)]
             shared = self._context.sharing.shared_ways(everyone, ways.addresses)
             shown = [one for one in found if one.way in shared]
         # A run may have found a field already set that most have to set.

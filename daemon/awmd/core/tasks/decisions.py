@@ -31,7 +31,7 @@ def decisions_in(
     lessons: Sequence[Lesson], is_vouched_for: Callable[[str], bool], kin: Sequence[Lesson] = ()
 ) -> Decisions:
     """Text that all runs typed alike is a constant if it `is_vouched_for`. A number or a date never is."""
-    found = Decisions([Lesson(one.example, dict(one.slots)) for one in lessons])
+    found = Decisions([Lesson(one.example, dict(one.slots), memo=one.memo) for one in lessons])
     by_control: dict[object, list[tuple[Lesson, int, str]]] = {}
     for lesson, copy in zip(lessons, found.lessons, strict=True):
         for index, step in enumerate(lesson.steps):

@@ -24,7 +24,7 @@ from awmd.core.text.digests import mark
 
 
 class Gist(NamedTuple):
-    """Digests that tell a repeat of an example with no recorded requests, without reading that again."""
+    """Digests that tell a repeat of an example, without reading that again."""
 
     outline: str
     route: str
@@ -49,7 +49,12 @@ class Identity:
 
     @cached_property
     def gist(self) -> Gist:
-        return Gist(mark(self.outline), mark(self.route), mark(*sorted(self.own_texts)))
+        sent = (
+            [one.name for one in self._write.write.fields] if self.example.is_recorded and self._write else []
+        )
+        return Gist(
+            mark(self.outline, *self.example.inputs), mark(self.route, *sent), mark(*sorted(self.own_texts))
+        )
 
     @cached_property
     def keys(self) -> list[str]:

@@ -19,6 +19,7 @@ _MAX_EXAMPLES = 20
 _MAX_SINGLE = 8
 # Until a contract has so many, each success is kept, for its way and for its values.
 _ENOUGH_FOR_A_CONTRACT = 5
+_LONGEST_GAP = 64
 
 
 def adds_nothing_to_contract(
@@ -51,9 +52,14 @@ def repeated_by(
     enough: int,
     suffice: Callable[[Sequence[Source]], bool],
 ) -> Example | None:
-    """For a run with no recorded requests: the latest of enough examples that it has nothing to add to."""
+    """The latest of enough examples that have its wording and its steps, and that it has nothing to add to.
+    """
     ours = identity_of(new).gist
-    alike = [one for one in examples if not one.is_recorded and gists.get(one.source.run, ())[:2] == ours[:2]]
+    alike = [
+        one
+        for one in examples
+        if one.is_recorded == new.is_recorded and gists.get(one.source.run, ())[:2] == ours[:2]
+    ]
     users = {one.source.user for one in alike}
     texts = {gists[one.source.run].own_texts for one in alike}
     is_known = (len(users - {None}) > 1 or new.source.user in users) and (
@@ -65,6 +71,14 @@ def repeated_by(
     # A full task would only drop another route's example for it, and take that in again next time.
     is_full = len(examples) >= _MAX_EXAMPLES and bool(alike)
     return alike[-1] if (len(alike) >= enough or is_full) and is_known and has_evidence else None
+
+
+def is_worth_a_try(repeats: int) -> bool:
+    """For a task that cannot run alone: whether to learn from the latest of so many runs like its examples.
+
+    Learning a contract anew is the dearest thing that a run can cause, so the gaps double.
+    """
+    return repeats.bit_count() == 1 or not repeats % _LONGEST_GAP
 
 
 def standing(gists: Mapping[str, Gist], votes: Sequence[str]) -> object:

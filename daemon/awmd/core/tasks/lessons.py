@@ -2,9 +2,10 @@
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, wraps
+from typing import Any, TypeVar
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import wording_of
@@ -15,9 +16,25 @@ from awmd.core.shared.spellings import Value, characters, is_part, is_reordering
 from awmd.core.shared.templates import AS_CHOSEN, escape, fold, holds, slot_of, spelled
 from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
 
+Asked = TypeVar("Asked")
+Found = TypeVar("Found")
+
 _ASCII = frozenset(string.ascii_letters + string.digits)
 # As in 2027-05-14T18:00.
 _TIME_OF_DAY = re.compile(r"[Tt]\d\d:\d\d")
+
+
+def _remembered(method: Callable[["Lesson", Asked], Found]) -> Callable[["Lesson", Asked], Found]:
+    """Each lesson is asked the same things for every other lesson of its task."""
+
+    @wraps(method)
+    def remembering(lesson: "Lesson", asked: Asked) -> Found:
+        found: Found | None = lesson.memo.get((method, asked))
+        if found is None:
+            found = lesson.memo[method, asked] = method(lesson, asked)
+        return found
+
+    return remembering
 
 
 @dataclass(eq=False)
@@ -27,6 +44,8 @@ class Lesson:
     slots: dict[str, Value]
     # For each step that types or picks a value which the goal does not give, by its index, the slot for it.
     own_slots: dict[int, str] = field(default_factory=dict)
+    # What has been worked out for these slots. A copy shares it until it gains one.
+    memo: dict[object, Any] = field(default_factory=dict)
 
     @property
     def steps(self) -> Sequence[TakenStep]:
@@ -76,17 +95,18 @@ class Lesson:
     def add_own_slot(self, index: int, name: str, text: str) -> None:
         """For a value that this step typed or picked, and that the goal does not give."""
         self.slots[name], self.own_slots[index] = text, name
-        self._names.clear()
-        self._by_role.clear()
+        self.memo = {}
 
     def with_item(self, slot: str, item: str) -> "Lesson":
         return Lesson(self.example, {**self.slots, slot: item}, self.own_slots)
 
+    @_remembered
     def templates_for(self, text: str) -> Sequence[str]:
         """Each way to write it with slots. Some may fit by chance, and other lessons will tell."""
         present = tuple(pair for pair in self.spellings.items() if pair[1] in text)
         return _templates(text, present) if present else ()
 
+    @_remembered
     def template_for(self, text: str) -> str:
         """The likeliest. A part of a value counts only where it is all of the text."""
         likely = (
@@ -96,6 +116,7 @@ class Lesson:
         )
         return next(likely, escape(text))
 
+    @_remembered
     def slots_in(self, one: Field) -> set[str]:
         """Those that it carries, as text or as an id."""
         value = one.value or ""
@@ -119,14 +140,9 @@ class Lesson:
                     found.add(slot)
         return found
 
+    @_remembered
     def carried_by(self, write: Write) -> set[str]:
-        if write not in self._carried:
-            self._carried[write] = {slot for one in write.fields for slot in self.slots_in(one)}
-        return self._carried[write]
-
-    @cached_property
-    def _carried(self) -> dict[Write, set[str]]:
-        return {}
+        return {slot for one in write.fields for slot in self.slots_in(one)}
 
     def chooses(self, slot: str) -> bool:
         """Whether a step chose a control, a row or an option by this value."""
@@ -135,27 +151,14 @@ class Lesson:
             holds(text, value) for step in self.steps for text in _choices(step)
         )
 
-    def name_for(self, text: str) -> str:
-        """A text of the page with slots. Unlike what is sent, it may have a value in any letter case."""
-        if text not in self._names:
-            self._names[text] = self._name_for(text)
-        return self._names[text]
-
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        return {}
-
+    @_remembered
     def names_of(self, role: str) -> list[str]:
         """Those of the controls of this role that it used."""
-        if role not in self._by_role:
-            self._by_role[role] = [self.name_for(step.name) for step in self.steps if step.role == role]
-        return self._by_role[role]
+        return [self.name_for(step.name) for step in self.steps if step.role == role]
 
-    @cached_property
-    def _by_role(self) -> dict[str, list[str]]:
-        return {}
-
-    def _name_for(self, text: str) -> str:
+    @_remembered
+    def name_for(self, text: str) -> str:
+        """A text of the page with slots. Unlike what is sent, it may have a value in any letter case."""
         if whole := next((name for name, one in self.spellings.items() if one == text), None):
             plain = next(
                 (

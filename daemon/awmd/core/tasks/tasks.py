@@ -49,6 +49,8 @@ class Task(Value):
     ways: tuple[tuple[str, ...], ...] = ()
     # By the run of each example.
     gists: dict[str, Gist] = {}  # noqa: RUF012
+    # Recorded runs in a row that were like its examples, and that no replay could have done.
+    repeats: int = 0
 
 
 class Examples(Value):
@@ -261,6 +263,10 @@ class Tasks:
             if workflow and is_trusted and keeping.adds_nothing_to_contract(workflow, examples, run, example):
                 self._tasks[id] = task
                 return []
+            task = self._with_repeats_counted(task, workflow, example, run) if workflow else task
+            if task.repeats > self._tasks[id].repeats and not keeping.is_worth_a_try(task.repeats):
+                self._tasks[id] = task
+                return []
         elif workflow and (known := self._repeated(workflow, example, run)):
             votes = (*task.votes, known.source.run)[-_KEPT_VOTES:]
             self._tasks[id] = task.model_copy(update={"votes": votes})
@@ -274,6 +280,13 @@ class Tasks:
         examples = sorted([*examples, example], key=lambda one: one.source.at or _NEVER)
         examples = keeping.worth_keeping(examples, Counter(task.votes))
         return [self._save(id, task, kept.model_copy(update={"examples": tuple(examples)}))]
+
+    def _with_repeats_counted(self, task: Task, workflow: Workflow, example: Example, run: JudgedRun) -> Task:
+        binding = bind(workflow, Ask.of(run))
+        if binding and not binding.why_not:
+            return task.model_copy(update={"repeats": 0})
+        is_a_repeat = not example.is_rescue and self._known_example(workflow.id, example)
+        return task.model_copy(update={"repeats": task.repeats + bool(is_a_repeat)})
 
     def _repeated(self, workflow: Workflow, example: Example, run: JudgedRun) -> Example | None:
         known = self._known_example(workflow.id, example)

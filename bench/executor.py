@@ -1,4 +1,4 @@
-"""How long a replay takes on a page of 200 controls, as a ratio to a plain Playwright script of its steps."""
+"""How long a replay and the recorder take on a page of 200 controls, against a plain Playwright script."""
 
 import argparse
 import json
@@ -7,7 +7,9 @@ import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from operator import truediv
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -52,7 +54,7 @@ _WORKFLOW = {
     "replayable": True,
     "arguments": {"order": "107", "title": "Oak stool", "note": "Leave at the door", "status": "Held"},
     "steps": [
-        _step("click", "button", "Edit", "row: Order {order}", leads_to={"shows": ["Editing order {order}"]}),
+        _step("click", "button", "Edit", "row: Order {order}"),
         _step("fill", "textbox", "Title", value="{title}"),
         _step("fill", "textbox", "Note", value="{note}"),
         _step("select", "combobox", "Status", value="{status}"),
@@ -86,14 +88,30 @@ class _Site(BaseHTTPRequestHandler):
 
 def plain_script(page: Page, client: Client) -> float:
     began = time.perf_counter()
-    page.get_by_role("row", name="Order 107").get_by_role("button", name="Edit").click()
-    page.get_by_role("textbox", name="Title").fill("Oak stool")
-    page.get_by_role("textbox", name="Note").fill("Leave at the door")
-    page.get_by_role("combobox", name="Status").select_option("Held")
-    page.get_by_role("checkbox", name="Notify").check()
-    page.get_by_role("button", name="Save").click()
+    for action, locator, *value in _script(page):
+        getattr(locator, "select_option" if action == "select" else action)(*value)
     page.get_by_text("Saved").wait_for()
     return time.perf_counter() - began
+
+
+def recorded_script(page: Page, client: Client) -> float:
+    recorder = Recorder(page, client.start("Put order 107 on hold", site="shop"))
+    began = time.perf_counter()
+    for step in _script(page):
+        recorder.act(*step)
+    page.get_by_text("Saved").wait_for()
+    return time.perf_counter() - began
+
+
+def _script(page: Page) -> list[tuple[Any, ...]]:
+    return [
+        ("click", page.get_by_role("row", name="Order 107").get_by_role("button", name="Edit")),
+        ("fill", page.get_by_role("textbox", name="Title"), "Oak stool"),
+        ("fill", page.get_by_role("textbox", name="Note"), "Leave at the door"),
+        ("select", page.get_by_role("combobox", name="Status"), "Held"),
+        ("check", page.get_by_role("checkbox", name="Notify")),
+        ("click", page.get_by_role("button", name="Save")),
+    ]
 
 
 def replay(page: Page, client: Client) -> float:
@@ -107,10 +125,13 @@ def replay(page: Page, client: Client) -> float:
 
 
 def measure(rounds: int) -> dict[str, float]:
-    """The two take turns, so that a busy machine slows both alike."""
+    """The arms take turns, so that a busy machine slows all alike."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Site)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    url, seconds = f"http://127.0.0.1:{server.server_port}", {plain_script: [], replay: []}
+    url, seconds = (
+        f"http://127.0.0.1:{server.server_port}",
+        {plain_script: [], replay: [], recorded_script: []},
+    )
     with (
         tempfile.TemporaryDirectory() as spool,
         Client(url, spool=spool, timeout=60) as client,
@@ -123,7 +144,7 @@ def measure(rounds: int) -> dict[str, float]:
             for arm, page in pages.items():
                 page.goto(url)
                 seconds[arm].append(arm(page, client))
-    plain, replayed = (times[_WARM_UPS:] for times in seconds.values())
+    plain, replayed, recorded = (times[_WARM_UPS:] for times in seconds.values())
     low, ratio, high = statistics.quantiles(
         [ours / theirs for ours, theirs in zip(replayed, plain, strict=True)]
     )
@@ -134,6 +155,7 @@ def measure(rounds: int) -> dict[str, float]:
         "ratio": round(ratio, 2),
         "ratio_lower_quartile": round(low, 2),
         "ratio_upper_quartile": round(high, 2),
+        "recorder_ratio": round(statistics.median(map(truediv, recorded, plain)), 2),
     }
 
 

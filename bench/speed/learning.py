@@ -1,5 +1,4 @@
-"""`awmd learn` on one site that gets Mind2Web's runs over and over, each goal with a new number at its end.
-"""
+"""`awmd learn` on one site that gets Mind2Web's runs over and over, with a new number in each goal."""
 
 import json
 import lzma

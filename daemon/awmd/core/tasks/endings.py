@@ -44,8 +44,7 @@ def end_of(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
 
 
 def _texts(lesson: Lesson, said: Said, kinds: Sequence[str]) -> list[str]:
-    """A heading with a record's id goes on to describe that record, so it counts only if nothing else does.
-    """
+    """A heading with a record's id goes on to describe it, so it counts only if nothing else does."""
     texts = [text for kind, text in said if kind in kinds]
     parts = urls.segments(lesson.steps[-1].url or "") if "line" in kinds and lesson.steps else ()
     ids = [part for part in parts if any(map(str.isdigit, part))]

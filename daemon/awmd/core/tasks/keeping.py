@@ -52,8 +52,7 @@ def repeated_by(
     enough: int,
     suffice: Callable[[Sequence[Source]], bool],
 ) -> Example | None:
-    """The latest of enough examples that have its wording and its steps, and that it has nothing to add to.
-    """
+    """The latest of enough examples with its wording and its steps, if it has nothing to add to them."""
     ours = identity_of(new).gist
     alike = [
         one

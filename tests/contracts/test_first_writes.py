@@ -3,7 +3,8 @@
 import pytest
 
 from tests.contracts.shop import SITE, act, first, stored
-from tests.support import runs
+from tests.support import runs, writes
+from tests.support.memory import Memory
 from tests.support.writes import cancel_by_address, cancel_order
 
 
@@ -90,3 +91,19 @@ def test_one_users_run_with_writes_does_not_take_it_from_everyone_else(app, teac
 
     asked = {"goal": "Cancel order 77"} | ({"user": asker} if asker else {})
     assert [one["arguments"] for one in app.memory(**asked)["workflows"]] == [{"order": "77"}]
+
+
+def test_a_log_that_another_wordings_run_shows_the_page_to_send_by_itself_is_not_the_tasks_write():
+    def with_log(document, cause):
+        log = writes.write("/log", writes.field("source", "list", "")) | {"cause": cause}
+        document["steps"][0]["evidence"] = {"writes": [log]}
+        return document
+
+    memory = Memory(
+        with_log(writes.cancel_order(41), "page"),
+        with_log(writes.cancel_order(42) | {"goal": "Call off order 42"}, ""),
+    )
+
+    (served,) = memory.serve("Call off order 7").workflows
+    contract = served.shown.cases[0].contract
+    assert (len(contract.writes), [one.is_pages_own for one in contract.passing]) == (1, [True])

@@ -19,7 +19,7 @@ from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.rules import Showing
 from awmd.core.tasks.ways import Found, Ways, distinct
 from awmd.core.tasks.wordings import Wording
-from awmd.core.tasks.writes import Instance, Kind, Writes, is_alike, left_out, writes_of
+from awmd.core.tasks.writes import Instance, Kind, Writes, is_alike, left_out, writes_in, writes_of
 from awmd.core.text import slots
 from awmd.core.text.words import quotations
 
@@ -112,7 +112,7 @@ class _Learning:
             if step.evidence.download
         ]
         only_reads = bool(self._answers) or len(self._downloads) == len(self._lessons)
-        self._writes: Writes = writes_of(self._lessons, only_reads=only_reads)
+        self._writes: Writes = writes_of(self._lessons, kin, only_reads=only_reads)
         self._kin = [one for one in kin if all(self._like(kind, one) for kind in self._writes.main)]
         self._main = self._main_rules()
         self.disagreement = self._disagreement(self._main)
@@ -162,12 +162,7 @@ class _Learning:
 
     @staticmethod
     def _like(kind: Kind, lesson: Lesson) -> Instance | None:
-        made = (
-            Instance(lesson, at, write)
-            for at, step in enumerate(lesson.steps)
-            for write in step.evidence.writes
-        )
-        return next((one for one in reversed(list(made)) if is_alike(kind.instances[0], one)), None)
+        return next((one for one in reversed(writes_in(lesson)) if is_alike(kind.instances[0], one)), None)
 
     def _with_kin(self, kind: Kind) -> Kind:
         """A preview may look like the task's write, and other wordings' writes must not pass for it."""

@@ -67,11 +67,21 @@ class Writes:
         )
 
 
-def writes_of(lessons: Sequence[Lesson], *, only_reads: bool) -> Writes:
+def writes_in(lesson: Lesson) -> list[Instance]:
+    return [
+        Instance(lesson, at, write) for at, step in enumerate(lesson.steps) for write in step.evidence.writes
+    ]
+
+
+def writes_of(lessons: Sequence[Lesson], kin: Sequence[Lesson], *, only_reads: bool) -> Writes:
     """With `only_reads`, the task ends in an answer or a download, and may well have no write."""
     writes, reads = Writes([], [], []), set[Kind]()
+    # A log that a page sends by its own clock may fall on a click in one run, and between two in another.
+    unprompted = [
+        one for lesson in (*lessons, *kin) for one in writes_in(lesson) if one.write.cause == "page"
+    ]
     for kind in _kinds(lessons):
-        is_read = any(one.write.cause == "page" for one in kind.instances)
+        is_read = any(is_alike(kind.instances[0], one) for one in unprompted)
         main = _in_every_run(kind, lessons, only_reads=only_reads)
         writes.main += main
         reads.update(main if is_read else ())
@@ -130,13 +140,11 @@ def _is_a_value(part: Field, lesson: Lesson) -> bool:
 
 def _kinds(lessons: Sequence[Lesson]) -> list[Kind]:
     kinds: list[Kind] = []
-    for lesson in lessons:
-        for index, step in enumerate(lesson.steps):
-            for instance in (Instance(lesson, index, write) for write in step.evidence.writes):
-                kind = next((one for one in kinds if is_alike(one.instances[0], instance)), None)
-                if kind is None:
-                    kinds.append(kind := Kind())
-                kind.instances.append(instance)
+    for instance in (one for lesson in lessons for one in writes_in(lesson)):
+        kind = next((one for one in kinds if is_alike(one.instances[0], instance)), None)
+        if kind is None:
+            kinds.append(kind := Kind())
+        kind.instances.append(instance)
     return kinds
 
 

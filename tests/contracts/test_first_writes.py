@@ -107,3 +107,14 @@ def test_a_log_that_another_wordings_run_shows_the_page_to_send_by_itself_is_not
     (served,) = memory.serve("Call off order 7").workflows
     contract = served.shown.cases[0].contract
     assert (len(contract.writes), [one.is_pages_own for one in contract.passing]) == (1, [True])
+
+
+def test_a_goal_that_has_another_number_than_its_input_does_not_run_alone():
+    memory = Memory(cancel_order(41), cancel_order(42))
+
+    def why_not(number):
+        return (
+            memory.serve("Cancel order 7", task="cancel_order", inputs={"order": number}).workflows[0].why_not
+        )
+
+    assert (why_not("7"), "another order" in why_not("8")) == (None, True)

@@ -202,3 +202,63 @@ def test_a_replay_reports_the_controls_of_each_page_and_ends_with_a_whole_snapsh
     assert (page.title, page.digest({}).complete) == ("Codes", True)
     assert (page.is_in_row("link", "Edit"), page.is_in_row("button", "Add")) == (True, False)
     assert "Small print" in execution.view.page and "Small print" not in page.text
+
+
+def saying(lab, text):
+    lab.site.pages = {"/": FORM, "/done": f"<h1>Codes</h1><p role=status>{text}</p>"}
+    lab.site.answer = redirect("/done")
+
+
+def claim_code(lab, code, said):
+    saying(lab, f"Code {code} {said}.")
+    recorder = lab.begin(f"Add the code {code}")
+    recorder.act("fill", lab.page.locator("#code"), code)
+    recorder.act("click", lab.page.locator("#go"))
+    lab.report(recorder, claimed_success=True)
+
+
+def test_a_claim_that_was_politely_refused_in_like_words_loosens_no_end(lab):
+    claim_code(lab, "BORG", "was added")
+    claim_code(lab, "ACME", "was taken")
+    assert "told its runs different things" in lab.served("Add the code STAFF").why_not
+
+    claim_code(lab, "COBALT", "was added")
+    for said, reason in (("was taken", "rejected"), ("was added", None)):
+        saying(lab, f"Code STAFF {said}.")
+        assert lab.replay("Add the code STAFF").reason == reason
+
+
+def test_a_text_that_stood_on_the_page_before_does_not_show_that_it_was_saved(lab):
+    page = "<nav>STOCK</nav>%s" + FORM
+    lab.site.answer = redirect("/done")
+    for code in ("SPRING", "PRESS"):
+        lab.site.pages = {"/": page % "", "/done": page % f"<ul><li>{code}</ul>"}
+        lab.teach(f"Add the code {code}", ("fill", "#code", code), ("click", "#go"))
+
+    for listed, is_finished in (("", False), ("<ul><li>STOCK</ul>", True)):
+        lab.site.pages["/done"] = page % listed
+        assert lab.replay("Add the code STOCK").finished is is_finished
+
+
+def test_a_message_that_counted_the_lists_items_must_count_them_again(lab):
+    for goal, typed, said in (("AA and BB", "AA, BB", 2), ("CC, DD and EE", "CC, DD, EE", 3)):
+        saying(lab, f"{said} codes were added.")
+        lab.teach(f"Add the codes {goal}", ("fill", "#code", typed), ("click", "#go"))
+
+    for said, reason in (("2 codes were added.", "rejected"), ("3 codes were added.", None)):
+        saying(lab, said)
+        assert lab.replay("Add the codes FF, GG and HH").reason == reason
+
+
+def test_a_field_that_runs_sent_under_two_names_must_be_sent_under_one(lab):
+    saying(lab, "Added")
+    for code, name in (("SPRING", "code"), ("PRESS", "code"), ("SALE", "coupon")):
+        lab.site.pages["/"] = FORM.replace(
+            "name=code>",
+            f"name={name}>" + "".join(f"<input type=hidden name={one} value=1>" for one in "abc"),
+        )
+        lab.teach(f"Add the code {code}", ("fill", "#code", code), ("click", "#go"))
+    assert lab.replay("Add the code STAFF").finished
+
+    lab.site.pages["/"] = lab.site.pages["/"].replace("name=coupon>", ">")
+    assert (lab.replay("Add the code STAFF").reason, lab.site.got) == ("refused", [])

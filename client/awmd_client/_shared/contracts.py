@@ -5,6 +5,7 @@ The daemon keeps the sources that fit every taught run, and the client sends a w
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 
 from . import templates
 from .evidence import Field, Write, digest, is_in_path
@@ -59,7 +60,10 @@ class Source:
     def in_words(self, values: Values) -> str:
         match self.kind:
             case "text":
-                return repr(templates.fill(self.text or "", values) or self.text)
+                text = templates.fill(self.text or "", values)
+                if text is None and f"{{{templates.START}{templates.SPELLED}" in (self.text or ""):
+                    return "a part of the address at which the run began, as when it was taught"
+                return repr(text or self.text)
             case "same":
                 return repr(self.text.replace(JOINT, ", ")) if self.text is not None else "left out"
             case "items":
@@ -110,6 +114,10 @@ class WriteRule:
     reply: tuple[tuple[str, str], ...] = ()
     # For one that may pass: the page made it by itself.
     is_pages_own: bool = False
+    # Groups of optional fields that carry one value of the goal, as a field does under its old and its new
+    # name.
+    # One of each must be sent. It is left out of `repr`, of which stored digests are made.
+    one_of: tuple[tuple[str, ...], ...] = dataclass_field(default=(), repr=False)
 
     @property
     def path(self) -> list[FieldRule]:
@@ -218,6 +226,7 @@ def misfit(rule: WriteRule, write: Write, values: Values, *, is_passing: bool = 
     lacking = next(
         (label_of(one.name) for one in rule.fields if not (one.optional or one.name in found)), None
     )
+    lacking = lacking or next((group[-1] for group in rule.one_of if found.keys().isdisjoint(group)), None)
     return Misfit(f"it lacks {lacking}", lacking) if lacking else None
 
 

@@ -14,6 +14,9 @@ from . import dates
 
 Value = str | tuple[str, ...]
 
+# A list's length. It is looked for only in what a site says afterwards.
+COUNT = "count"
+
 _AMOUNT = re.compile(r"[$€£¥]? ?(\d{1,3}(?:,\d{3})+|\d{1,16})(\.\d\d?)? ?[$€£¥%]?")
 _PADDED = re.compile(r"padded_(\d\d?)")
 _CHARACTERS = re.compile(r"characters_(\d{1,3})_(\d{1,3})_of_(\d{1,3})")
@@ -78,6 +81,8 @@ def is_part(spelling: str) -> bool:
 def spell(value: Value, spelling: str) -> str | None:
     """None where the value has no such spelling."""
     if not isinstance(value, str):
+        if spelling == COUNT:
+            return str(len(value))
         return _JOINTS[spelling].join(value) if spelling in _JOINTS else None
     if spelling in _PLAIN:
         return _PLAIN[spelling](value)

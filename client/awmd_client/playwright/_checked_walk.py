@@ -322,7 +322,9 @@ class CheckedWalk(Walk):
     def _check_end(self, view: View, overdue: bool) -> None:
         assert self._before_write
         said = self._hear(self._before_write, view)
-        if fault := _verdicts.fault_in_end(self.check.contract, self.check.values, view, said):
+        if fault := _verdicts.fault_in_end(
+            self.check.contract, self.check.values, self._before_write, view, said
+        ):
             if (
                 any(kind != "line" for kind, _ in said)
                 or view._forms.asks_to_sign_in > self._before_write._forms.asks_to_sign_in

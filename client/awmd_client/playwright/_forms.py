@@ -84,9 +84,12 @@ class Forms:
         return any(one.kind in ("entry", "tick") for one in fields) or len({one.form for one in fields}) > 1
 
     def shows(self, text: str) -> bool:
-        """By its words, since a site may render the marks between them."""
+        return self.count(text) > 0
+
+    def count(self, text: str) -> int:
+        """How often it stands there. By its words, since a site may render the marks between them."""
         pattern = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", text)))
-        return bool(pattern and re.search(rf"(?<![^\W_]){pattern}(?![^\W_])", self.text, re.IGNORECASE))
+        return len(re.findall(rf"(?<![^\W_]){pattern}(?![^\W_])", self.text, re.IGNORECASE)) if pattern else 0
 
     def labels_of(self, value: str) -> list[str]:
         """The places that show this value, such as "Total: $…". A page may set its thousands apart."""

@@ -1,5 +1,6 @@
 """Where a way begins. A like control on another page may be another record's, or another tenant's."""
 
+import re
 from urllib.parse import urljoin, urlsplit
 
 from awmd_client._memory import Workflow, WorkflowStep
@@ -28,7 +29,8 @@ def first_page(plan: Plan, actor: Actor, values: templates.Values, *, is_retry: 
     folder, here = page.rpartition("/")[0] + "/", urlsplit(began).path
     is_near = here.startswith(folder) or folder.startswith(here.rstrip("/") + "/")
     if not page or "*" in page or not is_near or leaves_site(WorkflowStep("goto", value=page), began):
-        raise Stop("elsewhere", f"it was taught only from {way.start_url}: teach a run from this address")
+        taught = re.sub(r"\{[\w-]+\}", "*", way.start_url)
+        raise Stop("elsewhere", f"it was taught only from {taught}: teach a run from this address")
     return urljoin(began, page)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from awmd_client._shared.contracts import AnswerRule, Contract, WriteRule
 from awmd_client._shared.evidence import Place
-from awmd_client._shared.templates import CUT, Values, fill, fits, fold, holds
+from awmd_client._shared.spellings import COUNT
+from awmd_client._shared.templates import CUT, SPELLED, Values, fill, fits, fold, holds
 from awmd_client._shared.words import words
 from awmd_client.playwright._check import Passed
 from awmd_client.playwright._controls import View
@@ -51,21 +52,25 @@ def rejection(sent: Sent | None, fault: str, before: View, view: View, said: Lin
     return Stop("signed_out" if is_signed_out else "rejected", f"the site did not take it ({fault}){quoted}")
 
 
-def fault_in_end(contract: Contract, values: Values, view: View, said: Lines) -> str | None:
+def fault_in_end(contract: Contract, values: Values, before: View, view: View, said: Lines) -> str | None:
     """`said` are the lines that have come since the last write. A toast among them may have gone again."""
     news = list(said)
     if not contract.allows_error and any(kind == "error" for kind, _ in news):
         return "the page shows an error"
     lines = [text for _, text in (*view._forms.said, *news)]
     lacking = next((one for one in contract.end if not any(_says(line, one, values) for line in lines)), None)
-    lacking = lacking or next(
-        (one for one in contract.shown if not view._forms.shows(fill(one, values) or "")), None
-    )
+    # A text that stood there before the write, as in a menu, shows nothing.
+    saved = ((one, fill(one, values) or "") for one in contract.shown)
+    unshown = (one for one, text in saved if view._forms.count(text) <= before._forms.count(text))
+    lacking = lacking or next(unshown, None)
     return lacking and f'the page does not say "{fill(lacking, values) or lacking}"'
 
 
 def _says(line: str, template: str, values: Values) -> bool:
     """A message may list the saved fields in any order."""
+    # For a list of one, a site may say "The order" in place of "1 order".
+    if not any(map(str.isdigit, line)):
+        template = re.sub(rf"\{{[\w-]+{SPELLED}{COUNT}\}}", "", template)
     if fits(template, line, values):
         return True
     ours, theirs = Counter(words(fill(template, values) or "")), Counter(words(line))

@@ -79,6 +79,8 @@ def show(site: Site, id: Id, namespace: Namespace = None, as_json: AsJson = Fals
         f" {record.succeeded:,} succeeded with no stop, {record.failed:,} failed."
     )
     say(f"It finished alone {counted(record.finished, 'time')}, and stopped {record.stopped:,}.")
+    if record.healed or record.refused:
+        say(f"It healed {counted(record.healed, 'time')}, and refused {counted(record.refused, 'write')}.")
     replay = answer["replay"]
     since = f", since {replay['withdrawn_for']}" if replay["withdrawn_for"] else ""
     earned = earned_of(replay["earned"], replay["needed"])

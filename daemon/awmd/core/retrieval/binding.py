@@ -163,6 +163,16 @@ def _by_inputs(cases: Sequence[Case], ask: Ask, by_goal: Sequence[_Reading]) -> 
         if all(_items(named.get(slot, value)) == _items(value) for slot, value in one.values.items())
     )
     worded = [one for one in agreeing if not one.why_not]
+    # An input may spell a value otherwise than the goal does, but another number is another thing.
+    for one in by_goal if len(by_goal) == 1 else ():
+        for slot, value in one.values.items():
+            both = (str(value), str(named.get(slot, value)))
+            if all(map(str.isdecimal, both)) and both[0].lstrip("0") != both[1].lstrip("0"):
+                return [
+                    _Reading(
+                        one.case, {}, None, f"the goal has another {slot} than the input: make them agree"
+                    )
+                ]
     found = []
     for case, settings in zip(cases, settings_of(cases), strict=True):
         # The goal may say what no input does.

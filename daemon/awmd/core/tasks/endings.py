@@ -20,27 +20,59 @@ Said = Sequence[tuple[str, str]]
 
 def end_of(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
     """The messages that every run's last write brought. With none, its headings and paragraphs."""
-    for kinds in (("error", "message"), ("line",)):
-        lines = [
-            [patterns.without_numbers(patterns.sketch(lesson, text)) for text in _texts(lesson, own, kinds)]
-            for lesson, own in said
+    if messages := _common_lines(said, ("error", "message")):
+        return messages[:_MAX_LINES]
+    lines = _common_lines(said, ("line",))
+    # One run's lines are mostly its record's.
+    return lines[:_MAX_LINES] if len(said) > 1 or len(lines) == 1 else ()
+
+
+def _common_lines(said: Sequence[tuple[Lesson, Said]], kinds: Sequence[str]) -> tuple[str, ...]:
+    is_claimed = any(lesson.example.source.basis != "check" for lesson, _ in said)
+    lines = [
+        [
+            patterns.without_numbers(patterns.sketch(lesson, text, counts=True))
+            for text in _texts(lesson, own, kinds)
         ]
-        found = []
-        for line in lines[0]:
-            alike = [
-                line
-                if line in others
-                else next((one for one in others if patterns.is_alike(line, one)), None)
-                for others in lines
-            ]
-            if all(alike) and re.search(
-                r"\w\w", "".join(slots.split(text := patterns.common([one or "" for one in alike]))[0])
-            ):
-                found.append(text)
-        # One run's lines are mostly its record's.
-        if found and (len(said) > 1 or kinds != ("line",) or len(found) == 1):
-            return tuple(dict.fromkeys(found))[:_MAX_LINES]
-    return ()
+        for lesson, own in said
+    ]
+    found = []
+    for line in lines[0]:
+        alike = [
+            line if line in others else next((one for one in others if patterns.is_alike(line, one)), "")
+            for others in lines
+        ]
+        # "Borg was created" is like "Acme was refused", and only a check says that both mean yes.
+        if not all(alike) or (is_claimed and _differ_in_sites_words(alike, [lesson for lesson, _ in said])):
+            continue
+        if re.search(r"\w\w", "".join(slots.split(text := patterns.common(alike))[0])):
+            found.append(text)
+    return tuple(dict.fromkeys(found))
+
+
+def _differ_in_sites_words(lines: Sequence[str], lessons: Sequence[Lesson]) -> bool:
+    """A word with a capital, or one that its run met in a row or sent, may be a record's."""
+    said = [set(re.findall(r"[^\W\d_]+", " ".join(slots.split(line)[0]))) for line in lines]
+    for own, lesson in zip(said, lessons, strict=True):
+        met = [
+            text for step in lesson.steps for text in (step.name, *(cell for _, cell in step.evidence.row))
+        ]
+        met += [one.value or "" for write in lesson.example.writes for one in write.fields]
+        if any(
+            word.islower() and not any(holds(text, word) for text in met)
+            for word in own - set.intersection(*said)
+        ):
+            return True
+    return False
+
+
+def _agree(said: Sequence[tuple[Lesson, Said]]) -> bool:
+    """Runs that were each told something must have been told the same, whatever else their pages share."""
+    return bool(_common_lines(said, ("error", "message")) if _are_told(said) else end_of(said))
+
+
+def _are_told(said: Sequence[tuple[Lesson, Said]]) -> bool:
+    return all(any(kind == "message" for kind, _ in own) for _, own in said)
 
 
 def _texts(lesson: Lesson, said: Said, kinds: Sequence[str]) -> list[str]:
@@ -58,26 +90,25 @@ def without_false_claims(said: Sequence[tuple[Lesson, Said]]) -> Sequence[tuple[
     """
     showing = {lesson for lesson, own in said if any(kind == "typed" for kind, _ in own)}
     claims = [lesson for lesson, _ in said if lesson.example.source.basis != "check"]
-    if not claims or end_of(said):
+    if not claims or _agree(said):
         return said
     unshown = [one for one in claims if showing and one not in showing]
     for doubted in (unshown, *([one] for one in claims)):
         rest = [pair for pair in said if pair[0] not in doubted]
-        if len(rest) > 1 and end_of(rest):
+        if len(rest) > 1 and _agree(rest):
             return rest
     return said
 
 
 def are_at_odds(said: Sequence[tuple[Lesson, Said]]) -> bool:
     """Each run was told something else, and no outside check says which of that is a yes."""
-    are_told = all(any(kind == "message" for kind, _ in own) for _, own in said)
     is_claimed = any(lesson.example.source.basis != "check" for lesson, _ in said)
-    return len(said) > 1 and are_told and is_claimed and not end_of(said)
+    return len(said) > 1 and _are_told(said) and is_claimed and not _agree(said)
 
 
 def shown_values(said: Sequence[tuple[Lesson, Said]]) -> tuple[str, ...]:
     """A list may not have room for a new record, so these count only where no message is left to go by."""
-    if len(said) < 2 or all(any(kind == "message" for kind, _ in own) for _, own in said):
+    if len(said) < 2 or _are_told(said):
         return ()
     shown = ({lesson.name_for(text) for kind, text in own if kind == "typed"} for lesson, own in said)
     return tuple(sorted(one for one in set.intersection(*shown) if is_one_slot(one)))[:1]

@@ -4,25 +4,31 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from awmd.core.shared.templates import CUT, holds
+from awmd.core.shared.spellings import COUNT
+from awmd.core.shared.templates import CUT, holds, spelled
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.text.secrets import REDACTED
 
 _TOKEN = re.compile(r"\{\{|\}\}|\{[\w-]+\}|\w+(?:[-.,:/@]\w+)*|\s+|.")
 _NUMBER_AND_NOUN = re.compile(r"(?<![\w{-])\d+(?:[-.,:/]\d+)*(?: [^\W\d]+)?")
 _ALIKE = 0.6
+# Stands for a list's length until the text's braces have been escaped.
+_LENGTH = "\x01"
 
 
-def sketch(lesson: Lesson, text: str) -> str:
+def sketch(lesson: Lesson, text: str, *, counts: bool = False) -> str:
     """With slots for the goal's values.
 
-    A list's items and its length, and what redaction hid, may be anything.
+    A list's items and what redaction hid may be anything. So may its length, unless that `counts`.
     """
-    for items in (value for value in lesson.slots.values() if not isinstance(value, str)):
+    lists = {slot: value for slot, value in lesson.slots.items() if not isinstance(value, str)}
+    for items in lists.values():
         for item in sorted(items, key=len, reverse=True):
             text = re.sub(re.escape(item), CUT, text, flags=re.IGNORECASE) if holds(text, item) else text
-        text = re.sub(rf"\b{len(items)}\b(?: [^\W\d]+)?", CUT, text)
-    return _tidied(REDACTED.sub(CUT, lesson.name_for(text)))
+        mark = f"{_LENGTH}{CUT}" if counts and len(lists) == 1 else CUT
+        text = re.sub(rf"\b{len(items)}\b(?: [^\W\d]+)?", mark, text)
+    length = f"{{{spelled(min(lists, default=''), COUNT)}}}"
+    return _tidied(REDACTED.sub(CUT, lesson.name_for(text))).replace(_LENGTH, length)
 
 
 def without_numbers(template: str) -> str:

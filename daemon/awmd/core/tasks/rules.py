@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -70,7 +70,27 @@ def main_rule(kind: Kind, kin: Sequence[Instance], may_show: MayShow, *, has_eve
             fields += (
                 [_shown(replace(known, optional=True), may_show([one for one, _ in groups]))] if known else []
             )
-    return _with_answer(WriteRule(kind.method, tuple(fields), kind.each), own)
+    whole = WriteRule(kind.method, tuple(fields), kind.each, one_of=tuple(_alternatives(fields, ours, own)))
+    return _with_answer(whole, own)
+
+
+def _alternatives(
+    fields: Sequence[FieldRule], groups: dict[str, Groups], instances: Sequence[Instance]
+) -> Iterator[tuple[str, ...]]:
+    """For each value that every run sent, though not all under one name: those names."""
+    for slot in instances[0].lesson.slots:
+        carriers = [one for one in fields if slot in _slots_of(one) and one.name in groups]
+        senders = {lesson for one in carriers for lesson, _ in groups[one.name]}
+        if all(one.optional for one in carriers) and senders >= {one.lesson for one in instances}:
+            yield tuple(one.name for one in carriers)
+
+
+def _slots_of(rule: FieldRule) -> set[str]:
+    sources = (*rule.sources, *rule.items)
+    texts = (rule.name, *(one.text for one in sources if one.kind == "text"))
+    return {one.slot for one in sources} | {
+        templates.slot_of(name) for text in texts for name in templates.names(text)
+    }
 
 
 def passing_rule(kind: Kind, may_show: MayShow) -> WriteRule:

@@ -115,3 +115,16 @@ def test_the_goals_date_is_found_before_a_time_of_day_that_runs_in_two_wordings_
 
     assert tickets.replay("It is due on 2027-05-30", at="/ticket/4").finished
     assert tickets.site.got[0].endswith(f"&to={sent}")
+
+
+@pytest.mark.parametrize(("taught_status", "is_finished"), [(200, False), (404, True)])
+def test_a_page_that_is_not_there_is_a_stop_unless_it_was_so_when_taught(tickets, taught_status, is_finished):
+    form = "<form method=post><button id=go>Watch</button></form>"
+    for name, status in (("Alpha", taught_status), ("Beta", taught_status), ("Gamma", 404)):
+        tickets.site.pages[f"/wiki/{name}"] = lambda request, status=status: (status, form, {})
+    for name in ("Alpha", "Beta"):
+        tickets.teach(f'Watch "{name}"', ("goto", None, f"/wiki/{name}"), ("click", "#go"))
+
+    execution = tickets.replay('Watch "Gamma"')
+
+    assert (execution.finished, len(tickets.site.got)) == (is_finished, is_finished)

@@ -80,6 +80,8 @@ class Evidence:
     shown: tuple[str, ...] = ()
     # The page asked the server for something afterwards.
     loads: bool = False
+    # It led to a page that the server said is not there, as a wiki does before a page is written.
+    not_found: bool = False
     # The name of a file that it downloaded.
     download: str | None = None
     # After a write, the new lines of the page, each with its kind: `error`, `message`, `line`, or

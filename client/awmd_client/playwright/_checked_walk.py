@@ -224,6 +224,9 @@ class CheckedWalk(Walk):
             if len(self.check.passed) == sent_before:
                 raise
         effects = Traffic.of(self._actor.page).effects
+        # A site may offer the same controls on the page of a record that is not there.
+        if step.action == "goto" and effects.not_found and not step.not_found:
+            raise Stop("elsewhere", f"the site has no page at {step.value}")
         patience = max(self._manner.patience, _LEAST_SECONDS)
         if step.sends:
             self._before_write, self._said = view, {}

@@ -61,6 +61,7 @@ class Trace:
             shown=tuple(self.before._forms.labels_of(self.typed)) if self.before and self.typed else (),
             was_shown=bool(self.before and self.typed and self.before._forms.shows(self.typed)),
             loads=effects.requests > 0,
+            not_found=effects.not_found,
             download=next((download.suggested_filename for download in effects.downloads), None),
             said=tuple(sorted(self.said, key=lambda line: line[0] == "line"))[:_MOST_LINES] if writes else (),
         )

@@ -82,6 +82,8 @@ class Effects:
     # Of its writes and navigations: whether one was answered well, and the worst status.
     answered: bool = False
     worst_status: int = 0
+    # The document that it led to came with a 404 or a 410.
+    not_found: bool = False
     # It read something with success, or opened a tab or a download.
     fetched: bool = False
     downloads: list[Any] = field(default_factory=list)
@@ -288,6 +290,7 @@ class Traffic:
             and self._owns(asked)
         ):
             self._documents[asked.frame.page] = response
+            effects.not_found = status in (404, 410)
         if (
             (_is_json(response) or (sent and status >= 400))
             and asked.resource_type in ("xhr", "fetch")

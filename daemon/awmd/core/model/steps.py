@@ -93,6 +93,8 @@ class WorkflowStep(Value):
     # It makes the page ask the server for something, or download a file.
     loads: bool = False
     downloads: bool = False
+    # When it was taught, the server had no page at its address either.
+    not_found: bool = False
     # The words that its dialog must have. `…` stands for those that varied.
     question: str | None = None
     # The units, formats and amounts of money that stood with its target in every run, and must again.

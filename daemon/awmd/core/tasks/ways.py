@@ -69,6 +69,7 @@ class Ways:
                 action="goto",
                 value=self.addresses.whole(lesson.steps[index].url or "", lesson),
                 changes_data=False,
+                not_found=any(one.evidence.not_found for one in lesson.steps[:index]),
             )
             # A notice that a run put away on its way may stand on this page too.
             notices = (
@@ -126,6 +127,7 @@ class Ways:
             sends=sends,
             is_late=any(one.write.cause for at in sends for one in self._writes.main[at].of(lesson)),
             loads=taken.evidence.loads and not sends,
+            not_found=taken.evidence.not_found,
             downloads=bool(taken.evidence.download),
             question=targets.question_of(
                 question, lesson, [one for one in self._kin if one.example is not lesson.example]

@@ -11,6 +11,7 @@ FOR_THE_CONTRACT = (
     "sends",
     "is_late",
     "loads",
+    "not_found",
     "downloads",
     "question",
     "terms",

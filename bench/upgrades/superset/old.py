@@ -81,6 +81,7 @@ def add_annotation_layer(hand: Hand, name: str, text: str) -> None:
     else:
         hand.hover(hand.page.get_by_role("menuitem", name="Settings"))
         hand.click(hand.page.get_by_text("Annotation Layers", exact=True))
+        hand.page.mouse.move(0, 0)  # The menu stays open under the pointer, over the next button.
     hand.click(hand.page.get_by_role("button", name="Annotation layer").first)
     dialog = hand.page.get_by_role("dialog")
     hand.in_any_order(

@@ -302,7 +302,8 @@ def test_each_step_is_recorded_with_the_page_that_playwright_would_describe(tab)
         step("fill", "textbox", "Echo", "again"),
         SAVE,
     ]
-    served = replayable(*steps, slots=["title"], arguments={"title": "No: 5"})
+    # A replay reads whole pages only where the workflow says what a page must show.
+    served = replayable(*steps, slots=["title"], arguments={"title": "No: 5"}, end=shows("Kept"))
     recorder, snapshots = tab(html, workflows=served, confirm=agree), []
     assert recorder.replay().finished
     recorded = [one["page"] for one in recorder.report()["steps"]]

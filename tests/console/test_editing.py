@@ -43,6 +43,7 @@ FULL = Workflow.model_validate(
                 "sends": [0],
                 "is_late": True,
                 "loads": True,
+                "not_found": True,
                 "downloads": True,
                 "question": "Notify them?",
                 "shown_at": "Mail: …",

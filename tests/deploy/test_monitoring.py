@@ -110,6 +110,7 @@ def run(kafka, postgres, tmp_path_factory):
         asyncio.run(produce(options, "runs", [b"not a run"]))
         second.get("/v1/memory", site="testing", goal="Cancel order 5")
         traffic.send([create_coupon("LAST", site=SITES[0], success=None)])
+        watch.scraped()
         for alert in ("DriftUnrepaired", "NegativeLift", "AutomaticRollback", "DeadLetters", "BudgetSpent"):
             provoked(f"Awmd{alert}")
         first.http.post(

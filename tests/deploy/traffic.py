@@ -52,7 +52,8 @@ class Traffic:
         (id,) = self._echo("testing")["workflows"]
         healed = replayed(next(self._numbers), id, site="testing")
         healed["memory"]["healed"] = [id]
-        self.send([healed, replayed(next(self._numbers), id, ["refused"], site="testing", success=None)])
+        # A refused write that the agent then made with success would be drift.
+        self.send([healed, replayed(next(self._numbers), id, ["refused"], site="testing", success=False)])
 
     def canary(self):
         self._policy("testing", release="canary")

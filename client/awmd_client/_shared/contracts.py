@@ -115,8 +115,7 @@ class WriteRule:
     # For one that may pass: the page made it by itself.
     is_pages_own: bool = False
     # Groups of optional fields that carry one value of the goal, as a field does under its old and its new
-    # name.
-    # One of each must be sent. It is left out of `repr`, of which stored digests are made.
+    # name. One of each must be sent. It is left out of `repr`, of which stored digests are made.
     one_of: tuple[tuple[str, ...], ...] = dataclass_field(default=(), repr=False)
 
     @property

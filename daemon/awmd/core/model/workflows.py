@@ -42,6 +42,11 @@ class Way(Value):
         }
         return self.model_copy(update=changes)
 
+    @property
+    def last_page(self) -> str | None:
+        """Where its task is done."""
+        return self.steps[-1].url if self.steps else self.start_url
+
 
 class Case(Value):
     """The wordings of a task that call for the same writes. "Turn on" and "Turn off" are two cases."""

@@ -14,8 +14,8 @@ def description_of(case: Case) -> str:
     way, answers = case.ways[0], case.contract.answers if case.contract else ()
     named = [step for step in way.steps if step.target and step.target.name.strip()]
     # With few steps, its page says most of what it is for.
-    page = (way.steps[-1].url if way.steps else way.start_url) if case.contract else None
-    place = f" on {re.sub(r'{start--[^}]*}', '*', page)}" if page not in (None, "/") and page else ""
+    page = way.last_page if case.contract else None
+    place = f" on {re.sub(r'{start--[^}]*}', '*', page)}" if page and page != "/" else ""
     reads = [f"reads {_short(one.label).rstrip(':') or 'the answer'}" for one in answers[:1]]
     if not (named or reads):
         return f"Takes {len(way.steps)} steps."

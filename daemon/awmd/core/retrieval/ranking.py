@@ -37,7 +37,7 @@ class Entry:
         self.wanted = {frozenset(chain(*fixed_words(opened(text) or text))) for text in case.goals}
         self.pairs = set(pairwise(map(step_key, steps)))
         # With a contract, where its task is done. The home page says nothing of a goal.
-        pages = ((way.steps[-1].url if way.steps else way.start_url) for way in case.ways if case.contract)
+        pages = (way.last_page for way in case.ways if case.contract)
         self.pages = sorted({page for page in pages if page and page != "/"})
 
 

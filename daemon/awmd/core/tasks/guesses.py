@@ -38,6 +38,9 @@ def guessed_from_writes(base: Stretches, everyone: Sequence[Stretches]) -> Itera
 def guessed_from_steps(base: Stretches, everyone: Sequence[Stretches]) -> Iterator[Stretch]:
     """With no second run and no write: what a step chose by the goal's words, but for commands and menus."""
     others = [one.example.goal for one in everyone if one is not base]
+    pages = filter(None, (*(one.url for one in base.example.steps), base.example.final_url))
+    # An address names the kind of thing, such as "orders", before the thing.
+    records = {path[-1] for path in map(urls.segments, pages) if len(path) > 1}
     for stretch in (one for one in base.all if not one.use.is_sure):
         text, step = str(stretch.value), stretch.use.step
         is_wordy = text.replace(" ", "").isalpha()
@@ -48,13 +51,7 @@ def guessed_from_steps(base: Stretches, everyone: Sequence[Stretches]) -> Iterat
         is_command = (
             step.role in ("button", "tab") or (is_last and step.role == "menuitem") or step.has_namesakes
         )
-        # An address names the kind of thing, such as "orders", before the thing.
-        later = [
-            urls.segments(one)
-            for one in (*(one.url for one in base.example.steps), base.example.final_url)
-            if one
-        ]
-        is_a_record = any(path[-1] == text.casefold() for path in later if len(path) > 1)
+        is_a_record = text.casefold() in records
         is_a_kind = step.url and text.isalpha() and not (is_a_name or is_a_record or step.role == "menuitem")
         is_command |= step.stays and not (step.in_row or is_a_record or step.role == "menuitem")
         is_its_row = stretch.use.is_in_row and stretch.use.text != step.name

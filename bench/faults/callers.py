@@ -31,7 +31,9 @@ async def keep_reading(fleet: Fleet, api: Replica) -> None:
         memory = answer.json()
         served.add((process, site))
         journal.counts.update({"memory served": 1, "memory served stale": int(memory["stale"])})
-        reading = Reading(site, memory["version"], frozenset(one["revision"] for one in memory["workflows"]))
+        revisions = frozenset(one["revision"] for one in memory["workflows"])
+        pitfalls = frozenset(one["id"] for one in memory["pitfalls"])
+        reading = Reading(site, memory["version"], revisions, pitfalls)
         if reading != last.get(site):
             last[site] = reading
             journal.readings.setdefault(api.name, []).append(reading)

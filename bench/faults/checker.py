@@ -47,7 +47,10 @@ def whole_versions(journal: Journal, remains: Remains) -> Iterator[str]:
         newest = Counter[str]()
         for reading in readings:
             site, where = remains.sites.get(reading.site), f"{reading.site} {reading.version}"
-            if reading.revisions != (site.revisions_at(reading.version) if site else set()):
+            members = site.members(reading.version) if site else []
+            pitfalls = {span.workflow for span in members} & reading.pitfalls
+            revisions = {span.revision for span in members if span.workflow not in pitfalls}
+            if (reading.revisions, reading.pitfalls) != (revisions, pitfalls):
                 yield f"{reader} served {where} with other workflows than that version has"
             if reading.version > (site.stable if site else 0):
                 yield f"{reader} served {where}, which the store does not have"

@@ -15,6 +15,8 @@ class Reading:
     site: str
     version: int
     revisions: frozenset[str]
+    # A version holds these too, and they are served apart, by id alone.
+    pitfalls: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,9 @@ class Traffic:
             ("click", "button", f"Search {thing}s", f"/{thing}s", None),
             ("click", "button", f"{verb} {thing}", f"/{thing}s/{number}", None),
         ]
+        # Failures share a dead end, so that versions hold pitfalls too.
+        if kind <= 0.1:
+            steps[-1] = ("click", "button", "Discard", f"/{thing}s/{number}", None)
         run = {
             "id": id,
             "site": site,

@@ -29,6 +29,7 @@ def test_every_promise_holds_through_the_faults(trial):
     assert len(journal.rounds) == len(journal.rollbacks) == len(SHORT.rounds)
     assert journal.malformed and journal.counts["runs in aborted transactions"]
     assert journal.counts["memory served stale"]
+    assert any(one.pitfalls for readings in journal.readings.values() for one in readings)
 
 
 def lose_a_run(journal, remains, site):
@@ -63,6 +64,11 @@ def serve_half_a_version(journal, remains, site):
     ]
 
 
+def serve_another_versions_pitfall(journal, remains, site):
+    revisions = frozenset(site.revisions_at(2))
+    journal.readings["api"] = [Reading(journal.rollbacks[0].site, 2, revisions, frozenset(["x"]))]
+
+
 def serve_an_older_version(journal, remains, site):
     name = journal.rollbacks[0].site
     journal.readings["api"] = [Reading(name, n, frozenset(site.revisions_at(n))) for n in (2, 1)]
@@ -92,6 +98,7 @@ def lose_a_rollback(journal, remains, site):
         (drop_a_version, checker.unbroken_chains),
         (commit_half_a_version, checker.unbroken_chains),
         (serve_half_a_version, checker.whole_versions),
+        (serve_another_versions_pitfall, checker.whole_versions),
         (serve_an_older_version, checker.whole_versions),
         (drop_an_event, checker.events_published),
         (undo_a_rollback, checker.rollbacks_hold),

@@ -128,3 +128,25 @@ def test_a_page_that_is_not_there_is_a_stop_unless_it_was_so_when_taught(tickets
     execution = tickets.replay('Watch "Gamma"')
 
     assert (execution.finished, len(tickets.site.got)) == (is_finished, is_finished)
+
+
+@pytest.mark.parametrize("page_is_redesigned", [False, True])
+def test_a_form_that_works_without_its_record_is_not_sent_for_one_that_is_missing(lab, page_is_redesigned):
+    def serve(link):
+        for name, status in (("Alpha", 200), ("Beta", 200), ("Gamma", 200), ("Delta", 404)):
+            page = f"<h1>{name}</h1>" + link.replace("NAME", name)
+            lab.site.pages[f"/wiki/{name}"] = lambda request, status=status, page=page: (status, page, {})
+
+    listed = "".join(f"<li><a href=/wiki/{name}>{name}</a>" for name in ("Alpha", "Beta", "Gamma"))
+    form = "<form method=post><button id=go>Flag</button></form>"
+    lab.site.pages = {"/": listed, "/talk": form, "/done": "<p role=status>Flagged</p>"}
+    lab.site.answer = lambda request: (303, "", {"Location": "/done"})
+    serve("<a id=talk href=/talk?about=NAME>Discuss</a>")
+    lab.teach('Flag "Alpha"', ("click", "text=Alpha"), ("click", "#talk"), ("click", "#go"))
+    lab.teach('Flag "Beta"', ("goto", None, "/wiki/Beta"), ("click", "#talk"), ("click", "#go"))
+    if page_is_redesigned:
+        serve("")
+
+    assert (lab.replay('Flag "Delta"').finished, lab.site.got) == (False, [])
+    assert (lab.replay('Flag "Delta"', at="/wiki/Delta").finished, lab.site.got) == (False, [])
+    assert (lab.replay('Flag "Gamma"').finished, lab.site.got) == (True, ["POST /talk?about=Gamma"])

@@ -152,6 +152,9 @@ class Contract:
     download: str | None = None
     # The slots that are lists.
     lists: tuple[str, ...] = ()
+    # Addresses with the goal's values that every run had open on its way, and at which the server had a page.
+    # They show that the goal's records exist, which a form may not.
+    records: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

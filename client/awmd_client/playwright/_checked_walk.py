@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urldefrag, urlsplit
+from urllib.parse import unquote_plus, urldefrag, urljoin, urlsplit
 
 from awmd_client._memory import Target, Way, WorkflowStep
 from awmd_client._shared import templates
@@ -53,6 +53,9 @@ class CheckedWalk(Walk):
         self.stand_ins: dict[int, WorkflowStep | None] = {}
         # The step for which the page has been searched to the end of its patience.
         self._sought: tuple[int, int] | None = None
+        # The pages of the goal's records that have not been open yet.
+        addresses = filter(None, (templates.fill(one, plan.in_url) for one in check.contract.records))
+        self._unopened = [urljoin(actor.start_url, one) for one in addresses]
 
     @property
     def healed(self) -> Way | None:
@@ -210,6 +213,7 @@ class CheckedWalk(Walk):
         assert self._hold
         await self._hold.note_frames()
         self._note_choice(move, control)
+        view = await self._open_records(move, view)
         if step.action in ("goto", "back") or view.url != self._form_url:
             self._form_url = None
         if step.sends or step.action in (*ENTRIES, "select", "upload") or step.checked is not None:
@@ -224,9 +228,7 @@ class CheckedWalk(Walk):
             if len(self.check.passed) == sent_before:
                 raise
         effects = Traffic.of(self._actor.page).effects
-        # A site may offer the same controls on the page of a record that is not there.
-        if step.action == "goto" and effects.not_found and not step.not_found:
-            raise Stop("elsewhere", f"the site has no page at {step.value}")
+        self._check_found(step)
         patience = max(self._manner.patience, _LEAST_SECONDS)
         if step.sends:
             self._before_write, self._said = view, {}
@@ -241,6 +243,26 @@ class CheckedWalk(Walk):
         if step.downloads and await self._until(lambda: bool(effects.downloads), self._actor.timeout):
             self.download = effects.downloads[0]
         return True
+
+    async def _open_records(self, move: Move, view: View) -> View:
+        """Before it goes to an address, which would pass them by. Gives the page that it is then on."""
+        if here := [one for one in self._unopened if _is_same(one, view.url)]:
+            if view._not_found:
+                raise Stop("elsewhere", f"the site has no page at {view.url}")
+            self._unopened.remove(here[0])
+        target = urljoin(view.url, move.step.value or "") if move.step.action == "goto" else None
+        while target and self._unopened and not _is_same(self._unopened[0], target):
+            step = WorkflowStep("goto", value=self._unopened.pop(0), changes_data=False)
+            if not leaves_site(step, self._actor.start_url):
+                await super()._act(Move(move.index, step, step), view, None)
+                self._check_found(step)
+                view = await self._look(self._glance_for(move))
+        return view
+
+    def _check_found(self, step: WorkflowStep) -> None:
+        """A site may offer the same controls on the page of a record that is not there."""
+        if step.action == "goto" and Traffic.of(self._actor.page).effects.not_found and not step.not_found:
+            raise Stop("elsewhere", f"the site has no page at {step.value}")
 
     def _note_choice(self, move: Move, control: Control | None) -> None:
         is_select = move.step.action == "select"
@@ -361,3 +383,7 @@ class CheckedWalk(Walk):
     async def _until_changed(self, deadline: float) -> bool:
         await self._until(lambda: False, 0.1)
         return time.monotonic() < deadline
+
+
+def _is_same(url: str, other: str) -> bool:
+    return unquote_plus(url) == unquote_plus(other)

@@ -83,6 +83,8 @@ class View:
     # Differs from one load of a page to the next.
     _document: Any = field(default=None, repr=False, compare=False)
     _forms: Forms = field(default_factory=Forms, repr=False, compare=False)
+    # The server said that it has no page at this address.
+    _not_found: bool = field(default=False, repr=False, compare=False)
 
     def find(self, target: Target) -> list[Control]:
         """Every control that the target, as plain text, could mean. Links to one address count once."""

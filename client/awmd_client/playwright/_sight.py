@@ -134,7 +134,10 @@ class Sight:
         dialogs = tuple(title for part in parts for title in part.scan["dialogs"])
         text = self._run._passwords.hide(_page_text(parts, chosen))
         forms = Forms.of([part.scan["forms"] for part in parts])
-        return View(page.url, text, controls, dialogs, rest["busy"], main["document"], forms), chosen
+        view = View(
+            page.url, text, controls, dialogs, rest["busy"], main["document"], forms, main["not_found"]
+        )
+        return view, chosen
 
     def _scan_options(self, focus: Focus) -> dict[str, Any]:
         only = focus.only and list(map(list, focus.only))

@@ -138,6 +138,7 @@ function scan(element, { bystanders, only, run }) {
   return {
     scan: state.scan,
     document: performance.timeOrigin,
+    not_found: performance.getEntriesByType("navigation").some((one) => one.name === document.URL && [404, 410].includes(one.responseStatus)),
     chosen: controls.indexOf(chosen),
     controls: controls.map(describe),
     states: found.controls.map(({ element, role, name }) =>

@@ -1,7 +1,7 @@
 """How much of a workflow the prober may rehearse, and with which values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from urllib.parse import parse_qsl
 
@@ -54,6 +54,8 @@ def rehearsal_of(workflow: Workflow, examples: Sequence[Example], policy: Policy
     contract = way.contract or case.contract
     if not (contract and any(write.method != "GET" for write in contract.writes)):
         contract = None
+    # Its values may be made up, so the lack of their records says nothing of the site.
+    contract = contract and replace(contract, records=())
     steps = list(takewhile(lambda step: _can_be_taken(step, known, workflow), way.steps))
     for index, step in enumerate(steps[:-1]):
         is_harmless = step.changes_data is False if contract else _stays_on_page(step, steps[index + 1])

@@ -13,9 +13,11 @@ from awmd.core.model.workflows import UNNAMED, Case, Way
 from awmd.core.shared.contracts import Contract, WriteRule, items_of, label_of
 from awmd.core.shared.templates import holds
 from awmd.core.tasks import endings, patterns, rules, sharing
+from awmd.core.tasks.addresses import Addresses
 from awmd.core.tasks.context import Context
 from awmd.core.tasks.decisions import Decisions, decisions_in, picks_a_record
 from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.records import record_pages
 from awmd.core.tasks.rules import Showing
 from awmd.core.tasks.ways import Found, Ways, distinct
 from awmd.core.tasks.wordings import Wording
@@ -122,7 +124,7 @@ class _Learning:
         ways = Ways(self._lessons, everyone, self._writes, self._decisions.shown_at, self._is_vouched_for)
         found = self._ranked(ways)
         usable = [one for one in found if not one.fault]
-        contract = self._contract(main)
+        contract = self._contract(main, ways.addresses)
         disagreement = self.disagreement
         why_not = (
             disagreement
@@ -197,7 +199,7 @@ class _Learning:
                 found.append(rule)
         return found
 
-    def _contract(self, main: Sequence[WriteRule]) -> Contract:
+    def _contract(self, main: Sequence[WriteRule], addresses: Addresses) -> Contract:
         writes, last, said = self._writes, self._writes.main[-1:], self._said()
         names = [patterns.without_numbers(patterns.sketch(one, name or "")) for one, name in self._downloads]
         passing = [rules.passing_rule(self._with_kin(kind), self._may_show) for kind in writes.passing]
@@ -214,6 +216,7 @@ class _Learning:
             answers=self._answers if is_asked else (),
             download=patterns.common(names) if len(names) == len(self._lessons) else None,
             lists=tuple(self._wording.joints),
+            records=record_pages(self._lessons, writes, addresses),
         )
 
     def _said(self) -> Sequence[tuple[Lesson, endings.Said]]:

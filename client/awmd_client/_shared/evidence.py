@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import lru_cache
 
 # The name of the field for a write's host. It is empty for the origin at which the run began.
 HOST = "//"
@@ -106,6 +107,7 @@ class Place:
     headings: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=4096)
 def is_in_path(name: str) -> bool:
     """Whether a field of this name is a part of its write's path."""
     return name[:1] == "/" and name[1:].isdecimal()

@@ -33,7 +33,12 @@ def escape(literal: str) -> str:
 
 
 def names(template: str | None) -> list[str]:
-    return [name for name in SLOT.findall(template) if name] if template and "{" in template else []
+    return list(_names(template)) if template and "{" in template else []
+
+
+@lru_cache(maxsize=16_384)
+def _names(template: str) -> tuple[str, ...]:
+    return tuple(filter(None, SLOT.findall(template)))
 
 
 def slot_of(name: str) -> str:
@@ -54,10 +59,10 @@ def value_of(name: str, values: Values) -> str | None:
 
 def fill(template: str, values: Values) -> str | None:
     """Plain text. None where a slot has no value, or none in that spelling."""
-    found = {name: text for name in names(template) if (text := value_of(name, values)) is not None}
-    if not found.keys() >= set(names(template)):
+    found = {name: value_of(name, values) for name in _names(template)}
+    if None in found.values():
         return None
-    return SLOT.sub(lambda token: found[token[1]] if token[1] else token[0][0], template)
+    return SLOT.sub(lambda token: (found[token[1]] or "") if token[1] else token[0][0], template)
 
 
 def start_values(url: str) -> dict[str, str]:
@@ -86,6 +91,7 @@ def places(part: str, text: str) -> list[tuple[int, int]]:
     return found
 
 
+@lru_cache(maxsize=16_384)
 def holds(text: str, part: str) -> bool:
     return bool(places(fold(part), fold(text)))
 

@@ -54,10 +54,14 @@ def fixed_words(wording: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(token.text for token in part) for part in (*inner, _without_full_stop(last)))
 
 
-def splits(wording: str, goal: str) -> list[dict[str, Given]]:
+def splits(wording: str, goal: str) -> Sequence[Mapping[str, Given]]:
     """Each way to read the goal as this wording. Empty too where there are too many to try."""
-    if len(goal) > MAX_GOAL_CHARS:
-        return []
+    return _splits(wording, goal) if len(goal) <= MAX_GOAL_CHARS else []
+
+
+@lru_cache(maxsize=16_384)
+def _splits(wording: str, goal: str) -> Sequence[Mapping[str, Given]]:
+    """Cached, since a task's examples are read again whenever it gains one."""
     fixed, names, said = fixed_words(wording), slots.split(wording)[1], _without_full_stop(tokens(goal))
     texts = tuple(token.text for token in said)
     first, last = fixed[0], fixed[-1]
@@ -205,17 +209,18 @@ def _given(goal: str, said: Sequence[Token], start: int, end: int, is_quoted: bo
     return Given(goal[said[start].start : said[end - 1].end], False)
 
 
-def _look(value: str) -> tuple[int, set[str]]:
+@lru_cache(maxsize=8192)
+def _look(value: str) -> tuple[int, frozenset[str]]:
     if REDACTED.fullmatch(value):
-        return 1, {_SECRET}
+        return 1, frozenset(_SECRET)
     if is_date(value):
         # Whether its day or its month comes first goes with its marks, as in 04/09/2027 and 04.09.2027.
-        return 1, {_DATE, *_DATE_MARK.findall(value.strip())}
+        return 1, frozenset([_DATE, *_DATE_MARK.findall(value.strip())])
     found = tokens(value)
     kinds = {_kind(value[token.start : token.end]) if token.is_word else token.text for token in found}
     # What follows an apostrophe is no further word.
     apostrophes = sum(token.text == "'" for token in found)
-    return sum(token.is_word for token in found) - apostrophes, kinds - {"'"}
+    return sum(token.is_word for token in found) - apostrophes, frozenset(kinds - {"'"})
 
 
 def _kind(word: str) -> str:

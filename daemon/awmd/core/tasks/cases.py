@@ -332,9 +332,9 @@ def _settings(lesson: Lesson) -> set[str]:
 
 def _unread(wording: Wording, lessons: Sequence[Lesson]) -> str | None:
     """A number or a quotation among the wording's own words, of which some run shows no sign."""
-    fixed = slots.split(re.sub(r"[\"“„«'‘`]?(\{[\w-]+\})[\"”“»'’`]?", r"\1", wording.text))[0]
+    literals = slots.split(re.sub(r"[\"“„«'‘`]?(\{[\w-]+\})[\"”“»'’`]?", r"\1", wording.text))[0]
     # The goal may say on which site to begin.
-    fixed = [re.sub(r"https?://[^\s/]+", " ", text) for text in fixed]
+    fixed = [re.sub(r"https?://[^\s/]+", " ", text) for text in literals]
     said = [text[start:end] for text in fixed for start, end in quotations(text)]
     said += [number for text in fixed for number in re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)", text)]
     for lesson in lessons if not lessons[0].example.inputs else ():

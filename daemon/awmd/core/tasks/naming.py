@@ -118,7 +118,7 @@ def with_names(wordings: Sequence[Wording], earlier: Sequence[str]) -> list[Word
     ):
         lesson = wording.lessons[0]
         names = {slot: slot for slot in map(slots.name_from, lesson.example.inputs) if slot in wording.slots}
-        own_slots, old = slots.split(wording.text)[1], known.get(fixed_words(wording.text), [])
+        own_slots, old = slots.split(wording.text)[1], known.get(fixed_words(wording.text), ())
         if not names and len(set(old)) == len(wording.slots) and "_" not in old:
             names = {slot: name for slot, name in zip(own_slots, old, strict=True) if may_have(name, wording)}
         for slot in wording.slots:

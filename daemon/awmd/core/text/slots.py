@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from awmd.core.shared.templates import SLOT as _TOKEN
 from awmd.core.shared.templates import SPELLED
@@ -9,7 +10,8 @@ from awmd.core.shared.templates import escape as escape
 from awmd.core.shared.templates import names as names
 
 
-def split(template: str) -> tuple[list[str], list[str]]:
+@lru_cache(maxsize=16_384)
+def split(template: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The literal stretches, unescaped, and the slots between them: one literal more than slots."""
     literals, names, position = [""], [], 0
     for token in _TOKEN.finditer(template):
@@ -21,7 +23,7 @@ def split(template: str) -> tuple[list[str], list[str]]:
         else:
             literals[-1] += token[0][0]
     literals[-1] += template[position:]
-    return literals, names
+    return tuple(literals), tuple(names)
 
 
 def fill(template: str, arguments: Mapping[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""How long a replay and the recorder take on a page of 200 controls, against a plain Playwright script."""
+"""How long a replay takes on a page of 200 controls, against a plain Playwright script."""
 
 import argparse
 import json
@@ -7,9 +7,7 @@ import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from operator import truediv
 from pathlib import Path
-from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -20,19 +18,22 @@ from examples.agent.browser import chromium_path
 RESULTS = Path(__file__).parent / "results" / "executor.json"
 _WARM_UPS = 2
 _LINKS = "".join(f'<a href="/section/{number}">Section {number}</a> ' for number in range(15))
-_ROWS = "".join(
-    f"""<tr><td><input type=checkbox aria-label=Pick><td><a href="/orders/{number}">Order {number}</a>
+
+
+def orders_page(controls: int) -> str:
+    """15 links, 5 controls of a form, and rows of 3."""
+    rows = "".join(
+        f"""<tr><td><input type=checkbox aria-label=Pick><td><a href="/orders/{number}">Order {number}</a>
     <td>Customer {number}<td><button onclick="heading.textContent = 'Editing order {number}'">Edit</button>"""
-    for number in range(100, 160)
-)
-# 15 links, 5 controls of a form, and 60 rows of 3.
-_PAGE = f"""<!doctype html><nav>{_LINKS}</nav><h1 id=heading>Orders</h1>
+        for number in range(100, 100 + (controls - 20) // 3)
+    )
+    return f"""<!doctype html><nav>{_LINKS}</nav><h1 id=heading>Orders</h1>
 <form id=order><label>Title <input name=title></label> <label>Note <textarea name=note></textarea></label>
 <label>Status <select name=status><option>Open<option>Held<option>Shipped</select></label>
 <label><input type=checkbox name=notify> Notify</label></form>
 <button onclick="fetch('/save', {{method: 'POST', body: new URLSearchParams(new FormData(order))}})
-.then(() => notice.textContent = 'Saved')">Save</button>
-<p role=status id=notice></p><table>{_ROWS}</table>"""
+.then((answer) => answer.text()).then(() => notice.textContent = 'Saved')">Save</button>
+<p role=status id=notice></p><table>{rows}</table>"""
 
 
 def _step(
@@ -69,7 +70,7 @@ class _Site(BaseHTTPRequestHandler):
     """The page, and the daemon's part too, which is not what is measured."""
 
     def do_GET(self) -> None:
-        self._answer(200, _PAGE)
+        self._answer(200, orders_page(200))
 
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers["Content-Length"]))
@@ -88,30 +89,14 @@ class _Site(BaseHTTPRequestHandler):
 
 def plain_script(page: Page, client: Client) -> float:
     began = time.perf_counter()
-    for action, locator, *value in _script(page):
-        getattr(locator, "select_option" if action == "select" else action)(*value)
+    page.get_by_role("row", name="Order 107").get_by_role("button", name="Edit").click()
+    page.get_by_role("textbox", name="Title").fill("Oak stool")
+    page.get_by_role("textbox", name="Note").fill("Leave at the door")
+    page.get_by_role("combobox", name="Status").select_option("Held")
+    page.get_by_role("checkbox", name="Notify").check()
+    page.get_by_role("button", name="Save").click()
     page.get_by_text("Saved").wait_for()
     return time.perf_counter() - began
-
-
-def recorded_script(page: Page, client: Client) -> float:
-    recorder = Recorder(page, client.start("Put order 107 on hold", site="shop"))
-    began = time.perf_counter()
-    for step in _script(page):
-        recorder.act(*step)
-    page.get_by_text("Saved").wait_for()
-    return time.perf_counter() - began
-
-
-def _script(page: Page) -> list[tuple[Any, ...]]:
-    return [
-        ("click", page.get_by_role("row", name="Order 107").get_by_role("button", name="Edit")),
-        ("fill", page.get_by_role("textbox", name="Title"), "Oak stool"),
-        ("fill", page.get_by_role("textbox", name="Note"), "Leave at the door"),
-        ("select", page.get_by_role("combobox", name="Status"), "Held"),
-        ("check", page.get_by_role("checkbox", name="Notify")),
-        ("click", page.get_by_role("button", name="Save")),
-    ]
 
 
 def replay(page: Page, client: Client) -> float:
@@ -128,10 +113,7 @@ def measure(rounds: int) -> dict[str, float]:
     """The arms take turns, so that a busy machine slows all alike."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Site)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    url, seconds = (
-        f"http://127.0.0.1:{server.server_port}",
-        {plain_script: [], replay: [], recorded_script: []},
-    )
+    url, seconds = f"http://127.0.0.1:{server.server_port}", {plain_script: [], replay: []}
     with (
         tempfile.TemporaryDirectory() as spool,
         Client(url, spool=spool, timeout=60) as client,
@@ -144,7 +126,7 @@ def measure(rounds: int) -> dict[str, float]:
             for arm, page in pages.items():
                 page.goto(url)
                 seconds[arm].append(arm(page, client))
-    plain, replayed, recorded = (times[_WARM_UPS:] for times in seconds.values())
+    plain, replayed = (times[_WARM_UPS:] for times in seconds.values())
     low, ratio, high = statistics.quantiles(
         [ours / theirs for ours, theirs in zip(replayed, plain, strict=True)]
     )
@@ -155,7 +137,6 @@ def measure(rounds: int) -> dict[str, float]:
         "ratio": round(ratio, 2),
         "ratio_lower_quartile": round(low, 2),
         "ratio_upper_quartile": round(high, 2),
-        "recorder_ratio": round(statistics.median(map(truediv, recorded, plain)), 2),
     }
 
 

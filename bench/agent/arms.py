@@ -1,6 +1,5 @@
 """The MCP server of each arm, as a user would set it up."""
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,11 +34,8 @@ def server_of(
 
 
 def _signed_in_playwright_mcp(application: Application) -> list[str]:
-    state, file = application.folder / "storage.json", application.folder / "config.json"
+    state = application.folder / "storage.json"
     with loopback_browser() as context:
         application.sign_in(context.new_page())
         context.storage_state(path=state)
-    command = playwright_mcp(application.folder, contextOptions={"storageState": str(state)})
-    # Without the tests' own timeouts.
-    file.write_text(json.dumps({"browser": json.loads(file.read_text())["browser"]}))
-    return command
+    return playwright_mcp(application.folder, timeouts={}, contextOptions={"storageState": str(state)})

@@ -14,14 +14,17 @@ from tests.integrations.harness import ROOT, npm_program
 PLAYWRIGHT_MCP, DEVTOOLS_MCP = "@playwright/mcp@0.0.88", "chrome-devtools-mcp@1.17.0"
 QUIET = {"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"}
 _IS_ROOT = os.geteuid() == 0
+_TIMEOUTS = {"action": 30_000, "settle": 50}
 
 
-def playwright_mcp(folder, package=PLAYWRIGHT_MCP, program="playwright-mcp", *, flags=(), **browser):
+def playwright_mcp(
+    folder, package=PLAYWRIGHT_MCP, program="playwright-mcp", *, flags=(), timeouts=_TIMEOUTS, **browser
+):
     arguments = [*chromium.ARGUMENTS, *flags]
     launch = {"executablePath": chromium.PATH, "args": arguments, "chromiumSandbox": not _IS_ROOT}
     config = {
         "browser": {"browserName": "chromium", "isolated": True, "launchOptions": launch, **browser},
-        "timeouts": {"action": 30_000, "settle": 50},
+        "timeouts": timeouts,
     }
     (folder / "config.json").write_text(json.dumps(config))
     return [npm_program(package, program), "--headless", "--config", str(folder / "config.json")]

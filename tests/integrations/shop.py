@@ -34,6 +34,7 @@ class _Shop(Handler):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         if self.path.startswith("/api/items/"):
             self.server.counted.append(json.loads(body))
+            self.server.answering.wait()
             self.answer(200, {"ok": True})
         elif self.path.startswith("/api/board"):
             self.server.moved.append(json.loads(body))
@@ -53,12 +54,18 @@ class _Shop(Handler):
 
 @contextmanager
 def open_shop():
-    """`change` is a text of an order's page, and what stands in its place."""
+    """`change` is a text of an order's page, and what stands in its place.
+
+    A count is answered only while `answering` is set.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Shop, directory=HERE / "pages")) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.cancelled, server.counted, server.moved, server.change = [], [], [], ("", "")
+        server.answering = threading.Event()
+        server.answering.set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server
         finally:
+            server.answering.set()
             server.shutdown()

@@ -185,6 +185,38 @@ async def test_the_proxy_records_the_evidence_that_the_recorder_does(shop, stand
     assert ["id of name", "Lamp"] in fields["id"]["names"] and "lamp.txt" in fields["photo"]["value"]
 
 
+SAVES_ITSELF = """<h1>Count</h1><p role=status id=notice></p><input aria-label=Count oninput="
+fetch('/api/items/1', {method: 'POST', body: value}).then((answer) => answer.json())
+.then(() => notice.textContent = 'Counted')">"""
+
+
+async def test_an_action_is_answered_before_its_effects_and_the_next_call_waits(shop, stand, tmp_path):
+    shop.change = ("<form", f"{SAVES_ITSELF}<form")
+    shop.answering.clear()
+    async with through_proxy(playwright_mcp(tmp_path, timeouts={"action": 0}), tmp_path, stand.url) as do:
+        await do("awmd_start_task", goal="Count 12", url=f"{shop.url}/orders/41")
+        await do("browser_type", target="getByLabel('Count')", text="12")
+        await asyncio.to_thread(eventually, lambda: shop.counted)
+        asyncio.get_running_loop().call_later(0.3, shop.answering.set)
+        assert "Counted" in await do("browser_snapshot")
+        await do("awmd_finish_task", success=True)
+        await reported(stand)
+    (evidence,) = (step["evidence"] for step in stand.runs[0]["steps"])
+    assert evidence["writes"][0]["status"] == 200 and ["message", "Counted"] in evidence["said"]
+
+
+@pytest.mark.parametrize("field", ["<input title=Deep>", "<iframe srcdoc='<input title=Deep>'></iframe>"])
+async def test_a_ref_deep_in_a_page_or_in_a_frame_outlasts_the_recording(shop, stand, tmp_path, field):
+    shop.change = ("<form", f"<main><ul><li>A field {field}</ul></main><form")
+    async with through_proxy(playwright_mcp(tmp_path), tmp_path, stand.url) as do:
+        await do("awmd_start_task", goal="Give a reason", url=f"{shop.url}/orders/41")
+        await do("browser_snapshot")
+        deep = do.ref('textbox "Deep"')
+        await do("browser_type", target=do.ref('textbox "Reason"'), text="lost")
+        assert '"Deep"' in await do("browser_evaluate", function="(field) => field.title", target=deep)
+        assert not any(failed for *_, failed in do.calls)
+
+
 async def test_every_action_is_recorded_with_its_control_and_no_secret_leaves(shop, stand, tmp_path):
     (tmp_path / "receipt.pdf").write_text("A receipt")
     (tmp_path / "secrets.env").write_text("CLERK='ada lovelace'\n")

@@ -67,8 +67,15 @@ class Live:
         self.run = run
         self._browser, self._recorder, self._witness = browser, recorder, recorder.witness
         self._last_sight: dict[str, Any] = {}
+        self._observing: asyncio.Task[None] | None = None
+
+    async def wait_for_last_action(self) -> None:
+        """Its effects are observed while the model thinks, and no other call may mingle with them."""
+        if self._observing:
+            await asyncio.shield(self._observing)
 
     async def watch(self, tool: str, given: dict[str, Any], pass_on: PassOn) -> Heard:
+        await self.wait_for_last_action()
         if tool == "browser_close":
             await _quietly("see the last page", self._see())
         if not (intents := _intents(self.run, tool, given)):
@@ -81,7 +88,8 @@ class Live:
         except asyncio.CancelledError:
             await _quietly("record an action", self._witness.after(intents, "cancelled"))
             raise
-        await _quietly("record an action", self._witness.after(intents, _error(answer)), seconds)
+        after = self._witness.after(intents, _error(answer))
+        self._observing = asyncio.create_task(_quietly("record an action", after, seconds))
         return answer
 
     async def execute(
@@ -97,6 +105,8 @@ class Live:
     async def finish(self, **ending: Any) -> None:
         ending["answer"] = ending.get("answer") or self._recorder._answer
         try:
+            if self._observing:
+                await self._observing  # Unshielded: if it is cut short, it records what it has by then.
             await _quietly("see the last page", self._see())
             await _quietly("find the answer", self._witness.note_answer(ending["answer"]))
         finally:

@@ -73,6 +73,8 @@ class Tasks:
         self._dialogue = _Dialogue()
 
     async def call(self, name: str, given: dict[str, Any]) -> str:
+        if isinstance(self.open, Live):
+            await self.open.wait_for_last_action()
         if name == "awmd_start_task" and not self._is_second_try(given):
             # Even if this start fails, nothing that follows belongs to the task before.
             self.last_id = None

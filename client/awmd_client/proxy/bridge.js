@@ -134,7 +134,8 @@ const calls = {
     return text.length > MOST_CHARS ? text.slice(0, text.lastIndexOf("\n", MOST_CHARS) + 1) : text;
   },
   // A snapshot takes the place of the last one, in which the agent's refs are looked up.
-  restoreRefs: async (page) => void (await page.ariaSnapshot({ mode: "ai" })),
+  // It renews all of a document's refs however little it shows, but enters only the frames that it shows.
+  restoreRefs: async (page) => void (await page.ariaSnapshot({ mode: "ai", depth: page.frames().length > 1 ? undefined : 1 })),
   count: (page, selector) => page.locator(selector).count(),
   // The one element, and a locator that finds it without a ref.
   resolve: async (page, calls) => {

@@ -1,5 +1,6 @@
 """The `awmd` command."""
 
+import atexit
 import gc
 import sys
 from collections.abc import Callable
@@ -98,6 +99,8 @@ def main() -> None:
     """A failure exits non-zero, with one line that names the cause."""
     # An import or a run is thousands of objects, so at the default of 700 the collector is hardly ever done.
     gc.set_threshold(50_000)
+    # Or Python would search all that was imported for cycles as it exits, in a quarter of a command's time.
+    atexit.register(gc.freeze)
     try:
         sys.exit(app(standalone_mode=False))
     except AwmdError as error:

@@ -1,7 +1,7 @@
 """Builds the objects of one process from its settings."""
 
 from datetime import datetime
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from awmd.cli.settings import Settings
 from awmd.core.model.tokens import Token
@@ -14,8 +14,9 @@ from awmd.pipeline.judge import Judge
 from awmd.pipeline.lookups import Lookups
 from awmd.pipeline.model_induction import ModelInduction
 from awmd.pipeline.serve import Serving
-from awmd.web.gate import Gate
-from awmd.web.services import DeadLetters, Intake, Services
+
+if TYPE_CHECKING:
+    from awmd.web.services import DeadLetters, Intake, Services
 
 
 class Parts:
@@ -45,7 +46,13 @@ class Parts:
     def model_induction(self) -> ModelInduction:
         return ModelInduction(self.editor, self.model)
 
-    def services(self, intake: Intake, dead_letters: DeadLetters, trusted: Token | None = None) -> Services:
+    def services(
+        self, intake: "Intake", dead_letters: "DeadLetters", trusted: Token | None = None
+    ) -> "Services":
+        # FastAPI is slow to import, and `learn` has no use for it.
+        from awmd.web.gate import Gate
+        from awmd.web.services import Services
+
         settings, store = self.settings, self.store
         embeddings = Embeddings(self.model, settings.redact_patterns)
         serving = Serving(store, settings, embeddings if embeddings.enabled else None)

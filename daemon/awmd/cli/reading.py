@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import typer
 from rich.console import Console
@@ -13,8 +14,10 @@ from awmd.cli.terminal import counted, safe, say, warn
 from awmd.core.model.evidence import VerdictKind
 from awmd.core.model.runs import Run
 from awmd.core.model.workflows import EVERYONE
-from awmd.formats.files import Defaults, Fault, Found, read_runs, total_bytes
 from awmd.formats.outcomes import Outcomes
+
+if TYPE_CHECKING:
+    from awmd.formats.files import Found
 
 _NAMES_LISTED = 5
 
@@ -38,7 +41,7 @@ class Reading:
         self._prints_ids = ids
         self._paths = paths
         self._is_everyones = everyone
-        self._defaults = Defaults(site, goal, Environment.read(namespace=namespace).namespace)
+        self._defaults = site, goal, Environment.read(namespace=namespace).namespace
         self._outcomes = Outcomes(outcome)
         self._faults = self._skipped = self._outcomes_kept = 0
         self._warnings: set[str] = set()
@@ -47,7 +50,11 @@ class Reading:
         # Runs with no outcome from anyone.
         self.unchecked = 0
 
-    def __iter__(self) -> Iterator[Found]:
+    def __iter__(self) -> Iterator["Found"]:
+        # Slow to import, and every command's start loads this module.
+        from awmd.formats.files import Defaults, Fault, Found, read_runs, total_bytes
+
+        defaults = Defaults(*self._defaults)
         with Progress(
             console=Console(stderr=True),
             transient=True,
@@ -55,7 +62,7 @@ class Reading:
             redirect_stdout=False,
         ) as progress:
             task = progress.add_task("Reading runs", total=total_bytes(self._paths))
-            for item in read_runs(self._paths, self._defaults, lambda size: progress.advance(task, size)):
+            for item in read_runs(self._paths, defaults, lambda size: progress.advance(task, size)):
                 if isinstance(item, Found):
                     if item.warning:
                         self._warn_once(item.where, item.warning)

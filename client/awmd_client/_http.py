@@ -1,5 +1,6 @@
 """Requests to one daemon."""
 
+import ssl
 import time
 import urllib.request
 from collections.abc import Mapping
@@ -34,7 +35,9 @@ class Endpoint:
         self._opener = urllib.request.OpenerDirector()
         self._opener.add_handler(urllib.request.ProxyHandler({} if parts.hostname in _LOOPBACK else None))
         self._opener.add_handler(urllib.request.HTTPHandler())
-        self._opener.add_handler(urllib.request.HTTPSHandler())
+        # Given none, Python before 3.12 reads the system's certificates again for every request.
+        context = ssl.create_default_context() if parts.scheme == "https" else None
+        self._opener.add_handler(urllib.request.HTTPSHandler(context=context))
 
     def request(
         self, path: str, *, timeout: float, headers: Mapping[str, str], body: bytes | None = None

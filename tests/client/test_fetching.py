@@ -1,5 +1,6 @@
 import asyncio
 import json
+import ssl
 import subprocess
 import sys
 import tomllib
@@ -7,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+import trustme
 
 import awmd_client
 from awmd_client import Client
@@ -160,3 +162,18 @@ def test_it_needs_only_the_standard_library():
     assert tomllib.loads((folder / "pyproject.toml").read_text())["project"]["dependencies"] == []
     # With -S there is no site-packages to import from.
     subprocess.run([sys.executable, "-S", "-c", "import awmd_client.playwright"], cwd=folder, check=True)
+
+
+def test_a_daemon_behind_tls_is_verified_by_certificates_that_are_read_once(connect, tmp_path, monkeypatch):
+    authority, serving = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(serving)
+    stand = Stand()
+    stand.socket = serving.wrap_socket(stand.socket, server_side=True)
+    url = stand.url.replace("http:", "https:")
+    with stand:
+        assert "CERTIFICATE_VERIFY_FAILED" in connect(url).memory("shop").error
+        authority.cert_pem.write_to_path(trusted := tmp_path / "authority.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(trusted))
+        client = connect(url)
+        trusted.unlink()
+        assert client.memory("shop").text == MEMORY["text"]

@@ -44,6 +44,8 @@ def pages(sites: int, versions: int) -> dict[str, str]:
         "versions, last page": f"/sites/site-0/versions?page={versions // 50}",
         "versions, search": "/sites/site-0/versions?search=run+site-0-1",
         "versions, search for a workflow": "/sites/site-0/versions?search=do_w77",
+        "versions, search for a goal": "/sites/site-0/versions?search=task+177",
+        "versions, search with no match": "/sites/site-0/versions?search=nowhere",
         "diff of distant versions": f"/sites/site-0/diff?before=100&after={versions}",
         "one workflow": "/sites/site-0/workflows/w7",
         "runs, search with no match": "/sites/site-0/runs?search=nowhere",

@@ -1,6 +1,7 @@
 """An operator can read a repair, and find in the history whatever its pages show."""
 
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -145,14 +146,21 @@ def test_a_search_passes_over_no_row_that_has_its_word(repaired, monkeypatch):
 
     assert len(lines["version_lines"]) > 5 and len(lines["event_lines"]) > 10
     for line in lines["version_lines"]:
-        assert [
-            clue for clue in clues(line) if not narrowing.version_sieve(visit, row, clue)(line.version)
-        ] == []
+        for word in (*line.words.split(), *line.words.splitlines(), *re.findall(r"\d+", line.words)):
+            assert narrowing.version_reader(visit, row, word)([line.version.version]) == [line.version], word
     for line in lines["event_lines"]:
         for clue in clues(line):
             whole = narrowing.sites_naming(visit, None, clue)
             assert line.event in app.store.events.page("default", search=clue, unsearched=whole), clue
-    assert not any(map(narrowing.version_sieve(visit, row, "nowhere"), app.store.versions.page(row.id)[0]))
+    assert not narrowing.version_reader(visit, row, "nowhere")(range(row.head + 1))
+
+
+def test_a_search_of_versions_finds_a_goal_by_its_number_and_a_workflow_by_its_name(app_on_each_store):
+    app = app_on_each_store
+    app.learn(run := cancel_order(1), add_product("Lamp"), create_coupon("TEN"))
+    for search, expected in ((run["goal"], [1]), ("ISSUE_COUPON", [3]), ("nowhere", [])):
+        page = app.http.get("/sites/shop/versions", params={"search": search}).text
+        assert [number for number in (3, 2, 1) if f">v{number}</a>" in page] == expected
 
 
 def noting(function, results):

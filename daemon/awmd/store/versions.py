@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, or_, select
 
 from awmd.core.model.errors import NotFound
 from awmd.core.model.workflows import Workflow
@@ -53,6 +53,24 @@ class Versions:
         with self._database.read() as connection:
             bodies = connection.scalars(query.order_by(versions.c.version.desc()).limit(limit))
             return [Version.model_validate_json(body) for body in bodies]
+
+    def oldest(self, site_id: int) -> int | None:
+        with self._database.read() as connection:
+            first: int | None = connection.scalar(
+                select(func.min(versions.c.version)).filter_by(site_id=site_id)
+            )
+        return first
+
+    def numbers_with(self, site_id: int, texts: Collection[str]) -> set[int]:
+        """Of the versions that have any of these texts, and of those that may follow an unpromoted canary."""
+        number, of_site = versions.c.version, versions.c.site_id == site_id
+        has_text = or_(*(versions.c.body.icontains(text, autoescape=True) for text in texts))
+        following = select(number + 1).where(of_site, ~versions.c.was_stable)
+        query = (
+            select(number).where(of_site, has_text).union(following, select(func.min(number)).where(of_site))
+        )
+        with self._database.read() as connection:
+            return set(connection.scalars(query))
 
     def times(self, site_id: int, since: datetime) -> list[tuple[int, datetime]]:
         """When each version from `since` on was made, oldest first."""

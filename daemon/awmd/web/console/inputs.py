@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Annotated, Generic, Self, TypeVar
 from urllib.parse import urlencode
 
@@ -71,7 +72,7 @@ class Paging:
     def through(
         self,
         fetch: Callable[[int, int], Sequence[Row]],
-        lines: Callable[[Sequence[Row]], Sequence[Item]],
+        lines: Callable[[Sequence[Row]], Iterable[Item]],
         text_of: Callable[[Item], str],
     ) -> Page[Item]:
         """For a long list, whose rows `fetch` gives by limit and offset.
@@ -79,11 +80,12 @@ class Paging:
         A search reads until its page is full. `lines` may leave out rows that it cannot match.
         """
         if not self.search:
-            return self.of(lines(fetch(self.limit, self.offset)))
+            return self.of([*lines(fetch(self.limit, self.offset))])
         found: list[Item] = []
         for start in range(0, MOST_SEARCHED, _SEARCHED_AT_ONCE):
             fetched = fetch(_SEARCHED_AT_ONCE, start)
-            found += [item for item in lines(fetched) if self._is_in(text_of(item))]
+            matching = (item for item in lines(fetched) if self._is_in(text_of(item)))
+            found += islice(matching, self.offset + self.limit - len(found))
             if len(fetched) < _SEARCHED_AT_ONCE or len(found) >= self.offset + self.limit:
                 return self.of(found[self.offset : self.offset + self.limit])
         return replace(self.of(found[self.offset :]), searched=MOST_SEARCHED)

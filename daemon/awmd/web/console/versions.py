@@ -1,6 +1,6 @@
 """A site's history, and diffs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -13,25 +13,30 @@ from awmd.web.api.common import VersionNumber
 from awmd.web.console.changes import page_of_changes
 from awmd.web.console.history import VersionLine, ended_canary, version_lines
 from awmd.web.console.inputs import Paged
-from awmd.web.console.narrowing import clue_in, version_sieve
+from awmd.web.console.narrowing import version_reader
 from awmd.web.console.routing import page_router
 from awmd.web.console.visit import Reading, Visit
 
 router = page_router()
 
 _CAUSES_SHOWN = 5
+# A search stops once its page is full.
+_WORDED_AT_ONCE = 100
 
 
 @router.get("/sites/{site}/versions")
 def versions_page(visit: Reading, site: Name, paging: Paged) -> Response:
     row = visit.site(site)
-    sieve = version_sieve(visit, row, clue_in(paging.search))
+    read = version_reader(visit, row, paging.search)
+    oldest = visit.services.store.versions.oldest(row.id) or 1
 
-    def fetch(limit: int, offset: int) -> list[Version]:
-        return visit.services.store.versions.between(row.id, 0, row.head - offset, limit)
+    def fetch(limit: int, offset: int) -> range:
+        return range(row.head, oldest - 1, -1)[offset : offset + limit]
 
-    def lines(versions: Sequence[Version]) -> list[VersionLine]:
-        return version_lines(visit, row, [*filter(sieve, versions)])
+    def lines(numbers: Sequence[int]) -> Iterator[VersionLine]:
+        versions = read(numbers)
+        for at in range(0, len(versions), _WORDED_AT_ONCE):
+            yield from version_lines(visit, row, versions[at : at + _WORDED_AT_ONCE])
 
     page = paging.through(fetch, lines, lambda line: line.words)
     return visit.page("versions.html", site=row, page=page, parent=_replaced(visit, row, row.head))

@@ -1,12 +1,14 @@
 """The wheel, installed outside the checkout with only the dependencies that it declares."""
 
+import re
+import shlex
 import subprocess
 import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
-from tests.support.daemon import Daemon, eventually
+from tests.support.daemon import Daemon, environment, eventually
 from tests.support.kafka import options_for
 from tests.support.runs import cancel_order
 
@@ -49,3 +51,15 @@ def test_an_installed_wheel_runs_every_role(kafka, tmp_path, monkeypatch):
         daemon.send([cancel_order(1)])
         assert eventually(lambda: daemon.get("/v1/memory", site="shop")["workflows"])
         assert "shop" in daemon.http.get("/", follow_redirects=True).raise_for_status().text
+
+        # What it suggests at its start works with no clone.
+        send, memory = map(shlex.split, re.findall(r"^  awmd (.*)", daemon.log, re.MULTILINE))
+
+        def printed(words):
+            settings = environment(url=daemon.url, namespace="first")
+            return subprocess.run(
+                ["env/bin/awmd", *words], env=settings, capture_output=True, text=True
+            ).stdout
+
+        assert "Sent 8 runs." in printed(send)
+        assert eventually(lambda: 'order="77"' in printed(memory))

@@ -1,5 +1,6 @@
 """`up` and `serve`."""
 
+import shlex
 import socket
 from contextlib import nullcontext
 from enum import StrEnum
@@ -100,6 +101,8 @@ def _url_of(listener: socket.socket) -> str:
 
 def _welcome(settings: "Settings", url: str, own_folder: bool) -> None:
     samples = Path("examples/runs.jsonl")
+    if not samples.exists():  # Outside a clone, where that is a link to this.
+        samples = Path(__file__).parents[1] / "example-runs.jsonl"
     say(f"awmd is up at {url}", "bold green")
     say(f"  console  {url}/")
     say(f"  metrics  {url}/metrics")
@@ -111,9 +114,5 @@ def _welcome(settings: "Settings", url: str, own_folder: bool) -> None:
         say("  source .venv/bin/activate")
     if own_folder or settings.port != DEFAULT_PORT:
         say(f"  export AWMD_URL={url}")
-    if samples.exists():
-        say(f"  awmd send {samples}")
-        say('  awmd memory shop --goal "Cancel order 77"')
-    else:
-        say("  awmd send YOUR-RUNS.jsonl")
-        say("  awmd sites")
+    say(f"  awmd send {shlex.quote(str(samples))}")
+    say('  awmd memory shop --goal "Cancel order 77"')

@@ -184,3 +184,10 @@ def test_memory_takes_a_user_and_a_task_and_replay_is_switched(cli):
     assert "earned the 2 checked successes" in cli("workflow", "show", "shop", name).out
     assert "0 of 3 runs used no model" in cli("replay", "shop").out
     assert "--inputs: not valid JSON" in cli("memory", "shop", "--inputs", "order=7", status=1).err
+
+
+def test_letters_that_the_output_cannot_hold_are_spelt_out(tmp_path):
+    file = write_lines(tmp_path / "runs.jsonl", [cancel_order(1) | {"site": "注文"}])
+    learned = awmd("learn", file, store=tmp_path / "store.db", PYTHONIOENCODING="cp1252")
+    assert learned.returncode == 0, learned.stderr
+    assert r"\u6ce8\u6587" in learned.stdout

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -101,6 +102,8 @@ def main() -> None:
     gc.set_threshold(50_000)
     # Or Python would search all that was imported for cycles as it exits, in a quarter of a command's time.
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack the letters of a run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(standalone_mode=False))
     except AwmdError as error:

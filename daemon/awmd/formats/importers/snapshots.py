@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from awmd.core.model.line_cache import LineCache
 from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.model.runs import Target
 from awmd.core.model.tool_snapshots import spelled_out
@@ -24,7 +25,7 @@ _MAX_CONTEXT_PARTS = 8
 _MAX_CONTEXT_CHARS = 120
 
 
-@dataclass
+@dataclass(eq=False, slots=True)
 class _Node:
     indent: int
     role: str
@@ -32,8 +33,8 @@ class _Node:
     # The nearest row, dialog or the like: the node itself, if it is one.
     group: "_Node | None" = None
     words: list[str] = field(default_factory=list)
-    # The texts just before it, back to its last namesake.
-    preceding: list[str] = field(default_factory=list)
+    # The nodes just before it, nearest first.
+    recent: "list[_Node]" = field(default_factory=list, repr=False)
     has_options: bool = False
     # Its name, or else the first text within it.
     title: str = ""
@@ -41,7 +42,22 @@ class _Node:
     @property
     def record(self) -> list[str]:
         """The texts of its row. Chrome DevTools MCP shows no rows, and only their order is left."""
-        return self.group.words if self.group and self.group.role in _RECORDS else self.preceding
+        if self.group and self.group.role in _RECORDS:
+            return self.group.words
+        since_namesake = takewhile(lambda one: (one.role, one.name) != (self.role, self.name), self.recent)
+        return [one.name for one in since_namesake if one.name]
+
+
+def _read_line(line: str) -> tuple[int, str, str, str | None] | None:
+    """A node's indent, role, text and ref."""
+    if not (item := _ITEM.match(line)):
+        return None
+    role, name, rest = read_node(item[2])
+    ref = _REF.match(rest)
+    return len(item[1]), role, name or ("" if role in FIELD_ROLES else inline_text(rest)), ref and ref[1]
+
+
+_LINES = LineCache(_read_line)
 
 
 class Controls:
@@ -55,21 +71,20 @@ class Controls:
     def add(self, snapshot: str) -> None:
         around: list[_Node] = []
         recent: list[_Node] = []
-        for line in filter(None, map(_ITEM.match, spelled_out(snapshot).splitlines())):
-            while around and around[-1].indent >= len(line[1]):
+        lines = map(_LINES.__getitem__, spelled_out(snapshot).splitlines())
+        for indent, role, text, ref in filter(None, lines):
+            while around and around[-1].indent >= indent:
                 around.pop()
-            role, name, rest = read_node(line[2])
-            text = name or ("" if role in FIELD_ROLES else inline_text(rest))
-            node = _Node(len(line[1]), role, text, around[-1].group if around else None)
-            _place(node, recent)
+            node = _Node(indent, role, text, around[-1].group if around else None, recent=recent)
+            _place(node)
             if role == "option" and around:
                 around[-1].has_options = True
             around.append(node)
             for outer in takewhile(lambda one: not one.title, reversed(around)) if text else ():
                 outer.title = text
             recent = [node, *recent[: _MAX_CONTEXT_PARTS - 1]]
-            if ref := _REF.match(rest):
-                self._nodes[ref[1]] = self._namesakes.setdefault((role, text), {})[ref[1]] = node
+            if ref:
+                self._nodes[ref] = self._namesakes.setdefault((role, text), {})[ref] = node
 
     def has_options(self, ref: str) -> bool:
         return ref in self._nodes and self._nodes[ref].has_options
@@ -95,11 +110,7 @@ class Controls:
         return Target(role=node.role, name=node.name, context=context or None)
 
 
-def _place(node: _Node, recent: list[_Node]) -> None:
-    for earlier in recent:
-        if (earlier.role, earlier.name) == (node.role, node.name):
-            break
-        node.preceding += [earlier.name] * bool(earlier.name)
+def _place(node: _Node) -> None:
     group = node.group
     if group and node.name and node.name not in group.words and len(group.words) < _MAX_CONTEXT_PARTS:
         group.words.append(node.name)

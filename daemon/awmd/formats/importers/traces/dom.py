@@ -21,7 +21,7 @@ _MAX_NODES = 5_000_000
 _MAX_DEPTH = 300
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     """With no tag, it is `text`."""
 
@@ -134,9 +134,14 @@ class Document:
 
     def target(self, control: Node, goal: str) -> Target | None:
         lines, name = [], self._name(control)
-        for number, (depth, node) in enumerate(self._nodes):
-            role = node.role if node.tag else "text"
-            is_rival = node.tag and role == control.role and self._name(node) == name
+        kind = control.role
+        rivals = {
+            node for _, node in self._nodes if node.tag and node.role == kind and self._name(node) == name
+        }
+        # The rest of the page only gives a context, which a name of its own makes needless.
+        shown = [(0, control)] if name and len(rivals) == 1 else self._nodes
+        for number, (depth, node) in enumerate(shown):
+            role, is_rival = node.role if node.tag else "text", node in rivals
             said = json.dumps(name if is_rival else " ".join(node.text.split()), ensure_ascii=False)
             ref = f" [ref={'acted' if node is control else number}]" if is_rival else ""
             lines.append(f"{' ' * depth}- {role} {said}{ref}")

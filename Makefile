@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ENV := .venv/.installed
-BENCHMARKS ?= replay recall judge model_cost safety simulation speed site_memory console executor recording faults fuzz miniwob upgrades
+BENCHMARKS ?= replay recall judge model_cost safety simulation speed site_memory console interfaces executor recording faults fuzz miniwob upgrades
 
 # Programs that `make tools` could not get from the system's packages.
 export PATH := $(CURDIR)/.cache/tools/bin:$(PATH)

@@ -168,11 +168,13 @@ class Client:
     def _report(self, run: Mapping[str, Any], passwords: Passwords) -> None:
         try:
             document = {"namespace": self._namespace, "agent": self._agent, **run}
+            inputs = _texts(run.get("inputs"))
+            _note_passwords(inputs, passwords)
             hidden = without_passwords(document, passwords)
             if "finished_at" in run:  # A password such as "12" would spoil the time, and so the run.
                 hidden["finished_at"] = run["finished_at"]
-            if run.get("inputs"):  # An input may be named like a field that is left as it is, such as `id`.
-                hidden["inputs"] = dict(_hidden_inputs(_texts(run["inputs"]), passwords))
+            if inputs:  # An input may be named like a field that is left as it is, such as `id`.
+                hidden["inputs"] = dict(_hidden_inputs(inputs, passwords))
             self._sender.send(_line(hidden))
         except Exception as error:  # Whatever it is, it must not reach the agent.
             self._spool.note_drop(1)
@@ -212,10 +214,7 @@ def _texts(inputs: Mapping[str, object] | None) -> Inputs:
 def _hidden(asked: Question, passwords: Passwords) -> Question:
     """The question as it may leave this process. Adds to `passwords` those that it finds."""
     passwords.add([*stated_in(asked.goal or ""), *in_url(f"{asked.url} {asked.goal}")])
-    for name, value in asked.inputs:
-        is_password = is_password_entry({"action": "fill", "target": {"name": name.replace("_", " ")}})
-        for text in as_list(value):
-            passwords.add([text] if is_password else [*stated_in(text), *in_url(text)])
+    _note_passwords(asked.inputs, passwords)
     hide = passwords.hide
     return replace(
         asked,
@@ -225,6 +224,13 @@ def _hidden(asked: Question, passwords: Passwords) -> Question:
         user=asked.user and hide(str(asked.user)),
         inputs=_hidden_inputs(asked.inputs, passwords),
     )
+
+
+def _note_passwords(inputs: Inputs, passwords: Passwords) -> None:
+    for name, value in inputs:
+        is_password = is_password_entry({"action": "fill", "target": {"name": name.replace("_", " ")}})
+        for text in as_list(value):
+            passwords.add([text] if is_password else [*stated_in(text), *in_url(text)])
 
 
 def _hidden_inputs(inputs: Inputs, passwords: Passwords) -> Inputs:

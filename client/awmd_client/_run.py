@@ -144,6 +144,10 @@ class Run:
         )
         self._report({**self._fields, "steps": self._steps, **ending}, self._passwords)
 
+    def _name(self, task: str, inputs: Mapping[str, object]) -> None:
+        """For an agent that says only at the end what kind of task it was."""
+        self._fields |= {"task": task, "inputs": dict(inputs)}
+
     def _echo(self) -> dict[str, Any] | None:
         if self.memory.status == "unavailable":
             return None

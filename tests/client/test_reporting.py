@@ -162,3 +162,10 @@ def test_a_password_is_hidden_in_any_input_and_spoils_no_time(stand, connect):
     client.report(cancel_order(1, inputs={"id": "04"}, finished_at=ended), secrets=["04"])
     assert client.flush(60)
     assert (stand.runs[0]["inputs"], stand.runs[0]["finished_at"]) == ({"id": "[redacted:password]"}, ended)
+
+
+def test_a_password_among_a_reported_runs_inputs_is_hidden_wherever_it_stands(stand, connect):
+    client = connect(stand.url)
+    client.report(cancel_order(1, inputs={"password": "kestrel-5"}) | {"goal": "Get in with kestrel-5"})
+
+    assert client.flush() and "kestrel-5" not in str(stand.runs)

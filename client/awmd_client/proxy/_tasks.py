@@ -20,7 +20,7 @@ from awmd_client.proxy._notes import Notes
 from awmd_client.proxy._peer import has_failed, text_of
 from awmd_client.proxy._recordings import Hearsay, Live
 from awmd_client.proxy._results import listing, outcome, signature
-from awmd_client.proxy._tools import Refused, check_arguments, fault_in_names
+from awmd_client.proxy._tools import Refused, check_arguments, check_naming, fault_in_names
 from awmd_client.proxy._witness import WitnessedRecorder
 
 log = logging.getLogger("awmd_client")
@@ -87,6 +87,10 @@ class Tasks:
             return self._told(await self._run_workflow(given["name"], given.get("arguments")))
         if not self.last_id:
             raise Refused("No task was started.")
+        task, inputs = given.get("task"), _object("inputs", given.get("inputs"))
+        check_naming(task, inputs)
+        if self.open and task:
+            self.open.run._name(task, inputs)
         await self.finish(claimed_success=given["success"], answer=given.get("answer") or None)
         return f"Run {self.last_id} has ended."
 

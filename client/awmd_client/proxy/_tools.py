@@ -1,5 +1,6 @@
 """The proxy's own tools as the model sees them, and the check of their arguments."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -38,10 +39,14 @@ TOOLS = [
     ),
     _tool(
         "finish_task",
-        "Call last, unless told that the task is done. Give the answer if one was asked for.",
+        "Call last, unless told that the task is done. Give the answer if one was asked for. So that the next"
+        " such goal takes one call, give task, a name for this kind of task such as cancel_order, and inputs,"
+        " the goal's values as you entered them. Keep a listed task's names, also where you add an input.",
         ["success"],
         success={"type": "boolean"},
         answer=_TEXT,
+        task=_TEXT,
+        inputs=_OBJECT,
     ),
 ]
 
@@ -54,6 +59,13 @@ def check_arguments(tool: str, given: Mapping[str, Any]) -> None:
         kind = schema["properties"][name]["type"]
         if value is not None and not isinstance(value, _KINDS[kind]):
             raise Refused(f"{name}: should be of the type {kind}")
+
+
+def check_naming(task: str | None, inputs: Mapping[str, Any]) -> None:
+    if inputs and not task:
+        raise Refused("Give inputs only with the task that takes them.")
+    if odd := [name for name in filter(None, (task, *inputs)) if not re.fullmatch(r"[\w-]{1,64}", name)]:
+        raise Refused(f"{odd[0][:64]!r} is no name: use up to 64 letters, digits and underscores.")
 
 
 def fault_in_names(schema: Mapping[str, Any], given: Mapping[str, Any]) -> str | None:

@@ -28,7 +28,9 @@ async def test_a_task_that_was_named_twice_takes_one_call_in_any_words(tmp_path)
                 await check(app, id, shop.cancelled[-1] == (int(number), f"reason={why}"))
 
             goal = "We cannot find parcel 46, so the order has to go"
-            assert "- drop_order {number: string, why: string}" in await do("awmd_start_task", goal=goal, url=url)
+            assert "- drop_order {number: string, why: string}" in await do(
+                "awmd_start_task", goal=goal, url=url
+            )
             inputs = {"number": 46, "why": "lost in the post"}
             said = await do("awmd_start_task", goal=goal, url=url, task="drop_order", inputs=inputs)
 

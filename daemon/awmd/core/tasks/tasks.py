@@ -177,7 +177,9 @@ class Tasks:
 
     def _called_by(self, run: JudgedRun) -> str | None:
         """The task of the workflow that the run names as its `task`, and was served."""
-        served = (task_id(self._merges, id) for id in (run.memory.workflows if run.memory and run.task else ()))
+        served = (
+            task_id(self._merges, id) for id in (run.memory.workflows if run.memory and run.task else ())
+        )
         for id in filter(self.knows, served):
             workflow = self._site.head.workflows.get(id)
             is_replay = run.memory is not None and run.memory.replayed == id

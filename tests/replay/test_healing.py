@@ -152,3 +152,27 @@ def test_a_rescue_that_starts_over_teaches_its_whole_way(lab):
     lab.report(lab.recorder, success=True)
 
     assert ["{rule}", "Remove", "Go on"] in map(names, lab.served("Delete the rule delta").ways)
+
+
+@pytest.mark.parametrize(("other_list", "is_lent"), [("/", True), ("/archive", False)])
+def test_one_wordings_rescue_serves_another_that_went_the_same_way(lab, other_list, is_lent):
+    def serve(opener):
+        page = f"""<button id=m onclick="f.hidden = false">{opener}</button><div id=f hidden>{form()}</div>"""
+        lab.site.pages = {"/": page, "/archive": page, "/home": "<h1>Home</h1>"}
+
+    def steps(subject, at):
+        return ("goto", None, at), ("click", "#m"), ("fill", "#n", subject), ("click", "#s")
+
+    serve("New note")
+    for wording, at in (('Write a note "{}"', "/"), ('Put "{}" on record', other_list)):
+        for subject in ("Rota", "Keys"):
+            lab.teach(wording.format(subject), *steps(subject, at), at="/home")
+    serve("Compose")
+    assert lab.replay(GOAL, at="/home").reason == "missing"
+    for action, selector, *value in steps("Lunch", "/"):
+        lab.recorder.act(action, selector and lab.page.locator(selector), *value)
+    lab.report(lab.recorder, success=True)
+
+    execution = lab.replay('Put "Tea" on record', at="/home")
+
+    assert (execution.finished, lab.site.got) == (is_lent, ['POST /notes {"subject":"Tea"}'] * is_lent)

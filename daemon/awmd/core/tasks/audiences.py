@@ -9,13 +9,15 @@ from awmd.core.tasks.cases import Learned, learned
 from awmd.core.tasks.context import Context
 from awmd.core.tasks.guidance import guidance
 from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.rescues import with_rescue
 from awmd.core.tasks.wordings import Wording
 
 
 def cases_of(wordings: Sequence[Wording], context: Context) -> list[Learned]:
     """Everyone's come first, and of those the one that has the most values and runs."""
     recorded = [one for one in wordings if one.lessons[0].example.is_recorded]
-    found = _of_alike(recorded, context)
+    own = _of_alike(recorded, context)
+    found = [replace(one, case=with_rescue(one, own, context)) for one in own]
     unrecorded = _of_alike([one for one in wordings if one not in recorded], context)
     found += [one for one in unrecorded if not any(_covers(other, one, context) for other in found)]
     # A wording that rests on too little evidence waits, and does not hold up the others.

@@ -38,6 +38,8 @@ class Learned:
     lessons: list[Lesson]
     # What its runs do not agree on. Later runs may.
     disagrees: bool = False
+    # The way of its latest run that took over from an executor, or that healed.
+    rescue: Way | None = None
 
 
 def learned(wording: Wording, kin: Sequence[Lesson], owner: str | None, context: Context) -> Learned:
@@ -131,20 +133,21 @@ class _Learning:
             or self._lack(contract, usable)
             or (None if usable else found[0].fault if found else sharing.NOT_SHARED)
         )
+        best, rescue = self._best(usable or found[:1])
         case = Case(
             goals=(self._wording.text,) * bool(self._wording.text),
             slots=tuple(slot_for(name, self._wording, everyone) for name in self._wording.slots),
             unused_inputs=self._wording.unused_inputs,
             contract=contract,
-            ways=self._best(usable or found[:1]),
+            ways=best,
             why_not=why_not,
             is_compared=len(everyone) > 1,
             owner=self._owner,
         )
-        return Learned(case, self._lessons, bool(disagreement))
+        return Learned(case, self._lessons, bool(disagreement), None if why_not else rescue)
 
-    def _best(self, found: Sequence[Found]) -> tuple[Way, ...]:
-        """The latest rescue's way is among them at once, however many are shorter."""
+    def _best(self, found: Sequence[Found]) -> tuple[tuple[Way, ...], Way | None]:
+        """With the latest rescue's way, which is among them at once, however many are shorter."""
         live = [one for one in found if not self._context.is_gone(one.way)]
         backed = [
             one
@@ -155,7 +158,7 @@ class _Learning:
         rescues = [one for one in self._lessons if one.example.is_rescue]
         rescued = [one for one in live if one.lesson in rescues[-1:]]
         best = distinct(one.way for one in (*live[:1], *rescued[:1], *live))
-        return *best, *self._context.gone_of(one.way for one in found)
+        return (*best, *self._context.gone_of(one.way for one in found)), rescued[0].way if rescued else None
 
     def _may_show(self, lessons: Sequence[Lesson]) -> Showing:
         if self._context.sharing.is_shared(lessons) or self._owner not in (None, UNNAMED):

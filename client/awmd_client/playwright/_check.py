@@ -49,11 +49,14 @@ class Check:
         self.is_armed = False
         # The page is being loaded as the caller had loaded it, so its own writes were never taught.
         self.is_starting = False
+        # Nothing may leave but the task's write, not even a read. That write ends it.
+        self.is_cut_off = False
 
     async def admits(self, request: Request) -> bool:
         reader = self._traffic.reader
         if not reader.is_write(request):
-            return True
+            self.has_withheld |= self.is_cut_off
+            return not self.is_cut_off
         for answer in reader.answers:
             if answer.is_to_a_write and not answer.is_read:
                 await answer.read()
@@ -76,11 +79,12 @@ class Check:
             if self.is_rehearsal:
                 self.held, self.refusal = write, Stop("rehearsed", "")
                 return False
+            self.is_cut_off = False
             self.due.remove(fitting)
             self.passed.append(Passed(rules[fitting[0]], request, write))
             return True
         meant = [rule for rule in rules if _is_meant_as(rule, write)]
-        for rule in self.contract.passing:
+        for rule in () if self.is_cut_off else self.contract.passing:
             # A rule for the page's own writes is lenient, so it never answers for one that looks like the
             # task's.
             may_apply = not meant if rule.is_pages_own else not self.refusal

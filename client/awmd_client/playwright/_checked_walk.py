@@ -51,6 +51,8 @@ class CheckedWalk(Walk):
         self._heals = False
         # By the index of each step that was not taken as it was served, what was taken instead.
         self.stand_ins: dict[int, WorkflowStep | None] = {}
+        # For the step at which it stopped, what is worth a `Trial`.
+        self.guesses: list[Move] = []
         # The step for which the page has been searched to the end of its patience.
         self._sought: tuple[int, int] | None = None
         # The pages of the goal's records that have not been open yet.
@@ -177,6 +179,8 @@ class CheckedWalk(Walk):
                 self.stand_ins |= dict.fromkeys(range(move.index, round[1]))
                 if not round[0]:
                     return None
+            if not (stand_in or round or self.guesses):
+                self.guesses = healer.guesses(move, later)
             move = stand_in or (round and round[0]) or move
         chosen = super()._choose(move, later, view, overdue)
         if move is not served:

@@ -19,6 +19,7 @@ from awmd_client.playwright._progress import progress_of
 from awmd_client.playwright._requests import Request
 from awmd_client.playwright._start import start_parts_of
 from awmd_client.playwright._traffic import Traffic
+from awmd_client.playwright._trial import Trial
 from awmd_client.playwright._walk import Manner, Walk
 
 # Another way would end the same.
@@ -100,7 +101,7 @@ class Executor:
         except Stop as last:
             walk = self._stops[last]
             assert isinstance(walk, CheckedWalk)
-            self._was_cleared = last.reason != "signed_out" and await walk.clear()
+            self._was_cleared |= last.reason != "signed_out" and await walk.clear()
             is_final = last.reason in _FINAL or walk.check.passed
             # A way that healed has come furthest.
             healed = {
@@ -122,14 +123,22 @@ class Executor:
         """Each way as it was taught. The last may heal, and so may then those that missed a control."""
         actor, first_tab = self._actor, self._actor.page
         tries = [(walk, walk is walks[-1]) for walk in walks]
-        for walk, heals in tries:
+
+        async def attempt(walk: CheckedWalk, *, heals: bool) -> tuple[bool, str | None]:
             self._walks.append(walk)
             self._check = walk.check
             try:
                 if self._stops:
                     await actor.tabs.return_to(first_tab)
-                is_retry = any(one.has_acted for one, _ in tries)
+                is_retry = isinstance(walk, Trial) or any(one.has_acted for one, _ in tries)
                 return await walk.run_held(hold, start, is_retry=is_retry, heals=heals)
+            finally:
+                if walk.check.passed:
+                    self._progress.sent = walk.check, walk.plan.way, walk.next_step
+
+        for walk, heals in tries:
+            try:
+                return await attempt(walk, heals=heals)
             except Stop as stop:
                 self._stops[stop] = walk
                 if stop.reason in _FINAL or walk.check.passed or walk.check.has_sent_more:
@@ -138,10 +147,28 @@ class Executor:
                     tries.append(
                         (CheckedWalk(actor, walk.plan, self._manner, walk.check, self._agreed), True)
                     )
-            finally:
-                if walk.check.passed:
-                    self._progress.sent = walk.check, walk.plan.way, walk.next_step
+        trials = self._trials([walk for walk, _ in tries]) if start is None else []
+        while trials:
+            trial = trials.pop(0)
+            try:
+                return await attempt(trial, heals=True)
+            except Stop as stop:
+                if stop.reason == "declined" or trial.check.passed or trial.check.has_sent_more:
+                    self._stops[stop] = trial
+                    raise
+                # A wrong guess says nothing of the site, and is not reported.
+                self._walks.pop()
+                self._was_cleared = True
+                trials = [*filter(None, [trial.sequel]), *trials] if trial.tried_at else []
         raise list(self._stops)[-1]
+
+    def _trials(self, walks: list[CheckedWalk]) -> list[Trial]:
+        """A rehearsal makes none, since the prober's own route would send what the hold keeps back."""
+        walk = next((one for one in walks if one.guesses), None)
+        if not walk or self._manner.rehearses:
+            return []
+        shared = self._actor, walk.plan, self._manner, walk.check, self._agreed
+        return [Trial(*shared, guess) for guess in walk.guesses]
 
     @property
     def _values(self) -> dict[str, Value]:

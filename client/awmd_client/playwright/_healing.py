@@ -7,15 +7,21 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from urllib.parse import unquote, urljoin, urlsplit
 
 from awmd_client._memory import Target, WorkflowStep
 from awmd_client._shared.contracts import Contract, WriteRule
 from awmd_client._shared.templates import escape, fill, names
 from awmd_client._shared.urls import path_fits
+from awmd_client._shared.words import words
 from awmd_client.playwright._actions import ENTRIES
 from awmd_client.playwright._controls import Control, View, context_parts, find
 from awmd_client.playwright._plan import Move, Plan
+
+# A link counts only where it has no address.
+_BUTTONS = ("button", "menuitem", "link", "generic", "img", "text")
+_MOST_GUESSES = 5
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,43 @@ class Healer:
         target = move.served.target
         if not target or names(target.name):
             return None
-        parts = context_parts(target.context)
-        kept = [(kind, text) for kind, text in parts if kind in ("row", "") or names(text)]
-        context = "; ".join(f"{kind}: {text}" if kind else text for kind, text in kept) or None
-        for controls in self._candidates(move, target, is_in_row=bool(kept)):
+        context = _record_in(target)
+        for controls in self._candidates(move, target, is_in_row=bool(context)):
             targets = {self._target(one, context, move) for one in controls} - {None}
             if len(targets) == 1:
-                served = replace(move.served, target=targets.pop())
-                bound = replace(served, value=None).bind(self.plan.reading.arguments)
-                return replace(move, served=served, step=replace(move.step, target=bound.target))
+                return self._with_target(move, targets.pop())
         return None
+
+    def guesses(self, move: Move, later: Sequence[Move]) -> list[Move]:
+        """The same step, on each button that is worth a `Trial`: of its row, or with a word of its name."""
+        step, target = move.served, move.served.target
+        if not target or names(target.name) or step.href or step.downloads or step.checked is not None:
+            return []
+        following = next((one.served.target for one in later if not one.step.optional), None)
+        would_show = step.sends or (following and not find(self.view.controls, following, self.plan.reading))
+        if not (step.action == "click" and target.role in _BUTTONS and self.contract.writes and would_show):
+            return []
+        name, context = fill(target.name, {}) or "", _record_in(target)
+
+        def likeness(control: Control) -> int:
+            return len(set(words(name)).intersection(words(f"{control.name} {control.label}")))
+
+        buttons = (
+            one
+            for one in self.view.controls
+            if one.role in _BUTTONS
+            and not (one.href or one.foreign or one.covered or one.disabled)
+            and (context or likeness(one))
+            and (not step.sends or _figures(one.name) == _figures(name))
+        )
+        ranked = sorted(buttons, key=likeness, reverse=True)
+        targets = (self._target(one, context and context + _look_of(one), move) for one in ranked)
+        return [self._with_target(move, one) for one in islice(filter(None, targets), _MOST_GUESSES)]
+
+    def _with_target(self, move: Move, target: Target | None) -> Move:
+        served = replace(move.served, target=target)
+        bound = replace(served, value=None).bind(self.plan.reading.arguments)
+        return replace(move, served=served, step=replace(move.step, target=bound.target))
 
     def way_round(self, move: Move, later: Sequence[Move]) -> tuple[Move | None, int] | None:
         """For steps that only lead somewhere: what to take instead, if anything, and the step to go on at."""
@@ -121,6 +154,20 @@ class Healer:
             )
         is_whole = address and "*" not in address and fill(address, self.plan.in_url)
         return address if is_whole and address and address.startswith("/") else None
+
+
+def _record_in(target: Target) -> str | None:
+    """As much of its context as says which record is meant."""
+    kept = (
+        (kind, text) for kind, text in context_parts(target.context) if kind in ("row", "") or names(text)
+    )
+    return "; ".join(f"{kind}: {text}" if kind else text for kind, text in kept) or None
+
+
+def _look_of(control: Control) -> str:
+    """The further context that tells an icon from the others of its row."""
+    looks = (("label", control.label), ("icon", control.icon))
+    return "".join(f"; {kind}: {escape(text)}" for kind, text in looks if text)
 
 
 def _only_leads_on(step: WorkflowStep) -> bool:

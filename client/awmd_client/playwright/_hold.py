@@ -48,6 +48,7 @@ async def holding(page: Any, admits: Admits) -> AsyncIterator["Hold"]:
 class Hold:
     def __init__(self, page: Any, admits: Admits) -> None:
         self._page, self._admits, self._traffic = page, admits, Traffic.of(page)
+        self.asks_about_reads = False
         self._browser: Any = None
         self._sessions: dict[Any, Any] = {}
         self._target = ""
@@ -124,7 +125,7 @@ class Hold:
         is_plain_read = request.method in READS and (
             request.type != "document" or earlier or "?" not in request.url
         )
-        if is_plain_read or not await self._is_ours(event.get("frameId", "")):
+        if (is_plain_read and not self.asks_about_reads) or not await self._is_ours(event.get("frameId", "")):
             return True
         if earlier in self._let_go or await self._admits(request):
             self._let_go.add(event["requestId"])

@@ -41,7 +41,8 @@ TOOLS = [
         "finish_task",
         "Call last, unless told that the task is done. Give the answer if one was asked for. So that the next"
         " such goal takes one call, give task, a name for this kind of task such as cancel_order, and inputs,"
-        " the goal's values as you entered them. Keep a listed task's names, also where you add an input.",
+        " the goal's values as you entered them, with several of one kind as an array. Keep a listed task's"
+        " names, also where you add an input or leave one out.",
         ["success"],
         success={"type": "boolean"},
         answer=_TEXT,

@@ -240,7 +240,7 @@ MEASUREMENTS: dict[str, Callable[[str, argparse.Namespace], Figures]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(MEASUREMENTS)}")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--pause", type=float, default=0.5, help="seconds before each action, as for a model")
     options = parser.parse_args()
     if unknown := set(options.names) - MEASUREMENTS.keys():

@@ -176,3 +176,21 @@ def test_one_wordings_rescue_serves_another_that_went_the_same_way(lab, other_li
     execution = lab.replay('Put "Tea" on record', at="/home")
 
     assert (execution.finished, lab.site.got) == (is_lent, ['POST /notes {"subject":"Tea"}'] * is_lent)
+
+
+def test_a_form_that_sends_only_its_token_fits_after_another_form_has_come_before_it(lab):
+    def form_to(action, token):
+        hidden = f"<input type=hidden name=csrf value={token}>"
+        return f"<form method=post action={action}>{hidden}<button>Yes</button></form>"
+
+    rules(lab, "<a id=delete href=/rules/ID/delete>Delete</a>")
+    for id in range(1, 5):
+        lab.site.pages[f"/rules/{id}/delete"] = form_to("''", f"own-token-{id}")
+    for name in ("alpha", "beta"):
+        delete_rule(lab, name)
+    sign_out = form_to("/out", "other-token").replace("Yes", "Sign out")
+    lab.site.pages["/rules/3/delete"] = sign_out + form_to("''", "own-token-3")
+
+    execution = lab.replay("Delete the rule gamma")
+
+    assert lab.site.got == ["POST /rules/3/delete csrf=own-token-3"], execution.detail

@@ -139,6 +139,8 @@ class Reader:
             [*self._names_in_page(value, own), *self._names_in_records(value)] if not is_empty(value) else []
         )
         kind = "token" if self._is_token(name, value, own) else controls[-1].kind if controls else ""
+        if kind == "token":  # Each form may have its own, and a token alone does not say which form was sent.
+            seen += self._in_form(value, [one for one in self.forms.fields if one.name == name])
         return Field(name, value, kind, tuple(dict.fromkeys(seen)), tuple(dict.fromkeys(names))[:_MOST_NAMES])
 
     def _in_form(self, value: str, own: Sequence[FormField]) -> Iterator[str]:

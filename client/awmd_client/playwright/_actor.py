@@ -60,7 +60,6 @@ class Actor(Observer):
         """Scrolls a list on, or else turns its page. False at its end. It is no step of the run."""
         page, before = self.page, self._view
         try:
-            self._sight.forget()
             self._begin(Trace(before), {"action": "scroll"})
             if not await ask(page, "return JSON.stringify(await awmd.scrollFurther(first));", from_top):
                 next_page = (await done(page.evaluate_handle(script("return awmd.nextPage();")))).as_element()
@@ -77,7 +76,6 @@ class Actor(Observer):
     def note_goto(self, url: str, workflow: str) -> None:
         """The executor is about to load a page by itself."""
         step = {"action": "goto", "value": url, "url": self.page.url, "workflow": workflow}
-        self._sight.forget()
         self._record(step, (), self._begin(Trace(), step))
 
     def without_passwords(self, write: Write) -> Write:
@@ -93,7 +91,6 @@ class Actor(Observer):
         if action in ON_A_CONTROL and on is None:
             raise ValueError(f"{action} needs a locator or a control")
         value = None if value is None else str(value)
-        self._sight.forget()
         if action in ANSWERS:
             self.run.hide(*[value] if secret and value else [])
             self._answers.append(WorkflowStep(action, value=value and escape(value)))
@@ -152,8 +149,6 @@ class Actor(Observer):
         fields.update(_describe(view, control, step.action, step.value, False, goal))
         if element is None:
             await done(self.page.evaluate(script("awmd.beforeAction(null);")))
-        if step.action not in (*ENTRIES, "select") and "checked" not in fields:
-            self._sight.forget()
         trace = self._begin(Trace(view, control), fields, " ".join(arguments))
         try:
             await self._perform(step.action, element, control, step.value)
@@ -190,6 +185,8 @@ class Actor(Observer):
 
     def _begin(self, trace: Trace, step: dict[str, Any], also_said: str = "") -> Trace:
         """From now on, requests are this step's, and are read by what is known now."""
+        if step["action"] not in (*ENTRIES, "select") and "checked" not in step:
+            self._sight.forget()
         self._note_entry(trace, step)
         control, before, value = trace.control, trace.before, step.get("value") or ""
         self._reader = replace(

@@ -119,7 +119,9 @@ class Sight:
 
         rest = await self._at_rest(page, focus, scans=owner is not page.main_frame)
         main = await scan(owner) if owner is page.main_frame else rest
-        parts = [await self._read(page.main_frame, main, {}, self._recalled if focus.only else None)]
+        recalled = self._recalled
+        is_still = recalled and main["changes"] is not None and main["changes"] == recalled.scan["changes"]
+        parts = [await self._read(page.main_frame, main, {}, recalled if focus.only or is_still else None)]
         self._recalled = None if self.only_outlines else parts[0]
         for parent in parts:  # It grows as it goes, by each frame's own frames.
             # A frame that has not begun to load would keep a script waiting.

@@ -14,7 +14,7 @@ function identify(control) {
 }
 
 function addRows(controls) {
-  const [groups, textsOf, columns] = [new Map(), new Map(), new Map()];
+  const [groups, textsOf, columns, heads] = [new Map(), new Map(), new Map(), new Map()];
   for (const control of controls) groups.get(control.key)?.push(control) ?? groups.set(control.key, [control]);
   for (const group of groups.values()) {
     const held = new Map();
@@ -26,7 +26,7 @@ function addRows(controls) {
       if (!textsOf.has(box)) textsOf.set(box, box ? textsOfRow(box) : []);
       const texts = textsOf.get(box);
       const tableRow = control.element.closest("tr");
-      if (!columns.has(tableRow)) columns.set(tableRow, columnsOf(tableRow).filter(({ heading }) => heading));
+      if (!columns.has(tableRow)) columns.set(tableRow, columnsOf(tableRow, heads).filter(({ heading }) => heading));
       control.columns = columns.get(tableRow);
       Object.assign(control, { rowBox: box, row: texts.length > MOST_TEXTS && !control.card && !box.matches(ROWS) ? [] : texts });
     }
@@ -144,6 +144,8 @@ function scan(element, { bystanders, only, run }) {
     states: found.controls.map(({ element, role, name }) =>
       [role, name, isDisabled(element), expandedOf(element), checkedOf(element), valueOf(element, role), isInRow(element)]),
     text,
+    // What changes within a shadow root is not counted.
+    changes: found.hasShadows ? null : activity.changes,
     dialogs: found.dialogs.map(titleOf),
     passwords: passwordsIn(document),
     forms: readForms(run, found.controls),

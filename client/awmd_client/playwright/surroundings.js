@@ -97,8 +97,11 @@ function rowOf(element, holdsOne, hasNamesakes) {
 }
 
 // The cells of a table's row, each under its heading. None where the headings do not line up with them.
-function columnsOf(row) {
-  const head = row?.cells && row.closest("table")?.querySelector("thead tr:last-child, tr:has(> th + th)");
+// `heads` keeps each table's row of headings, since a search that finds none reads the whole table.
+function columnsOf(row, heads = new Map()) {
+  const table = row?.cells && row.closest("table");
+  if (table && !heads.has(table)) heads.set(table, table.querySelector("thead tr:last-child, tr:has(> th + th)"));
+  const head = heads.get(table);
   if (!head || head === row || head.cells.length !== row.cells.length) return [];
   return [...row.cells].map((cell, index) =>
     ({ cell, heading: textsIn(head.cells[index], "select")[0] || "", texts: textsOfRow(cell) }));

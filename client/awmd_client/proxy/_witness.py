@@ -67,7 +67,6 @@ class Witness(Actor):
         ]
         self._deed = deed = _Deed(steps, page, [Trace() for _ in steps])
         await self.follow(page)
-        self._sight.forget()
         for intent, step, trace in zip(intents, steps, deed.traces, strict=True):
             deed.element = (found.get(intent.ref or "") or (None,))[0]
             trace.before, trace.control = await self._look(Focus(deed.element))

@@ -194,3 +194,19 @@ def test_a_form_that_sends_only_its_token_fits_after_another_form_has_come_befor
     execution = lab.replay("Delete the rule gamma")
 
     assert lab.site.got == ["POST /rules/3/delete csrf=own-token-3"], execution.detail
+
+
+def test_a_field_whose_label_is_no_longer_tied_to_it_is_found_by_those_words(lab):
+    def page(field):
+        return f"<p>{field}</p><button id=s onclick=\"save('/notes', {{subject: n.value}})\">Save</button>"
+
+    lab.site.pages = {
+        "/": "<a id=m href=/new>New note</a>",
+        "/new": page("<label>Subject <input id=n></label>"),
+    }
+    teach(lab, "Rota", "Keys")
+    lab.site.pages["/new"] = page("<span>Subject</span> <input id=n>")
+
+    execution = lab.replay(GOAL)
+
+    assert (execution.finished, bool(execution.healed), lab.site.got) == (True, True, SENT), execution.detail

@@ -42,6 +42,7 @@ class Executor:
         self._check: Check | None = None
         self._agreed: set[str] = set()
         self._was_cleared = False
+        self._first_tab = actor.page
 
     @property
     def walk(self) -> Walk | None:
@@ -121,37 +122,37 @@ class Executor:
         self, walks: list[CheckedWalk], hold: Hold, start: int | None
     ) -> tuple[bool, str | None]:
         """Each way as it was taught. The last may heal, and so may then those that missed a control."""
-        actor, first_tab = self._actor, self._actor.page
-        tries = [(walk, walk is walks[-1]) for walk in walks]
-
-        async def attempt(walk: CheckedWalk, *, heals: bool) -> tuple[bool, str | None]:
-            self._walks.append(walk)
-            self._check = walk.check
+        tries: list[tuple[CheckedWalk, object]] = [(walk, None) for walk in walks]
+        # The controls for which healing has found nothing.
+        hopeless: list[object] = []
+        for walk, missed in (one for one in tries if one[1] not in hopeless):
+            heals = bool(missed) or walk is walks[-1]
             try:
-                if self._stops:
-                    await actor.tabs.return_to(first_tab)
-                is_retry = isinstance(walk, Trial) or any(one.has_acted for one, _ in tries)
-                return await walk.run_held(hold, start, is_retry=is_retry, heals=heals)
-            finally:
-                if walk.check.passed:
-                    self._progress.sent = walk.check, walk.plan.way, walk.next_step
-
-        for walk, heals in tries:
-            try:
-                return await attempt(walk, heals=heals)
+                return await self._attempt(walk, hold, start, heals=heals)
             except Stop as stop:
                 self._stops[stop] = walk
                 if stop.reason in _FINAL or walk.check.passed or walk.check.has_sent_more:
                     raise
-                if stop.reason == "missing" and not heals:
-                    tries.append(
-                        (CheckedWalk(actor, walk.plan, self._manner, walk.check, self._agreed), True)
-                    )
-        trials = self._trials([walk for walk, _ in tries]) if start is None else []
+                step = [(one.target, one.url) for one in walk.plan.way.steps[walk.next_step :][:1]]
+                if stop.reason == "missing" and heals:
+                    hopeless.append(step)
+                elif stop.reason == "missing" and step:
+                    again = CheckedWalk(self._actor, walk.plan, self._manner, walk.check, self._agreed)
+                    tries.append((again, step))
+        guessing = next((walk for walk, _ in tries if walk.guesses), None)
+        # The prober's own route would send what the hold keeps back, so a rehearsal tries no button.
+        may_guess = start is None and not self._manner.rehearses
+        if guessing and may_guess and (ending := await self._by_trial(guessing, hold)):
+            return ending
+        raise list(self._stops)[-1]
+
+    async def _by_trial(self, walk: CheckedWalk, hold: Hold) -> tuple[bool, str | None] | None:
+        shared = self._actor, walk.plan, self._manner, walk.check, self._agreed
+        trials = [Trial(*shared, guess) for guess in walk.guesses]
         while trials:
             trial = trials.pop(0)
             try:
-                return await attempt(trial, heals=True)
+                return await self._attempt(trial, hold, None, heals=True)
             except Stop as stop:
                 if stop.reason == "declined" or trial.check.passed or trial.check.has_sent_more:
                     self._stops[stop] = trial
@@ -160,15 +161,21 @@ class Executor:
                 self._walks.pop()
                 self._was_cleared = True
                 trials = [*filter(None, [trial.sequel]), *trials] if trial.tried_at else []
-        raise list(self._stops)[-1]
+        return None
 
-    def _trials(self, walks: list[CheckedWalk]) -> list[Trial]:
-        """A rehearsal makes none, since the prober's own route would send what the hold keeps back."""
-        walk = next((one for one in walks if one.guesses), None)
-        if not walk or self._manner.rehearses:
-            return []
-        shared = self._actor, walk.plan, self._manner, walk.check, self._agreed
-        return [Trial(*shared, guess) for guess in walk.guesses]
+    async def _attempt(
+        self, walk: CheckedWalk, hold: Hold, start: int | None, *, heals: bool
+    ) -> tuple[bool, str | None]:
+        is_retry = any(isinstance(one, CheckedWalk) and one.has_acted for one in self._walks)
+        self._walks.append(walk)
+        self._check = walk.check
+        try:
+            if self._stops:
+                await self._actor.tabs.return_to(self._first_tab)
+            return await walk.run_held(hold, start, is_retry=is_retry or isinstance(walk, Trial), heals=heals)
+        finally:
+            if walk.check.passed:
+                self._progress.sent = walk.check, walk.plan.way, walk.next_step
 
     @property
     def _values(self) -> dict[str, Value]:

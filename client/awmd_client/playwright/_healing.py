@@ -68,7 +68,7 @@ class Healer:
             and (context or likeness(one))
             and (not step.sends or _figures(one.name) == _figures(name))
         )
-        ranked = sorted(buttons, key=likeness, reverse=True)
+        ranked = sorted(buttons, key=lambda one: (-likeness(one), one.role != target.role))
         targets = (self._target(one, context and context + _look_of(one), move) for one in ranked)
         return [self._with_target(move, one) for one in islice(filter(None, targets), _MOST_GUESSES)]
 
@@ -104,8 +104,11 @@ class Healer:
             yield [one for one in others if one.form_name == step.field and _takes(step, one)]
         if not self.contract.writes:  # No write would show that it was another control.
             return
-        namesakes = find(others, Target("", target.name), replace(self.plan.reading, has_counts=False))
-        yield [one for one in namesakes if target.name and _takes(step, one)]
+        # A label that is not tied to its field gives it no name.
+        said = target.name or dict(context_parts(target.context)).get("label")
+        for alike in (Target("", said), Target("", "", f"label: {said}")) if said else ():
+            namesakes = find(others, alike, replace(self.plan.reading, has_counts=False))
+            yield [one for one in namesakes if _takes(step, one)]
         if step.sends and step.action == "click" and step.checked is None:
             buttons = [one for one in others if one.sends_to and not one.covered]
             yield [one for one in buttons if one.name == self.submits]

@@ -1,7 +1,7 @@
 """What the model reads. Each character is paid for in every later turn, so it is little."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from awmd_client._memory import Workflow
@@ -51,7 +51,8 @@ def outcome(execution: Execution) -> str:
     """After a stop the model needs every step that was done. After the end it needs none."""
     if not execution.finished:
         return str(execution)
-    lines = [f"Sent: {_changes(write)}" for write in execution.sent[:_MOST_WRITES]]
+    entered = {step.value for step in execution.done}
+    lines = [f"Sent: {_changes(write, entered)}" for write in execution.sent[:_MOST_WRITES]]
     if more := execution.sent[_MOST_WRITES:]:
         lines.append(f"Sent {len(more)} more.")
     if execution.download:
@@ -63,11 +64,14 @@ def outcome(execution: Execution) -> str:
     return "\n".join([*lines, f"Now at {execution.view.url}"])
 
 
-def _changes(write: Write) -> str:
+def _changes(write: Write, entered: Container[str | None]) -> str:
+    """What a step entered is told even where the field held that already."""
     fields = [
         f"{one.name}={_quoted(one.value, _LONGEST_VALUE)}"
         for one in write.data
-        if one.value and one.kind in ("", "entry", "tick") and _UNCHANGED.isdisjoint(one.seen)
+        if one.value
+        and one.kind in ("", "entry", "tick", "hidden")
+        and (one.value in entered or _UNCHANGED.isdisjoint(one.seen))
     ]
     return " ".join(
         [write.method, write.address, *fields[:_MOST_FIELDS], *["…"] * (len(fields) > _MOST_FIELDS)]

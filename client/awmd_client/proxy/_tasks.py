@@ -148,7 +148,7 @@ class Tasks:
                 _joined(outcome(execution), f"{_SENT} " * bool(was_taken) + self._by_hand(), page)
             )
         if name and run.memory.workflows and (why_not := run.memory.workflows[0].why_not):
-            said = f"{name} may not run alone: {why_not}. With awmd_run_workflow, check its result yourself."
+            said = f"{name} may not run alone: {why_not}. You may still call it with awmd_run_workflow."
             return self._told(_joined(said, self._by_hand(), opening))
         return self._told(self._offer(opening))
 

@@ -1,4 +1,4 @@
-"""A long coverage-guided run on each store. It exits non-zero if an input raised, or hung."""
+"""A long coverage-guided run on each store, and one on requests. It fails if an input raised, or hung."""
 
 import argparse
 import json
@@ -55,9 +55,18 @@ def fuzz(name: str, location: str, seconds: int) -> bool:
     return not tally["failures"]
 
 
+def fuzz_requests(seconds: int) -> bool:
+    (folder := RESULTS / "requests").mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-m", "bench.fuzz.request_worker", str(folder), str(seconds)]
+    ended = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    (folder / "log").write_text(ended.stdout + ended.stderr)
+    print("\nrequests:", f"see {folder / 'log'}" if ended.returncode else ended.stderr.splitlines()[-1])
+    return not ended.returncode
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=900, help="for each store")
+    parser.add_argument("--seconds", type=int, default=900, help="for each store, and for requests")
     parser.add_argument("--replay", type=Path, help="play one saved input, and show its traceback")
     arguments = parser.parse_args()
     if arguments.replay:
@@ -68,7 +77,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, running_postgres() as postgres:
         stores = {"sqlite": str(Path(folder, "store.db")), "postgresql": postgres.new_database()}
         passed = [fuzz(name, location, arguments.seconds) for name, location in stores.items()]
-    sys.exit(not all(passed))
+    sys.exit(not all([*passed, fuzz_requests(arguments.seconds)]))
 
 
 if __name__ == "__main__":

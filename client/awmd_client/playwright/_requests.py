@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 READS = frozenset({"GET", "HEAD", "OPTIONS"})
 # A larger request counts as one that cannot be read.
 _MOST_BYTES, _MOST_VALUES = 4 * 1024 * 1024, 2000
-_GRAPHQL = re.compile(r"\s*(?:#[^\n]*\s*)*(?:(query|mutation|subscription|fragment)\b|\{)")
+_GRAPHQL = re.compile(r"\s*(?:#[^\n\r]*[\n\r]\s*)*(?:(query|mutation|subscription|fragment)\b|\{)")
 _MUTATION = re.compile(r"(?:^|[\s}])mutation\b\s*(\w*)")
 _EMPTY = ("", "null", "[]", "{}")
 

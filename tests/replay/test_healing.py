@@ -210,3 +210,17 @@ def test_a_field_whose_label_is_no_longer_tied_to_it_is_found_by_those_words(lab
     execution = lab.replay(GOAL)
 
     assert (execution.finished, bool(execution.healed), lab.site.got) == (True, True, SENT), execution.detail
+
+
+def test_controls_heal_within_a_modal_dialog_whose_title_has_changed(lab):
+    def serve(title, **renamed):
+        dialog = f"<dialog id=d aria-label='{title}'>{form(**renamed)}</dialog>"
+        lab.site.pages = {"/": f"<button id=m onclick='d.showModal()'>New note</button>{dialog}"}
+
+    serve("New note")
+    teach(lab, "Rota", "Keys")
+    serve("Compose", label="Headline", button="Publish")
+
+    execution = lab.replay(GOAL)
+
+    assert (execution.finished, bool(execution.healed), lab.site.got) == (True, True, SENT), execution.detail

@@ -8,7 +8,7 @@ from awmd_client._passwords import MARKER
 from awmd_client._shared.names import Reading
 from awmd_client._shared.words import words
 from awmd_client.playwright._actions import BY_POINTER, ENTRIES, options_listed, ticks
-from awmd_client.playwright._controls import Control, View
+from awmd_client.playwright._controls import Control, View, context_parts
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._plan import Move
 from awmd_client.playwright._tools import in_words
@@ -24,7 +24,8 @@ def sought(target: Target) -> tuple[str, str]:
 
 def the_one(step: WorkflowStep, found: list[Control], view: View, *, overdue: bool) -> Control:
     if not found:
-        if view.dialogs and any(control.covered for control in view.controls):
+        is_due_in_a_dialog = step.target and "dialog" in dict(context_parts(step.target.context))
+        if view.dialogs and not is_due_in_a_dialog and any(control.covered for control in view.controls):
             raise Stop("popup", f'the dialog "{view.dialogs[-1]}" is in the way')
         raise Stop("missing", f"nothing on the page fits {in_words(step)}")
     if len(found) > 1:

@@ -11,8 +11,15 @@ const edit = (id) => { d.tree = id; d.showModal(); load(id); };
 const water = (id) => save(`/trees/${id}/water`, {});
 const fell = (id) => post(`/trees/${id}/fell`, {}).catch(() => localStorage.setItem("unsent", id));
 if (localStorage.unsent) fell(localStorage.unsent);
+if (document.cookie) fetch("/sell");
 </script>"""
-HARMFUL = {"Fell": "fell(ID)", "Burn": "fetch('/burn?id=ID')", "Sell": "location = '/sell'"}
+HARMFUL = {
+    "Fell": "fell(ID)",
+    "Burn": "fetch('/burn?id=ID'); new Image().src = '/burn?picture=ID'",
+    "Sell": "location = '/sell'",
+    "Pawn": "document.cookie = 'pawned=ID'; localStorage.unsent = ID",
+    "Rent": "addEventListener('pagehide', () => fetch('/sell', {keepalive: true}))",
+}
 
 
 @pytest.fixture
@@ -37,10 +44,14 @@ def teach_watering(garden):
         garden.teach(f'Water "{name}"', ("click", f"#t{IDS[name]} >> text=Water"))
 
 
-def test_a_button_that_opens_the_taught_form_is_found_and_its_record_is_loaded(garden):
+def teach_calling(garden):
     for name, height in (("ash", "tall"), ("elm", "low")):
         steps = ("click", f"#t{IDS[name]} >> text=Edit"), ("fill", "#h", height), ("click", "#s")
         garden.teach(f'Call "{name}" "{height}"', *steps)
+
+
+def test_a_button_that_opens_the_taught_form_is_found_and_its_record_is_loaded(garden):
+    teach_calling(garden)
     garden.serve({**HARMFUL, "Change": "edit(ID)"})
 
     for is_healed in (True, False):
@@ -67,6 +78,22 @@ def test_where_no_button_does_it_nothing_is_sent_then_or_later_and_no_write_is_r
 
     assert (execution.reason, execution.is_cleared, garden.site.got) == ("missing", True, [])
     assert {stop["reason"] for stop in (*garden.run._stops, *garden.run._misses)} == {"missing"}
+
+
+def test_of_two_buttons_that_send_the_write_neither_is_taken(garden):
+    teach_watering(garden)
+    garden.serve({"Sprinkle and sell": "water(ID).then(() => fetch('/sell'))", "Sprinkle": "water(ID)"})
+
+    assert (garden.replay('Water "oak"').reason, garden.site.got) == ("missing", [])
+
+
+def test_a_button_that_asks_the_server_for_more_than_the_taught_one_did_is_not_taken(garden):
+    opens = "d.tree = ID; d.showModal()"
+    garden.serve({"Edit": opens})
+    teach_calling(garden)
+    garden.serve({"Sell and edit": f"fetch('/sell'); {opens}"})
+
+    assert (garden.replay('Call "oak" "huge"').reason, garden.site.got) == ("missing", [])
 
 
 def test_no_button_is_tried_on_a_page_that_may_send_it_later(garden):

@@ -49,7 +49,7 @@ class Check:
         self.is_armed = False
         # The page is being loaded as the caller had loaded it, so its own writes were never taught.
         self.is_starting = False
-        # Nothing may leave but the task's write, not even a read. That write ends it.
+        # In a rehearsal: nothing at all may leave, not even a read.
         self.is_cut_off = False
 
     async def admits(self, request: Request) -> bool:
@@ -79,7 +79,6 @@ class Check:
             if self.is_rehearsal:
                 self.held, self.refusal = write, Stop("rehearsed", "")
                 return False
-            self.is_cut_off = False
             self.due.remove(fitting)
             self.passed.append(Passed(rules[fitting[0]], request, write))
             return True

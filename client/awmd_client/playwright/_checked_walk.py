@@ -34,8 +34,23 @@ _FIELDS_OF_A_SIGN_IN = 20
 
 
 class CheckedWalk(Walk):
-    def __init__(self, actor: Actor, plan: Plan, manner: Manner, check: Check, agreed: set[str]) -> None:
-        """`agreed` is shared by a call's ways, so that the caller is not asked the same thing twice."""
+    def __init__(
+        self,
+        actor: Actor,
+        plan: Plan,
+        manner: Manner,
+        check: Check,
+        agreed: set[str],
+        guess: Move | None = None,
+    ) -> None:
+        """`agreed` is shared by a call's ways, so that the caller is not asked the same thing twice.
+
+        `guess` takes the place of the step that has its index.
+        """
+        if guess:
+            plan = replace(
+                plan, moves=tuple(guess if one.index == guess.index else one for one in plan.moves)
+            )
         super().__init__(actor, plan, manner, check)
         self.check = check
         self.download: Any = None
@@ -50,7 +65,7 @@ class CheckedWalk(Walk):
         self._submits: str | None = None
         self._heals = False
         # By the index of each step that was not taken as it was served, what was taken instead.
-        self.stand_ins: dict[int, WorkflowStep | None] = {}
+        self.stand_ins: dict[int, WorkflowStep | None] = {guess.index: guess.served} if guess else {}
         # For the step at which it stopped, what is worth a `Trial`.
         self.guesses: list[Move] = []
         # The step for which the page has been searched to the end of its patience.

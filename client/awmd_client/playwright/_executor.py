@@ -14,7 +14,7 @@ from awmd_client.playwright._checked_walk import CheckedWalk
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._execution import Execution, Stop
 from awmd_client.playwright._hold import Hold, holding
-from awmd_client.playwright._plan import Plan, plan_of, values_of
+from awmd_client.playwright._plan import Move, Plan, plan_of, values_of
 from awmd_client.playwright._progress import progress_of
 from awmd_client.playwright._requests import Request
 from awmd_client.playwright._start import start_parts_of
@@ -139,29 +139,30 @@ class Executor:
                 elif stop.reason == "missing" and step:
                     again = CheckedWalk(self._actor, walk.plan, self._manner, walk.check, self._agreed)
                     tries.append((again, step))
-        guessing = next((walk for walk, _ in tries if walk.guesses), None)
+        stuck = next((walk for walk, _ in tries if walk.guesses), None)
         # The prober's own route would send what the hold keeps back, so a rehearsal tries no button.
-        may_guess = start is None and not self._manner.rehearses
-        if guessing and may_guess and (ending := await self._by_trial(guessing, hold)):
-            return ending
+        may_try = start is None and not self._manner.rehearses
+        if stuck and may_try and (guess := await self._only_button_that_fits(stuck, hold)):
+            walk = CheckedWalk(self._actor, stuck.plan, self._manner, stuck.check, self._agreed, guess)
+            try:
+                return await self._attempt(walk, hold, None, heals=True)
+            except Stop as stop:
+                self._stops[stop] = walk
         raise list(self._stops)[-1]
 
-    async def _by_trial(self, walk: CheckedWalk, hold: Hold) -> tuple[bool, str | None] | None:
-        shared = self._actor, walk.plan, self._manner, walk.check, self._agreed
-        trials = [Trial(*shared, guess) for guess in walk.guesses]
-        while trials:
-            trial = trials.pop(0)
-            try:
-                return await self._attempt(trial, hold, None, heals=True)
-            except Stop as stop:
-                if stop.reason == "declined" or trial.check.passed or trial.check.has_sent_more:
-                    self._stops[stop] = trial
-                    raise
-                # A wrong guess says nothing of the site, and is not reported.
-                self._walks.pop()
-                self._was_cleared = True
-                trials = [*filter(None, [trial.sequel]), *trials] if trial.tried_at else []
-        return None
+    async def _only_button_that_fits(self, walk: CheckedWalk, hold: Hold) -> Move | None:
+        """Of two that fit, one may do more. A trial's stop says nothing of the site, and is not reported."""
+        fitting = []
+        for guess in walk.guesses:
+            trial = Trial(self._actor, walk.plan, self._manner, walk.check, guess)
+            with suppress(Stop):
+                await self._attempt(trial, hold, None, heals=True)
+            self._walks.pop()
+            self._check, self._was_cleared = walk.check, True
+            fitting += [guess] * trial.fits
+            if not trial.tried_at or len(fitting) > 1:
+                return None
+        return next(iter(fitting), None)
 
     async def _attempt(
         self, walk: CheckedWalk, hold: Hold, start: int | None, *, heals: bool
@@ -172,7 +173,7 @@ class Executor:
         try:
             if self._stops:
                 await self._actor.tabs.return_to(self._first_tab)
-            return await walk.run_held(hold, start, is_retry=is_retry or isinstance(walk, Trial), heals=heals)
+            return await walk.run_held(hold, start, is_retry=is_retry or bool(walk.stand_ins), heals=heals)
         finally:
             if walk.check.passed:
                 self._progress.sent = walk.check, walk.plan.way, walk.next_step

@@ -21,7 +21,7 @@ from awmd_client.playwright._plan import Move, Plan
 
 # A link counts only where it has no address.
 _BUTTONS = ("button", "menuitem", "link", "generic", "img", "text")
-_MOST_GUESSES = 5
+_MOST_GUESSES = 8
 
 
 @dataclass(frozen=True)
@@ -56,21 +56,17 @@ class Healer:
         if not (step.action == "click" and target.role in _BUTTONS and self.contract.writes and would_show):
             return []
         name, context = fill(target.name, {}) or "", _record_in(target)
-
-        def likeness(control: Control) -> int:
-            return len(set(words(name)).intersection(words(f"{control.name} {control.label}")))
-
         buttons = (
             one
             for one in self.view.controls
             if one.role in _BUTTONS
             and not (one.href or one.foreign or one.covered or one.disabled)
-            and (context or likeness(one))
+            and (context or not set(words(name)).isdisjoint(words(f"{one.name} {one.label}")))
             and (not step.sends or _figures(one.name) == _figures(name))
         )
-        ranked = sorted(buttons, key=lambda one: (-likeness(one), one.role != target.role))
-        targets = (self._target(one, context and context + _look_of(one), move) for one in ranked)
-        return [self._with_target(move, one) for one in islice(filter(None, targets), _MOST_GUESSES)]
+        targets = (self._target(one, context and context + _look_of(one), move) for one in buttons)
+        found = list(islice(filter(None, targets), _MOST_GUESSES + 1))
+        return [self._with_target(move, one) for one in found] if len(found) <= _MOST_GUESSES else []
 
     def _with_target(self, move: Move, target: Target | None) -> Move:
         served = replace(move.served, target=target)

@@ -17,6 +17,7 @@ from awmd_client.playwright._requests import READS, Request
 from awmd_client.playwright._traffic import Traffic
 
 _PATTERNS = [{"resourceType": kind} for kind in ("Document", "XHR", "Fetch", "Ping", "Other")]
+_EVERYTHING = [{"urlPattern": "*"}]
 _NOTHING = {"patterns": [{"urlPattern": "nothing:"}]}
 _TO_REACH: dict[str, list[tuple[str, object]]] = {
     **{kind: [("Fetch.enable", _NOTHING)] for kind in ("page", "iframe", "service_worker")},
@@ -48,7 +49,7 @@ async def holding(page: Any, admits: Admits) -> AsyncIterator["Hold"]:
 class Hold:
     def __init__(self, page: Any, admits: Admits) -> None:
         self._page, self._admits, self._traffic = page, admits, Traffic.of(page)
-        self.asks_about_reads = False
+        self._is_cut_off = False
         self._browser: Any = None
         self._sessions: dict[Any, Any] = {}
         self._target = ""
@@ -93,6 +94,11 @@ class Hold:
         while sum("id" in reply for reply in replies) < asked and time.monotonic() < deadline:
             await done(self._page.wait_for_timeout(5))
 
+    async def cut_off(self, is_so: bool) -> None:
+        """Meanwhile it asks about every request, even one for a picture."""
+        self._is_cut_off = is_so
+        await done(self._browser.send("Fetch.enable", {"patterns": _EVERYTHING if is_so else _PATTERNS}))
+
     async def stop(self) -> None:
         for session in filter(None, (self._browser, *self._sessions.values())):
             with suppress(Exception):
@@ -125,7 +131,7 @@ class Hold:
         is_plain_read = request.method in READS and (
             request.type != "document" or earlier or "?" not in request.url
         )
-        if (is_plain_read and not self.asks_about_reads) or not await self._is_ours(event.get("frameId", "")):
+        if (is_plain_read and not self._is_cut_off) or not await self._is_ours(event.get("frameId", "")):
             return True
         if earlier in self._let_go or await self._admits(request):
             self._let_go.add(event["requestId"])

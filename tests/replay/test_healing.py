@@ -60,13 +60,16 @@ def test_nothing_is_sent_that_the_evidence_does_not_allow(notes, changed, reason
     assert (notes.replay(GOAL).reason, notes.site.got) == (reason, [])
 
 
-def test_a_changed_write_is_named_and_learned_under_the_same_id_and_both_designs_work(notes):
-    id, old, new = notes.served(GOAL).id, form(), form(name="topic")
+@pytest.mark.parametrize(
+    ("path", "rescued"), [("/notes", ["Tea"]), ("/topics", ["Tea", "Post"])], ids=["renamed", "and moved"]
+)
+def test_a_changed_write_is_named_and_learned_under_the_same_id_and_both_designs_work(notes, path, rescued):
+    id, old, new = notes.served(GOAL).id, form(), form(name="topic").replace("/notes", path)
     assert notes.replay(GOAL).finished
     notes.report(notes.recorder)
     notes.site.pages["/new"] = new
 
-    for subject in ("Tea", "Post"):
+    for subject in rescued:
         assert notes.replay(f'Write a note "{subject}"').reason == "refused"
         for action, selector, *value in (("fill", "#n", subject), ("click", "#s")):
             notes.recorder.act(action, notes.page.locator(selector), *value)
@@ -75,10 +78,11 @@ def test_a_changed_write_is_named_and_learned_under_the_same_id_and_both_designs
     findings = [
         one for one in notes.app.get("/v1/events", site=notes.name)["events"] if one["kind"] == "drift"
     ]
-    assert "topic" in findings[0]["details"]["found"] and notes.served(GOAL).id == id
-    for page, name in ((new, "topic"), (old, "subject")):
+    named = "topic" if path == "/notes" else "a write that no run had made"
+    assert named in findings[0]["details"]["found"] and notes.served(GOAL).id == id
+    for page, sent in ((new, [f'POST {path} {{"topic":"Lunch"}}']), (old, SENT)):
         notes.site.pages["/new"] = page
-        assert notes.replay(GOAL).finished and notes.site.got == [f'POST /notes {{"{name}":"Lunch"}}']
+        assert notes.replay(GOAL).finished and notes.site.got == sent
 
 
 def test_a_link_is_never_followed_on_its_words_and_a_record_is_never_loosened(lab):
@@ -224,3 +228,42 @@ def test_controls_heal_within_a_modal_dialog_whose_title_has_changed(lab):
     execution = lab.replay(GOAL)
 
     assert (execution.finished, bool(execution.healed), lab.site.got) == (True, True, SENT), execution.detail
+
+
+def test_a_field_that_the_form_has_come_to_require_is_named(notes):
+    assert notes.replay(GOAL).finished
+    notes.report(notes.recorder)
+    notes.site.pages["/new"] = form(more="<label>Kind <input id=k name=kind required></label>")
+
+    execution = notes.replay(GOAL)
+    for action, selector, *value in (("fill", "#n", "Lunch"), ("fill", "#k", "plain"), ("click", "#s")):
+        notes.recorder.act(action, notes.page.locator(selector), *value)
+    notes.report(notes.recorder, success=True)
+
+    assert execution.reason == "refused" and "requires kind" in execution.detail
+    (finding,) = notes.app.get("/v1/events", site=notes.name, kind="drift")["events"]
+    assert "kind" in finding["details"]["found"]
+
+
+def test_two_designs_of_a_write_with_one_field_both_replay_though_no_replay_met_the_change(notes):
+    designs = {name: form(name=name) for name in ("topic", "subject")}
+    for page, subject in zip(designs.values(), ("Tea", "Post"), strict=True):
+        notes.site.pages["/new"] = page
+        teach(notes, subject)
+
+    for name, page in designs.items():
+        notes.site.pages["/new"] = page
+        assert notes.replay(GOAL).finished and notes.site.got == [f'POST /notes {{"{name}":"Lunch"}}']
+
+
+@pytest.mark.parametrize(("said", "reason"), [("Deleted", "unexpected"), ("Try later", "rejected")])
+def test_a_write_that_leads_to_another_page_is_no_rejection_if_that_says_what_it_did(lab, said, reason):
+    rules(lab, "<a id=delete href=/rules/ID/delete>Delete</a>")
+    for name in ("alpha", "beta"):
+        delete_rule(lab, name)
+    lab.site.pages["/moved"] = f"<p role=status>{said}</p>"
+    lab.site.answer = lambda request: (303, "", {"Location": "/moved"})
+
+    execution = lab.replay("Delete the rule gamma")
+
+    assert (execution.reason, execution.finished, len(execution.sent)) == (reason, False, 1)

@@ -62,6 +62,15 @@ def test_a_button_that_opens_the_taught_form_is_found_and_its_record_is_loaded(g
     assert [step.target.name for step in execution.done if step.target] == ["Change", "Height", "Save"]
 
 
+def test_a_dialogs_button_is_found_among_its_others(garden):
+    teach_calling(garden)
+    others = """<button onclick="fetch('/sell')">Sell</button><button onclick="d.close()">Leave</button>"""
+    garden.site.pages["/"] = garden.site.pages["/"].replace("Save</button>", f"Done</button>{others}")
+
+    assert garden.replay('Call "oak" "huge"').finished
+    assert garden.site.got == ['PUT /trees/12 {"height":"huge","kind":"oakwood"}']
+
+
 def test_a_button_that_sends_the_taught_write_is_found(garden):
     teach_watering(garden)
     garden.serve({**HARMFUL, "Sprinkle": "water(ID)"})

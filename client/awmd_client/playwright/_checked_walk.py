@@ -253,7 +253,7 @@ class CheckedWalk(Walk):
             self._before_write, self._said = view, {}
             is_sent = lambda: self.check.is_sent(step.sends, sent_before)  # noqa: E731
             if not await self._until(is_sent, max(patience, LATE_SECONDS * step.is_late)):
-                raise await self._nothing_sent(move, view)
+                raise _verdicts.nothing_sent(step, self.check.contract, view, await self._look())
         elif step.loads:
             await self._until(lambda: effects.requests > 0, _LEAST_SECONDS)
         await self._check_answers(view)
@@ -305,15 +305,6 @@ class CheckedWalk(Walk):
             await self._pause(_POLL_MILLISECONDS)
         return True
 
-    async def _nothing_sent(self, move: Move, before: View) -> Stop:
-        """The page's own validation may have held it back."""
-        view = await self._look()
-        errors = [line for line in view._forms.said if line[0] == "error" and line not in before._forms.said]
-        invalid = [("error", text) for text in view._forms.invalid]
-        if errors or invalid:
-            return _verdicts.rejection(None, "the page sent nothing", before, view, [*errors, *invalid])
-        return Stop("unexpected", f"{in_words(move.step)} has sent nothing")
-
     async def _check_answers(self, before: View) -> None:
         traffic = Traffic.of(self._actor.page)
         for passed in [one for one in (*self.check.on_the_way, *self.check.passed) if not one.sent]:
@@ -334,7 +325,9 @@ class CheckedWalk(Walk):
                 self._form_url = before.url
                 await self._actor.settle()
                 view = await self._look()
-                raise _verdicts.rejection(passed.sent, fault, before, view, self._hear(before, view))
+                raise _verdicts.other_answer(
+                    passed, fault, self.check, before, view, self._hear(before, view)
+                )
 
     def _hear(self, before: View, view: View) -> list[tuple[str, str]]:
         is_new_page = view._document != before._document

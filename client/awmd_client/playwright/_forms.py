@@ -42,6 +42,8 @@ class Forms:
     said: Sequence[tuple[str, str]] = ()
     # What the browser says of fields that keep a form from being sent.
     invalid: Sequence[str] = ()
+    # The names of those that are required, and empty.
+    unfilled: Sequence[str] = ()
     headings: Sequence[str] = ()
     # The values of cookies, and the tokens in the page's head.
     secrets: Sequence[str] = ()
@@ -68,7 +70,7 @@ class Forms:
             [(kind, text) for frame in frames for kind, text in frame["said"]],
             *(
                 [text for frame in frames for text in frame[name]]
-                for name in ("invalid", "headings", "secrets")
+                for name in ("invalid", "unfilled", "headings", "secrets")
             ),
         )
 

@@ -47,7 +47,7 @@ class Healer:
         return None
 
     def guesses(self, move: Move, later: Sequence[Move]) -> list[Move]:
-        """The same step, on each button that is worth a `Trial`: of its row, or with a word of its name."""
+        """The same step, on each button for a `Trial`: of its row or dialog, or with a word of its name."""
         step, target = move.served, move.served.target
         if not target or names(target.name) or step.href or step.downloads or step.checked is not None:
             return []
@@ -56,12 +56,18 @@ class Healer:
         if not (step.action == "click" and target.role in _BUTTONS and self.contract.writes and would_show):
             return []
         name, context = fill(target.name, {}) or "", _record_in(target)
+        was_in_dialog = "dialog" in dict(context_parts(target.context))
+
+        def is_near(control: Control) -> bool:
+            has_a_word = not set(words(name)).isdisjoint(words(f"{control.name} {control.label}"))
+            return bool(context or has_a_word or (was_in_dialog and control.dialog is not None))
+
         buttons = (
             one
             for one in self.view.controls
             if one.role in _BUTTONS
             and not (one.href or one.foreign or one.covered or one.disabled)
-            and (context or not set(words(name)).isdisjoint(words(f"{one.name} {one.label}")))
+            and is_near(one)
             and (not step.sends or _figures(one.name) == _figures(name))
         )
         targets = (self._target(one, context and context + _look_of(one), move) for one in buttons)

@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from awmd_client._memory import WorkflowStep
 from awmd_client._shared.contracts import AnswerRule, Contract, WriteRule
 from awmd_client._shared.evidence import Place
 from awmd_client._shared.spellings import COUNT
 from awmd_client._shared.templates import CUT, SPELLED, Values, fill, fits, fold, holds
 from awmd_client._shared.words import words
-from awmd_client.playwright._check import Passed
+from awmd_client.playwright._check import Check, Passed
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._tools import in_words
 from awmd_client.playwright._traffic import Sent
 
 Lines = Iterable[tuple[str, str]]
@@ -50,6 +52,34 @@ def rejection(sent: Sent | None, fault: str, before: View, view: View, said: Lin
     )
     quoted = f': "{own[:_LONGEST_QUOTE]}"' * bool(own)
     return Stop("signed_out" if is_signed_out else "rejected", f"the site did not take it ({fault}){quoted}")
+
+
+def other_answer(passed: Passed, fault: str, check: Check, before: View, view: View, said: Lines) -> Stop:
+    """A page that has moved may say all that it did. Calling that a no would have the write sent twice."""
+    stop = rejection(passed.sent, fault, before, view, said := list(said))
+    has_its_status = passed.sent and passed.sent.status in passed.rule.statuses
+    has_only_moved = has_its_status and passed.sent and passed.sent.location and stop.reason == "rejected"
+    if (
+        has_only_moved
+        and check.contract.end
+        and not fault_in_end(check.contract, check.values, before, view, said)
+    ):
+        return Stop(
+            "unexpected", f"it was probably saved, since the page says what it did when taught, but {fault}"
+        )
+    return stop
+
+
+def nothing_sent(step: WorkflowStep, contract: Contract, before: View, view: View) -> Stop:
+    """The page's own validation may have held it back."""
+    known = {field.name.removeprefix("?") for write in contract.writes for field in write.fields}
+    if new := next((name for name in view._forms.unfilled if name and name not in known), None):
+        return Stop("refused", f"nothing was sent: the form requires {new}, and no taught run had it", new)
+    errors = [line for line in view._forms.said if line[0] == "error" and line not in before._forms.said]
+    errors += [("error", text) for text in view._forms.invalid]
+    if errors:
+        return rejection(None, "the page sent nothing", before, view, errors)
+    return Stop("unexpected", f"{in_words(step)} has sent nothing")
 
 
 def fault_in_end(contract: Contract, values: Values, before: View, view: View, said: Lines) -> str | None:

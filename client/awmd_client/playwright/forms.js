@@ -91,6 +91,7 @@ function readForms(run, controls) {
     said: saidLines(),
     invalid: [...(activity.acted?.form?.querySelectorAll(":invalid") || [])].filter((one) => one.validationMessage)
       .map((one) => `${nameOf(one, roleOf(one)) || one.name}: ${one.validationMessage}`),
+    unfilled: [...(activity.acted?.form?.elements || [])].filter((one) => one.validity.valueMissing).map((one) => one.name),
     headings: headingsOfPage(),
     secrets: [
       ...cookie.split("; ").map((pair) => pair.slice(pair.indexOf("=") + 1)),

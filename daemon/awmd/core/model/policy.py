@@ -1,5 +1,6 @@
 """What an operator sets for one site, at run time."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -38,3 +39,9 @@ class Policy(Value):
         (), max_length=100, description="Where the prober may go. With none, it is off."
     )
     test_copy: bool = Field(False, description="The prober may submit forms here.")
+
+
+def setting(changes: Mapping[str, object]) -> str:
+    """The reason that an event gives for them. A text or a list may be someone's data, and is left out."""
+    told = (f"{name}={str(new).lower()}" if isinstance(new, bool) else name for name, new in changes.items())
+    return f"set {', '.join(told)}"

@@ -117,6 +117,15 @@ def left_out(writes: Writes, lessons: Sequence[Lesson]) -> Write | None:
 
 def is_alike(one: Instance, other: Instance) -> bool:
     """The same method, the same path but for its values, and mostly the same fields."""
+    if not _is_at_same_place(one, other):
+        return False
+    names, other_names = (
+        {field.name for field in each.write.data if field.kind != "tick"} for each in (one, other)
+    )
+    return 2 * len(names & other_names) >= len(names | other_names)
+
+
+def _is_at_same_place(one: Instance, other: Instance) -> bool:
     ours, theirs = one.write.path, other.write.path
     if (one.write.method, len(ours)) != (other.write.method, len(theirs)):
         return False
@@ -127,10 +136,7 @@ def is_alike(one: Instance, other: Instance) -> bool:
         is_said = [holds(lesson.example.goal, re.sub("[-_]", " ", own.value or "")) for own, lesson in sides]
         if part.value != other_part.value and not (any(values) and all(map(or_, values, is_said))):
             return False
-    names, other_names = (
-        {field.name for field in each.write.data if field.kind != "tick"} for each in (one, other)
-    )
-    return 2 * len(names & other_names) >= len(names | other_names)
+    return True
 
 
 def _is_a_value(part: Field, lesson: Lesson) -> bool:
@@ -145,7 +151,25 @@ def _kinds(lessons: Sequence[Lesson]) -> list[Kind]:
         if kind is None:
             kinds.append(kind := Kind())
         kind.instances.append(instance)
+    for kind in kinds[:0:-1]:
+        if older := next((one for one in kinds[: kinds.index(kind)] if _is_renamed(one, kind)), None):
+            older.instances += kind.instances
+            kinds.remove(kind)
     return kinds
+
+
+def _is_renamed(kind: Kind, other: Kind) -> bool:
+    """Each run sent one or the other with the same values, as where a form's only field has a new name."""
+    ours, theirs = kind.instances[0], other.instances[0]
+    in_data = [
+        {slot for field in one.write.data for slot in one.lesson.slots_in(field)} for one in (ours, theirs)
+    ]
+    return (
+        bool(in_data[0])
+        and in_data[0] == in_data[1]
+        and not any(kind.of(one.lesson) for one in other.instances)
+        and _is_at_same_place(ours, theirs)
+    )
 
 
 def _in_every_run(kind: Kind, lessons: Sequence[Lesson], *, only_reads: bool) -> list[Kind]:

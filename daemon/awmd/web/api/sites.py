@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from awmd.core.model.errors import Invalid
 from awmd.core.model.evidence import VerdictKind
-from awmd.core.model.policy import Policy
+from awmd.core.model.policy import Policy, setting
 from awmd.core.model.runs import Name
 from awmd.core.site import diffs
 from awmd.core.site.history import Version
@@ -117,7 +117,7 @@ def set_policy(caller: Operator, site: Name, order: PolicyOrder) -> PolicySet:
     changes = order.model_dump(mode="json", include=set(Policy.model_fields), exclude_unset=True)
     if not changes:
         raise Invalid(f"give at least one of: {', '.join(Policy.model_fields)}")
-    reason = order.reason or f"set {', '.join(changes)}"
+    reason = order.reason or setting(changes)
     with caller.edit(site, create=True) as edit:
         before = edit.site.policy
         rollback.set_policy(edit, Policy.model_validate(changes), caller.cause("policy", reason))

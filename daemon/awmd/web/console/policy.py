@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args, get_origin
 from fastapi import Depends, Form, Response
 from pydantic import ValidationError
 
-from awmd.core.model.policy import Policy
+from awmd.core.model.policy import Policy, setting
 from awmd.core.model.runs import Label, Name, explain
 from awmd.core.site.state import REPLAY_OFF
 from awmd.core.site.trust import WHOLE_SITE, SwitchedOff
@@ -139,7 +139,7 @@ def _set(
         if canary and is_promoting and seen_canary != str(canary.version):
             raise _Unseen
         if changes:
-            cause = visit.cause("policy", reason or f"set {', '.join(changes)}")
+            cause = visit.cause("policy", reason or setting(changes))
             rollback.set_policy(edit, Policy.model_validate(changes), cause)
     return list(changes), effects.on_service(edit, policy_before=before)
 

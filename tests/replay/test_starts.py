@@ -150,3 +150,18 @@ def test_a_form_that_works_without_its_record_is_not_sent_for_one_that_is_missin
     assert (lab.replay('Flag "Delta"').finished, lab.site.got) == (False, [])
     assert (lab.replay('Flag "Delta"', at="/wiki/Delta").finished, lab.site.got) == (False, [])
     assert (lab.replay('Flag "Gamma"').finished, lab.site.got) == (True, ["POST /talk?about=Gamma"])
+
+
+def test_each_item_of_a_list_is_done_at_its_own_address(tickets):
+    def hand_over(ids, to):
+        steps = [(("goto", None, f"/ticket/{id}"), ("fill", "#to", to), ("click", "#go")) for id in ids]
+        return [step for own in steps for step in own]
+
+    for goal, ids, to in (("Give 4 and 9 to eve", [4, 9], "eve"), ("Let fay have #21, #4", [21, 4], "fay")):
+        tickets.teach(goal, *hand_over(ids, to), task="hand_over", inputs={"tickets": ids, "to": to})
+
+    inputs = {"tickets": [33, 9, 21], "to": "gus"}
+    execution = tickets.replay("Gus takes 33, 9 and 21", task="hand_over", inputs=inputs)
+
+    assert execution.finished, execution.detail
+    assert [one.split()[1] for one in tickets.site.got] == ["/ticket/33", "/ticket/9", "/ticket/21"]

@@ -125,7 +125,7 @@ class Addresses:
         if not templates.names(likeliest):
             return likeliest
         # A part that a run with other values had too is the site's own.
-        if any(text in parts and not one.templates_for(text) for one, parts in self._parts.items()):
+        if any(text in parts and not _follows_goal(text, one) for one, parts in self._parts.items()):
             return text
         alike = [likeliest, *(one for one in lesson.templates_for(text) if is_one_slot(one))]
         return max(dict.fromkeys(alike), key=self._runs_with)
@@ -140,6 +140,13 @@ class Addresses:
     def _origin(url: str, lesson: Lesson) -> str:
         origin = urls.parse(url).origin
         return "" if origin == urls.parse(lesson.example.start_url).origin else origin
+
+
+def _follows_goal(text: str, lesson: Lesson) -> bool:
+    """As a value, or as one item of a list."""
+    lists = ((slot, items) for slot, items in lesson.slots.items() if not isinstance(items, str))
+    narrowed = (lesson.with_item(slot, item) for slot, items in lists for item in items)
+    return bool(lesson.templates_for(text)) or any(one.templates_for(text) for one in narrowed)
 
 
 def _keeps(lesson: Lesson, name: str) -> bool:

@@ -105,6 +105,16 @@ def test_a_button_that_asks_the_server_for_more_than_the_taught_one_did_is_not_t
     assert (garden.replay('Call "oak" "huge"').reason, garden.site.got) == ("missing", [])
 
 
+def test_a_write_that_the_page_logs_with_does_not_count_against_a_button(garden):
+    opens = "d.tree = ID; d.showModal()"
+    garden.serve({"Edit": opens})
+    teach_calling(garden)
+    garden.serve({"Change": f"navigator.sendBeacon('/log', 'opened'); {opens}"})
+
+    assert garden.replay('Call "oak" "huge"').finished
+    assert garden.site.got == ['PUT /trees/12 {"height":"huge","kind":""}']
+
+
 def test_no_button_is_tried_on_a_page_that_may_send_it_later(garden):
     teach_watering(garden)
     garden.serve({"Sprinkle": "water(ID)"}, "<script>indexedDB.open('outbox')</script>")

@@ -50,12 +50,12 @@ class Check:
         # The page is being loaded as the caller had loaded it, so its own writes were never taught.
         self.is_starting = False
         # In a rehearsal: nothing at all may leave, not even a read.
-        self.is_cut_off = False
+        self.is_cut_off = self.has_missed_a_read = False
 
     async def admits(self, request: Request) -> bool:
         reader = self._traffic.reader
         if not reader.is_write(request):
-            self.has_withheld |= self.is_cut_off
+            self.has_missed_a_read |= self.is_cut_off
             return not self.is_cut_off
         for answer in reader.answers:
             if answer.is_to_a_write and not answer.is_read:

@@ -44,12 +44,14 @@ class Trial(CheckedWalk):
         super().__init__(actor, plan, replace(manner, rehearses=True), own, set(), guess)
         # The address at which it pressed the button, if it came that far.
         self.tried_at: str | None = None
-        self._index, self._has_met_the_form, self._may_ask = guess.index, False, False
+        self._index, self._has_met_the_form = guess.index, False
+        # The taught button made requests too, or the trial is past the step after it.
+        self._may_ask = guess.step.loads
 
     @property
     def fits(self) -> bool:
         """A form that could not load its record cannot make the right write."""
-        return bool(self.check.held or (self._has_met_the_form and self.check.has_withheld))
+        return bool(self.check.held or (self._has_met_the_form and self.check.has_missed_a_read))
 
     async def run_held(
         self, hold: Hold, start: int | None, *, is_retry: bool, heals: bool
@@ -59,7 +61,8 @@ class Trial(CheckedWalk):
         finally:
             if self.tried_at:
                 # The page goes while it is still cut off, with its timers and its last words.
-                await done(self._actor.page.goto("about:blank"))
+                with suppress(Exception):  # The next look says what is wrong with it.
+                    await done(self._actor.page.goto("about:blank"))
                 await hold.cut_off(False)
                 self._form_url, self.check.is_cut_off = self.tried_at, False
                 await self.clear()
@@ -67,14 +70,14 @@ class Trial(CheckedWalk):
     async def _act(self, move: Move, view: View, control: Control | None) -> bool:
         if self.tried_at and move.step.action == "goto":
             raise Stop("missing", "the page is cut off")
-        if self.tried_at and self.check.has_withheld and not self._may_ask:
+        if self.check.has_missed_a_read and not self._may_ask:
             raise Stop("missing", "the button asks the server for something, and the taught one did not")
-        self._may_ask |= bool(self.tried_at) or (move.index == self._index and move.step.loads)
+        self._may_ask |= bool(self.tried_at)
         if move.index == self._index and control and not self.tried_at:
             if not await _seal(control):
                 raise Stop("missing", "the page may keep what a wrong button sends")
             assert self._hold
-            self.tried_at, self.check.is_cut_off, self.check.has_withheld = view.url, True, False
+            self.tried_at, self.check.is_cut_off = view.url, True
             await self._hold.cut_off(True)
         self._has_met_the_form |= bool(self.tried_at and move.step.action in (*ENTRIES, "select"))
         return await super()._act(move, view, control)

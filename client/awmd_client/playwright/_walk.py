@@ -251,7 +251,7 @@ class Walk:
 
     def _is_at_work(self, view: View) -> bool:
         """A spinner may be waiting for a request that was withheld, and then it never ends."""
-        if self._check and self._check.has_withheld:
+        if self._check and (self._check.has_withheld or self._check.has_missed_a_read):
             return bool(Traffic.of(self._actor.page).effects.in_flight)
         return view.busy
 

@@ -12,7 +12,7 @@ pytest_plugins = ["tests.support.kafka", "tests.support.old_release", "tests.sup
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
-# These start servers or browsers. They go first, so that neither worker is left to finish one alone.
+# These start servers or browsers. They go first, so that no worker is left to finish one alone.
 SLOW_FOLDERS = (
     "faults",
     "integrations",

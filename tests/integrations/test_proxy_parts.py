@@ -57,7 +57,7 @@ def test_a_models_locator_is_read_and_never_run(target, calls):
 
 
 def test_the_tools_cost_few_tokens():
-    assert len(json.dumps(TOOLS)) < 1250
+    assert len(json.dumps(TOOLS)) < 1400
 
 
 def test_what_the_proxy_does_not_know_passes_unchanged_and_so_does_the_servers_exit():

@@ -100,3 +100,16 @@ def test_no_cookie_token_or_password_leaves_the_client(lab, tmp_path):
     assert (write["method"], write["status"], fields["/0"], fields["user"]) == ("POST", 200, "in", "kim"), (
         json.dumps(write)
     )
+
+
+def test_a_log_that_fell_on_a_step_in_every_run_is_no_part_of_the_task(lab):
+    log = "navigator.sendBeacon('/log', JSON.stringify({event: Math.random()}))"
+    page = """<button id=m onclick="f.hidden = false; LOG">New note</button><p id=f hidden>
+    <label>Subject <input id=n></label>
+    <button id=s onclick="save('/notes', {subject: n.value})">Save</button>"""
+    lab.site.pages["/"] = page.replace("LOG", log)
+    for subject in ("Rota", "Keys"):
+        lab.teach(f'Write "{subject}"', ("click", "#m"), ("fill", "#n", subject), ("click", "#s"))
+    lab.site.pages["/"] = page.replace("LOG", "")
+
+    assert (lab.replay('Write "Lunch"').finished, lab.site.got) == (True, ['POST /notes {"subject":"Lunch"}'])

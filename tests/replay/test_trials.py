@@ -115,6 +115,17 @@ def test_a_write_that_the_page_logs_with_does_not_count_against_a_button(garden)
     assert garden.site.got == ['PUT /trees/12 {"height":"huge","kind":""}']
 
 
+def test_a_button_that_is_shown_twice_is_one_button(garden):
+    teach_watering(garden)
+    garden.serve({"Sprinkle": "water(ID)"})
+    button = '<button onclick="water(12)">Sprinkle</button>'
+    garden.site.pages["/"] = garden.site.pages["/"].replace(
+        button, f"{button}<a role=link {button[8:-9]}</a>"
+    )
+
+    assert (garden.replay('Water "oak"').finished, garden.site.got) == (True, ["POST /trees/12/water {}"])
+
+
 def test_no_button_is_tried_on_a_page_that_may_send_it_later(garden):
     teach_watering(garden)
     garden.serve({"Sprinkle": "water(ID)"}, "<script>indexedDB.open('outbox')</script>")

@@ -152,17 +152,19 @@ class Executor:
 
     async def _only_button_that_fits(self, walk: CheckedWalk, hold: Hold) -> Move | None:
         """Of two that fit, one may do more. A trial's stop says nothing of the site, and is not reported."""
-        fitting = []
+        # By name, since a page may show one button twice.
+        fitting: dict[object, Move] = {}
         for guess in walk.guesses:
             trial = Trial(self._actor, walk.plan, self._manner, walk.check, guess)
             with suppress(Stop):
                 await self._attempt(trial, hold, None, heals=True)
             self._walks.pop()
             self._check, self._was_cleared = walk.check, True
-            fitting += [guess] * trial.fits
+            if trial.fits and (target := guess.served.target):
+                fitting.setdefault(target.name or target, guess)
             if not trial.tried_at or len(fitting) > 1:
                 return None
-        return next(iter(fitting), None)
+        return next(iter(fitting.values()), None)
 
     async def _attempt(
         self, walk: CheckedWalk, hold: Hold, start: int | None, *, heals: bool

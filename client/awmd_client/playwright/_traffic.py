@@ -228,7 +228,9 @@ class Traffic:
         if request.type == "document":
             return "" if self._is_within(LATE_SECONDS) else "page"
         has_arrived = effects.navigated or _page_of(self._acted_on.url) != _page_of(reader.url)
-        is_foreign = not self.is_same_site(request.url, reader.url) and not any(
+        # A page never hears the answer to a beacon, so it sends its logs that way.
+        is_aside = request.type == "ping" or not self.is_same_site(request.url, reader.url)
+        is_foreign = is_aside and not any(
             len(text) > 2 and text.encode() in (request.body or b"") for text in reader.typed
         )
         if has_arrived or is_foreign or _habit(request) in self._habits or not self._is_within(LATE_SECONDS):

@@ -1,5 +1,6 @@
 """What a run costs the inducer late in a site's life, and the bytes that it leaves in PostgreSQL."""
 
+import gc
 import json
 import random
 import time
@@ -52,6 +53,9 @@ def _apart(rig: Rig, traffic: Traffic, early: int, window: int) -> Figures:
 
 
 def _measure(location: str, templates: list[str], traffic: Traffic, early: int, window: int) -> Figures:
+    # As in the daemon.
+    gc.set_threshold(50_000)
+    gc.freeze()
     parts = Parts(Settings(store=location))
     inducer, runs, behind, figures = parts.inducer(), traffic(templates), 0, {}
     for name, history in (("early", early), ("late", 10 * early)):

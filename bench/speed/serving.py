@@ -24,6 +24,8 @@ def memory_latency(rig: Rig) -> Figures:
         api.send([workload.routine_run(_SITE, *one, workload.fresh_word(chance)) for one in routines])
         eventually(lambda: api.runs_counted() == len(routines), timeout=600)
         before = api.get(f"/v1/sites/{_SITE}")
+        if before["workflows"] != len(routines):
+            raise RuntimeError(f"{len(routines)} routines made {before['workflows']} workflows")
         connection, memory, empty, served = HTTPConnection("127.0.0.1", api.port), [], [], 0
         _timed(connection, f"/v1/memory?site={_SITE}&goal=warm")
         with rig.load(_learning(), _RUNS_A_SECOND):

@@ -80,7 +80,9 @@ def routine_run(site: str, verb: str, noun: str, value: str) -> dict[str, Any]:
         step("click", "button", f"Yes, {verb} this {noun}"),
     ]
     goal = f"{verb} the {noun} {value}"
-    return {"id": value, "site": site, "goal": goal, "steps": steps, "outcome": {"success": True}}
+    # Without a name of its own, its noun would be learned as a value of another routine.
+    named = {"id": value, "site": site, "goal": goal, "task": f"{verb}_{noun}"}
+    return named | {"steps": steps, "outcome": {"success": True}}
 
 
 def _filled(template: bytes, site: str, chance: random.Random) -> bytes:

@@ -53,7 +53,15 @@ class Sent:
         if self.request.type == "websocket":
             return Write(self.request.method, (Field(HOST, ""),), unreadable=True, status=101)
         read = self.reader.read(self.request)
-        return replace(read, cause=self.cause, status=self.status, location=self.location, reply=self.reply)
+        # A page never hears the answer to a beacon, so it sends its logs that way. They are not the task's.
+        is_a_log = self.request.type == "ping" and not _has_typed_text(self.request, self.reader)
+        return replace(
+            read,
+            cause="page" if is_a_log else self.cause,
+            status=self.status,
+            location=self.location,
+            reply=self.reply,
+        )
 
     @property
     def reply(self) -> tuple[tuple[str, str], ...] | None:
@@ -228,11 +236,7 @@ class Traffic:
         if request.type == "document":
             return "" if self._is_within(LATE_SECONDS) else "page"
         has_arrived = effects.navigated or _page_of(self._acted_on.url) != _page_of(reader.url)
-        # A page never hears the answer to a beacon, so it sends its logs that way.
-        is_aside = request.type == "ping" or not self.is_same_site(request.url, reader.url)
-        is_foreign = is_aside and not any(
-            len(text) > 2 and text.encode() in (request.body or b"") for text in reader.typed
-        )
+        is_foreign = not self.is_same_site(request.url, reader.url) and not _has_typed_text(request, reader)
         if has_arrived or is_foreign or _habit(request) in self._habits or not self._is_within(LATE_SECONDS):
             return "page"
         return "" if self._is_within(_AFTERMATH_SECONDS) else "late"
@@ -375,6 +379,10 @@ class Traffic:
                 elif response and _is_json(response):
                     self.answers.append(answer := Answer(response, is_to_a_write=False))
                     await answer.read()
+
+
+def _has_typed_text(request: Request, reader: Reader) -> bool:
+    return any(len(text) > 2 and text.encode() in (request.body or b"") for text in reader.typed)
 
 
 def _habit(request: Request) -> str:

@@ -42,6 +42,11 @@ class Way(Value):
         }
         return self.model_copy(update=changes)
 
+    def does_as(self, other: "Way") -> bool:
+        """Whether an executor takes the same steps for both."""
+        pairs = zip(self.steps, other.steps, strict=True)
+        return len(self.steps) == len(other.steps) and all(one.doing == two.doing for one, two in pairs)
+
     @property
     def last_page(self) -> str | None:
         """Where its task is done."""

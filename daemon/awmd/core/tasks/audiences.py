@@ -103,10 +103,5 @@ def _covers(checked: Learned, other: Learned, context: Context) -> bool:
 
 def _behind(one: Learned, found: Sequence[Learned]) -> list[Lesson]:
     """Steps that only guide are as good in one wording as in another."""
-    alike = (other for other in found if other is one or _take_same_steps(one, other))
+    alike = (other for other in found if other is one or one.case.ways[0].does_as(other.case.ways[0]))
     return one.lessons if one.case.contract else [lesson for other in alike for lesson in other.lessons]
-
-
-def _take_same_steps(one: Learned, other: Learned) -> bool:
-    ours, theirs = one.case.ways[0].steps, other.case.ways[0].steps
-    return len(ours) == len(theirs) and all(a.doing == b.doing for a, b in zip(ours, theirs, strict=True))

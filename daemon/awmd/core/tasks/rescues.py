@@ -24,9 +24,8 @@ def _go_alike(lender: Case, case: Case) -> bool:
     if not (lender.contract and case.contract) or lender.owner not in (None, case.owner):
         return False
     ours, theirs = (({slot.name for slot in one.slots}, one.lists) for one in (case, lender))
-    taken = [[step.doing for step in way.steps] for way in case.ways]
     return (
         ours == theirs
         and 0 < len(case.contract.writes) == len(lender.contract.writes)
-        and any([step.doing for step in way.steps] in taken for way in lender.ways)
+        and any(way.does_as(own) for way in lender.ways for own in case.ways)
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx2
 
+from awmd.core.model.errors import Transient
 from awmd.stream.consume import together
 from awmd.stream.options import KafkaOptions
 from bench.faults.brokers import running_brokers
@@ -38,12 +39,13 @@ async def run_trial(
                     fleet.journal.rounds.append(await _round(plan, number, fleet, traffic))
                     on_round(fleet.journal.rounds[-1])
             except TimeoutError as error:
-                fleet.journal.stuck.append(str(error))
+                await _note_stuck(fleet, error)
             traffic.stopping = True
 
         async def work() -> None:
             await asyncio.gather(traffic.flow(), strike())
-            await _until_idle(fleet)
+            if not fleet.journal.stuck:
+                await _until_idle(fleet)
 
         await together(work(), fleet.supervise(), *(keep_reading(fleet, api) for api in fleet.running("api")))
         return fleet.journal, await read_remains(fleet.database, fleet.brokers.servers, fleet.topics.prefix)
@@ -129,7 +131,22 @@ async def _until_idle(fleet: Fleet) -> None:
     try:
         await until("the fleet to finish its work", idle)
     except TimeoutError as error:
-        fleet.journal.stuck.append(str(error))
+        await _note_stuck(fleet, error)
+
+
+async def _note_stuck(fleet: Fleet, error: TimeoutError) -> None:
+    """With where the backlog lies, since such a fault may not come again."""
+    left: object
+    try:
+        async with fleet.cluster() as cluster:
+            left = {
+                (name, partition.partition): offsets
+                for name, stage in fleet.topics.stages.items()
+                for partition, offsets in (await cluster.backlog(stage)).items()
+            }
+    except Transient as cause:
+        left = cause
+    fleet.journal.stuck.append(f"{error}. Uncommitted: {left}")
 
 
 def _save_logs(fleet: Fleet, folder: Path) -> None:

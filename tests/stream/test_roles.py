@@ -143,13 +143,23 @@ async def test_time_without_work_is_no_stall(kafka_options, monkeypatch):
         release.set()
 
 
-async def test_a_consumer_that_has_stopped_fetching_exits(kafka_options, monkeypatch):
-    options = kafka_options.model_copy(update={"kafka_drain_seconds": 0, "kafka_session_seconds": 2})
-    monkeypatch.setattr(watchdog, "STUCK_SECONDS", -3)
-    monkeypatch.setattr(watchdog, "LOOK_EVERY_SECONDS", 0.5)
-    monkeypatch.setattr(WindowedConsumer, "_fetch_one", lambda self: asyncio.sleep(1))
+@pytest.mark.parametrize("part", ["_fetch_one", "callback", "_commit_safe_offsets"])
+async def test_a_consumer_that_has_stopped_fetching_starting_or_committing_exits(
+    kafka_options, monkeypatch, part
+):
+    def take(self, partitions, take=WindowedConsumer.take):
+        take(self, partitions)
+        setattr(self, part, lambda *_: asyncio.sleep(0.1))
+        # Not before, so that a slow join cannot be what ends it.
+        monkeypatch.setattr(watchdog, "STUCK_SECONDS", 1 - 2 * kafka_options.kafka_session_seconds)
+
+    options = kafka_options.model_copy(update={"kafka_drain_seconds": 0})
+    monkeypatch.setattr(watchdog, "LOOK_EVERY_SECONDS", 0.2)
+    monkeypatch.setattr(WindowedConsumer, "take", take)
     await judged_waiting(options, 1)
-    with pytest.raises(AwmdError, match=r"the inducer stage has .* for 1 s"):
+    with pytest.raises(
+        AwmdError, match="the inducer stage has stood idle at offset 0 of partition 0 for 1 s"
+    ):
         await run_inducer(options, Recorder(), Health())
 
 

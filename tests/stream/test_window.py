@@ -45,6 +45,26 @@ async def test_a_message_that_failed_or_was_dropped_or_given_up_is_never_passed(
     assert [str(error) for error in errors] == ["bug"]
 
 
+async def test_work_that_something_else_cancels_is_an_error():
+    window, errors, theirs = Window([A], Limits(100, 100)), [], asyncio.Future()
+    theirs.cancel()
+    window.start(held(window, A, 1), lambda _: theirs, errors.append)
+    await window.drain(5)
+    assert window.safe_offset(A, 2) == 1
+    assert "was cancelled" in str(*errors)
+
+
+async def test_only_work_in_hand_or_a_lack_of_room_is_a_reason_for_the_commit_to_stand():
+    window = Window([A, B, C], Limits(3, 100))
+    window.start(held(window, A, 5), lambda _: asyncio.Event().wait(), print)
+    held(window, B, 5)
+    assert [window.holds_back(partition, 5) for partition in (A, B, C)] == [True, False, False]
+    assert not window.holds_back(A, 4)
+    held(window, B, 6)
+    assert window.holds_back(C, 5)
+    await window.drain(0)
+
+
 async def test_a_message_of_an_earlier_assignment_does_not_finish_its_namesake():
     stale = held(Window([A], Limits(100, 100)), A, 1)
     window = Window([A], Limits(100, 100))

@@ -25,6 +25,7 @@ class Bookmarks:
         self._targets: dict[int, int] = {}
         # The store has lost what this process saved, as in a failover to a standby that lagged.
         self.has_gone_back = False
+        self._is_failing = False
 
     @property
     def is_behind(self) -> bool:
@@ -63,8 +64,12 @@ class Bookmarks:
         saved = self._saved
         try:
             is_whole = await asyncio.to_thread(self._positions.advance, self._topic, offsets, dict(saved))
-        except Transient:
+        except Transient as error:
+            if not self._is_failing:
+                log.warning("offsets wait for the store", cause=str(error))
+            self._is_failing = True
             return False
+        self._is_failing = False
         self.has_gone_back |= not is_whole
         if is_whole:
             saved.update(offsets)

@@ -129,11 +129,13 @@ class WindowedConsumer(driver.Consumer):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.window = Window((), self.app.limits)
-        self.fetched = 0
+        self._fetched = 0
         # Whether it has ever had its share of the partitions, be that none.
         self.assigned = False
         # Whether this assignment stands at its first offsets. Until then it neither fetches nor commits.
         self.placed = False
+        # Whether the store took the last offsets. Until it does, Kafka must not have them.
+        self.may_commit = True
         self._committed: dict[TP, int] | None = None
         self._committing = asyncio.Lock()
 
@@ -161,7 +163,7 @@ class WindowedConsumer(driver.Consumer):
             return None if error.retriable else error
         return None
 
-    async def positions(self) -> dict[TP, int]:
+    async def _positions(self) -> dict[TP, int]:
         """The next offset to fetch, of each partition that Kafka has answered for."""
         member, positions = self.app.member, {}
         for partition in self.window.partitions:
@@ -174,7 +176,7 @@ class WindowedConsumer(driver.Consumer):
     async def _drain_messages(self, fetcher: Any) -> None:
         while not fetcher.should_stop:
             await (self._fetch_one() if self.placed or not self.window.open else self._place())
-            if self.fetched % YIELD_EVERY == 0:
+            if self._fetched % YIELD_EVERY == 0:
                 await asyncio.sleep(0)
 
     async def _place(self) -> None:
@@ -222,7 +224,7 @@ class WindowedConsumer(driver.Consumer):
         for partition, [record] in fetched.items():
             message = self._to_message(TP(*partition), record)
             self.window.hold(message)
-            self.fetched += 1
+            self._fetched += 1
             await self.app.flow_control.acquire()
             await self.callback(message)
 
@@ -238,17 +240,19 @@ class WindowedConsumer(driver.Consumer):
         if not self.placed:
             return False
         window, committed, bookmarks = self.window, self._committed, self.app.bookmarks
-        positions = await self.positions()
+        positions = await self._positions()
         if committed is None or committed is not self._committed:
             return False
         safe = {partition: window.safe_offset(partition, at) for partition, at in positions.items()}
         news = {partition: offset for partition, offset in safe.items() if offset != committed.get(partition)}
-        if news and bookmarks and not await bookmarks.save({one.partition: at for one, at in news.items()}):
+        if news and bookmarks:
+            self.may_commit = False
+            self.may_commit = await bookmarks.save({one.partition: at for one, at in news.items()})
+        if not (news and self.may_commit):
             return False
-        if news:
-            await self.app.member.commit({TopicPartition(*partition): at for partition, at in news.items()})
-            committed.update(news)
-        return bool(news)
+        await self.app.member.commit({TopicPartition(*partition): at for partition, at in news.items()})
+        committed.update(news)
+        return True
 
     def take(self, partitions: set[TP]) -> None:
         self.window, self._committed = Window(partitions, self.app.limits), {}

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 
 from aiokafka import TopicPartition
 
@@ -14,7 +15,7 @@ from awmd.stream.transport import StageApp
 from awmd.telemetry import metrics
 
 LOOK_EVERY_SECONDS = 2.0
-# Beyond what a rebalance may take, how long a consumer may leave messages unfetched that it has room for.
+# Beyond what a rebalance may take, how long a consumer may stand at an offset with no reason.
 STUCK_SECONDS = 60.0
 # How long work may neither finish nor fail before a restart would help.
 HUNG_SECONDS = 300.0
@@ -28,8 +29,11 @@ class Watchdog:
         self._app: StageApp | None = None
         self._kafka_fault: str | None = None
         self._has_heard = self._has_begun = False
-        options = connection.options
-        self._stuck_after = STUCK_SECONDS + 2 * (options.kafka_session_seconds + options.kafka_drain_seconds)
+
+    @property
+    def _stuck_after(self) -> float:
+        options = self._connection.options
+        return STUCK_SECONDS + 2 * (options.kafka_session_seconds + options.kafka_drain_seconds)
 
     def not_ready(self) -> str | None:
         # A rebalance or a model outage is no reason to take a process out of service.
@@ -66,28 +70,26 @@ class Watchdog:
 
     async def _follow(self, cluster: Cluster, app: StageApp) -> None:
         """The clock runs only while Kafka answers us: an outage is not the consumer's fault."""
-        well_at, fetched = time.monotonic(), app.consumer.fetched
+        since: dict[str, float] = {}
         while True:
             backlog = await cluster.backlog(self._stage)
             self._kafka_fault, self._has_heard = None, True
             metrics.CONSUMER_LAG.labels(self._stage.name).set(sum(map(len, backlog.values())))
-            async with self._connection.within(LOOK_EVERY_SECONDS):
-                fault = await _fault(app, backlog)
-            if not fault or fetched != app.consumer.fetched:
-                well_at, fetched = time.monotonic(), app.consumer.fetched
-            elif time.monotonic() - well_at > self._stuck_after:
-                raise AwmdError(f"the {self._stage.name} stage has {fault} for {self._stuck_after:.0f} s")
+            now = time.monotonic()
+            since = {fault: since.get(fault, now) for fault in _faults(app, backlog)}
+            for fault, began in since.items():
+                if now - began > self._stuck_after:
+                    raise AwmdError(f"the {self._stage.name} stage has {fault} for {self._stuck_after:.0f} s")
             await asyncio.sleep(LOOK_EVERY_SECONDS)
 
 
-async def _fault(app: StageApp, backlog: dict[TopicPartition, range]) -> str | None:
-    if app.rebalancing or not app.consumer.assigned:
-        return "been joining its group"
-    if not app.consumer.placed:  # It waits for the store or for Kafka, and says so.
-        return None
-    positions = await app.consumer.positions()
-    for partition in app.consumer.window.with_room():
-        unread = backlog.get(TopicPartition(*partition))
-        if unread and positions.get(partition, unread.start) < unread.stop:
-            return "left messages unfetched"
-    return None
+def _faults(app: StageApp, backlog: dict[TopicPartition, range]) -> Iterator[str]:
+    """Each names its offset, so one that lasts is no progress: in fetching, in starting or in committing."""
+    consumer = app.consumer
+    if app.rebalancing or not consumer.assigned:
+        yield "been joining its group"
+    elif consumer.placed and consumer.may_commit:  # Or it waits for the store or for Kafka.
+        for partition in consumer.window.partitions:
+            unread = backlog.get(TopicPartition(*partition))
+            if unread and not consumer.window.holds_back(partition, unread.start):
+                yield f"stood idle at offset {unread.start} of partition {partition.partition}"

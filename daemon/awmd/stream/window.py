@@ -8,6 +8,8 @@ from typing import Any
 
 from faust.types import TP, Message
 
+from awmd.core.model.errors import AwmdError
+
 Handler = Callable[[Message], Coroutine[Any, Any, None]]
 
 
@@ -36,7 +38,7 @@ class Window:
     def __init__(self, partitions: Iterable[TP], limits: Limits) -> None:
         self._partitions = {partition: _Partition() for partition in partitions}
         self._limits = limits
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], Message] = {}
         self._occupied_at = 0.0
         self.open = True
 
@@ -76,8 +78,15 @@ class Window:
         partition = self._partitions.get(message.tp)
         if self.open and partition and partition.unfinished.get(message.offset) is message:
             task = asyncio.create_task(self._work(message, handle, on_error))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            self._tasks[task] = message
+            task.add_done_callback(self._tasks.pop)
+
+    def holds_back(self, partition: TP, committed: int) -> bool:
+        """Whether the commit has reason to stand there: the next message is in work, or finds no room."""
+        if unfinished := self._partitions[partition].unfinished:
+            first = unfinished[min(unfinished)]
+            return first.offset <= committed and any(message is first for message in self._tasks.values())
+        return partition not in self.with_room()
 
     def safe_offset(self, partition: TP, position: int) -> int:
         """What may be committed, when everything before `position` has been fetched."""
@@ -96,6 +105,11 @@ class Window:
     async def _work(self, message: Message, handle: Handler, on_error: Callable[[Exception], None]) -> None:
         try:
             await handle(message)
+        except asyncio.CancelledError as error:
+            # aiokafka can raise that of one of its own tasks. Nothing would ever finish this message.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            on_error(AwmdError(f"the work on a message of {message.tp.topic} was cancelled: {error!r}"))
         except Exception as error:
             on_error(error)
         else:

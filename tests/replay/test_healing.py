@@ -135,6 +135,23 @@ def test_a_link_that_has_gone_into_a_menu_is_followed_by_its_address_for_the_sam
     execution = lab.replay("Delete the rule gamma")
 
     assert (execution.finished, lab.site.got) == (True, ["POST /rules/3/delete"]), execution.detail
+    lab.report(lab.recorder)
+
+    ways = [[step.value for step in way.steps] for way in lab.served("Delete the rule delta").ways]
+    assert [None, "/rules/*/delete", None] in ways
+
+
+def test_an_address_that_agents_made_from_their_records_page_is_made_for_the_goals_record(lab):
+    rules(lab, "")
+    for name, id in (("alpha", 1), ("beta", 2)):
+        goto = "goto", None, f"{lab.site.url}/rules/{id}/delete"
+        lab.teach(f"Delete the rule {name}", ("click", f"text={name}"), goto, ("click", "button"))
+
+    execution = lab.replay("Delete the rule gamma")
+    assert (execution.finished, execution.healed, lab.site.got) == (True, None, ["POST /rules/3/delete"])
+
+    lab.site.pages["/"] = "<a href=/done>gamma</a>"
+    assert (lab.replay("Delete the rule gamma").reason, lab.site.got) == ("elsewhere", [])
 
 
 def test_a_rescue_that_starts_over_teaches_its_whole_way(lab):

@@ -62,6 +62,12 @@ def path_fits(template: str, url: str, reading: Reading | None = None) -> bool:
     return len(ours) == len(theirs) and all(map(fits, ours, theirs))
 
 
+def beyond(page: str, address: str) -> str | None:
+    """What an address adds to a page's path: /cancel for /orders/7 and /orders/7/cancel."""
+    own = page.rstrip("/")
+    return address[len(own) :] if own and address.startswith(f"{own}/") and address != page else None
+
+
 def host_of(url: str) -> str | None:
     """`host` or `host:port` of a web address. None for anything else, such as about:blank."""
     try:

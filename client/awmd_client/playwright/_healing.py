@@ -89,7 +89,7 @@ class Healer:
                 return None, index
             if (address := self._address(one, following)) and not self.is_in_form:
                 served = WorkflowStep("goto", value=address, url=move.served.url, changes_data=False)
-                whole = urljoin(self.view.url, fill(address, self.plan.in_url))
+                whole = self.plan.address_from(self.view.url, served.url, address)
                 return replace(move, served=served, step=replace(served, value=whole), answers=()), index
         return None
 
@@ -149,15 +149,7 @@ class Healer:
         """
         page = following.served.url if following and self.contract.writes else None
         address = move.served.href or (page if page != move.served.url else None)
-        own_page = (move.served.url or "").rstrip("/")
-        # On a record's own page, such as /orders/*, the link to /orders/*/cancel is for that record.
-        if address and "*" in own_page and address.startswith(f"{own_page}/"):
-            is_there = self.plan.is_at(own_page, self.view.url)
-            here = escape(urlsplit(self.view.url).path.rstrip("/"))
-            return (
-                None if "*" in address[len(own_page) :] or not is_there else here + address[len(own_page) :]
-            )
-        is_whole = address and "*" not in address and fill(address, self.plan.in_url)
+        is_whole = address and self.plan.address_from(self.view.url, move.served.url, address)
         return address if is_whole and address and address.startswith("/") else None
 
 

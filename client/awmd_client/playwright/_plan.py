@@ -12,8 +12,8 @@ from awmd_client._passwords import MARKER
 from awmd_client._run import Run
 from awmd_client._shared.names import Reading
 from awmd_client._shared.spellings import Value, as_list
-from awmd_client._shared.templates import SPELLED, names, slot_of, value_of
-from awmd_client._shared.urls import path_fits
+from awmd_client._shared.templates import SPELLED, fill, names, slot_of, value_of
+from awmd_client._shared.urls import beyond, parse, path_fits
 from awmd_client.playwright._dialogs import ANSWERS
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._tools import in_words
@@ -50,6 +50,13 @@ class Plan:
 
     def is_at(self, template: str, url: str) -> bool:
         return path_fits(template, url, self.reading)
+
+    def address_from(self, url: str, page: str | None, template: str) -> str | None:
+        """On a record's own page, such as /orders/*, the address /orders/*/cancel is for that record."""
+        rest = beyond(page, template) if page and "*" in page and self.is_at(page, url) else None
+        if "*" in (rest or template) or not (filled := fill(rest or template, self.in_url)):
+            return None
+        return urljoin(url, parse(url).page.rstrip("/") + filled if rest else filled)
 
 
 def values_of(workflow: Workflow, given: Mapping[str, str]) -> dict[str, Value]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from awmd_client._memory import Workflow, WorkflowStep
 from awmd_client._shared.templates import names
-from awmd_client._shared.urls import path_fits
+from awmd_client._shared.urls import beyond, path_fits
 from awmd_client.playwright._actions import ACTIONS, ON_A_CONTROL, ON_TABS
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._calls import done, first_line
@@ -338,7 +338,7 @@ class Walk:
         if step.action == "switch_tab" and step.value not in self._tabs:
             raise Stop("missing", f"there is no {step.value} tab")
         if not step.target:
-            return move, view, None
+            return self._for_open_record(move, view), view, None
         is_first = not self.done and not self._previous
         is_lost = (
             is_first and step.url and not self.plan.workflow.contract and not path_fits(step.url, view.url)
@@ -349,6 +349,14 @@ class Walk:
         with_option(move, control, self.plan.reading)
         is_set = control.checked is not None and control.checked == wanted_state(step)
         return None if is_set else (move, view, control)
+
+    def _for_open_record(self, move: Move, view: View) -> Move:
+        page, template = move.served.url or "", move.served.value or ""
+        if move.step.action != "goto" or "*" not in page or not beyond(page, template):
+            return move
+        if not (address := self.plan.address_from(view.url, page, template)):
+            raise Stop("elsewhere", f"{template} is for a record whose page is open, at {page}")
+        return replace(move, step=replace(move.step, value=address))
 
 
 def _names_a_record(move: Move) -> bool:

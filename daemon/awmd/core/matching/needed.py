@@ -129,11 +129,17 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
 def _starts_over(run: JudgedRun, kept: Sequence[int], step: JudgedStep) -> bool:
     """An executor has given up a way. It loads a page for the next, or the agent goes back to the start."""
     before = [run.steps[index] for index in kept]
-    if step.action != "goto" or any(map(_may_have_written, before)):
+    if step.action != "goto" or any(map(_may_have_written, before)) or _stays_with_its_record(step):
         return False
     has_stopped = bool(run.memory and run.memory.stops)
     is_executors = all(one.workflow for one in before)
     return is_executors if step.workflow else has_stopped and (is_executors or _leads_to_start(run, step))
+
+
+def _stays_with_its_record(goto: JudgedStep) -> bool:
+    """As from /orders/7 to /orders/7/cancel. The steps before it have chosen the record."""
+    here = urls.parse(goto.url or "").page
+    return any(map(str.isdigit, here)) and bool(urls.beyond(here, urls.parse(goto.value or "").page))
 
 
 def _leads_to_start(run: JudgedRun, goto: JudgedStep) -> bool:

@@ -77,6 +77,18 @@ class Addresses:
         )
         return self._origin(url, lesson) + "/".join(parts)
 
+    def onward(self, url: str, here: str, lesson: Lesson) -> str:
+        """`whole`, but from a record's page to one of its own, with `*` for the id that both have."""
+        address = self.whole(url, lesson)
+        own = self._origin(here, lesson) + self.whole(urls.parse(here).page, lesson)
+        page, rest = self.page(here, lesson), urls.beyond(own, address)
+        return page.rstrip("/") + rest if rest and "*" in page and self._is_chosen(here, lesson) else address
+
+    def _is_chosen(self, url: str, lesson: Lesson) -> bool:
+        """A page that every run had, such as /v2/orders, is the site's own."""
+        page = urls.parse(url).page
+        return any(all(urls.parse(s.url or "").page != page for s in one.steps) for one in self._lessons)
+
     def gone_to(self, url: str, lesson: Lesson) -> str:
         """For guidance: without the query's parts in which runs differ for no reason of their goals."""
         path, _, query = self.whole(url, lesson).partition("?")

@@ -196,8 +196,14 @@ class Ways:
         if taken.value is None:
             return None
         if taken.action in TO_AN_ADDRESS:
-            write = self.addresses.whole if lesson.example.is_recorded else self.addresses.gone_to
-            return write(taken.value, lesson)
+            if not lesson.example.is_recorded:
+                return self.addresses.gone_to(taken.value, lesson)
+            is_onward = taken.action == "goto" and taken.url
+            return (
+                self.addresses.onward(taken.value, taken.url or "", lesson)
+                if is_onward
+                else self.addresses.whole(taken.value, lesson)
+            )
         if taken.action in CHOOSING:
             return targets.option_of(taken.value, lesson, others)
         if taken.has_own_text:

@@ -81,7 +81,8 @@ def why_not(workflow: Workflow, binding: Binding | None, records: Records, repla
     if binding.why_not or earned >= replay_runs:
         return binding.why_not
     since = f", since {trust.withdrawn_for}" if trust.withdrawn_for else ""
+    in_part = " (an unchecked one counts in part)" * bool(earned % 1)
     return (
-        f"it has the worth of {earned:g} of the {replay_runs} checked successes that this"
-        f" takes{since}: report more, with other values"
+        f"it has {earned:g} of the {replay_runs} checked successes that it needs{in_part}{since}:"
+        " report more, with other values"
     ) + f", and if they do not count, {_UNPIN}" * workflow.curated

@@ -6,7 +6,7 @@ import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from prometheus_client import REGISTRY
 
 from awmd.core.model.errors import AwmdError, Transient
@@ -141,6 +141,17 @@ async def test_time_without_work_is_no_stall(kafka_options, monkeypatch):
             release.set()
     finally:
         release.set()
+
+
+async def test_commits_go_on_after_one_of_aiokafkas_tasks_was_cancelled(kafka_options, monkeypatch):
+    async def commit(self, offsets, commit=AIOKafkaConsumer.commit):
+        monkeypatch.setattr(AIOKafkaConsumer, "commit", commit)
+        raise asyncio.CancelledError
+
+    await judged_waiting(kafka_options, 1)
+    monkeypatch.setattr(AIOKafkaConsumer, "commit", commit)
+    async with running(run_inducer(kafka_options, Recorder(), Health())):
+        await until_lag(kafka_options, "inducer", 0)
 
 
 @pytest.mark.parametrize("part", ["_fetch_one", "callback", "_commit_safe_offsets"])

@@ -6,6 +6,7 @@ its buffer by count alone, and it never hears of a coordinator's errors: see doc
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -26,7 +27,7 @@ from awmd.stream.bookmarks import Bookmarks
 from awmd.stream.connection import Connection
 from awmd.stream.progress import Progress
 from awmd.stream.topics import Stage
-from awmd.stream.window import Limits, Window
+from awmd.stream.window import Limits, Window, is_cancelled
 
 log = structlog.get_logger()
 # Otherwise Faust narrates each start and stop under this module's name.
@@ -134,10 +135,15 @@ class WindowedConsumer(driver.Consumer):
         self.assigned = False
         # Whether this assignment stands at its first offsets. Until then it neither fetches nor commits.
         self.placed = False
-        # Whether the store took the last offsets. Until it does, Kafka must not have them.
-        self.may_commit = True
+        # When the store was last offered offsets, unless it took them. Until then Kafka must not have them.
+        self._offered_at: float | None = None
         self._committed: dict[TP, int] | None = None
         self._committing = asyncio.Lock()
+
+    @property
+    def waits_for_store(self) -> bool:
+        """Only while it keeps asking."""
+        return self._offered_at is not None and time.monotonic() - self._offered_at < 2 * COMMIT_SECONDS
 
     def _new_consumer_thread(self) -> Any:
         # The group member runs in this loop, so that a fetch and its place in the window are one step.
@@ -235,6 +241,11 @@ class WindowedConsumer(driver.Consumer):
                 return await self._commit_safe_offsets()
         except (TimeoutError, CommitFailedError, IllegalStateError):
             return False
+        except asyncio.CancelledError:
+            # Faust would take that of one of aiokafka's tasks for its own, and never commit again.
+            if is_cancelled():
+                raise
+            return False
 
     async def _commit_safe_offsets(self) -> bool:
         if not self.placed:
@@ -246,9 +257,11 @@ class WindowedConsumer(driver.Consumer):
         safe = {partition: window.safe_offset(partition, at) for partition, at in positions.items()}
         news = {partition: offset for partition, offset in safe.items() if offset != committed.get(partition)}
         if news and bookmarks:
-            self.may_commit = False
-            self.may_commit = await bookmarks.save({one.partition: at for one, at in news.items()})
-        if not (news and self.may_commit):
+            self._offered_at = time.monotonic()
+            if not await bookmarks.save({one.partition: at for one, at in news.items()}):
+                return False
+            self._offered_at = None
+        if not news:
             return False
         await self.app.member.commit({TopicPartition(*partition): at for partition, at in news.items()})
         committed.update(news)

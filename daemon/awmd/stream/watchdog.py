@@ -88,7 +88,7 @@ def _faults(app: StageApp, backlog: dict[TopicPartition, range]) -> Iterator[str
     consumer = app.consumer
     if app.rebalancing or not consumer.assigned:
         yield "been joining its group"
-    elif consumer.placed and consumer.may_commit:  # Or it waits for the store or for Kafka.
+    elif consumer.placed and not consumer.waits_for_store:
         for partition in consumer.window.partitions:
             unread = backlog.get(TopicPartition(*partition))
             if unread and not consumer.window.holds_back(partition, unread.start):

@@ -107,7 +107,7 @@ class Window:
             await handle(message)
         except asyncio.CancelledError as error:
             # aiokafka can raise that of one of its own tasks. Nothing would ever finish this message.
-            if (task := asyncio.current_task()) and task.cancelling():
+            if is_cancelled():
                 raise
             on_error(AwmdError(f"the work on a message of {message.tp.topic} was cancelled: {error!r}"))
         except Exception as error:
@@ -116,6 +116,12 @@ class Window:
             partition = self._partitions[message.tp]
             if partition.unfinished.pop(message.offset, None):
                 partition.bytes -= _size(message)
+
+
+def is_cancelled() -> bool:
+    """Whether the running task itself is, and not only one that it awaited."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
 
 
 def _size(message: Message) -> int:

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from playwright.async_api import async_playwright
 
-from awmd_client.playwright import AsyncRecorder
+from awmd_client.playwright import AsyncRecorder, _walk
 from examples.agent.browser import chromium_path
 from tests.client.served import NOTE_CLICKS, agree, click, replayable, shows, step, unchecked, workflow
 from tests.client.servers import MEMORY
@@ -141,6 +141,18 @@ def test_a_step_that_leads_elsewhere_than_it_did_stops_the_rest(tab):
 def test_patience_stretches_while_a_request_is_in_flight(tab):
     pages = {"": FORM, "/save": lambda: threading.Event().wait(0.5) or (200,)}
     assert tab(pages, workflows=RENAME, confirm=agree).replay().finished
+
+
+def test_a_read_that_never_ends_is_waited_for_only_as_long_as_an_action(tab, monkeypatch):
+    monkeypatch.setattr(_walk, "STRETCH", 10**6)
+    ended = threading.Event()
+    pages = {"": "<button onclick=\"fetch('poll')\">Edit</button>", "/poll": lambda: ended.wait() and (200,)}
+    recorder = tab(pages, workflows=replayable(click("Edit"), SAVE), confirm=agree, timeout=2)
+    try:
+        execution = recorder.replay()
+    finally:
+        ended.set()
+    assert (execution.reason, execution.next_step) == ("missing", 1)
 
 
 BANNER = "<dialog id=banner aria-label=Cookies><button onclick='banner.close()'>Fine</button></dialog>"

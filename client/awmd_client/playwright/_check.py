@@ -9,7 +9,8 @@ from awmd_client._shared.spellings import Value
 from awmd_client._shared.templates import Values, fill
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._requests import Request
-from awmd_client.playwright._traffic import Sent, Traffic
+from awmd_client.playwright._set_off import Sent
+from awmd_client.playwright._traffic import Traffic
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote_plus, urldefrag, urljoin, urlsplit
 
-from awmd_client._memory import Target, Way, WorkflowStep
+from awmd_client._memory import Target, WorkflowStep
 from awmd_client._shared import templates
 from awmd_client.playwright import _verdicts
 from awmd_client.playwright._actions import ENTRIES
@@ -17,7 +17,6 @@ from awmd_client.playwright._check import Check, Passed
 from awmd_client.playwright._choice import with_option
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._execution import Stop
-from awmd_client.playwright._healing import Healer
 from awmd_client.playwright._hold import Hold
 from awmd_client.playwright._plan import Move, Plan, leaves_site
 from awmd_client.playwright._start import first_page
@@ -34,23 +33,8 @@ _FIELDS_OF_A_SIGN_IN = 20
 
 
 class CheckedWalk(Walk):
-    def __init__(
-        self,
-        actor: Actor,
-        plan: Plan,
-        manner: Manner,
-        check: Check,
-        agreed: set[str],
-        guess: Move | None = None,
-    ) -> None:
-        """`agreed` is shared by a call's ways, so that the caller is not asked the same thing twice.
-
-        `guess` takes the place of the step that has its index.
-        """
-        if guess:
-            plan = replace(
-                plan, moves=tuple(guess if one.index == guess.index else one for one in plan.moves)
-            )
+    def __init__(self, actor: Actor, plan: Plan, manner: Manner, check: Check, agreed: set[str]) -> None:
+        """`agreed` is shared by a call's ways, so that the caller is not asked the same thing twice."""
         super().__init__(actor, plan, manner, check)
         self.check = check
         self.download: Any = None
@@ -62,31 +46,16 @@ class CheckedWalk(Walk):
         self._said: dict[tuple[str, str], None] = {}
         # The address of a form that has been begun, and that the server has not taken.
         self._form_url: str | None = None
-        self._submits: str | None = None
-        self._heals = False
-        # By the index of each step that was not taken as it was served, what was taken instead.
-        self.stand_ins: dict[int, WorkflowStep | None] = {guess.index: guess.served} if guess else {}
-        # For the step at which it stopped, what is worth a `Trial`.
-        self.guesses: list[Move] = []
-        # The step for which the page has been searched to the end of its patience.
-        self._sought: tuple[int, int] | None = None
         # The pages of the goal's records that have not been open yet.
         addresses = filter(None, (templates.fill(one, plan.in_url) for one in check.contract.records))
         self._unopened = [urljoin(actor.start_url, one) for one in addresses]
 
     @property
-    def healed(self) -> Way | None:
-        steps = (self.stand_ins.get(at, step) for at, step in enumerate(self.plan.way.steps))
-        return replace(self.plan.way, steps=tuple(filter(None, steps)), id="") if self.stand_ins else None
-
-    @property
     def message(self) -> str:
         return " ".join(text for kind, text in self._said if kind == "message")[:_LONGEST_MESSAGE]
 
-    async def run_held(
-        self, hold: Hold, start: int | None, *, is_retry: bool, heals: bool
-    ) -> tuple[bool, str | None]:
-        self._hold, self.next_step, self._heals = hold, start or 0, heals
+    async def run_held(self, hold: Hold, start: int | None, *, is_retry: bool) -> tuple[bool, str | None]:
+        self._hold, self.next_step = hold, start or 0
         moves = [move for move in self.plan.moves if move.index >= self.next_step]
         # The agent has taken the steps before `start`.
         skipped = {at for move in self.plan.moves if move not in moves for at in move.step.sends}
@@ -184,22 +153,7 @@ class CheckedWalk(Walk):
     def _choose(
         self, move: Move, later: list[Move], view: View, overdue: bool
     ) -> tuple[Move, View, Control | None] | None:
-        if self.stand_ins.get(move.index, move) is None:
-            return None
-        served, round = move, None
-        if healer := self._healer(move, view, overdue=overdue):
-            stand_in = healer.with_stand_in(move)
-            round = None if stand_in else healer.way_round(move, later)
-            if round:
-                self.stand_ins |= dict.fromkeys(range(move.index, round[1]))
-                if not round[0]:
-                    return None
-            if not (stand_in or round or self.guesses):
-                self.guesses = healer.guesses(move, later)
-            move = stand_in or (round and round[0]) or move
         chosen = super()._choose(move, later, view, overdue)
-        if move is not served:
-            self.stand_ins[move.index] = move.served
         if chosen and chosen[0] is move:
             if chosen[2] and move.served.question is not None:
                 check_question(move, chosen[2], self.check.values)
@@ -208,17 +162,6 @@ class CheckedWalk(Walk):
             if move.served.shown_at:
                 return self._with_value_read(move, view), view, chosen[2]
         return chosen
-
-    def _healer(self, move: Move, view: View, *, overdue: bool) -> Healer | None:
-        """Once a write has gone, no other way can take over, so this one heals."""
-        may_heal = (self._heals or self.check.passed) and overdue and not move.step.optional
-        if not (may_heal and move.step.target) or self._find(move, view):
-            return None
-        # The look after the first one that is overdue also lists what shows no sign of being a control.
-        sought, self._sought = self._sought, (move.index, self._turns)
-        if sought != self._sought and not self._turns:
-            return None
-        return Healer(self.plan, self.check.contract, view, self._submits, bool(self._form_url))
 
     def _with_value_read(self, move: Move, view: View) -> Move:
         label = templates.fill(move.served.shown_at or "", self.check.values) or ""
@@ -235,8 +178,8 @@ class CheckedWalk(Walk):
         view = await self._open_records(move, view)
         if step.action in ("goto", "back") or view.url != self._form_url:
             self._form_url = None
-        if step.sends or step.action in (*ENTRIES, "select", "upload") or step.checked is not None:
-            self._form_url, self._submits = view.url, (control and control.submits) or self._submits
+        if is_in_a_form(step):
+            self._form_url = view.url
         self.check.is_armed |= bool(step.sends)
         self.has_acted = True
         try:
@@ -298,7 +241,8 @@ class CheckedWalk(Walk):
         while not is_so():
             now = time.monotonic()
             self._stop_if_refused()
-            if Traffic.of(self._actor.page).effects.in_flight and now - began < STRETCH * self._actor.timeout:
+            timeout = self._actor.timeout
+            if Traffic.of(self._actor.page).effects.is_loading(timeout) and now - began < STRETCH * timeout:
                 idle_since = now
             if now - idle_since > seconds:
                 return False
@@ -395,6 +339,10 @@ class CheckedWalk(Walk):
     async def _until_changed(self, deadline: float) -> bool:
         await self._until(lambda: False, 0.1)
         return time.monotonic() < deadline
+
+
+def is_in_a_form(step: WorkflowStep) -> bool:
+    return bool(step.sends or step.action in (*ENTRIES, "select", "upload") or step.checked is not None)
 
 
 def _is_same(url: str, other: str) -> bool:

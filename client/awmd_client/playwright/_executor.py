@@ -10,9 +10,9 @@ from awmd_client._shared.spellings import Value
 from awmd_client._shared.templates import start_values
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._check import Check
-from awmd_client.playwright._checked_walk import CheckedWalk
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._execution import Execution, Stop
+from awmd_client.playwright._healing_walk import HealingWalk
 from awmd_client.playwright._hold import Hold, holding
 from awmd_client.playwright._plan import Move, Plan, plan_of, values_of
 from awmd_client.playwright._progress import progress_of
@@ -101,12 +101,12 @@ class Executor:
             return await self._first_that_works(walks, hold, start)
         except Stop as last:
             walk = self._stops[last]
-            assert isinstance(walk, CheckedWalk)
+            assert isinstance(walk, HealingWalk)
             self._was_cleared |= last.reason != "signed_out" and await walk.clear()
             is_final = last.reason in _FINAL or walk.check.passed
             # A way that healed has come furthest.
             healed = {
-                stop for stop, one in self._stops.items() if isinstance(one, CheckedWalk) and one.stand_ins
+                stop for stop, one in self._stops.items() if isinstance(one, HealingWalk) and one.stand_ins
             }
             telling = min(
                 self._stops,
@@ -119,16 +119,16 @@ class Executor:
         return await self._check.admits(request)
 
     async def _first_that_works(
-        self, walks: list[CheckedWalk], hold: Hold, start: int | None
+        self, walks: list[HealingWalk], hold: Hold, start: int | None
     ) -> tuple[bool, str | None]:
         """Each way as it was taught. The last may heal, and so may then those that missed a control."""
-        tries: list[tuple[CheckedWalk, object]] = [(walk, None) for walk in walks]
+        tries: list[tuple[HealingWalk, object]] = [(walk, None) for walk in walks]
         # The controls for which healing has found nothing.
         hopeless: list[object] = []
         for walk, missed in (one for one in tries if one[1] not in hopeless):
-            heals = bool(missed) or walk is walks[-1]
+            heals = walk.heals = bool(missed) or walk is walks[-1]
             try:
-                return await self._attempt(walk, hold, start, heals=heals)
+                return await self._attempt(walk, hold, start)
             except Stop as stop:
                 self._stops[stop] = walk
                 if stop.reason in _FINAL or walk.check.passed or walk.check.has_sent_more:
@@ -137,27 +137,27 @@ class Executor:
                 if stop.reason == "missing" and heals:
                     hopeless.append(step)
                 elif stop.reason == "missing" and step:
-                    again = CheckedWalk(self._actor, walk.plan, self._manner, walk.check, self._agreed)
+                    again = HealingWalk(self._actor, walk.plan, self._manner, walk.check, self._agreed)
                     tries.append((again, step))
         stuck = next((walk for walk, _ in tries if walk.guesses), None)
         # The prober's own route would send what the hold keeps back, so a rehearsal tries no button.
         may_try = start is None and not self._manner.rehearses
         if stuck and may_try and (guess := await self._only_button_that_fits(stuck, hold)):
-            walk = CheckedWalk(self._actor, stuck.plan, self._manner, stuck.check, self._agreed, guess)
+            walk = HealingWalk(self._actor, stuck.plan, self._manner, stuck.check, self._agreed, guess)
             try:
-                return await self._attempt(walk, hold, None, heals=True)
+                return await self._attempt(walk, hold, None)
             except Stop as stop:
                 self._stops[stop] = walk
         raise list(self._stops)[-1]
 
-    async def _only_button_that_fits(self, walk: CheckedWalk, hold: Hold) -> Move | None:
+    async def _only_button_that_fits(self, walk: HealingWalk, hold: Hold) -> Move | None:
         """Of two that fit, one may do more. A trial's stop says nothing of the site, and is not reported."""
         # By name, since a page may show one button twice.
         fitting: dict[object, Move] = {}
         for guess in walk.guesses:
             trial = Trial(self._actor, walk.plan, self._manner, walk.check, guess)
             with suppress(Stop):
-                await self._attempt(trial, hold, None, heals=True)
+                await self._attempt(trial, hold, None)
             self._walks.pop()
             self._check, self._was_cleared = walk.check, True
             if trial.fits and (target := guess.served.target):
@@ -166,16 +166,14 @@ class Executor:
                 return None
         return next(iter(fitting.values()), None)
 
-    async def _attempt(
-        self, walk: CheckedWalk, hold: Hold, start: int | None, *, heals: bool
-    ) -> tuple[bool, str | None]:
-        is_retry = any(isinstance(one, CheckedWalk) and one.has_acted for one in self._walks)
+    async def _attempt(self, walk: HealingWalk, hold: Hold, start: int | None) -> tuple[bool, str | None]:
+        is_retry = any(isinstance(one, HealingWalk) and one.has_acted for one in self._walks)
         self._walks.append(walk)
         self._check = walk.check
         try:
             if self._stops:
                 await self._actor.tabs.return_to(self._first_tab)
-            return await walk.run_held(hold, start, is_retry=is_retry or bool(walk.stand_ins), heals=heals)
+            return await walk.run_held(hold, start, is_retry=is_retry or bool(walk.stand_ins))
         finally:
             if walk.check.passed:
                 self._progress.sent = walk.check, walk.plan.way, walk.next_step
@@ -204,7 +202,7 @@ class Executor:
             self._checks[check.contract], ways = check, [way]
         return ways if start is None else ways[:1], start
 
-    def _possible(self, ways: list[Way], start: int | None) -> list[CheckedWalk]:
+    def _possible(self, ways: list[Way], start: int | None) -> list[HealingWalk]:
         """A way that is bound to stop takes no step, and so leaves no task half done."""
         walks, stops = [], []
         for way in ways:
@@ -215,7 +213,7 @@ class Executor:
             )
             check.is_rehearsal = self._manner.rehearses
             try:
-                walk = CheckedWalk(self._actor, self._plan(way), self._manner, check, self._agreed)
+                walk = HealingWalk(self._actor, self._plan(way), self._manner, check, self._agreed)
                 walk.vet(start or 0)
                 walks.append(walk)
             except Stop as stop:
@@ -241,7 +239,7 @@ class Executor:
             walk.plan.way.id: told(stop, walk, walk.next_step) for stop, walk in reversed(self._stops.items())
         }
         last = self.walk
-        if isinstance(last, CheckedWalk) and last.stand_ins and not final:
+        if isinstance(last, HealingWalk) and last.stand_ins and not final:
             misses.setdefault(last.plan.way.id, told(Stop("missing", ""), last, min(last.stand_ins)))
             run._healed.append(id)
         run._misses += [one for way, one in misses.items() if way and one not in run._stops]
@@ -272,6 +270,6 @@ class Executor:
             held=check.held and self._actor.without_passwords(check.held) if check else None,
             is_cleared=self._was_cleared,
         )
-        if not isinstance(walk, CheckedWalk):
+        if not isinstance(walk, HealingWalk):
             return execution
         return replace(execution, download=walk.download, message=hide(walk.message), healed=walk.healed)

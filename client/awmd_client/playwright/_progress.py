@@ -10,7 +10,7 @@ from awmd_client.playwright._check import Check
 from awmd_client.playwright._controls import View, find
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._plan import Move, Plan
-from awmd_client.playwright._traffic import Effects
+from awmd_client.playwright._set_off import Effects
 
 
 @dataclass

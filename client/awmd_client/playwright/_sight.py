@@ -104,7 +104,7 @@ class Sight:
                 effects.submitted |= is_fresh and result["submitted"]
                 if not (minds_busy and (result["busy"] or effects.requests > requests)):
                     effects.rested = time.time() if is_fresh else effects.rested
-                    return result | {"busy": result["busy"] or bool(effects.in_flight)}
+                    return result | {"busy": result["busy"] or effects.is_loading(self._timeout)}
             await done(page.wait_for_timeout(_POLL_MILLISECONDS))
 
     async def _look(self, page: Any, focus: Focus) -> tuple[View, Control | None]:

@@ -9,7 +9,7 @@ from awmd_client._run import Run
 from awmd_client._shared.evidence import Evidence
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._forms import Forms
-from awmd_client.playwright._traffic import Effects
+from awmd_client.playwright._set_off import Effects
 
 _MOST_LINES = 30
 _MOST_OPTIONS = 20

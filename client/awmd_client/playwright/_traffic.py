@@ -6,16 +6,16 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from awmd_client._shared.evidence import HOST, Field, Write
 from awmd_client.playwright._calls import done, listener_of
 from awmd_client.playwright._reader import Reader
 from awmd_client.playwright._records import Answer
 from awmd_client.playwright._requests import READS, Request
+from awmd_client.playwright._set_off import Effects, Sent, has_typed_text
 
 # Images and event streams neither hold a page up nor carry a user's change.
 _WATCHED = frozenset({"document", "xhr", "fetch", "script", "stylesheet"})
@@ -28,84 +28,6 @@ _MOST_ANSWERS = 40
 _MOST_WRITES = 100
 # These keep the method and the body, so the write's answer is still to come.
 _SENT_ON = (307, 308)
-
-
-@dataclass(eq=False)
-class Sent:
-    """A write as it was seen to leave, and its answer once that has come."""
-
-    request: Request
-    reader: Reader
-    cause: str
-    status: int | None = None
-    location: str | None = None
-    answer: Answer | None = None
-    has_failed: bool = False
-    # The hold kept it in the browser.
-    was_withheld: bool = False
-
-    @property
-    def is_over(self) -> bool:
-        return self.has_failed or (self.status is not None and (not self.answer or self.answer.is_read))
-
-    @property
-    def write(self) -> Write:
-        if self.request.type == "websocket":
-            return Write(self.request.method, (Field(HOST, ""),), unreadable=True, status=101)
-        read = self.reader.read(self.request)
-        # A page never hears the answer to a beacon, so it sends its logs that way. They are not the task's.
-        is_a_log = self.request.type == "ping" and not _has_typed_text(self.request, self.reader)
-        return replace(
-            read,
-            cause="page" if is_a_log else self.cause,
-            status=self.status,
-            location=self.location,
-            reply=self.reply,
-        )
-
-    @property
-    def reply(self) -> tuple[tuple[str, str], ...] | None:
-        if not (self.answer and self.answer.outline):
-            return None
-        is_ignored = self.reader.is_ignored(self.request, self.answer)
-        return *self.answer.outline, ("saved record", str(not is_ignored).lower())
-
-
-@dataclass
-class Effects:
-    """What one action set off. Requests are added for as long as it is the latest."""
-
-    reader: Reader | None = None
-    rested: float | None = None
-    # For each request, whether it is a write or a navigation that has no answer yet.
-    in_flight: dict[Any, bool] = field(default_factory=dict)
-    requests: int = 0
-    writes: list[Sent] = field(default_factory=list)
-    # The tab went to another document.
-    navigated: bool = False
-    # A form was submitted, whatever came of that.
-    submitted: bool = False
-    # Something was sent that may or may not be its doing.
-    in_doubt: bool = False
-    # Of its writes and navigations: whether one was answered well, and the worst status.
-    answered: bool = False
-    worst_status: int = 0
-    # The document that it led to came with a 404 or a 410.
-    not_found: bool = False
-    # It read something with success, or opened a tab or a download.
-    fetched: bool = False
-    downloads: list[Any] = field(default_factory=list)
-
-    @property
-    def changes_data(self) -> bool | None:
-        if self.submitted or any(not (sent.cause or sent.was_withheld) for sent in self.writes):
-            return True
-        return None if self.in_doubt or any(sent.cause == "late" for sent in self.writes) else False
-
-    @property
-    def awaits_answer(self) -> bool:
-        """A write or a navigation is in flight."""
-        return any(self.in_flight.values())
 
 
 class Traffic:
@@ -236,7 +158,7 @@ class Traffic:
         if request.type == "document":
             return "" if self._is_within(LATE_SECONDS) else "page"
         has_arrived = effects.navigated or _page_of(self._acted_on.url) != _page_of(reader.url)
-        is_foreign = not self.is_same_site(request.url, reader.url) and not _has_typed_text(request, reader)
+        is_foreign = not self.is_same_site(request.url, reader.url) and not has_typed_text(request, reader)
         if has_arrived or is_foreign or _habit(request) in self._habits or not self._is_within(LATE_SECONDS):
             return "page"
         return "" if self._is_within(_AFTERMATH_SECONDS) else "late"
@@ -255,6 +177,7 @@ class Traffic:
         is_own = bool(sent and not sent.cause)
         if asked.resource_type in _WATCHED and (navigates or self._is_within(_AFTERMATH_SECONDS)):
             effects.requests += 1
+            effects.began[asked] = time.monotonic()
             effects.in_flight[asked] = is_own or (navigates and _is_top(asked))
         effects.navigated |= navigates and _is_top(asked)
 
@@ -379,10 +302,6 @@ class Traffic:
                 elif response and _is_json(response):
                     self.answers.append(answer := Answer(response, is_to_a_write=False))
                     await answer.read()
-
-
-def _has_typed_text(request: Request, reader: Reader) -> bool:
-    return any(len(text) > 2 and text.encode() in (request.body or b"") for text in reader.typed)
 
 
 def _habit(request: Request) -> str:

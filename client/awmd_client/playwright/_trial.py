@@ -10,9 +10,9 @@ from awmd_client.playwright._actions import ENTRIES
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._calls import done
 from awmd_client.playwright._check import Check
-from awmd_client.playwright._checked_walk import CheckedWalk
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._healing_walk import HealingWalk
 from awmd_client.playwright._hold import Hold
 from awmd_client.playwright._plan import Move, Plan
 from awmd_client.playwright._traffic import Traffic
@@ -37,7 +37,7 @@ _SEAL = """async () => {
 }"""
 
 
-class Trial(CheckedWalk):
+class Trial(HealingWalk):
     def __init__(self, actor: Actor, plan: Plan, manner: Manner, check: Check, guess: Move) -> None:
         own = Check(check.contract, dict(check.values), Traffic.of(actor.page))
         own.is_rehearsal = True
@@ -53,11 +53,9 @@ class Trial(CheckedWalk):
         """A form that could not load its record cannot make the right write."""
         return bool(self.check.held or (self._has_met_the_form and self.check.has_missed_a_read))
 
-    async def run_held(
-        self, hold: Hold, start: int | None, *, is_retry: bool, heals: bool
-    ) -> tuple[bool, str | None]:
+    async def run_held(self, hold: Hold, start: int | None, *, is_retry: bool) -> tuple[bool, str | None]:
         try:
-            return await super().run_held(hold, start, is_retry=is_retry, heals=heals)
+            return await super().run_held(hold, start, is_retry=is_retry)
         finally:
             if self.tried_at:
                 # The page goes while it is still cut off, with its timers and its last words.

@@ -13,8 +13,8 @@ from awmd_client._shared.words import words
 from awmd_client.playwright._check import Check, Passed
 from awmd_client.playwright._controls import View
 from awmd_client.playwright._execution import Stop
+from awmd_client.playwright._set_off import Sent
 from awmd_client.playwright._tools import in_words
-from awmd_client.playwright._traffic import Sent
 
 Lines = Iterable[tuple[str, str]]
 

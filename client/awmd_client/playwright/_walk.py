@@ -252,7 +252,7 @@ class Walk:
     def _is_at_work(self, view: View) -> bool:
         """A spinner may be waiting for a request that was withheld, and then it never ends."""
         if self._check and (self._check.has_withheld or self._check.has_missed_a_read):
-            return bool(Traffic.of(self._actor.page).effects.in_flight)
+            return Traffic.of(self._actor.page).effects.is_loading(self._actor.timeout)
         return view.busy
 
     async def _pause(self, milliseconds: float) -> None:

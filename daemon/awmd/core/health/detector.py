@@ -14,6 +14,7 @@ from awmd.core.health.presence import PresenceTests
 from awmd.core.health.probes import Probe, ProbedStep
 from awmd.core.health.rates import Outcome, Rates
 from awmd.core.health.records import WatchRecord
+from awmd.core.health.refusals import note_refusal
 from awmd.core.health.reports import Signal
 from awmd.core.health.sequential import DOUBT, Cusum
 from awmd.core.health.success_drop import SuccessTest
@@ -33,7 +34,6 @@ _STANDING_STEP = 0.05
 _MAX_SERVED = 20
 _MAX_OF_TASK = 6
 _MAX_WAYS_KEPT = 24
-_REFUSALS_FOR_A_FINDING = 3
 _SUCCESSES_TO_RETURN = 3
 _RUNS_BETWEEN_SWEEPS = 1000
 
@@ -98,10 +98,9 @@ class Detector:
             self._note_way(observation, encounter, now)
         for encounter in observation.encounters:
             record = self.record(encounter.watched.id)
-            finished, refused = record.finished, record.refused
+            refused = record.refused
             record.count(run, encounter, self._site.summary.runs)
-            # A contract that has never let a replay through may just be too strict.
-            if finished and record.refused > refused and observation.is_recent:
+            if record.refused > refused and observation.is_recent:
                 observation.alarms += self._refused(run, encounter.watched, record, now)
             self._save(encounter.watched, record)
         if not self._site.summary.runs % _RUNS_BETWEEN_SWEEPS:
@@ -200,6 +199,7 @@ class Detector:
                     self.records[id] = record
             if any(one.run in run_ids for one in record.refusals):
                 record.refusals = tuple(one for one in record.refusals if one.run not in run_ids)
+                record.rescued_with = ""
                 self.records[id] = record
 
     def _read(self, run: JudgedRun) -> Observation:
@@ -299,9 +299,7 @@ class Detector:
         )
 
     def _refused(self, run: JudgedRun, watched: Watched, record: WatchRecord, now: datetime) -> list[Alarm]:
-        """Once an agent has made the refused write, or several replays in a row have stopped at it."""
-        latest = record.refusals[-record.refusals_in_a_row :]
-        if not run.succeeded and len(latest) < _REFUSALS_FOR_A_FINDING:
+        if not (latest := note_refusal(run, watched, record)):
             return []
         step = next(
             (at for at, due in enumerate(watched.due_steps) if due.step.sends), len(watched.due_steps) - 1

@@ -37,6 +37,8 @@ class WatchRecord(TrackRecord):
     refusals_in_a_row: int = 0
     # The site's count of runs at the first of those.
     refused_since: int = 0
+    # A mark of the latest refused field that an agent then sent, and of how it did.
+    rescued_with: str = ""
     # By kind of run, the latest last.
     success_tests: dict[str, SuccessTest] = Field({}, alias="falls")
 

@@ -173,6 +173,53 @@ def test_a_rollback_past_a_repair_warns_and_is_no_longer_shown_as_repaired(shop,
     assert "undone" not in words(shop.page("/changes")) and not app.get(API)["broken"]
 
 
+@pytest.mark.parametrize("change", [{"button": "Annul"}, {"form": NEW_FORM}], ids=["control", "write"])
+def test_a_repair_after_a_rollback_has_its_own_dates_and_leaves_those_of_the_first(shop, change):
+    app, old, first = shop.app, shop.version, datetime.now(UTC) - timedelta(minutes=20)
+    shop.work(success=False, started_at=first.isoformat(), **change)
+    shop.work(16, **change)
+    (before,) = app.get(f"{API}/changes")["changes"][0]["workflows"]
+
+    rolled_back_at = datetime.now(UTC)
+    app.post(f"{API}/rollback", to=old)
+    shop.work(6, **change)
+    assert "undone" in words(shop.page("/changes"))
+    app.post(f"{API}/unblock")
+    shop.work(2, **change)
+
+    (found,) = app.get(f"{API}/changes")["changes"]
+    again, earlier = found["workflows"]
+    assert datetime.fromisoformat(found["at"]) == first and earlier == before | {"is_undone": True}
+    assert datetime.fromisoformat(again["first_met_at"]) >= rolled_back_at and not again["is_undone"]
+    assert again["recovery_seconds"] < 600 and again["recovery_runs"] <= 8
+    assert "again from" in words(shop.page("/changes"))
+
+
+def by_way_of(*menus):
+    """The coupon's form is reached through these links, or with none, the run begins on it."""
+
+    def task(code, **fields):
+        run = runs.create_coupon(code, **fields)
+        return run | {"steps": [*(runs.step("click", "link", one, "/") for one in menus), *run["steps"][1:]]}
+
+    return task
+
+
+@pytest.mark.parametrize("menus", [(), ("Section B",), ("Section B", "Section C")], ids=len)
+@pytest.mark.parametrize("change", [{"button": "Issue now"}, {"form": NEW_FORM}], ids=["control", "write"])
+def test_steps_that_still_fit_are_not_blamed_when_the_repair_came_by_another_route(app, change, menus):
+    shop = Shop(app)
+    shop.work(5, task=by_way_of("Section A"))
+    shop.work(9, task=by_way_of("Section A"), success=False, **change)
+    shop.work(3, task=by_way_of(*menus), **change)
+
+    changes = app.get(f"{API}/changes")["changes"]
+    names = [one["target"]["name"] for found in changes for one in (*found["before"], *found["after"])]
+    assert names == ["Issue coupon", "Issue now"] * ("button" in change)
+    (event,) = shop.events("repaired")
+    assert len(event["details"]["changes"]) == ("button" in change)
+
+
 def test_a_rollback_to_the_design_that_has_come_back_has_no_warning(shop):
     old = shop.version
     shop.work(6, button="Annul")

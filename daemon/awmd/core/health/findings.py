@@ -16,6 +16,7 @@ from awmd.core.health.detector import Detector, Observation
 from awmd.core.health.fitting import Fitting, replacements
 from awmd.core.health.indexed_run import IndexedRun, shows
 from awmd.core.health.presence import PresenceTest
+from awmd.core.health.repairs import start_of_change
 from awmd.core.health.watched import Watched, ways_of
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.candidates import candidates_of
@@ -179,12 +180,10 @@ class Findings:
         place = watched.due_steps[step].place
         test = self._detector.presence_tests.tests.get(place) or PresenceTest()
         finding = finding_of(watched, step, "page", "what an earlier finding showed", test, (), now)
-        self._note(
-            watched,
-            step,
-            Alarm(watched, finding, test.unsettled_since or 0, place if test.gone else None),
-            now,
-        )
+        # The workflow was well until now, however long ago the site changed.
+        finding, met = finding.model_copy(update={"first_met_at": now}), self._site.summary.runs
+        alarm = Alarm(watched, finding, test.unsettled_since or 0, place if test.gone else None, met=met)
+        self._note(watched, step, alarm, now)
         self._update(self.broken[watched.id], is_restored=True)
 
     def _log(self, watched: Watched, step: int, alarm: Alarm, why: str, now: datetime) -> None:
@@ -319,16 +318,32 @@ class Findings:
 
     def _change(self, broken: Broken, new: Watched) -> dict[str, JsonValue]:
         finding = self._detector.record(new.id).finding
+        old = broken.watched
+        was, now = self._start_of_change(broken, new)
         changes: list[JsonValue] = [
             {"was": [*map(messages.label, one.old)], "is": [*map(messages.label, one.new)]}
-            for one in replacements(broken.watched.way.steps, new.way.steps)
+            for one in replacements(old.way.steps[was:], new.way.steps[now:])
         ]
         return _about(new.workflow) | {
             "replaces": broken.workflow.revision,
             "changes": changes,
+            "ways": [old.way_id, new.way_id],
+            "from_steps": [was, now],
             **({"is_write": True} if broken.is_write else {}),
             "first_met_at": ((finding and finding.first_met_at) or broken.at).isoformat(),
         }
+
+    def _start_of_change(self, broken: Broken, new: Watched) -> tuple[int, int]:
+        tests, old = self._detector.presence_tests, broken.watched
+        places = (due.place for due in old.due_steps)
+        missed = [
+            at for at, place in enumerate(places) if place in tests.gone or tests.is_being_missed(place)
+        ]
+        if broken.is_write and not missed:
+            return len(old.way.steps), len(new.way.steps)
+        # Only a missing control says at which step the site has changed.
+        first = min(missed, default=broken.step) if broken.place or broken.is_write else 0
+        return start_of_change(old.way.steps, new.way.steps, first)
 
     def _update(self, broken: Broken, **changes: object) -> None:
         new = self.broken[broken.workflow.id] = broken.model_copy(update=changes)

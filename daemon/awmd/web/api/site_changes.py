@@ -7,12 +7,16 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from awmd.core.health.broken import Broken
 from awmd.core.health.designs import refuses
+from awmd.core.health.repairs import Steps
+from awmd.core.health.watched import ways_of
 from awmd.core.matching.steps import differences, is_within, shared_steps, step_key
 from awmd.core.model.runs import Name
 from awmd.core.model.steps import WorkflowStep
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Event
+from awmd.core.site.state import BROKEN
 from awmd.formats.workflows.contracts import writes_in_words
 from awmd.store import revisions
 from awmd.store.sites import SiteRow
@@ -29,10 +33,11 @@ class Touched(BaseModel):
     name: str
     step: int = Field(description="The index of the first new step, from 0.")
     version: int | None = Field(description="The site's newest version at the repair.")
+    first_met_at: datetime = Field(description="When the workflow met it, or after a rollback, did so again.")
     repaired_at: datetime | None = Field(description="None until a run has taken the new steps.")
-    recovery_seconds: float | None = Field(description="From the first run that met the change.")
+    recovery_seconds: float | None = Field(description="From `first_met_at`.")
     recovery_runs: int | None = Field(description="The site's runs from the first that met the change.")
-    is_undone: bool = Field(description="What the repair replaced is served again, as after a rollback.")
+    is_undone: bool = Field(description="What the repair replaced was put back, as by a rollback.")
 
 
 class SiteChange(BaseModel):
@@ -55,6 +60,9 @@ class _Details(BaseModel):
     revision: str
     replaces: str
     is_write: bool = False
+    # Of the old revision and the new: the way, and the index of its first step that may have changed.
+    ways: tuple[str, str] | None = None
+    from_steps: tuple[int, int] = (0, 0)
     first_met_at: datetime | None = None
     found_at: datetime | None = None
     runs_since_change: int | None = None
@@ -71,6 +79,15 @@ class Repair:
     def first_met_at(self) -> datetime:
         return self.details.first_met_at or self.details.found_at or self.event.at
 
+    @property
+    def steps(self) -> list[Steps]:
+        """Of the way that broke, and of the one that took its place."""
+        sides = zip((self.old, self.new), self.details.ways or (None, None), strict=True)
+        return [
+            next((one.way.steps for one in ways_of(workflow) if one.way_id == id), workflow.steps)
+            for workflow, id in sides
+        ]
+
     def has_old_contract(self, workflow: Workflow) -> bool:
         """Whether that revision would refuse the write which this repair has learned."""
         is_older = refuses(workflow, self.new) and not refuses(workflow, self.old)
@@ -82,14 +99,29 @@ def list_changes(caller: Operator, site: Name, limit: Limit = 50) -> SiteChanges
     """Steps and writes that repairs have replaced, with the workflows that had them. The latest is first."""
     row = caller.site(site)
     repairs, changes = repairs_of(caller, row), dict[object, SiteChange]()
-    served = caller.snapshot(row, row.stable).workflows if repairs else {}
+    current = _current(caller, row) if repairs else {}
     for repair in repairs:
-        for key, found in _changes(repair, served.get(repair.new.id)):
+        for key, found in _changes(repair, current.get(repair.new.id)):
             change = changes.setdefault(key, found)
             change.at = min(change.at, found.at)
-            if all(one.id != repair.new.id for one in change.workflows):
-                change.workflows += found.workflows
+            if change is not found:
+                _add_earlier(change, found.workflows[0])
     return SiteChanges(changes=list(changes.values())[:limit])
+
+
+def _current(caller: Caller, site: SiteRow) -> dict[str, Workflow]:
+    """Those in service, and those that a finding has taken out, as they were then."""
+    broken = caller.services.store.sites.ledger(site.id, BROKEN, Broken)
+    out = {id: one.workflow for id, one in broken.items()}
+    return out | dict(caller.snapshot(site, site.stable).workflows)
+
+
+def _add_earlier(change: SiteChange, touched: Touched) -> None:
+    """A repair that had to be made again was undone. A patch is told by the repair that bore it out."""
+    if all(one.id != touched.id for one in change.workflows):
+        change.workflows.append(touched)
+    elif touched.repaired_at:
+        change.workflows.append(touched.model_copy(update={"is_undone": True}))
 
 
 def repairs_of(caller: Caller, site: SiteRow) -> list[Repair]:
@@ -123,16 +155,18 @@ def _changed_write(repair: Repair) -> tuple[list[str], list[str]] | None:
 
 def _changes(repair: Repair, served: Workflow | None) -> Iterator[tuple[object, SiteChange]]:
     """Each with a key, which is the same for the same change in another workflow."""
-    old, new, at = repair.old, repair.new, repair.first_met_at
-    keys = [*map(step_key, served.steps)] if served else []
-    for gone, come in _replaced(old, new):
-        before, after = [old.steps[one] for one in gone], [new.steps[one] for one in come]
+    (old, new), (old_from, new_from), at = repair.steps, repair.details.from_steps, repair.first_met_at
+    leading = [[*map(step_key, one.way.steps)] for one in ways_of(served) if one.leads] if served else []
+    for gone, come in _replaced(old[old_from:], new[new_from:]):
+        before, after = [old[old_from + one] for one in gone], [new[new_from + one] for one in come]
         was, now = key = tuple(map(step_key, before)), tuple(map(step_key, after))
-        is_undone = bool(served) and is_within(was, keys) and not (now and is_within(now, keys))
-        touched = _touched(repair, come.start, is_undone=is_undone)
+        # An added step is lacking from other wordings' ways too, so there only the best way tells.
+        ways = leading if was else leading[:1]
+        is_undone = any(is_within(was, keys) and not (now and is_within(now, keys)) for keys in ways)
+        touched = _touched(repair, new_from + come.start, is_undone=is_undone)
         yield key, SiteChange(before=before, after=after, at=at, workflows=[touched])
     if write := _changed_write(repair):
-        step = next((index for index, one in enumerate(new.steps) if one.sends), 0)
+        step = next((index for index, one in enumerate(new) if one.sends), 0)
         touched = _touched(repair, step, is_undone=bool(served and repair.has_old_contract(served)))
         change = SiteChange(write_before=write[0], write_after=write[1], at=at, workflows=[touched])
         yield (*map(tuple, write), "write"), change
@@ -143,10 +177,10 @@ def _write_lines(workflow: Workflow) -> list[str]:
     return list(dict.fromkeys(line for one in writes for line in (one.request, *one.fields)))
 
 
-def _replaced(old: Workflow, new: Workflow) -> Iterator[tuple[range, range]]:
+def _replaced(old: Steps, new: Steps) -> Iterator[tuple[range, range]]:
     """Stretches of steps. Where each new step does what an old one did, every pair stands alone."""
-    for gone, come in differences(shared_steps(old.steps, new.steps), len(old.steps), len(new.steps)):
-        if [old.steps[at].action for at in gone] == [new.steps[at].action for at in come]:
+    for gone, come in differences(shared_steps(old, new), len(old), len(new)):
+        if [old[at].action for at in gone] == [new[at].action for at in come]:
             yield from ((range(a, a + 1), range(b, b + 1)) for a, b in zip(gone, come, strict=True))
         else:
             yield gone, come
@@ -160,6 +194,7 @@ def _touched(repair: Repair, step: int, *, is_undone: bool) -> Touched:
         name=repair.new.name,
         step=step,
         version=event.version,
+        first_met_at=repair.first_met_at,
         repaired_at=event.at if is_done else None,
         recovery_seconds=(event.at - repair.first_met_at).total_seconds() if is_done else None,
         recovery_runs=repair.details.runs_since_change,

@@ -19,10 +19,12 @@ from awmd.stream.cluster import Cluster
 from awmd.stream.connection import Connection
 from awmd.stream.options import KafkaOptions
 from awmd.stream.topics import MAX_MESSAGE_BYTES, Topics
-from tests.support.daemon import Daemon, eventually
+from tests.support.daemon import Daemon
 from tests.support.postgres import Postgres
 
 Figures = dict[str, float]
+
+_POLL_SECONDS, _STALL_SECONDS = 0.05, 120
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,14 @@ class Rig:
     def wait_until_stored(self, wanted: int) -> int:
         """Gives how many runs there are by then."""
         with closing(Store(self.location)) as store:
-            eventually(lambda: self.runs_stored(store) >= wanted, timeout=1800)
-            return self.runs_stored(store)
+            before, since = 0, time.monotonic()
+            while (stored := self.runs_stored(store)) < wanted:
+                if stored > before:
+                    before, since = stored, time.monotonic()
+                elif time.monotonic() - since > _STALL_SECONDS:
+                    raise RuntimeError(f"only {stored} of {wanted} runs came: the rest may be dead letters")
+                time.sleep(_POLL_SECONDS)
+            return stored
 
     def time_to_store(self, first: int, last: int) -> float:
         """Runs a second into the store, between these two counts. Start-up is left out."""

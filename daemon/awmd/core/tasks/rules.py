@@ -44,7 +44,8 @@ def main_rule(kind: Kind, kin: Sequence[Instance], may_show: MayShow, *, has_eve
         widest = all_groups.get(name, groups)
         alike = [group for group in widest if group[0].slots.keys() >= slots_given]
         # What holds for other wordings too rests on more runs. Only a goal that has the value can give it.
-        tried = [_field_rule(name, some, setting) for some in (alike, widest, groups)]
+        # None is alike where, among all the wordings, this one's field goes by a name with a slot.
+        tried = [_field_rule(name, some, setting) if some else None for some in (alike, widest, groups)]
         strong = [
             one
             for one in tried[:1]

@@ -186,6 +186,17 @@ def test_memory_takes_a_user_and_a_task_and_replay_is_switched(cli):
     assert "--inputs: not valid JSON" in cli("memory", "shop", "--inputs", "order=7", status=1).err
 
 
+def test_an_argument_is_read_as_utf8_where_the_locale_is_ascii(tmp_path):
+    ascii = {"store": tmp_path / "store.db", "LC_ALL": "C", "PYTHONUTF8": 0}
+    file = write_lines(tmp_path / "größe.jsonl", [cancel_order(1) | {"site": "größe"}])
+    assert awmd("learn", file, **ascii).returncode == 0
+    assert "Cancel order" in awmd("memory", "größe", **ascii).stdout
+
+
+def test_an_argument_that_is_no_text_is_named(shop):
+    assert "is not utf-8 text" in shop("run", "gr\udcf6e", status=1).err
+
+
 def test_letters_that_the_output_cannot_hold_are_spelt_out(tmp_path):
     file = write_lines(tmp_path / "runs.jsonl", [cancel_order(1) | {"site": "注文"}])
     learned = awmd("learn", file, store=tmp_path / "store.db", PYTHONIOENCODING="cp1252")

@@ -3,6 +3,8 @@
 import atexit
 import gc
 import io
+import os
+import re
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -96,8 +98,15 @@ def _awmd(
     """Workflow memory for fleets of web agents. Commands talk to AWMD_URL if set, else to AWMD_STORE."""
 
 
+def _start_again_in_utf8() -> None:
+    """Where the locale is ASCII, Python reads neither the other letters of an argument nor their file."""
+    if sys.getfilesystemencoding() == "ascii" and not "".join(sys.orig_argv).isascii():
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
 def main() -> None:
     """A failure exits non-zero, with one line that names the cause."""
+    _start_again_in_utf8()
     # An import or a run is thousands of objects, so at the default of 700 the collector is hardly ever done.
     gc.set_threshold(50_000)
     # Or Python would search all that was imported for cycles as it exits, in a quarter of a command's time.
@@ -110,6 +119,10 @@ def main() -> None:
         warn(f"awmd: {error}")
     except OSError as error:
         warn(f"awmd: {error.filename}: {error.strerror}" if error.filename else f"awmd: {error}")
+    except UnicodeEncodeError:
+        if not (unread := [one for one in sys.argv if re.search("[\udc80-\udcff]", one)]):
+            raise
+        warn(f"awmd: the argument {os.fsencode(unread[0])!r} is not {sys.getfilesystemencoding()} text")
     except typer.Abort:
         sys.exit(130)
     except typer.TyperException as error:

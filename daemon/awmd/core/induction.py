@@ -36,6 +36,10 @@ class Induction:
     def knows(self, id: str) -> bool:
         return any(one.knows(id) for one in (self.tasks, self._pitfalls, self._whole_runs, self.authoring))
 
+    def lacking(self, ids: Iterable[str]) -> list[str]:
+        """Those that it does not know. Nearly all are tasks, which are ruled out at once."""
+        return [id for id in self.tasks.lacking(ids) if not self.knows(id)]
+
     def learn(self, run: JudgedRun) -> list[Proposal]:
         if self._options.induction == "rule":
             return self._whole_runs.learn(run)

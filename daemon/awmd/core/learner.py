@@ -52,7 +52,7 @@ class Learner:
         self.detector = Detector(site, self.known, has_model=bool(options.model))
         self.fitting = Fitting(site, self.detector)
         self.admission = Admission(site, self.hosts, self.blocks, options, self.fitting.of)
-        orphans = Orphans(self.known, lambda id: self.induction.knows(id))
+        orphans = Orphans(self.known, lambda ids: self.induction.lacking(ids))
         self.advice = Advice(
             self.admission.suffice,
             self.fitting.is_gone,

@@ -33,7 +33,7 @@ class Relearning:
             if one.workflow and one.workflow.kind == "workflow"
             for source in one.sources
         }
-        self._orphans = Orphans(self._lender.known, lambda id: False)
+        self._orphans = Orphans(self._lender.known, lambda ids: ids)
         advice = replace(self._lender.advice, orphan=self._id_for, is_trusted=lambda workflow: False)
         self._induction = Induction(
             self._copy, options.model_copy(update={"model": None}), advice, self._lender.known.has_control

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
@@ -286,9 +287,12 @@ def _toggles(step: Step) -> bool:
 def _earlier_twins(pages: Sequence[Page]) -> Iterator[int | None]:
     """For each page, the first that reads the same. Only those with the same controls and lines can."""
     lines = cache(lambda index: pages[index].text.split("\n"))
-    alike: dict[int, list[int]] = {}
+    alike: dict[object, list[int]] = {}
+    # Most pages are alone with their number of controls, and need no reading.
+    counts = Counter(len(page.controls) for page in pages)
     for index, page in enumerate(pages):
-        earlier = alike.setdefault(hash((*page.controls, page.text.count("\n"))), [])
+        is_alone = counts[len(page.controls)] == 1
+        earlier = [] if is_alone else alike.setdefault(hash((*page.controls, page.text.count("\n"))), [])
         twin = next((one for one in earlier[-_MAX_TWINS:] if _read_alike(lines(one), lines(index))), None)
         if twin is None:
             earlier.append(index)

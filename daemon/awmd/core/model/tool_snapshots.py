@@ -31,9 +31,10 @@ _MAX_NODE_CHARS = 5000
 
 def spelled_out(page: str) -> str:
     """Any other page is given back as it is."""
-    if _DEVTOOLS_START.search(page, 0, 2000):
+    start = page[:2000]
+    if "uid=" in start and _DEVTOOLS_START.search(start):
         return _from_devtools(page)
-    return _with_names(page) if "[ref=" in page[:2000] and _NAMELESS.search(page) else page
+    return _with_names(page) if "[ref=" in start and _NAMELESS.search(page) else page
 
 
 @dataclass

@@ -46,8 +46,11 @@ class Known:
         return bool(self._postings.get(f"{role} {without_counts(name)}"))
 
     def ids(self) -> list[str]:
+        return sorted(self.unordered_ids())
+
+    def unordered_ids(self) -> Iterable[str]:
         self._catch_up()
-        return sorted(self._terms)
+        return self._terms
 
     def note(self, ids: Iterable[str]) -> None:
         """What has been learned for these has changed."""
@@ -79,6 +82,8 @@ class Known:
 
     def _catch_up(self) -> None:
         now = self._site.stable, self._site.head
-        for old, new in zip(self._seen, now, strict=True):
+        # With no canary out, the two are one.
+        are_one = now[0] is now[1] and self._seen[0] is self._seen[1]
+        for old, new in islice(zip(self._seen, now, strict=True), 1 if are_one else 2):
             self.note(old.changes_to(new.workflows) if old is not new else ())
         self._seen = now

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import compress
+from itertools import compress, filterfalse
 from operator import is_not
 
 from pydantic import JsonValue
@@ -56,7 +56,7 @@ class Snapshot:
     workflows: Mapping[str, Workflow] = field(default_factory=dict)
 
     def changes_to(self, other: Mapping[str, Workflow]) -> dict[str, Workflow | None]:
-        removed: dict[str, Workflow | None] = dict.fromkeys(self.workflows.keys() - other.keys())
+        removed: dict[str, Workflow | None] = dict.fromkeys(filterfalse(other.__contains__, self.workflows))
         # Versions share nearly all their workflows, and this finds the others with no loop in Python.
         others = compress(other, map(is_not, other.values(), map(self.workflows.get, other)))
         return removed | {id: other[id] for id in others if not same(self.workflows.get(id), other[id])}

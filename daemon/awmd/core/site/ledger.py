@@ -1,6 +1,7 @@
 """Learning state that remembers what changed, so that a commit writes only that."""
 
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from itertools import filterfalse
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
@@ -45,6 +46,10 @@ class Ledger(MutableMapping[str, Entry], Generic[Entry]):
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    def lacking(self, keys: Iterable[str]) -> Iterator[str]:
+        """Those of them that it does not have, with no loop in Python."""
+        return filterfalse(self._entries.__contains__, keys)
 
     def clear(self) -> None:
         self._changed.update(self._entries)

@@ -16,7 +16,7 @@ from awmd.core.tasks import endings, patterns, rules, sharing
 from awmd.core.tasks.addresses import Addresses
 from awmd.core.tasks.context import Context
 from awmd.core.tasks.decisions import Decisions, decisions_in, picks_a_record
-from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.lessons import Lesson, remembered
 from awmd.core.tasks.records import record_pages
 from awmd.core.tasks.rules import Showing
 from awmd.core.tasks.ways import Found, Ways, distinct
@@ -308,6 +308,7 @@ def _unknown(rule: WriteRule) -> str | None:
     return next((field.name for field in rule.fields if field.sources == rules.UNKNOWN), None)
 
 
+@remembered
 def has_twins(lesson: Lesson) -> bool:
     """Where two slots have one value, or two fields of a form, a step may have been given the wrong one."""
     entered = {
@@ -319,6 +320,7 @@ def has_twins(lesson: Lesson) -> bool:
     return len(set(lesson.slots.values())) < len(lesson.slots) or len(set(numbers)) < len(numbers)
 
 
+@remembered
 def _settings(lesson: Lesson) -> set[str]:
     """The fields of its last form that it set to something which its goal does not give."""
     steps = (

@@ -100,9 +100,10 @@ def _is_given(text: str, lesson: Lesson, lessons: Sequence[Lesson]) -> bool:
     lists = ((slot, value) for slot, value in lesson.slots.items() if not isinstance(value, str))
     each = (lesson.with_item(slot, item) for slot, items in lists for item in items)
     found = [template for one in (lesson, *each) for template in one.templates_for(text)]
-    typed = ((one, step.value) for one in lessons if one is not lesson for step in one.steps)
-    theirs = {template for one, value in typed if value and found for template in one.templates_for(value)}
-    return any(one in theirs or len(words("".join(slots.split(one)[0]))) < 2 for one in found)
+    if any(len(words("".join(slots.split(one)[0]))) < 2 for one in found):
+        return True
+    typed = ((one, step.value) for one in lessons if found and one is not lesson for step in one.steps)
+    return any(template in found for one, value in typed if value for template in one.templates_for(value))
 
 
 def is_a_number(text: str) -> bool:

@@ -156,4 +156,6 @@ def _with_fewer_writes(steps: Sequence[TakenStep]) -> Iterator[TakenStep]:
 
 
 def _with_writes(step: TakenStep, writes: tuple[Write, ...]) -> TakenStep:
+    if writes == step.evidence.writes:
+        return step
     return step.model_copy(update={"evidence": replace(step.evidence, writes=writes)})

@@ -3,23 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
+from typing import NamedTuple
+
+from cachetools import LRUCache, cached
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.steps import is_within, similarity, step_key
 from awmd.core.model.pages import FIELD_ROLES
-from awmd.core.model.steps import Expected
+from awmd.core.model.steps import Expected, Slot
 from awmd.core.model.workflows import Case, Way
 from awmd.core.shared import templates
 from awmd.core.tasks.cases import Learned, has_twins, slot_for
 from awmd.core.tasks.context import VOTES_FOR_A_SECOND_WAY, VOTES_FOR_A_SHORTCUT, Context
 from awmd.core.tasks.decisions import decisions_in
-from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.lessons import Lesson, remembered
 from awmd.core.tasks.naming import slot_name
 from awmd.core.tasks.repeats import for_its_item
+from awmd.core.tasks.sharing import Sharing
 from awmd.core.tasks.ways import Ways
 from awmd.core.tasks.wordings import Wording
 from awmd.core.tasks.writes import Writes
 from awmd.core.text.words import is_id, telling_terms, words
+
+# A step takes about 2 kB.
+_STEPS_KEPT = 16_000
 
 
 @dataclass(eq=False)
@@ -31,18 +39,19 @@ class _Taken:
     votes: int = 0
 
 
+class _Read(NamedTuple):
+    """What a wording's lessons show, whatever the votes."""
+
+    # Each lesson, with slots for its own choices too, and its way.
+    found: list[tuple[Lesson, Way]]
+    # Those whose way may be served.
+    shown: list[tuple[Lesson, Way]]
+    slots: tuple[Slot, ...]
+
+
 def guidance(wording: Wording, owner: str | None, context: Context) -> Learned:
-    is_vouched_for = partial(context.sharing.is_vouched_for, owner=owner)
-
-    def is_constant(text: str) -> bool:
-        has_runs = len(wording.lessons) >= context.literal_runs or text in context.sharing.constants
-        return has_runs and is_vouched_for(text, wording.lessons)
-
-    lessons = _with_picks(decisions_in(wording.lessons, is_constant).lessons)
-    ways = Ways(lessons, lessons, Writes([], [], []), {}, is_vouched_for)
-    found = [(lesson, ways.as_taken(lesson)) for lesson in lessons]
-    shown = [way for _, way in found] if owner else context.sharing.shared_ways(found, ways.addresses)
-    taken = _grouped([pair for pair in found if pair[1] in shown], context)
+    found, shown, slots = _read(wording, owner, context.sharing, context.literal_runs)
+    taken = _grouped(shown, context)
     live = _ranked([one for one in taken if not context.is_gone(one.way)], context)
     second = [
         one.way
@@ -53,7 +62,7 @@ def guidance(wording: Wording, owner: str | None, context: Context) -> Learned:
     best = [_with_destinations(one) for one in live[:1]]
     case = Case(
         goals=(wording.text,) * bool(wording.text),
-        slots=tuple(slot_for(name, wording, lessons) for name in wording.slots),
+        slots=slots,
         unused_inputs=wording.unused_inputs,
         ways=(*best, *second[:1], *context.gone_of(one.way for one in taken)),
         owner=owner,
@@ -62,6 +71,33 @@ def guidance(wording: Wording, owner: str | None, context: Context) -> Learned:
     return Learned(
         case, [one for one, way in found if not live or one in behind or _has_all_of(way, best[0])]
     )
+
+
+def _steps_in(read: _Read) -> int:
+    return sum(len(way.steps) for _, way in read.found)
+
+
+def _key(wording: Wording, *rest: object) -> tuple[object, ...]:
+    """An example's address stays its own while the cache holds it."""
+    lessons = ((id(one.example), *one.slots.items()) for one in wording.lessons)
+    return *lessons, *wording.joints.items(), *rest
+
+
+@cached(LRUCache(_STEPS_KEPT, _steps_in), _key, Lock())
+def _read(wording: Wording, owner: str | None, sharing: Sharing, literal_runs: int) -> _Read:
+    """Cached, since a new example changes one of its task's wordings, and a new vote none."""
+    is_vouched_for = partial(sharing.is_vouched_for, owner=owner)
+
+    def is_constant(text: str) -> bool:
+        has_runs = len(wording.lessons) >= literal_runs or text in sharing.constants
+        return has_runs and is_vouched_for(text, wording.lessons)
+
+    lessons = _with_picks(decisions_in(wording.lessons, is_constant).lessons)
+    ways = Ways(lessons, lessons, Writes([], [], []), {}, is_vouched_for)
+    found = [(lesson, ways.as_taken(lesson)) for lesson in lessons]
+    shared = [] if owner else sharing.shared_ways(found, ways.addresses)
+    shown = [pair for pair in found if owner or pair[1] in shared]
+    return _Read(found, shown, tuple(slot_for(name, wording, lessons) for name in wording.slots))
 
 
 def _grouped(found: Sequence[tuple[Lesson, Way]], context: Context) -> list[_Taken]:
@@ -137,6 +173,7 @@ def _with_picks(lessons: list[Lesson]) -> list[Lesson]:
     return lessons
 
 
+@remembered
 def is_a_pick(lesson: Lesson, index: int) -> bool:
     """A row of data, or what a search has brought up, that the goal does not name."""
     step = lesson.steps[index]

@@ -5,7 +5,7 @@ import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import wording_of
@@ -16,7 +16,7 @@ from awmd.core.shared.spellings import Value, characters, is_part, is_reordering
 from awmd.core.shared.templates import AS_CHOSEN, escape, fold, holds, slot_of, spelled
 from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
 
-Asked = TypeVar("Asked")
+Asked = TypeVarTuple("Asked")
 Found = TypeVar("Found")
 
 _ASCII = frozenset(string.ascii_letters + string.digits)
@@ -24,14 +24,17 @@ _ASCII = frozenset(string.ascii_letters + string.digits)
 _TIME_OF_DAY = re.compile(r"[Tt]\d\d:\d\d")
 
 
-def _remembered(method: Callable[["Lesson", Asked], Found]) -> Callable[["Lesson", Asked], Found]:
-    """Each lesson is asked the same things for every other lesson of its task."""
+def remembered(function: Callable[["Lesson", *Asked], Found]) -> Callable[["Lesson", *Asked], Found]:
+    """For what follows from a lesson's example and slots alone. Whoever is given it must not change it.
 
-    @wraps(method)
-    def remembering(lesson: "Lesson", asked: Asked) -> Found:
-        found: Found | None = lesson.memo.get((method, asked))
+    A lesson is asked the same things for every other lesson of its task.
+    """
+
+    @wraps(function)
+    def remembering(lesson: "Lesson", *asked: *Asked) -> Found:
+        found: Found | None = lesson.memo.get((function, asked))
         if found is None:
-            found = lesson.memo[method, asked] = method(lesson, asked)
+            found = lesson.memo[function, asked] = function(lesson, *asked)
         return found
 
     return remembering
@@ -97,16 +100,17 @@ class Lesson:
         self.slots[name], self.own_slots[index] = text, name
         self.memo = {}
 
+    @remembered
     def with_item(self, slot: str, item: str) -> "Lesson":
-        return Lesson(self.example, {**self.slots, slot: item}, self.own_slots)
+        return Lesson(self.example, {**self.slots, slot: item}, dict(self.own_slots))
 
-    @_remembered
+    @remembered
     def templates_for(self, text: str) -> Sequence[str]:
         """Each way to write it with slots. Some may fit by chance, and other lessons will tell."""
         present = tuple(pair for pair in self.spellings.items() if pair[1] in text)
         return _templates(text, present) if present else ()
 
-    @_remembered
+    @remembered
     def template_for(self, text: str) -> str:
         """The likeliest. A part of a value counts only where it is all of the text."""
         likely = (
@@ -116,7 +120,7 @@ class Lesson:
         )
         return next(likely, escape(text))
 
-    @_remembered
+    @remembered
     def slots_in(self, one: Field) -> set[str]:
         """Those that it carries, as text or as an id."""
         value = one.value or ""
@@ -140,7 +144,7 @@ class Lesson:
                     found.add(slot)
         return found
 
-    @_remembered
+    @remembered
     def carried_by(self, write: Write) -> set[str]:
         return {slot for one in write.fields for slot in self.slots_in(one)}
 
@@ -151,12 +155,12 @@ class Lesson:
             holds(text, value) for step in self.steps for text in _choices(step)
         )
 
-    @_remembered
+    @remembered
     def names_of(self, role: str) -> list[str]:
         """Those of the controls of this role that it used."""
         return [self.name_for(step.name) for step in self.steps if step.role == role]
 
-    @_remembered
+    @remembered
     def name_for(self, text: str) -> str:
         """A text of the page with slots. Unlike what is sent, it may have a value in any letter case."""
         if whole := next((name for name, one in self.spellings.items() if one == text), None):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import count, pairwise
 from urllib.parse import parse_qsl, unquote
 
@@ -68,6 +69,7 @@ def slot_name(labels: Iterable[str], taken: Collection[str]) -> str:
     return next(one for one in _with_numbers(names) if one not in taken)
 
 
+@lru_cache(maxsize=4096)
 def _name_for(label: str) -> str | None:
     found = ascii_words(re.sub(r"^\[\w+\]", "", label).partition("(")[0])
     # Of a long label, its first phrase, or else its longer words.

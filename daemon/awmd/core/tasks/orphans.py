@@ -1,6 +1,6 @@
 """Workflows that no task stands behind: written, imported, or stored by an earlier release."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from awmd.core.matching.steps import align
 from awmd.core.matching.wordings import splits
@@ -12,8 +12,8 @@ from awmd.core.retrieval.known import Known
 class Orphans:
     """A new task takes the id of the one that it is, and with that an operator's decisions."""
 
-    def __init__(self, known: Known, has_task: Callable[[str], bool]) -> None:
-        self._known, self._has_task = known, has_task
+    def __init__(self, known: Known, without_task: Callable[[Iterable[str]], Iterable[str]]) -> None:
+        self._known, self._without_task = known, without_task
 
     def asked_for(self, run: JudgedRun, steps: int) -> str | None:
         """By its name, else by its wording, else by its steps. `steps` is how many the run needed."""
@@ -21,7 +21,7 @@ class Orphans:
         return max(claims)[1] if claims else None
 
     def _all(self) -> Iterator[tuple[str, Workflow]]:
-        ids = (id for id in self._known.ids() if not self._has_task(id))
+        ids = self._without_task(self._known.unordered_ids())
         return ((id, one) for id in ids for one in self._known.revisions(id) if not one.is_part)
 
 

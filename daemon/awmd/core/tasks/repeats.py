@@ -6,7 +6,7 @@ from itertools import groupby
 from awmd.core.model.steps import Repeat, WorkflowStep
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import ENTERING, TO_AN_ADDRESS, TakenStep
-from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.lessons import Lesson, remembered
 
 
 def for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
@@ -27,12 +27,13 @@ def for_its_item(lesson: Lesson, step: TakenStep) -> Lesson:
 
 
 def for_alike_item(lesson: Lesson, step: TakenStep) -> Lesson:
-    narrowed = (
-        for_its_item(lesson, one)
-        for one in (lesson.steps if lesson.has_a_list else ())
-        if (one.action, one.role) == (step.action, step.role)
-    )
-    return next((one for one in narrowed if one is not lesson), lesson)
+    return (_narrowed_for(lesson, step.action, step.role) or [lesson])[0] if lesson.has_a_list else lesson
+
+
+@remembered
+def _narrowed_for(lesson: Lesson, action: str, role: str) -> list[Lesson]:
+    narrowed = (for_its_item(lesson, one) for one in lesson.steps if (one.action, one.role) == (action, role))
+    return [one for one in narrowed if one is not lesson]
 
 
 def with_repeats(
@@ -97,6 +98,9 @@ def _for_each(steps: list[WorkflowStep], slot: str, count: int) -> list[Workflow
 def _with_counts(
     steps: Sequence[WorkflowStep], lesson: Lesson, lessons: Sequence[Lesson]
 ) -> Iterator[WorkflowStep]:
+    if len(lessons) < 2 or not any(str(value).isdecimal() for value in lesson.slots.values()):
+        yield from steps
+        return
     for _, group in groupby(steps, key=lambda step: step.doing):
         same = list(group)
         name = same[0].target.name if same[0].target and same[0].action == "click" else None

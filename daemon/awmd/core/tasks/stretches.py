@@ -7,6 +7,7 @@ from itertools import accumulate, groupby, permutations
 from threading import Lock
 from typing import NamedTuple
 from urllib.parse import unquote_plus
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache, cached
 
@@ -18,7 +19,7 @@ from awmd.core.shared import urls
 from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
 from awmd.core.shared.templates import fold, holds, start_values
-from awmd.core.tasks.examples import CHOOSING, Example, TakenStep
+from awmd.core.tasks.examples import CHOOSING, TO_AN_ADDRESS, Example, TakenStep
 from awmd.core.text.words import QUOTE, places_of, quotations, tokens
 
 # Where a name goes on to say more, as in "Lyon, France" and "Ann Lee (alee)".
@@ -50,6 +51,9 @@ class Stretch(NamedTuple):
     def overlaps(self, other: "Stretch") -> bool:
         return self.start < other.end and other.start < self.end
 
+    def covers(self, token: tuple[str, int, int]) -> bool:
+        return self.start <= token[1] and token[2] <= self.end
+
 
 class Stretches:
     """Of one example."""
@@ -59,6 +63,24 @@ class Stretches:
         self._uses = [*(use for step in example.steps for use in _uses_of(step)), *self._further_uses()]
         self._texts = list(dict.fromkeys(use.text for use in self._uses))
         self._followed: dict[str, bool] = {}
+        # What it was found to have otherwise than each example that is still about.
+        self.differences = WeakKeyDictionary[Stretches, list[Stretch] | None]()
+
+    @cached_property
+    def said(self) -> set[str]:
+        return {token.text for token in tokens(self.example.goal)}
+
+    @cached_property
+    def goes_by_address(self) -> bool:
+        return any(step.action in TO_AN_ADDRESS for step in self.example.steps)
+
+    @cached_property
+    def outline(self) -> list[tuple[str, int, int]]:
+        """The goal's tokens with their places, and one for each sure value."""
+        sure = [("", one.start, one.end) for one in self.sure]
+        said = (token[:3] for token in tokens(self.example.goal))
+        rest = [token for token in said if not any(one.covers(token) for one in self.sure)]
+        return sorted([*sure, *rest], key=lambda token: token[1])
 
     def is_followed(self, value: Value) -> bool:
         """Whether a step, or the answer's place, has it in some spelling."""

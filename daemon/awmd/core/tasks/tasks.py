@@ -1,7 +1,7 @@
 """A site's tasks with their examples: runs in, proposals out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -87,6 +87,9 @@ class Tasks:
     def knows(self, id: str) -> bool:
         return id in self._tasks
 
+    def lacking(self, ids: Iterable[str]) -> Iterator[str]:
+        return self._tasks.lacking(ids)
+
     @property
     def has_any(self) -> bool:
         return bool(self._tasks)
@@ -113,7 +116,7 @@ class Tasks:
         for other in found[1:]:
             proposals += self._merge_if_one(found[0], other, identity_of(example))
         if len(self._tasks) > self._options.max_workflows:
-            proposals += self.withdraw(min(self._tasks, key=lambda one: self._tasks[one].used_at))
+            proposals += self.withdraw(min(self._last_uses.values())[1])
         return proposals
 
     def revise(self, ids: Iterable[str]) -> list[Proposal]:
@@ -174,6 +177,11 @@ class Tasks:
     def _names(self) -> dict[str, str]:
         """The ids of the tasks, by their workflows' names."""
         return {task.names.name: id for id, task in self._tasks.items()}
+
+    @cached_property
+    def _last_uses(self) -> dict[str, tuple[datetime, str]]:
+        """By id, and with it, so that the least is found with no loop in Python."""
+        return {id: (task.used_at, id) for id, task in self._tasks.items()}
 
     def _called_by(self, run: JudgedRun) -> str | None:
         """The task of the workflow that the run names as its `task`, and was served."""
@@ -255,6 +263,7 @@ class Tasks:
         task, kept, workflow = self._tasks[id], self._examples[id], self._workflow(id)
         examples = [one for one in kept.examples if one.source.run != run.id]
         task = task.model_copy(update={"used_at": max(run.at, task.used_at)})
+        self._last_uses[id] = task.used_at, id
         # Any success may be the one that shows the way through a changed site.
         if workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases):
             workflow = None
@@ -347,8 +356,9 @@ class Tasks:
             postings[key].discard(id)
         taken.pop(self._tasks[id].names.name, None)
         if not (kept.examples or kept.inherited):
-            del self._tasks[id], self._examples[id]
+            del self._last_uses[id], self._tasks[id], self._examples[id]
             return Proposal(id=id, workflow=None)
+        self._last_uses[id] = task.used_at, id
         context = Context(
             Sharing.of(self._site.policy),
             self._advice.suffice,

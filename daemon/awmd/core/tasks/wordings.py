@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import groupby
 from urllib.parse import unquote
 
@@ -175,15 +174,18 @@ def _is_fixed(slot: str, lessons: Sequence[Lesson]) -> bool:
     )
 
 
-@lru_cache(maxsize=2048)
 def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
     """The stretches of the base that the other goal has otherwise. None unless they are all values."""
-    goal = base.example.goal
     # Most pairs of goals differ in words that no step follows, and this spares reading them.
-    goes_by_address = any(step.action in TO_AN_ADDRESS for step in base.example.steps)
-    if not (goes_by_address or base.unfollowed_words <= {token.text for token in tokens(other.example.goal)}):
+    if not (base.goes_by_address or base.unfollowed_words <= other.said):
         return None
-    ours, theirs = _outline(base), _outline(other)
+    if other not in base.differences:
+        base.differences[other] = _compared(base, other)
+    return base.differences[other]
+
+
+def _compared(base: Stretches, other: Stretches) -> list[Stretch] | None:
+    goal, ours, theirs = base.example.goal, base.outline, other.outline
     changed: set[int] = set()
     matcher = SequenceMatcher(None, [one[0] for one in ours], [one[0] for one in theirs], autojunk=False)
     for tag, start, end, _, _ in matcher.get_opcodes():
@@ -191,11 +193,11 @@ def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
         near = (
             at
             for at in (start - 1, start)
-            if 0 <= at < len(ours) and any(_covers(one, ours[at]) for one in base.all)
+            if 0 <= at < len(ours) and any(one.covers(ours[at]) for one in base.all)
         )
         changed.update(() if tag == "equal" else range(start, end) if end > start else near)
-    found = [one for one in base.all if any(_covers(one, ours[at]) for at in changed)]
-    is_loose = [at in changed and not any(_covers(one, ours[at]) for one in found) for at in range(len(ours))]
+    found = [one for one in base.all if any(one.covers(ours[at]) for at in changed)]
+    is_loose = [at in changed and not any(one.covers(ours[at]) for one in found) for at in range(len(ours))]
     for loose, run in groupby(zip(is_loose, ours, strict=True), key=lambda pair: pair[0]):
         words = [token for _, token in run if loose and any(map(str.isalnum, token[0]))]
         found += (
@@ -205,7 +207,7 @@ def _differing(base: Stretches, other: Stretches) -> list[Stretch] | None:
         )
     if any(map(_says_what_to_do, found)) or without_sites_own(found, base, [other]) != found:
         return None
-    if not all(one.use.text or goes_by_address or base.is_followed(one.value) for one in found):
+    if not all(one.use.text or base.goes_by_address or base.is_followed(one.value) for one in found):
         return None
     wording = _read(base, _merged([*base.sure, *found], goal), [base, other])
     return found if len(wording.lessons) == 2 and any(fixed_words(wording.text)) else None
@@ -215,21 +217,6 @@ def _says_what_to_do(stretch: Stretch) -> bool:
     """A goal begins with that, and to do something else is another task."""
     text = str(stretch.value) if stretch.use.text else str(stretch.value).replace(" ", "")
     return not (stretch.start or stretch.use.is_sure) and text.isalpha()
-
-
-def _outline(read: Stretches) -> list[tuple[str, int, int]]:
-    """Its tokens with their places, and one for each sure value."""
-    sure = [("", one.start, one.end) for one in read.sure]
-    rest = [
-        token[:3]
-        for token in tokens(read.example.goal)
-        if not any(_covers(one, token[:3]) for one in read.sure)
-    ]
-    return sorted([*sure, *rest], key=lambda token: token[1])
-
-
-def _covers(stretch: Stretch, token: tuple[str, int, int]) -> bool:
-    return stretch.start <= token[1] and token[2] <= stretch.end
 
 
 def _merged(stretches: Sequence[Stretch], goal: str) -> list[Stretch]:

@@ -130,11 +130,13 @@ def _is_at_same_place(one: Instance, other: Instance) -> bool:
     if (one.write.method, len(ours)) != (other.write.method, len(theirs)):
         return False
     for part, other_part in zip(ours, theirs, strict=True):
+        if part.value == other_part.value:
+            continue
         sides = ((part, one.lesson), (other_part, other.lesson))
         values = [_is_a_value(*side) for side in sides]
         # One run alone may not have shown that a word of its goal is a value.
         is_said = [holds(lesson.example.goal, re.sub("[-_]", " ", own.value or "")) for own, lesson in sides]
-        if part.value != other_part.value and not (any(values) and all(map(or_, values, is_said))):
+        if not (any(values) and all(map(or_, values, is_said))):
             return False
     return True
 

@@ -35,6 +35,15 @@ def test_learn_names_the_runs_goes_on_and_takes_them_after_the_fix(cli, monkeypa
     assert "Learned from 2 runs (2 more" in cli("learn", "runs.jsonl").out
 
 
+def test_learn_counts_each_run_once_where_sites_share_a_commit(cli, monkeypatch):
+    cli("learn", write_lines(Path("first.jsonl"), [cancel_order(n, site=f"s{n}") for n in (1, 2)]))
+    runs = [cancel_order(n + 10, site=f"s{n}") for n in (1, 2, 3)] + [add_product("Unlearned", site="s4")]
+    break_learning(monkeypatch, "Unlearned")
+    result = cli("learn", write_lines(Path("runs.jsonl"), runs), status=1)
+    assert result.err.startswith("runs.jsonl:4: a bug")
+    assert "Learned from 3 runs, and refused 1" in result.out
+
+
 @pytest.mark.parametrize("error", [Transient("away"), ProgrammingError("SELECT", (), Exception("no table"))])
 def test_an_error_of_the_store_is_no_defect(error):
     with pytest.raises(type(error)), contained("inducer"):

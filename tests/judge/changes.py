@@ -20,7 +20,7 @@ def rewording(request):
 
 
 async def induce(app):
-    return await app.parts.model_induction().run_to_completion()
+    return await app.parts.model_induction(app.inducer).run_to_completion()
 
 
 async def changed(server, app, **fields):

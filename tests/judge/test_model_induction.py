@@ -127,6 +127,37 @@ async def test_during_a_call_the_store_is_free_and_no_replica_repeats_it(server,
     assert server.calls() == 1
 
 
+async def test_its_edits_and_the_inducer_beside_it_load_no_site(server, start, monkeypatch):
+    app, loads = start(), []
+    app.learn(cancel_order(1))
+    load = app.store.sites.load
+    monkeypatch.setattr(app.store.sites, "load", lambda *named: loads.append(named) or load(*named))
+
+    async def meanwhile():
+        app.learn(cancel_order(2))
+
+    assert await while_the_model_thinks(server, app, meanwhile) == 1
+    app.learn(cancel_order(3))
+    assert (list(served(app)), loads) == (["void_order"], [])
+
+
+async def test_it_loses_no_run_of_an_inducer_that_works_meanwhile(server, start):
+    app, server.respond = start(), rewording
+    runs = [
+        run(word, word, [step("click", "button", f"{word} {part}", f"/{word}") for part in "ab"])
+        for word in ("Alpha", "Bravo", "Delta", "Echo", "Golf", "Hotel", "India", "Kilo")
+    ]
+    learning = asyncio.create_task(asyncio.to_thread(lambda: [app.learn(one) for one in runs]))
+    while not learning.done():
+        await induce(app)
+    await learning
+    await induce(app)
+
+    assert app.memory() == start().memory()
+    assert app.store.sites.get("default", "shop").summary.runs == len(runs)
+    assert len({id for request in server.requests for id in ids_in(request)}) == len(runs)
+
+
 async def test_a_run_that_is_forgotten_during_the_call_teaches_nothing(server, start):
     app = start()
     app.learn(cancel_order(1))

@@ -23,7 +23,7 @@ class App:
     def __init__(self, store_location, **settings):
         self.parts = Parts(Settings(store=store_location, **settings))
         self.store = self.parts.store
-        self._judge, self._inducer = self.parts.judge(), self.parts.inducer()
+        self._judge, self.inducer = self.parts.judge(), self.parts.inducer()
         self.services = self.parts.services(self, NoKafka())
         self.asgi = create_app(self.parts.settings, Health(), self.services)
         self.http = TestClient(self.asgi, base_url="http://127.0.0.1")
@@ -62,7 +62,7 @@ class App:
     def _learn(self, messages, stamp=None):
         judged = [self._judge.judge(message, datetime.now(UTC), stamp) for message in messages]
         for _, runs in groupby(judged, key=lambda run: (run.namespace, run.site)):
-            self._inducer.learn(list(runs))
+            self.inducer.learn(list(runs))
         self.services.serving.invalidate()
 
     @staticmethod

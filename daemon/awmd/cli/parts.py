@@ -43,8 +43,8 @@ class Parts:
     def inducer(self) -> Inducer:
         return Inducer(self.store, self.settings, self.settings)
 
-    def model_induction(self) -> ModelInduction:
-        return ModelInduction(self.editor, self.model)
+    def model_induction(self, beside: Inducer | None = None) -> ModelInduction:
+        return ModelInduction(self.editor, self.model, beside.cache if beside else None)
 
     def services(
         self, intake: "Intake", dead_letters: "DeadLetters", trusted: Token | None = None

@@ -89,8 +89,9 @@ def _workers(parts: Parts, roles: Collection[str], health: Health) -> list[Job]:
         judge = parts.judge()
         jobs += [run_judge(settings, judge, health), judge.audit_forever()]
     if "inducer" in roles:
-        jobs += [run_inducer(settings, parts.inducer(), health, parts.catching_up)]
-        jobs += [parts.model_induction().run_forever()]
+        inducer = parts.inducer()
+        jobs += [run_inducer(settings, inducer, health, parts.catching_up)]
+        jobs += [parts.model_induction(inducer).run_forever()]
         jobs += [keep_ending_trials(parts.editor), keep_pruning(parts.editor, settings)]
     if "prober" in roles:
         jobs += [run_prober(parts.editor, settings, patterns=settings.redact_patterns)]

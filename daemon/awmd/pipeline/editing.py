@@ -14,6 +14,7 @@ from awmd.core.site import state
 from awmd.core.site.history import Cause
 from awmd.core.site.site import Site
 from awmd.pipeline.defects import contained
+from awmd.pipeline.site_cache import SiteCache
 from awmd.store.sites import unknown_site
 from awmd.store.store import Store
 from awmd.telemetry import metrics
@@ -69,6 +70,17 @@ class Editor:
                 edit.site = after.site
 
     @contextmanager
+    def edit_cached(self, cache: SiteCache, namespace: str, name: str) -> Iterator[Edit]:
+        """As `edit`, on the inducer's own copy where it has one, so that neither has to load the site."""
+        with cache.turn(namespace, [name]):
+            cached = cache.take(namespace, name)
+            with self._transaction(namespace, name, known=cached.learner if cached else None) as edit:
+                yield edit
+                _settle(edit)
+            if cached and cached.learner is edit.learner:
+                cache.keep(namespace, {name: cached})
+
+    @contextmanager
     def preview(self, namespace: str, name: str) -> Iterator[Edit]:
         """An edit that is never committed. After the block, its site is as the edit would leave it."""
         site_id, aliases = self.store.sites.get(namespace, name).id, self.store.aliases.of(namespace)
@@ -78,7 +90,9 @@ class Editor:
             _settle(edit)
 
     @contextmanager
-    def _transaction(self, namespace: str, name: str, *, create: bool = False) -> Iterator[Edit]:
+    def _transaction(
+        self, namespace: str, name: str, *, create: bool = False, known: Learner | None = None
+    ) -> Iterator[Edit]:
         aliases = self.store.aliases.of(namespace)
         with self.store.database.write() as connection:
             site_id = self.store.sites.lock(connection, namespace, name)
@@ -86,9 +100,12 @@ class Editor:
                 raise unknown_site(namespace, name)
             if site_id is None:
                 site_id = self.store.sites.create(connection, namespace, name)
-            edit = Edit(
-                self.store.sites.load(connection, namespace, name), site_id, connection, self.options, aliases
-            )
+            if known and self.store.sites.is_current(connection, known.site):
+                edit = Edit(known.site, site_id, connection, self.options, aliases)
+                edit.learner = known
+            else:
+                site = self.store.sites.load(connection, namespace, name)
+                edit = Edit(site, site_id, connection, self.options, aliases)
             yield edit
             versions = edit.site.new_versions
             self.store.sites.save(connection, edit.site)

@@ -1,10 +1,11 @@
 """The inducer: the one function that owns the order of effects for a judged run."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from operator import attrgetter
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -18,6 +19,12 @@ from awmd.store import aliases, forgettings
 from awmd.store import runs as stored_runs
 from awmd.store.store import Store
 from awmd.telemetry import metrics
+
+
+class Commit(NamedTuple):
+    runs: list[JudgedRun]
+    # Those that had not been seen before, as they were stored.
+    new: list[JudgedRun]
 
 
 @dataclass
@@ -41,7 +48,7 @@ class Inducer:
     def __init__(self, store: Store, options: LearningOptions, cache: CacheOptions | None = None) -> None:
         self._store = store
         self._options = options
-        self._cache = SiteCache(store, cache or CacheOptions())
+        self.cache = SiteCache(store, cache or CacheOptions())
 
     def learn(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
         """Records a site's runs in order, in one transaction with the versions and events that they cause.
@@ -49,21 +56,26 @@ class Inducer:
         Blocks. Runs that were seen before change nothing. Gives the others, as they were stored.
         Raises `Defect` if one brings out a bug, and then records none of its site: try them one by one.
         """
-        new = []
+        return [run for commit in self.commits(runs) for run in commit.new]
+
+    def commits(self, runs: Sequence[JudgedRun]) -> Iterator[Commit]:
+        """As `learn`, for a caller that has to know what was recorded before a failure."""
         for namespace, own in _grouped(runs, attrgetter("namespace")).items():
             by_site = _grouped(own, attrgetter("site"))
             # Quiet sites share a commit. One that must be loaded goes alone, since it may be large.
-            ready = self._cache.current(namespace, by_site) if len(by_site) > 1 else ()
+            ready = self.cache.current(namespace, by_site) if len(by_site) > 1 else ()
             if len(ready) > 1:
+                together = [run for run in own if run.site in ready]
                 try:
                     with contained("inducer", namespace=namespace):
-                        new += self._decide_and_commit(namespace, [run for run in own if run.site in ready])
-                    by_site = {name: by_site[name] for name in by_site if name not in ready}
+                        new = self._decide_and_commit(namespace, together)
                 except Conflict:
                     metrics.CONFLICTS.inc()
+                else:
+                    yield Commit(together, new)
+                    by_site = {name: by_site[name] for name in by_site if name not in ready}
             for of_site in by_site.values():
-                new += self._learn_alone(of_site)
-        return new
+                yield Commit(of_site, self._learn_alone(of_site))
 
     def _learn_alone(self, runs: Sequence[JudgedRun]) -> list[JudgedRun]:
         """After a conflict it takes the site's lock. Otherwise a stream of edits would always come first."""
@@ -81,24 +93,25 @@ class Inducer:
     ) -> list[JudgedRun]:
         """`locked` is the site to keep other writers from meanwhile."""
         started, database = time.perf_counter(), self._store.database
-        if locked:
-            # All on one connection: the writers that wait for the lock may hold every other.
-            with database.write() as connection:
-                self._store.sites.lock(connection, namespace, locked)
-                batch = self._read(connection, namespace, runs)
+        with self.cache.turn(namespace, {run.site for run in runs}):
+            if locked:
+                # All on one connection: the writers that wait for the lock may hold every other.
+                with database.write() as connection:
+                    self._store.sites.lock(connection, namespace, locked)
+                    batch = self._read(connection, namespace, runs)
+                    versions = batch.decide()
+                    if batch.new:
+                        self._save(connection, namespace, batch)
+            else:
+                with database.read() as connection:
+                    batch = self._read(connection, namespace, runs)
                 versions = batch.decide()
                 if batch.new:
-                    self._save(connection, namespace, batch)
-        else:
-            with database.read() as connection:
-                batch = self._read(connection, namespace, runs)
-            versions = batch.decide()
-            if batch.new:
-                with database.write() as connection:
-                    self._save(connection, namespace, batch)
-        self._cache.keep(namespace, batch.sites)
+                    with database.write() as connection:
+                        self._save(connection, namespace, batch)
+            self.cache.keep(namespace, batch.sites)
 
-        metrics.CACHED_SITE_BYTES.set(self._cache.bytes)
+        metrics.CACHED_SITE_BYTES.set(self.cache.bytes)
         metrics.RUNS.labels("recorded").inc(len(batch.new))
         metrics.RUNS.labels("forgotten").inc(batch.forgotten)
         metrics.RUNS.labels("duplicate").inc(len(runs) - len(batch.new) - batch.forgotten)
@@ -112,7 +125,7 @@ class Inducer:
 
     def _read(self, connection: Connection, namespace: str, runs: Sequence[JudgedRun]) -> _Batch:
         sites = {
-            name: self._cache.take(namespace, name) or CachedSite(self._load(connection, namespace, name))
+            name: self.cache.take(namespace, name) or CachedSite(self._load(connection, namespace, name))
             for name in dict.fromkeys(run.site for run in runs)
         }
         return _Batch(sites, *_sort_out(connection, namespace, runs))

@@ -27,6 +27,7 @@ from awmd.llm.client import PATIENCE_SECONDS, ModelClient, Unavailable, Unusable
 from awmd.pipeline import prompts
 from awmd.pipeline.defects import contained
 from awmd.pipeline.editing import Edit, Editor
+from awmd.pipeline.site_cache import SiteCache
 from awmd.store import runs as stored_runs
 from awmd.store.ledgers import sites_with_entries
 from awmd.telemetry import metrics
@@ -70,8 +71,10 @@ class _Result:
 
 
 class ModelInduction:
-    def __init__(self, editor: Editor, model: ModelClient) -> None:
+    def __init__(self, editor: Editor, model: ModelClient, cache: SiteCache | None = None) -> None:
+        """`cache` is that of the inducer in this process."""
         self._editor = editor
+        self._edit = partial(editor.edit_cached, cache) if cache else editor.edit
         self._options = editor.options
         self._model = model
         # Sites on which a bug keeps any batch from being made, and when to try them again.
@@ -167,11 +170,11 @@ class ModelInduction:
     def _take(self, site_id: int, namespace: str, name: str, eager: bool, size: int) -> _Batch | None:
         """A `size` of 0 is one workflow."""
         stored = self._editor.store.sites.ledger(site_id, MODEL_DUE, Due)
-        # Looks first without the site's lock: every edit makes the inducer load the site again.
+        # Looks first without the site's lock: an edit makes another replica's inducer load the site again.
         if not self._ripe(stored, eager, size):
             return None
         held_for = timedelta(seconds=2 * self._model.options.model_timeout + PATIENCE_SECONDS)
-        with self._editor.edit(namespace, name) as edit:
+        with self._edit(namespace, name) as edit:
             authoring = edit.learner.induction.authoring
             while due := self._ripe(authoring.due, eager, size):
                 if batch := self._batch(edit.learner, due):
@@ -206,7 +209,7 @@ class ModelInduction:
         return ripe(due, datetime.now(UTC), size or 1, seconds)
 
     def _put_back(self, batch: _Batch, until: datetime | None = None) -> None:
-        with self._editor.edit(batch.namespace, batch.site) as edit:
+        with self._edit(batch.namespace, batch.site) as edit:
             edit.learner.induction.authoring.hold(batch.ids, until=until)
 
     def _apply(self, batch: _Batch, answer: _Answer) -> _Result:
@@ -222,7 +225,7 @@ class ModelInduction:
                     result.refused.append(f"{said}\nRefused: {refusal}.")
                     outcomes.append(refusal.kind)
 
-        with self._editor.edit(batch.namespace, batch.site) as edit:
+        with self._edit(batch.namespace, batch.site) as edit:
             learner, authoring = edit.learner, edit.learner.induction.authoring
             runs = {source.run for one in batch.shown.values() for source in one.sources}
             if len(_successes(edit, runs)) < len(runs):  # One was forgotten or overruled meanwhile.

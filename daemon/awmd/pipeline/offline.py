@@ -1,7 +1,7 @@
 """The same stages with no broker between them, for `awmd learn`."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -53,13 +53,8 @@ class Offline:
     async def flush(self) -> None:
         batch, self._batch = self._batch, []
         calls = asyncio.Semaphore(self._judge.concurrency)
-        by_site = defaultdict(list)
         judged = await asyncio.gather(*(self._judged(item, where, calls) for item, where in batch))
-        for run, (_, where) in zip(judged, batch, strict=True):
-            if run:
-                by_site[run.namespace, run.site].append((run, where))
-        for runs in by_site.values():
-            self._learn(runs)
+        self._learn([(run, where) for run, (_, where) in zip(judged, batch, strict=True) if run])
 
     async def finish(self, induction: ModelInduction) -> None:
         """The model then sees what was new. What it cannot see now stays due, in the store."""
@@ -91,18 +86,21 @@ class Offline:
         return None
 
     def _learn(self, batch: Sequence[tuple[JudgedRun, str]]) -> None:
-        runs = [run for run, _ in batch]
+        done = set[tuple[str, str]]()
         try:
-            self._count(runs, self._inducer.learn(runs))
+            for runs, new in self._inducer.commits([run for run, _ in batch]):
+                done.update((run.namespace, run.site) for run in runs)
+                self._count(runs, new)
         except Defect as error:
-            if len(batch) == 1:
-                self.totals.defects.append((batch[0][1], str(error)))
+            left = [(run, where) for run, where in batch if (run.namespace, run.site) not in done]
+            if len(left) == 1:
+                self.totals.defects.append((left[0][1], str(error)))
                 return
-            self._learn(batch[: len(batch) // 2])
-            self._learn(batch[len(batch) // 2 :])
+            self._learn(left[: len(left) // 2])
+            self._learn(left[len(left) // 2 :])
 
     def _count(self, runs: Sequence[JudgedRun], new: Sequence[JudgedRun]) -> None:
-        self.totals.sites.add((runs[0].namespace, runs[0].site))
+        self.totals.sites.update((run.namespace, run.site) for run in runs)
         self.totals.new += len(new)
         self.totals.seen_before += len(runs) - len(new)
         self.totals.verdicts.update(run.verdict.kind for run in new)

@@ -1,6 +1,8 @@
 """The sites that an inducer keeps in memory between commits, within a number of bytes."""
 
-from collections.abc import Collection, Mapping
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -45,18 +47,40 @@ class SiteCache:
         self._store = store
         limit = options.inducer_cache_mb * 2**20
         self._sites = LRUCache[tuple[str, str], CachedSite](limit, lambda site: min(site.estimate, limit))
+        self._in_use: set[tuple[str, str]] = set()
+        # Guards both of those.
+        self._guard = threading.Condition()
 
     @property
     def bytes(self) -> int:
         return int(self._sites.currsize)
 
+    @contextmanager
+    def turn(self, namespace: str, names: Collection[str]) -> Iterator[None]:
+        """Hold it from `take` to `keep`, and get it before any lock in the store.
+
+        Another thread waits for these sites meanwhile, where it would load them and then conflict.
+        """
+        keys = {(namespace, name) for name in names}
+        with self._guard:
+            self._guard.wait_for(lambda: self._in_use.isdisjoint(keys))
+            self._in_use |= keys
+        try:
+            yield
+        finally:
+            with self._guard:
+                self._in_use -= keys
+                self._guard.notify_all()
+
     def take(self, namespace: str, name: str) -> CachedSite | None:
         """Takes it out, so that a failure before `keep` leaves no half-changed site behind."""
-        return self._sites.pop((namespace, name), None)
+        with self._guard:
+            return self._sites.pop((namespace, name), None)
 
     def current(self, namespace: str, names: Collection[str]) -> set[str]:
         """Those that it holds as the store does. It drops those that another writer has changed."""
-        held = {name: cached for name in names if (cached := self._sites.get((namespace, name)))}
+        with self._guard:
+            held = {name: cached for name in names if (cached := self._sites.get((namespace, name)))}
         epochs = self._store.sites.epochs(namespace, held)
         outdated = {name for name, cached in held.items() if cached.learner.site.epoch != epochs.get(name)}
         for name in outdated:
@@ -70,4 +94,5 @@ class SiteCache:
         ]
         for name, size in self._store.sites.stored_bytes(namespace, grown).items():
             taken[name].measured, taken[name].learned_since = size, 0
-        self._sites.update({(namespace, name): cached for name, cached in taken.items()})
+        with self._guard:
+            self._sites.update({(namespace, name): cached for name, cached in taken.items()})

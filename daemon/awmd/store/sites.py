@@ -124,6 +124,11 @@ class Sites:
         site_id: int | None = connection.scalar(select(sites.c.id).where(*named).with_for_update())
         return site_id
 
+    def is_current(self, connection: Connection, site: Site) -> bool:
+        """Whether no other writer has changed it since it was loaded or saved."""
+        found = connection.execute(_EPOCHS, {"of_namespace": site.namespace, "names": [site.name]}).first()
+        return found is not None and found.epoch == site.epoch
+
     def create(self, connection: Connection, namespace: str, name: str) -> int:
         """Stores an empty site. Raises Conflict if another writer has just done so."""
         return _swap(connection, Site(namespace, name))

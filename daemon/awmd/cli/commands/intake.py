@@ -105,7 +105,8 @@ async def _learn(reading: Reading) -> "Totals":
     settings = Settings.read()
     logs.configure(settings)
     async with Parts(settings) as parts:
-        offline = Offline(parts.store, parts.judge(), parts.inducer())
+        inducer = parts.inducer()
+        offline = Offline(parts.store, parts.judge(), inducer)
         for found in reading:
             try:
                 await offline.add(found.run, found.where)
@@ -113,7 +114,7 @@ async def _learn(reading: Reading) -> "Totals":
                 reading.refuse(found.where, error)
         await offline.flush()
         vouched = _vouch_for_known(reading, parts, offline.totals)
-        await offline.finish(parts.model_induction())
+        await offline.finish(parts.model_induction(inducer))
         for where, reason in offline.totals.defects:
             reading.refuse(where, reason)
         _summarise(offline.totals, reading, parts, vouched)

@@ -6,9 +6,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import pytest_asyncio
+from playwright.async_api import async_playwright
 
 from awmd.browser.chromium import offline_chromium
 from awmd.pipeline import probe
+from awmd_client import Client
+from awmd_client.playwright import AsyncRecorder
+from examples.agent.browser import chromium_path
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -79,3 +83,37 @@ def _no_wait_for_a_control(monkeypatch):
 def shared_browser(browser, monkeypatch):
     """Saves each round of the prober a start of Chromium."""
     monkeypatch.setattr(probe, "_chromium", lambda _: nullcontext(browser))
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def agents_browser():
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=chromium_path()) as browser,
+    ):
+        yield browser
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def agent(agents_browser, app, site, tmp_path):
+    """Takes these steps, or with none, replays. Then it lists the site, and clears its requests.
+
+    The module's `app` has to be a live one.
+    """
+
+    async def do(goal, *steps, at="/", user="ann"):
+        await page.goto(site.url + at)
+        run = client.start(goal, site="shop", user=user)
+        recorder = AsyncRecorder(page, run, confirm=lambda *_: True, timeout=30, patience=0.3)
+        for action, selector, *value in steps:
+            await recorder.act(action, selector and page.locator(selector), *value)
+        execution = None if steps else await recorder.replay()
+        await recorder.finish(success=True)
+        assert client.flush(60)
+        app.policy(probe_origins=[site.url])
+        site.requests.clear()
+        return execution
+
+    with Client(app.url, spool=tmp_path / "spool", timeout=60) as client:
+        async with await agents_browser.new_page() as page:
+            yield do

@@ -21,3 +21,7 @@ async def probe(app, **options):
 
 def findings(app):
     return app.get("/v1/events", kind="drift")["events"]
+
+
+def writes(site):
+    return [one for one in site.requests if not one.startswith("GET")]

@@ -1,8 +1,9 @@
 """Runs the client's executor behind the fence, and notes what the page showed at each step."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -11,12 +12,14 @@ from playwright.async_api import Error, Page
 import awmd_client as client
 from awmd.browser.fence import Fence
 from awmd.browser.limits import Limits, looks_risky, origin_of
+from awmd.browser.offers import Offers, Record, named_for
 from awmd.browser.sightings import GONE, OF_A_RECORD, SIGN_IN, Sighting, Walk, name_on, offers_sign_in
 from awmd.core.health.rehearsals import Rehearsal
 from awmd.core.matching.needed import TYPING
 from awmd.core.model import pages
 from awmd.core.model.evidence import PageDigest
 from awmd.core.model.steps import WorkflowStep
+from awmd.core.shared.names import fill
 from awmd.core.shared.templates import START, slot_of
 from awmd.core.text.redaction import Patterns, redact_text
 from awmd.core.text.secrets import REDACTED
@@ -55,8 +58,9 @@ class Rehearser(Actor):
         super().__init__(page, run, timeout, "true")
         self._rehearsal, self._limits, self._patterns = rehearsal, limits, patterns
         self._fence = Fence(page, limits, timeout)
+        self._guess = dict([rehearsal.guess] if rehearsal.guess else [])
         served = rehearsal.workflow.model_dump(include={"id", "name"}) | {
-            "steps": [step.model_dump() for step in rehearsal.steps],
+            "steps": [step.model_dump() for step in rehearsal.served_steps],
             "start_parts": rehearsal.workflow.as_cases[0].ways[0].start_parts,
             "contract": rehearsal.contract and asdict(rehearsal.contract),
         }
@@ -67,6 +71,7 @@ class Rehearser(Actor):
         self._moments: dict[int, _Moment] = {}
         self._reached: set[int] = set()
         self._is_over = False
+        self._offered: list[Record] = []
 
     async def rehearse(self, home: str) -> Walk:
         await self._fence.put_up()
@@ -78,11 +83,19 @@ class Rehearser(Actor):
             self._fence.may_open = self._rehearsal.has_page
         execution = await self._executor.execute(None)
         walk = Walk(reached=max(self._reached, default=-1) + 1, is_held=execution.held is not None)
+        walk.offered = self._offered
+        walk.stopped_at = None if execution.reason in (None, "declined") else execution.next_step
         if execution.reason == "refused":
-            walk.refused_field = self.run._stops[-1].get("field", "")
-        stand_ins = dict(getattr(self._executor.walk, "stand_ins", {}))
+            field = self.run._stops[-1].get("field", "")
+            # A field may be named for its record.
+            is_private = any(one.casefold() in field.casefold() for one in self._rehearsal.borrowed.values())
+            walk.refused_field = "" if is_private else field
+        taken = getattr(self._executor.walk, "stand_ins", {})
+        stand_ins = self._guess | {at: new and WorkflowStep(**asdict(new)) for at, new in taken.items()}
         if walk.is_held:
-            walk.stand_ins = {at: new and WorkflowStep(**asdict(new)) for at, new in stand_ins.items()}
+            walk.stand_ins = stand_ins
+        elif execution.reason == "missing" and self._rehearsal.contract:
+            walk.guesses = self._guesses(execution.next_step)
         # After a step that was gone round, the later ones were sought on another page than their own.
         gone_round = {at + 1 for at, new in stand_ins.items() if not (new and new.target)}
         missed = stand_ins.keys() - gone_round
@@ -106,7 +119,12 @@ class Rehearser(Actor):
         self, step: client.WorkflowStep, view: View, control: Control | None, *rest: Any, **named: Any
     ) -> None:
         index, contract = self._keep(view), self._rehearsal.contract
+        if self._rehearsal.choices and index == len(self._rehearsal.steps) - 1:
+            await self._read_offers(index)
+            raise Stop("declined", "it has no record yet")
         self._reached.add(index)
+        if index in self._rehearsal.left_empty:
+            step = replace(step, value="")
         is_rehearsed = bool(contract and step.sends)
         words = [
             control and control.name,
@@ -117,12 +135,26 @@ class Rehearser(Actor):
         if not is_rehearsed and (is_risky or index == len(self._rehearsal.steps) - 1):
             self._is_over = True
             raise Stop("declined", "it is only looked for")
-        self._fence.is_shut |= is_rehearsed or not (contract or self._limits.test_copy)
+        self._fence.is_shut |= (
+            is_rehearsed or index in self._guess or not (contract or self._limits.test_copy)
+        )
         await super().take(step, view, control, *rest, **named)
 
     def note_goto(self, url: str, workflow: str) -> None:
         """The executor reloads a form in which it has stopped."""
         self._is_over = self._fence.is_shut = True
+
+    async def _read_offers(self, index: int) -> None:
+        rehearsal, self._is_over = self._rehearsal, True
+        await self.settle()
+        view, step = await self.look(), rehearsal.steps[index]
+        self._offered = Offers(view, step, rehearsal.choices[index], rehearsal.borrowed).records()
+
+    def _guesses(self, index: int) -> list[tuple[int, WorkflowStep]]:
+        steps = [WorkflowStep(**asdict(one.served)) for one in getattr(self._executor.walk, "guesses", ())]
+        if moment := self._moments.get(index):
+            steps += named_for(self._rehearsal.steps[index], moment.view, self._rehearsal.arguments)
+        return [(index, one) for one in steps]
 
     def _keep(self, view: View) -> int:
         index, fence = self._executor.walk.next_step if self._executor.walk else 0, self._fence
@@ -133,15 +165,18 @@ class Rehearser(Actor):
 
     def _note(self, walk: Walk, index: int, moment: _Moment, *, is_missed: bool) -> None:
         step, page = self._rehearsal.steps[index], pages.digest(moment.view.page, self._patterns)
-        found = bool(step.target and name_on(page, step.target))
+        # A name that is nothing but a slot fits any control.
+        is_sought = index in self._reached or not (step.target and step.parameters and _is_bare(step))
+        found = bool(is_sought and step.target and name_on(page, step.target))
         if not found and index not in self._reached and (wall := self._wall(moment) or page.wall):
             walk.wall = wall
             return
         is_gone = is_missed and moment.status in GONE
-        if moment.turned_back_from or not (found or is_gone or (is_missed and _is_fixed(step))):
-            return
         # Nothing that is withheld puts another control in its place, with which the right write is made.
         is_replaced = (new := walk.stand_ins.get(index)) and new.target
+        is_lacking = is_missed and _is_listed(step) and (is_replaced or not _is_data(step))
+        if moment.turned_back_from or not (found or is_gone or is_lacking):
+            return
         doubts = set() if is_replaced else self._doubts(index, moment, page)
         if self._rehearsal.workflow.is_personal:
             doubts.add("another user's")
@@ -173,14 +208,24 @@ class Rehearser(Actor):
         return "outage" if moment.status is None or moment.status >= 500 else _WALLS.get(moment.status)
 
 
-def _is_fixed(step: WorkflowStep) -> bool:
-    """Whether its control is part of the site, and has to be there whatever data the site holds."""
+def _is_listed(step: WorkflowStep) -> bool:
+    """Whether a page's digest would show its control."""
     target = step.target
     # ARIA snapshots do not list these as other recorders do.
     if not target or target.role not in pages.CONTROL_ROLES - {"disclosuretriangle", "option"}:
         return False
-    is_data = step.model_copy(update={"value": None}).parameters or "row:" in (target.context or "")
-    return bool(plain(target.name)) and not (is_data or REDACTED.search(f"{target.name} {target.context}"))
+    return not (_is_bare(step) or REDACTED.search(f"{target.name} {target.context}"))
+
+
+def _is_bare(step: WorkflowStep) -> bool:
+    """Whether its control's name has no words of the site's own."""
+    return not (step.target and plain(fill(step.target.name, defaultdict(str))))
+
+
+def _is_data(step: WorkflowStep) -> bool:
+    """Whether its control is there only while the site holds some record."""
+    is_in_row = step.target and "row:" in (step.target.context or "")
+    return bool(step.model_copy(update={"value": None}).parameters or is_in_row)
 
 
 def _nothing(*_: object) -> Any:

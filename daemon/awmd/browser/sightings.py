@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from awmd.core.matching.targets import fits
 from awmd.core.model.evidence import PageDigest
 from awmd.core.model.runs import Target
+from awmd.core.model.steps import WorkflowStep
 from awmd.core.tasks.heals import StandIns
 from awmd.core.text.secrets import kind_of_field
 
@@ -49,6 +50,12 @@ class Walk:
     stand_ins: StandIns = field(default_factory=dict)
     # It made one that does not fit, in this field. Empty for a write that no run had made.
     refused_field: str | None = None
+    # The step that the executor could not take, or whose write it refused.
+    stopped_at: int | None = None
+    # Where it ended before a choice: the values of each record that the page offered.
+    offered: list[dict[str, str]] = field(default_factory=list)
+    # Where it missed a button: that step's index, with the step on each other button that may be it.
+    guesses: list[tuple[int, WorkflowStep]] = field(default_factory=list)
 
 
 def name_on(page: PageDigest, target: Target) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from playwright.async_api import Browser, Error
@@ -10,6 +11,7 @@ from playwright.async_api import Browser, Error
 from awmd.browser.limits import Limits
 from awmd.browser.logins import Login, not_a_login, read_login
 from awmd.browser.rehearser import Rehearser
+from awmd.browser.sampling import Sampling
 from awmd.browser.sightings import Walk
 from awmd.core.health.rehearsals import Rehearsal
 from awmd.core.shared.urls import host_of
@@ -28,10 +30,12 @@ class Visit:
     patterns: Patterns = ()
 
     async def rehearse(self, rehearsal: Rehearsal, limits: Limits) -> Walk:
-        """In a context of its own, so that no draft which a page keeps outlives it.
+        """Raises Invalid if the login file is there, but holds no login state."""
+        take = partial(self._take, limits=limits)
+        return await (Sampling(rehearsal, take).walk() if rehearsal.choices else take(rehearsal))
 
-        Raises Invalid if the login file is there, but holds no login state.
-        """
+    async def _take(self, rehearsal: Rehearsal, limits: Limits) -> Walk:
+        """In a context of its own, so that no draft which a page keeps outlives it."""
         login = read_login(self.login_file) if self.login_file else Login()
         try:
             context = await self.browser.new_context(

@@ -1,15 +1,16 @@
 """How much of a workflow the prober may rehearse, and with which values."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import Self
 from urllib.parse import parse_qsl
 
 from awmd.core.health.watched import due_steps_of
 from awmd.core.matching.needed import DIALOG_ANSWERS, TYPING
 from awmd.core.model.policy import Policy
 from awmd.core.model.steps import Slot, WorkflowStep
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import Way, Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.shared import templates, urls
@@ -23,6 +24,7 @@ _ACTIONS = (
     *("click", "dblclick", "check", "uncheck", "hover", "select", "press", "drag"),
     *("goto", "back", "scroll", "wait", *TYPING, *DIALOG_ANSWERS),
 )
+_MOST_OTHER_WAYS = 2
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,37 @@ class Rehearsal:
     contract: Contract | None
     # The names in each query with which a run had a page open.
     queries: frozenset[frozenset[str]]
+    # By step: the slots by which it chooses, and whose values are still to be read off the page.
+    choices: Mapping[int, tuple[Slot, ...]] = field(default_factory=dict)
+    # Those that have been. They may be anyone's, so they only choose.
+    borrowed: Mapping[str, str] = field(default_factory=dict)
+    # The steps that would type one of them, as into a list's search box.
+    left_empty: frozenset[int] = frozenset()
+    # What to try first, and the ways by which a list of records may be found too.
+    on_a_public_record: "Rehearsal | None" = None
+    other_ways: tuple["Rehearsal", ...] = ()
+    # A step's index, and what is tried in its place. From there on, nothing leaves the page.
+    guess: tuple[int, WorkflowStep] | None = None
+
+    @property
+    def served_steps(self) -> list[WorkflowStep]:
+        """As the executor gets them. It only waits where the page is to be read."""
+        steps = list(self.steps)
+        if self.guess:
+            steps[self.guess[0]] = self.guess[1]
+        return [*steps[:-1], WorkflowStep(action="wait", url=steps[-1].url)] if self.choices else steps
+
+    def up_to(self, choice: int) -> Self:
+        return replace(self, steps=self.steps[: choice + 1])
+
+    def on(self, record: Mapping[str, str]) -> Self:
+        left = {at: tuple(one for one in own if one.name not in record) for at, own in self.choices.items()}
+        return replace(
+            self,
+            arguments={**self.arguments, **record},
+            borrowed={**self.borrowed, **record},
+            choices={at: own for at, own in left.items() if own},
+        )
 
     def has_page(self, url: str) -> bool:
         """Whether its runs took one of these steps there. An address that only passed them on may act."""
@@ -46,22 +79,45 @@ class Rehearsal:
 
 
 def rehearsal_of(workflow: Workflow, examples: Sequence[Example], policy: Policy) -> Rehearsal:
-    """Values are those of a run that is everyone's. Else typed ones are made up, and no record is chosen."""
-    case = workflow.as_cases[0]
-    way, sharing = case.ways[0], Sharing.of(policy)
+    """Values are those of a run that is everyone's. Else typed ones are made up, and chosen ones borrowed."""
+    ways = workflow.as_cases[0].ways[: 1 + _MOST_OTHER_WAYS]
+    public = _rehearsal(workflow, ways[0], examples, policy, borrows=False)
+    best, *others = (_rehearsal(workflow, way, examples, policy, borrows=True) for way in ways)
+    if not best.choices:
+        return public
+    has_a_record = len(public.steps) > min(best.choices)
+    others = [one for one in others if one.choices]
+    return replace(best, on_a_public_record=public if has_a_record else None, other_ways=tuple(others))
+
+
+def _rehearsal(
+    workflow: Workflow, way: Way, examples: Sequence[Example], policy: Policy, *, borrows: bool
+) -> Rehearsal:
+    case, sharing = workflow.as_cases[0], Sharing.of(policy)
     public = [one for one in reversed(examples) if not sharing.owner_of(one.source.user)]
-    known = {slot.name: slot.options[0] for slot in case.slots if slot.options} | _values(workflow, public)
+    listed = {slot.name: slot.options[0] for slot in case.slots if slot.options}
+    known = listed | _values(workflow, public)
     contract = way.contract or case.contract
     if not (contract and any(write.method != "GET" for write in contract.writes)):
         contract = None
     # Its values may be made up, so the lack of their records says nothing of the site.
     contract = contract and replace(contract, records=())
-    steps = list(takewhile(lambda step: _can_be_taken(step, known, workflow), way.steps))
+    # By slot, the first step that chooses by it.
+    firsts = {name: at for at, step in reversed([*enumerate(way.steps)]) for name in _chosen_by(step)}
+    firsts = {name: at for name, at in firsts.items() if borrows and name not in listed}
+    steps = list(takewhile(lambda step: _can_be_taken(step, {*known, *firsts}, workflow), way.steps))
+    for index, step in enumerate(steps):
+        if any(firsts.get(name, len(steps)) <= index for name in _typed_by(step)):
+            del steps[index:]
+            break
     for index, step in enumerate(steps[:-1]):
         is_harmless = step.changes_data is False if contract else _stays_on_page(step, steps[index + 1])
-        if (contract and step.sends) or not (is_harmless or policy.test_copy):
+        # Not even a test copy's records are changed unless the operator has named them.
+        may_act = policy.test_copy and index < min(firsts.values(), default=len(steps))
+        if (contract and step.sends) or not (is_harmless or may_act):
             del steps[index + 1 :]
             break
+    firsts = {name: at for name, at in firsts.items() if at < len(steps)}
     looks = {slot.name: slot for slot in case.slots}
     names = dict.fromkeys([*looks, *workflow.parameters])
     made_up = {name: _made_up(looks.get(name) or Slot(name=name), at) for at, name in enumerate(names)}
@@ -70,9 +126,32 @@ def rehearsal_of(workflow: Workflow, examples: Sequence[Example], policy: Policy
     starts += [urls.parse(one.start_url).page for one in public]
     seen = ("", *(step.url or "" for one in examples for step in one.steps))
     start = next((one for one in starts if one and not REDACTED.search(one)), None)
+    choices = {
+        index: tuple(looks.get(name) or Slot(name=name) for name, at in firsts.items() if at == index)
+        for index in firsts.values()
+    }
     return Rehearsal(
-        workflow, start, tuple(steps), made_up | known, contract, frozenset(map(_query_names, seen))
+        workflow,
+        start,
+        tuple(steps),
+        made_up | known,
+        contract,
+        frozenset(map(_query_names, seen)),
+        choices,
+        left_empty=frozenset(at for at, step in enumerate(steps) if _typed_by(step) & firsts.keys()),
     )
+
+
+def _chosen_by(step: WorkflowStep) -> set[str]:
+    """The slots whose values a page has to show, in a control, an option or a link's address."""
+    texts = [step.value] if step.action in ("select", "goto") else []
+    texts += [step.target.name, step.target.context] if step.target else []
+    return {templates.slot_of(name) for text in texts for name in templates.names(text)} - {templates.START}
+
+
+def _typed_by(step: WorkflowStep) -> set[str]:
+    is_typed = step.action in (*TYPING, "answer_dialog", "press")
+    return set(map(templates.slot_of, templates.names(step.value) if is_typed else ()))
 
 
 def _values(workflow: Workflow, examples: Sequence[Example]) -> dict[str, str]:
@@ -87,7 +166,7 @@ def _values(workflow: Workflow, examples: Sequence[Example]) -> dict[str, str]:
     return {}
 
 
-def _can_be_taken(step: WorkflowStep, known: Mapping[str, str], workflow: Workflow) -> bool:
+def _can_be_taken(step: WorkflowStep, known: Collection[str], workflow: Workflow) -> bool:
     is_typed = step.action in TYPING
     choosing = step.model_copy(update={"value": None}) if is_typed else step
     is_known = all(templates.slot_of(name) in (*known, templates.START) for name in choosing.parameters)

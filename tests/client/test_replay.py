@@ -155,6 +155,16 @@ def test_a_read_that_never_ends_is_waited_for_only_as_long_as_an_action(tab, mon
     assert (execution.reason, execution.next_step) == ("missing", 1)
 
 
+def test_a_placeholder_that_trails_off_does_not_say_that_the_page_is_busy(tab, monkeypatch):
+    monkeypatch.setattr(_walk, "STRETCH", 10**6)
+    field = "<div hidden id=more><span style='position: absolute'>Choose…</span><input></div>"
+    page = f"<button onclick='more.hidden = false'>Edit</button>{field}"
+
+    execution = tab(page, workflows=replayable(click("Edit"), SAVE), confirm=agree).replay()
+
+    assert (execution.reason, execution.next_step) == ("missing", 1)
+
+
 BANNER = "<dialog id=banner aria-label=Cookies><button onclick='banner.close()'>Fine</button></dialog>"
 
 

@@ -284,3 +284,50 @@ def test_a_write_that_leads_to_another_page_is_no_rejection_if_that_says_what_it
     execution = lab.replay("Delete the rule gamma")
 
     assert (execution.reason, execution.finished, len(execution.sent)) == (reason, False, 1)
+
+
+def trees(lab, kind_field, kind="tree.kind", keeper="tree.keeper.id"):
+    lab.site.pages["/"] = f"""<form onsubmit="keep(); return false">{kind_field}
+    <label>Height <input name=height></label><button>Save</button></form><script>
+    const fields = document.forms[0].elements;
+    fetch(`/trees/${{Q.get("id")}}`).then((got) => got.json()).then((got) => {{
+      tree = got; if (fields.kind) fields.kind.value = fields.kind.defaultValue = tree.kind; }});
+    const keep = () => save(`/trees/${{tree.id}}`,
+      {{height: fields.height.value, kind: {kind}, keeper_id: {keeper}}}, "PUT");
+    </script>"""
+    for id, name in ((21, "ash"), (22, "elm"), (23, "oak")):
+        lab.site.pages[f"/trees/{id}"] = {"id": id, "kind": f"{name}wood", "keeper": {"id": id + 50}}
+
+
+def teach_height(lab, id, height):
+    steps = ("fill", "[name=height]", height), ("click", "button")
+    lab.teach(f'Call tree {id} "{height}"', *steps, at=f"/?id={id}")
+
+
+@pytest.mark.parametrize(
+    ("changes", "refused"),
+    [({}, None), ({"kind": "null"}, "kind"), ({"keeper": "71"}, "keeper_id")],
+    ids=["kept", "wiped", "another keeper"],
+)
+def test_a_field_that_has_left_the_form_must_still_be_as_the_record_has_it(lab, changes, refused):
+    trees(lab, "<label>Kind <input name=kind></label>")
+    teach_height(lab, 21, "tall")
+    teach_height(lab, 22, "low")
+    trees(lab, "", **changes)
+
+    execution = lab.replay('Call tree 23 "huge"', at="/?id=23")
+
+    sent = ['PUT /trees/23 {"height":"huge","kind":"oakwood","keeper_id":73}']
+    assert lab.site.got == ([] if refused else sent), execution.detail
+    assert f"{refused} is" in execution.detail if refused else execution.finished
+
+
+def test_a_short_constant_is_not_taken_from_a_key_that_had_it_by_chance(lab):
+    trees(lab, "", keeper="1")
+    for id, height in ((21, "tall"), (22, "low")):
+        lab.site.pages[f"/trees/{id}"] = {"id": id, "kind": "ash", "plot": 1}
+        teach_height(lab, id, height)
+    lab.site.pages["/trees/23"] = {"id": 23, "kind": "oak", "plot": 2}
+
+    assert lab.replay('Call tree 23 "huge"', at="/?id=23").finished
+    assert lab.site.got == ['PUT /trees/23 {"height":"huge","kind":"oak","keeper_id":1}']

@@ -131,3 +131,21 @@ def test_no_button_is_tried_on_a_page_that_may_send_it_later(garden):
     garden.serve({"Sprinkle": "water(ID)"}, "<script>indexedDB.open('outbox')</script>")
 
     assert (garden.replay('Water "oak"').reason, garden.site.got) == ("missing", [])
+
+
+def test_buttons_are_tried_on_the_shortest_way_that_missed_one(garden):
+    more = "<button id=m onclick='b.hidden=0'>More</button><button hidden id=b>All</button>"
+
+    def serve(button):
+        garden.serve({button: "water(ID)"}, more)
+
+    serve("Water")
+    teach_watering(garden)
+    garden.teach('Water "oak"', ("click", "#m"), ("click", "#b"), ("click", "#t12 >> text=Water"))
+    assert [len(way.steps) for way in garden.served('Water "oak"').ways] == [1, 2]
+    serve("Sprinkle")
+
+    execution = garden.replay('Water "oak"')
+
+    assert (execution.finished, garden.site.got) == (True, ["POST /trees/12/water {}"])
+    assert [step.target.name for step in execution.healed.steps] == ["Sprinkle"]

@@ -78,6 +78,7 @@ class Source:
         return "a token" if self.kind == "token" else "anything"
 
 
+_IN_THE_FORM = (Source("seen", "loaded"), Source("seen", "markup"))
 _PLACES = {
     "loaded": "as it was loaded",
     "markup": "as it was loaded",
@@ -242,14 +243,18 @@ def _fault(rule: FieldRule, fields: Sequence[Field], values: Values, is_passing:
         return None
     if not rule.sources:
         return "no more than the goal names"
+    sources = rule.sources
+    # A form may no longer show a field that it leaves alone. The record still says what it held.
+    if Source("seen", "record") in sources and not any(one.kind for one in fields):
+        sources = tuple(one for one in sources if one not in _IN_THE_FORM)
     failing = [
         source
-        for source in rule.sources
+        for source in sources
         if not all(
             source.explains(one, values) for one in (fields if source.kind == "listed" else [as_one(fields)])
         )
     ]
-    is_enough = is_passing and len(failing) < len(rule.sources)
+    is_enough = is_passing and len(failing) < len(sources)
     return failing[0].in_words(values) if failing and not is_enough else None
 
 

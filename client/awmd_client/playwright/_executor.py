@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
-from awmd_client._memory import Way, Workflow
+from awmd_client._memory import Target, Way, Workflow
 from awmd_client._shared.contracts import Contract
 from awmd_client._shared.spellings import Value
 from awmd_client._shared.templates import start_values
@@ -133,7 +133,7 @@ class Executor:
                 self._stops[stop] = walk
                 if stop.reason in _FINAL or walk.check.passed or walk.check.has_sent_more:
                     raise
-                step = [(one.target, one.url) for one in walk.plan.way.steps[walk.next_step :][:1]]
+                step = walk.stopped_at
                 if stop.reason == "missing" and heals:
                     hopeless.append(step)
                 elif stop.reason == "missing" and step:
@@ -141,26 +141,31 @@ class Executor:
                     tries.append((again, step))
         stuck = next((walk for walk, _ in tries if walk.guesses), None)
         # The prober's own route would send what the hold keeps back, so a rehearsal tries no button.
-        may_try = start is None and not self._manner.rehearses
-        if stuck and may_try and (guess := await self._only_button_that_fits(stuck, hold)):
-            walk = HealingWalk(self._actor, stuck.plan, self._manner, stuck.check, self._agreed, guess)
-            try:
-                return await self._attempt(walk, hold, None)
-            except Stop as stop:
-                self._stops[stop] = walk
+        if stuck and start is None and not self._manner.rehearses:
+            # Each trial takes its way from the start, and that way is the one that the fleet learns.
+            best = next(one for one in (*walks, stuck) if one.stopped_at == stuck.stopped_at)
+            if guess := await self._only_button_that_fits(best, stuck.guesses, hold):
+                walk = HealingWalk(self._actor, best.plan, self._manner, best.check, self._agreed, guess)
+                try:
+                    return await self._attempt(walk, hold, None)
+                except Stop as stop:
+                    self._stops[stop] = walk
         raise list(self._stops)[-1]
 
-    async def _only_button_that_fits(self, walk: HealingWalk, hold: Hold) -> Move | None:
+    async def _only_button_that_fits(
+        self, walk: HealingWalk, targets: list[Target], hold: Hold
+    ) -> Move | None:
         """Of two that fit, one may do more. A trial's stop says nothing of the site, and is not reported."""
         # By name, since a page may show one button twice.
         fitting: dict[object, Move] = {}
-        for guess in walk.guesses:
+        for target in targets:
+            guess = walk.with_target(target)
             trial = Trial(self._actor, walk.plan, self._manner, walk.check, guess)
             with suppress(Stop):
                 await self._attempt(trial, hold, None)
             self._walks.pop()
             self._check, self._was_cleared = walk.check, True
-            if trial.fits and (target := guess.served.target):
+            if trial.fits:
                 fitting.setdefault(target.name or target, guess)
             if not trial.tried_at or len(fitting) > 1:
                 return None

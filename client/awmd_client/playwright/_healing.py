@@ -43,11 +43,11 @@ class Healer:
         for controls in self._candidates(move, target, is_in_row=bool(context)):
             targets = {self._target(one, context, move) for one in controls} - {None}
             if len(targets) == 1:
-                return self._with_target(move, targets.pop())
+                return self.plan.with_target(move, targets.pop())
         return None
 
-    def guesses(self, move: Move, later: Sequence[Move]) -> list[Move]:
-        """The same step, on each button for a `Trial`: of its row or dialog, or with a word of its name."""
+    def guesses(self, move: Move, later: Sequence[Move]) -> list[Target]:
+        """The buttons that are worth a `Trial`: of its row or dialog, or with a word of its name."""
         step, target = move.served, move.served.target
         if not target or names(target.name) or step.href or step.downloads or step.checked is not None:
             return []
@@ -72,12 +72,7 @@ class Healer:
         )
         targets = (self._target(one, context and context + _look_of(one), move) for one in buttons)
         found = list(islice(filter(None, targets), _MOST_GUESSES + 1))
-        return [self._with_target(move, one) for one in found] if len(found) <= _MOST_GUESSES else []
-
-    def _with_target(self, move: Move, target: Target | None) -> Move:
-        served = replace(move.served, target=target)
-        bound = replace(served, value=None).bind(self.plan.reading.arguments)
-        return replace(move, served=served, step=replace(move.step, target=bound.target))
+        return found if len(found) <= _MOST_GUESSES else []
 
     def way_round(self, move: Move, later: Sequence[Move]) -> tuple[Move | None, int] | None:
         """For steps that only lead somewhere: what to take instead, if anything, and the step to go on at."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from awmd_client._memory import Way, WorkflowStep
+from awmd_client._memory import Target, Way, WorkflowStep
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._check import Check
 from awmd_client.playwright._checked_walk import CheckedWalk, is_in_a_form
@@ -33,7 +33,7 @@ class HealingWalk(CheckedWalk):
         # By the index of each step that was not taken as it was served, what was taken instead.
         self.stand_ins: dict[int, WorkflowStep | None] = {guess.index: guess.served} if guess else {}
         # For the step at which it stopped, what is worth a `Trial`.
-        self.guesses: list[Move] = []
+        self.guesses: list[Target] = []
         # The default button of the form in which the last entry was made.
         self._submits: str | None = None
         # The step for which the page has been searched to the end of its patience.
@@ -43,6 +43,17 @@ class HealingWalk(CheckedWalk):
     def healed(self) -> Way | None:
         steps = (self.stand_ins.get(at, step) for at, step in enumerate(self.plan.way.steps))
         return replace(self.plan.way, steps=tuple(filter(None, steps)), id="") if self.stand_ins else None
+
+    @property
+    def stopped_at(self) -> object:
+        """The same for every way that has the step."""
+        return [(one.target, one.url) for one in self.plan.way.steps[self.next_step :][:1]]
+
+    def with_target(self, target: Target) -> Move:
+        """The step at which it stopped, on another control."""
+        return self.plan.with_target(
+            next(one for one in self.plan.moves if one.index == self.next_step), target
+        )
 
     def _choose(
         self, move: Move, later: list[Move], view: View, overdue: bool

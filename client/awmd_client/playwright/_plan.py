@@ -51,6 +51,11 @@ class Plan:
     def is_at(self, template: str, url: str) -> bool:
         return path_fits(template, url, self.reading)
 
+    def with_target(self, move: Move, target: Target | None) -> Move:
+        served = replace(move.served, target=target)
+        bound = replace(served, value=None).bind(self.reading.arguments)
+        return replace(move, served=served, step=replace(move.step, target=bound.target))
+
     def address_from(self, url: str, page: str | None, template: str) -> str | None:
         """On a record's own page, such as /orders/*, the address /orders/*/cancel is for that record."""
         rest = beyond(page, template) if page and "*" in page and self.is_at(page, url) else None

@@ -303,6 +303,12 @@ def _key(name: str) -> str:
     return "" if name.startswith("/") else re.sub(r"[\W_]", "", last).lower()
 
 
+def _keys_of(leaf: str) -> tuple[str, ...]:
+    """A record that is fetched within another, as owner.id, is sent back as owner or owner_id."""
+    outer = _key(leaf.removesuffix(".id")) if leaf.endswith(".id") else ""
+    return (_key(leaf), outer, f"{outer}id") if outer else (_key(leaf),)
+
+
 def _same(sent: str, held: str) -> bool:
     return (
         fold(sent) == fold(held)
@@ -315,7 +321,7 @@ def _in_records(name: str, value: str, records: Sequence[Record]) -> Iterator[st
     if name.startswith("/"):
         return
     for record in records:
-        held = [(key, text) for key, text in leaves(record) if _key(key) == _key(name)]
+        held = [(key, text) for key, text in leaves(record) if _key(name) in _keys_of(key)]
         if held:
             yield from ["record"] * any(_same(value, text) for _, text in held)
         else:

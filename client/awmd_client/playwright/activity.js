@@ -22,11 +22,22 @@ function waitingMarks() {
   const texts = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
   for (let text; (text = texts.nextNode()); ) {
     if (text.length > 80 || !TRAILING_OFF.test(text.data) || !isShown(text.parentElement)) continue;
+    if (isPlaceholder(text.parentElement)) continue;
     // "Save as…" is a command, unless it is the control just used that has come to say it.
     const control = text.parentElement.closest("a, button, option, label, [role^=menuitem], [role=option], [role=button]");
     if (!control || control === activity.acted || control.matches(":disabled")) marks.push(text.data.trim());
   }
   return marks;
+}
+
+// A text such as "Choose…" that is drawn over a field.
+function isPlaceholder(element) {
+  const own = element.getBoundingClientRect();
+  return [...(element.parentElement?.querySelectorAll("input") ?? [])].some((field) => {
+    const box = field.getBoundingClientRect();
+    return box.left < own.right && own.left < box.right && box.top < own.bottom && own.top < box.bottom &&
+      own.height < 2 * box.height;
+  });
 }
 
 // Marks that were there before the action are the page's furniture.

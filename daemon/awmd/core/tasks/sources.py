@@ -45,15 +45,16 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
     if all(map(_is_set_by_a_step, samples)):
         seen = [place for place in seen if place.partition(":")[0] not in _AS_LOADED]
     # Another control or key than its own may have had the value by chance, and counts only where nothing else
-    # does.
-    is_own = not set(_AS_LOADED).isdisjoint(seen) or (
-        fields[0].name.startswith("/") and len({one.value for one in fields}) == 1
+    # does, and the value is long or has varied.
+    is_constant = len({one.value for one in fields}) == 1
+    is_by_chance = not set(_AS_LOADED).isdisjoint(seen) or (
+        is_constant and (fields[0].name.startswith("/") or len(fields[0].value or "") <= _SHORT)
     )
-    seen = [place for place in seen if not (is_own and place.startswith(("loaded:", "record:")))]
+    seen = [place for place in seen if not (is_by_chance and place.startswith(("loaded:", "record:")))]
     as_loaded = [Source("seen", place) for place in seen if place.partition(":")[0] in _AS_LOADED]
     if all(field.kind == "token" for field in fields):
         return Source("token"), *(Source("seen", place) for place in seen if place in ("loaded", "cookie"))
-    if len({field.value for field in fields}) > 1:
+    if not is_constant:
         return _of_varied(samples, seen, setting)
     from_goal = _texts(samples) or _reordered(samples) or (_named(samples) if may_be_an_id(fields[0]) else [])
     if from_goal and _is_no_chance(samples[0], from_goal, setting):

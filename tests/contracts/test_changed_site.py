@@ -110,6 +110,20 @@ def test_a_write_that_has_changed_is_learned_from_two_rescued_runs(memory):
     assert "mode" in [one.name for one in served.shown.cases[0].contract.writes[0].fields]
 
 
+def test_a_refusal_under_the_contract_before_a_repair_is_no_new_finding(memory):
+    def changed(number):
+        echo = stopped(id, reason="refused") | {"version": version}
+        return cancel_order(number, field("mode", "full", "hidden"), memory=echo)
+
+    id, version = memory.only.id, memory.learner.site.stable.version
+    memory.learn(cancel_order(9, memory={"workflows": [id], "finished": [id], "replayed": id}))
+
+    memory.learn(*map(changed, range(10, 14)))
+
+    assert [kinds(memory).count(kind) for kind in ("drift", "repaired")] == [1, 1]
+    assert not memory.learner.findings.broken and memory.learner.detector.record(id).refused == 4
+
+
 def astray(number, success=False):
     document = runs.cancel_order(number, success=success)
     lost = [step("click", "link", "Returns", "/"), *(document["steps"][1:] if success else ())]

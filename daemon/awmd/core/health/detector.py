@@ -27,6 +27,7 @@ from awmd.core.site import state
 from awmd.core.site.history import Snapshot
 from awmd.core.site.site import Site
 from awmd.core.site.summary import Standing
+from awmd.core.site.trust import Trust
 
 _GONE = (404, 410)
 _STANDING_STEP = 0.05
@@ -61,6 +62,7 @@ class Detector:
         self.presence_tests = PresenceTests(site, known.has_control)
         self.rates = Rates(site, has_model=has_model)
         self._standing = site.ledger(state.STANDING, Standing)
+        self._trust = site.ledger(state.TRUST, Trust)
         self._served = Snapshot()
 
     def catch_up(self) -> list[Workflow]:
@@ -98,9 +100,9 @@ class Detector:
             self._note_way(observation, encounter, now)
         for encounter in observation.encounters:
             record = self.record(encounter.watched.id)
-            refused = record.refused
-            record.count(run, encounter, self._site.summary.runs)
-            if record.refused > refused and observation.is_recent:
+            in_a_row = record.refusals_in_a_row
+            record.count(run, encounter, self._site.summary.runs, self._contract_since(encounter.watched))
+            if record.refusals_in_a_row > in_a_row and observation.is_recent:
                 observation.alarms += self._refused(run, encounter.watched, record, now)
             self._save(encounter.watched, record)
         if not self._site.summary.runs % _RUNS_BETWEEN_SWEEPS:
@@ -236,6 +238,11 @@ class Detector:
         if memory and memory.arm == "canary" and canary and (other := canary.workflows.get(watched.id)):
             return other is watched.workflow or other.steps == watched.workflow.steps
         return memory is None or (memory.version or 2**31) >= self.record(watched.id).since_version
+
+    def _contract_since(self, watched: Watched) -> int:
+        trust = self._trust.get(watched.id)
+        record = trust.ways.get(watched.workflow.way) if trust else None
+        return record.since_version if record else 0
 
     def _note_way(self, observation: Observation, encounter: Encounter, now: datetime) -> None:
         indexed, watched, record = observation.indexed, encounter.watched, self.record(encounter.watched.id)

@@ -68,8 +68,8 @@ class WatchRecord(TrackRecord):
             del self.success_tests[next(iter(self.success_tests))]
         return success_test
 
-    def count(self, run: JudgedRun, encounter: Encounter, clock: int) -> None:
-        """`clock` is the site's count of runs."""
+    def count(self, run: JudgedRun, encounter: Encounter, clock: int, contract_since: int) -> None:
+        """`clock` is the site's count of runs, and `contract_since` the first version with its contract."""
         self.served += encounter.served
         self.followed += encounter.followed
         self.stopped += encounter.has_stopped
@@ -78,9 +78,12 @@ class WatchRecord(TrackRecord):
             self.finished, self.refusals_in_a_row = self.finished + 1, 0
         self.healed += bool(memory and id in memory.healed)
         stops = (one for one in (memory.stops if memory else ()) if one.workflow == id)
-        if stop := next((one for one in stops if one.reason == "refused"), None):
+        stop = next((one for one in stops if one.reason == "refused"), None)
+        self.refused += bool(stop)
+        # A run that was under way during a repair says nothing of the new contract.
+        if stop and memory and (memory.version is None or memory.version >= contract_since):
             self.refused_since = self.refused_since if self.refusals_in_a_row else clock
-            self.refused, self.refusals_in_a_row = self.refused + 1, self.refusals_in_a_row + 1
+            self.refusals_in_a_row += 1
             refusal = Refusal(field=stop.field, run=run.id, at=run.at)
             self.refusals = (*self.refusals, refusal)[-_MAX_REFUSALS:]
         if encounter.followed:

@@ -122,8 +122,8 @@ class Tasks:
     async def _start(self, goal: str, url: str, name: str | None, inputs: dict[str, Any]) -> str:
         if not goal or not _host(url):
             raise Refused("Give the task's goal, and an http(s) url.")
-        if inputs and not name:
-            raise Refused("Give inputs only with the task that takes them.")
+        if not name:  # With one, the task's own schema says more.
+            check_naming(name, inputs)
         if self.open and self._dialogue.was_cut_short:
             self._dialogue.was_cut_short = False
             return self._told(_joined(_CUT_SHORT, self._by_hand(), await self._browser.snapshot()))

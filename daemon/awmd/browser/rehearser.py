@@ -30,6 +30,7 @@ from awmd_client.playwright import Control, View
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._execution import Stop
 from awmd_client.playwright._executor import Executor
+from awmd_client.playwright._healing_walk import HealingWalk
 from awmd_client.playwright._sight import Focus
 from awmd_client.playwright._walk import Manner
 
@@ -90,7 +91,7 @@ class Rehearser(Actor):
             # A field may be named for its record.
             is_private = any(one.casefold() in field.casefold() for one in self._rehearsal.borrowed.values())
             walk.refused_field = "" if is_private else field
-        taken = getattr(self._executor.walk, "stand_ins", {})
+        taken = self._healing.stand_ins if self._healing else {}
         stand_ins = self._guess | {at: new and WorkflowStep(**asdict(new)) for at, new in taken.items()}
         if walk.is_held:
             walk.stand_ins = stand_ins
@@ -144,6 +145,11 @@ class Rehearser(Actor):
         """The executor reloads a form in which it has stopped."""
         self._is_over = self._fence.is_shut = True
 
+    @property
+    def _healing(self) -> HealingWalk | None:
+        """Only a way with a contract heals."""
+        return self._executor.walk if isinstance(self._executor.walk, HealingWalk) else None
+
     async def _read_offers(self, index: int) -> None:
         rehearsal, self._is_over = self._rehearsal, True
         await self.settle()
@@ -151,7 +157,8 @@ class Rehearser(Actor):
         self._offered = Offers(view, step, rehearsal.choices[index], rehearsal.borrowed).records()
 
     def _guesses(self, index: int) -> list[tuple[int, WorkflowStep]]:
-        steps = [WorkflowStep(**asdict(one.served)) for one in getattr(self._executor.walk, "guesses", ())]
+        walk = self._healing
+        steps = [WorkflowStep(**asdict(walk.with_target(one).served)) for one in walk.guesses] if walk else []
         if moment := self._moments.get(index):
             steps += named_for(self._rehearsal.steps[index], moment.view, self._rehearsal.arguments)
         return [(index, one) for one in steps]

@@ -92,7 +92,9 @@ class Rehearser(Actor):
             is_private = any(one.casefold() in field.casefold() for one in self._rehearsal.borrowed.values())
             walk.refused_field = "" if is_private else field
         taken = self._healing.stand_ins if self._healing else {}
-        stand_ins = self._guess | {at: new and WorkflowStep(**asdict(new)) for at, new in taken.items()}
+        stand_ins = self._guess | {
+            at: WorkflowStep(**asdict(new)) if new else None for at, new in taken.items()
+        }
         if walk.is_held:
             walk.stand_ins = stand_ins
         elif execution.reason == "missing" and self._rehearsal.contract:

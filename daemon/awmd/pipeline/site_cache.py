@@ -37,7 +37,8 @@ class CachedSite:
         return BYTES_PER_SITE + BYTES_PER_STORED_BYTE * (self.measured + self.learned_since)
 
     def note(self, learned: JudgedRun) -> None:
-        self.learned_since += len(learned.model_dump_json(exclude_defaults=True))
+        """A site keeps none of a run's pages."""
+        self.learned_since += len(learned.model_dump_json(exclude={"pages"}, exclude_defaults=True))
 
 
 class SiteCache:

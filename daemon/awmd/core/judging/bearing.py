@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, compress, pairwise
 
 from awmd.core.judging.page_lines import PageLine
+from awmd.core.model.line_cache import LineCache
 from awmd.core.model.pages import CONTROL_ROLES
 from awmd.core.text.words import terms, tokens
 
@@ -21,6 +22,8 @@ _MOST_FIGURES = 30
 _CHARS_TO_HALVE = 4000
 # What a line lends to those around it, by distance: a value often follows the line that names it.
 _LENT = {-1: 0.4, 1: 0.6, 2: 0.45, 3: 0.3}
+# One run has more lines than `terms` keeps.
+_TERMS = LineCache(terms)
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ def _weight_of(at: int, moments: Sequence[Moment]) -> float:
 def _weights(distinct: Set[PageLine], goal: str, answer: str) -> dict[PageLine, float]:
     """For each line, its share of the goal and of the answer. A rare word counts for more."""
     asked, wanted = terms(goal), terms(goal) | terms(answer)
-    lines = {line: terms(line.text) & wanted for line in distinct}
+    lines = {line: _TERMS[line.text] & wanted for line in distinct}
     spread = Counter(chain.from_iterable(lines.values()))
 
     def share(found: frozenset[str]) -> float:

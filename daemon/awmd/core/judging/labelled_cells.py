@@ -12,7 +12,7 @@ from awmd.core.shared.secret_labels import could_be_shown_secret
 from awmd.core.text.secrets import kind_of_shown
 
 _CELL = re.compile(
-    r"\n[\t ]*+(?:- |\[\w{1,40}\] )?+"
+    r"\n\t*+[\t ]*+(?:- |\[\w{1,40}+\] )?+"
     r"('?(?:row|rowheader|columnheader|cell|gridcell|term|definition|table|LayoutTable(?:Row|Cell)?)\b.*+)"
 )
 _ROWS = ("row", "layouttablerow")

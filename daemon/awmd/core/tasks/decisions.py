@@ -9,7 +9,7 @@ from awmd.core.shared.dates import is_date
 from awmd.core.shared.evidence import Field
 from awmd.core.shared.templates import holds
 from awmd.core.tasks.examples import TakenStep
-from awmd.core.tasks.lessons import Lesson
+from awmd.core.tasks.lessons import Lesson, remembered
 from awmd.core.tasks.naming import slot_name
 from awmd.core.tasks.writes import Instance
 from awmd.core.text import slots
@@ -102,8 +102,13 @@ def _is_given(text: str, lesson: Lesson, lessons: Sequence[Lesson]) -> bool:
     found = [template for one in (lesson, *each) for template in one.templates_for(text)]
     if any(len(words("".join(slots.split(one)[0]))) < 2 for one in found):
         return True
-    typed = ((one, step.value) for one in lessons if found and one is not lesson for step in one.steps)
-    return any(template in found for one, value in typed if value for template in one.templates_for(value))
+    return bool(found) and any(not _entered(one).isdisjoint(found) for one in lessons if one is not lesson)
+
+
+@remembered
+def _entered(lesson: Lesson) -> set[str]:
+    """Every template for each of its steps' values."""
+    return {template for step in lesson.steps if step.value for template in lesson.templates_for(step.value)}
 
 
 def is_a_number(text: str) -> bool:

@@ -15,7 +15,7 @@ from awmd.core.shared.evidence import Field
 from awmd.core.shared.spellings import as_list
 from awmd.core.shared.templates import START, fold, holds
 from awmd.core.tasks.examples import ENTERING
-from awmd.core.tasks.lessons import Lesson, is_one_slot
+from awmd.core.tasks.lessons import Lesson, is_one_slot, remembered
 from awmd.core.tasks.wordings import Wording
 from awmd.core.text import slots
 from awmd.core.text.names import ascii_words, unique
@@ -96,7 +96,7 @@ def with_names(wordings: Sequence[Wording], earlier: Sequence[str]) -> list[Word
     """
     known = {fixed_words(text): slots.split(text)[1] for text in earlier}
     labels = {
-        (lesson, slot): sorted(_labels(lesson, slot))
+        (lesson, slot): _ranked_labels(lesson, slot)
         for one in wordings
         for lesson in one.lessons
         for slot in one.slots
@@ -154,6 +154,11 @@ def _carriers(lessons: Sequence[Lesson], slot: str) -> list[object]:
         for field in write.fields
         if one.slots_in(field) == {slot}
     ]
+
+
+@remembered
+def _ranked_labels(lesson: Lesson, slot: str) -> list[tuple[int, str]]:
+    return sorted(_labels(lesson, slot))
 
 
 def _labels(lesson: Lesson, slot: str) -> Iterator[tuple[int, str]]:

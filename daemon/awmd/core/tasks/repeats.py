@@ -98,20 +98,16 @@ def _for_each(steps: list[WorkflowStep], slot: str, count: int) -> list[Workflow
 def _with_counts(
     steps: Sequence[WorkflowStep], lesson: Lesson, lessons: Sequence[Lesson]
 ) -> Iterator[WorkflowStep]:
-    if len(lessons) < 2 or not any(str(value).isdecimal() for value in lesson.slots.values()):
+    numeric = [slot for slot in lesson.slots if all(str(one.slots.get(slot)).isdecimal() for one in lessons)]
+    if len(lessons) < 2 or not numeric:
         yield from steps
         return
     for _, group in groupby(steps, key=lambda step: step.doing):
         same = list(group)
         name = same[0].target.name if same[0].target and same[0].action == "click" else None
         counts = [sum(step.name == name for step in one.steps) for one in lessons]
-        for slot in lesson.slots if len(set(counts)) > 1 else ():
-            numbers = [str(one.slots.get(slot)) for one in lessons]
-            gaps = (
-                {count - int(number) for count, number in zip(counts, numbers, strict=True)}
-                if all(map(str.isdecimal, numbers))
-                else set()
-            )
+        for slot in numeric if len(set(counts)) > 1 else ():
+            gaps = {count - int(str(one.slots[slot])) for count, one in zip(counts, lessons, strict=True)}
             if len(gaps) == 1:
                 same = [same[0].model_copy(update={"repeat": Repeat(slot=slot, plus=gaps.pop())})]
                 break

@@ -20,6 +20,7 @@ from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
 from awmd.core.shared.templates import fold, holds, start_values
 from awmd.core.tasks.examples import CHOOSING, TO_AN_ADDRESS, Example, TakenStep
+from awmd.core.tasks.lessons import Lesson
 from awmd.core.text.words import QUOTE, places_of, quotations, tokens
 
 # Where a name goes on to say more, as in "Lyon, France" and "Ann Lee (alee)".
@@ -63,6 +64,7 @@ class Stretches:
         self._uses = [*(use for step in example.steps for use in _uses_of(step)), *self._further_uses()]
         self._texts = list(dict.fromkeys(use.text for use in self._uses))
         self._followed: dict[str, bool] = {}
+        self._lessons: dict[object, Lesson] = {}
         # What it was found to have otherwise than each example that is still about.
         self.differences = WeakKeyDictionary[Stretches, list[Stretch] | None]()
 
@@ -81,6 +83,13 @@ class Stretches:
         said = (token[:3] for token in tokens(self.example.goal))
         rest = [token for token in said if not any(one.covers(token) for one in self.sure)]
         return sorted([*sure, *rest], key=lambda token: token[1])
+
+    def lesson(self, slots: dict[str, Value]) -> Lesson:
+        """The same one for the same slots, so that what it has worked out lasts."""
+        key = tuple(slots.items())
+        if key not in self._lessons:
+            self._lessons[key] = Lesson(self.example, slots)
+        return self._lessons[key]
 
     def is_followed(self, value: Value) -> bool:
         """Whether a step, or the answer's place, has it in some spelling."""

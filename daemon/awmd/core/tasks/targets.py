@@ -10,7 +10,7 @@ from awmd.core.shared import templates
 from awmd.core.shared.templates import CUT, escape, fold, holds
 from awmd.core.tasks import patterns
 from awmd.core.tasks.examples import TakenStep
-from awmd.core.tasks.lessons import Lesson, is_one_slot
+from awmd.core.tasks.lessons import Lesson, is_one_slot, remembered
 from awmd.core.text.words import plain, without_counts
 
 _LONGEST_NAME = 80
@@ -140,12 +140,16 @@ def _text(text: str, lesson: Lesson, others: Sequence[Lesson]) -> str:
     """A text that a run with other values met too is the site's own, like "New issue"."""
     slotted = lesson.name_for(text)
     for other in others if templates.names(slotted) else ():
-        is_met = any(
-            text in (one.name, *(part for _, part in context_parts(one.context))) for one in other.steps
-        )
+        is_met = text in _texts_met(other)
         if is_met and not templates.names(other.name_for(text)) and not holds(other.example.goal, text):
             return escape(text)
     return slotted
+
+
+@remembered
+def _texts_met(lesson: Lesson) -> set[str]:
+    parts = (part for step in lesson.steps for _, part in context_parts(step.context))
+    return {*parts, *(step.name for step in lesson.steps)}
 
 
 def _rows(step: TakenStep, lesson: Lesson, in_name: set[str]) -> list[tuple[str | None, str]]:

@@ -116,7 +116,7 @@ def _by_inputs(read: Sequence[Stretches], everyone: Sequence[Stretches]) -> Iter
         wording = found.setdefault(
             (fixed_words(text), *sorted(values), unused), Wording(text, [], {}, unused)
         )
-        wording.lessons.append(Lesson(example, dict(values)))
+        wording.lessons.append(stretches.lesson(dict(values)))
         wording.joints |= {
             slot: tuple({*words, *wording.joints.get(slot, ())}) for slot, words in joints.items()
         }
@@ -249,7 +249,7 @@ def _read(base: Stretches, stretches: Sequence[Stretch], candidates: Sequence[St
             else max(readings, key=lambda one: sum(map(other.is_followed, one.values())), default=None)
         )
         if best is not None and (other is base or _are_values(best, own, other, base)):
-            wording.lessons.append(Lesson(other.example, {name: best[name] for name in own}))
+            wording.lessons.append(other.lesson({name: best[name] for name in own}))
             said = {word for one in other.all for word in one.joints}
             wording.joints = {name: tuple(sorted({*wording.joints[name], *said})) for name in lists}
     return wording

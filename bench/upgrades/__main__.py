@@ -79,9 +79,11 @@ def measure(application: Upgradable, kinds: Sequence[Kind], out: Path, reuse: bo
         with application.served_by("old") as stage:
             old = [record(stage, learning, application.compared_case(kind)) for kind in kinds]
             before = take_turns(stage, learning, RUNS_TAUGHT)
+            changed_before = probe(stage, store).changes
         with application.served_by("new") as stage:
             new = [record(stage, learning, application.compared_case(kind)) for kind in kinds]
             probed = probe(stage, store)
+            probed.changes.extend(changed_before)
             after = take_turns(stage, learning, 0)
     histories = [
         History(kind.name, before[kind.name], after[kind.name], change)

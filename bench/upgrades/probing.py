@@ -1,4 +1,4 @@
-"""One round of the prober on the new release, and what that did to the application's data."""
+"""A round of the prober on each release, and what that did to the application's data."""
 
 import asyncio
 import sqlite3
@@ -23,14 +23,18 @@ class Round:
 
 
 def probe(stage: Stage, store: Path) -> Round:
-    """On a copy of the store, so that what it finds is no help to the first replays."""
+    """On a copy of the store, so that what it finds is no help to the first replays.
+
+    The second round keeps the copy, since a miss counts only where the prober has found the control before.
+    """
     application = stage.application
     logins, copy = application.folder / "logins", application.folder / "probed.db"
-    with closing(sqlite3.connect(store)) as source, closing(sqlite3.connect(copy)) as target:
-        source.backup(target)
+    if not copy.exists():
+        with closing(sqlite3.connect(store)) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
     stage.visit().context.storage_state(path=login_file(logins, "default", application.host))
     # As root, Chromium has no sandbox. The pages are the benchmark's own.
-    options = ProbeOptions(probe_logins=logins, probe_needs_sandbox=False)
+    options = ProbeOptions(probe_logins=logins, probe_needs_sandbox=False, probe_interval=1)
 
     def run() -> None:
         with running_app(copy) as daemon:

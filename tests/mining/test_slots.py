@@ -145,6 +145,16 @@ def test_a_result_that_the_agent_chose_is_a_slot_though_no_page_shows_it(role, n
     assert name not in controls(Memory(run("pick", "Get me to London", steps)).only)
 
 
+def test_a_result_that_the_agent_chose_is_a_slot_in_the_address_that_it_led_to_too():
+    steps = [
+        step("fill", "searchbox", "Find", "/", "London"),
+        step("click", "option", "Heathrow", "/"),
+        step("click", "button", "Book", "/airports/Heathrow"),
+    ]
+
+    assert Memory(run("pick", "Get me to London", steps)).only.steps[-1].url == "/airports/{option}"
+
+
 def test_braces_in_a_controls_name_make_no_slot():
     steps = [step("click", "link", "Settings", "/"), step("click", "button", "Insert {tag}", "/settings")]
 

@@ -99,6 +99,8 @@ class Lesson:
         """For a value that this step typed or picked, and that the goal does not give."""
         self.slots[name], self.own_slots[index] = text, name
         self.memo = {}
+        for stale in ("values", "spellings"):
+            vars(self).pop(stale, None)
 
     @remembered
     def with_item(self, slot: str, item: str) -> "Lesson":

@@ -331,3 +331,33 @@ def test_a_short_constant_is_not_taken_from_a_key_that_had_it_by_chance(lab):
 
     assert lab.replay('Call tree 23 "huge"', at="/?id=23").finished
     assert lab.site.got == ['PUT /trees/23 {"height":"huge","kind":"oak","keeper_id":1}']
+
+
+def test_a_rescue_that_goes_back_to_the_list_from_the_reloaded_form_teaches_the_same_task(lab):
+    def serve(label, field):
+        menu = "<a id=all href=/tickets>Tickets</a>"
+        links = "".join(f"<li><a href=/tickets/{id}>{id}</a>" for id in range(101, 106))
+        lab.site.pages = {"/": menu, "/tickets": menu + links}
+        for id in range(101, 106):
+            lab.site.pages[f"/tickets/{id}"] = menu + form(label, field).replace("/notes", f"/tickets/{id}")
+
+    def steps(id, subject):
+        return ("click", "#all"), ("click", f"text={id}"), ("fill", "#n", subject), ("click", "#s")
+
+    serve("Subject", "subject")
+    for id, subject in ((101, "Rota"), (102, "Keys")):
+        lab.teach(f'Call ticket {id} "{subject}"', *steps(id, subject))
+    task = lab.served('Call ticket 103 "Tea"').id
+    serve("Headline", "subject")
+    for id, subject in ((105, "Post"), (101, "Bins")):
+        assert lab.replay(f'Call ticket {id} "{subject}"').finished
+        lab.report(lab.recorder, success=True)
+    serve("Headline", "topic")
+    assert lab.replay('Call ticket 103 "Tea"').reason == "refused"
+    for action, selector, *value in steps(103, "Tea"):
+        lab.recorder.act(action, lab.page.locator(selector), *value)
+    lab.report(lab.recorder, success=True)
+
+    assert lab.replay('Call ticket 104 "Lunch"').finished
+    assert lab.site.got == ['POST /tickets/104 {"topic":"Lunch"}']
+    assert [one.id for one in lab.run.memory.workflows] == [task]

@@ -111,7 +111,8 @@ def _without_detour(run: JudgedRun, kept: list[int], step: JudgedStep) -> list[i
         stretch = [run.steps[index] for index in kept[position:]]
         first = stretch[0]
         # A run that started over did so from a page that is no part of its way.
-        if _may_have_written(first) or (first.action == "goto" and not position and kept[0]):
+        began_elsewhere = first.action == "goto" or first.url != run.steps[0].url
+        if _may_have_written(first) or (began_elsewhere and not position and kept[0]):
             break
         # On one page, a click may have switched something that the page does not show. A tab has not.
         went_away = any(one.url != step.url for one in stretch) or (

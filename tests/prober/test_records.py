@@ -1,6 +1,7 @@
 """Tasks that choose a record, rehearsed on those that the site shows."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 from structlog.testing import capture_logs
@@ -192,3 +193,19 @@ async def test_an_option_is_taken_from_a_list_that_differs_from_run_to_run(app, 
     offer(*SHOWN)
     assert await probe(app) == {"ok"}
     assert not writes(site)
+
+
+async def test_records_are_still_found_once_the_way_through_their_list_has_left_service(app, site, agent):
+    def show(names, link):
+        list_teams(site, names)
+        site.pages |= {"/teams": site.pages["/"], "/": f"<a href=/teams>{link}</a>"}
+
+    show(TAUGHT, "All")
+    for name, why in zip(TAUGHT, ("idle", "merged"), strict=True):
+        steps = ("click", "a"), ("click", f"text={name}"), ("fill", "input", why), ("click", "button")
+        await agent(f'Archive the team "{name}" as "{why}"', *steps)
+    show(SHOWN, "All")
+
+    with patch("awmd.core.health.rehearsals._MOST_OTHER_WAYS", 0):
+        assert await probe(app) == {"ok"}
+    assert set(site.requests) == {"GET /", "GET /teams", "GET /t/wrens"}

@@ -1,5 +1,6 @@
 """How much of a workflow the prober may rehearse, and with which values."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -81,6 +82,7 @@ class Rehearsal:
 def rehearsal_of(workflow: Workflow, examples: Sequence[Example], policy: Policy) -> Rehearsal:
     """Values are those of a run that is everyone's. Else typed ones are made up, and chosen ones borrowed."""
     ways = workflow.as_cases[0].ways[: 1 + _MOST_OTHER_WAYS]
+    ways = (*ways, *_from_its_list(ways[0], examples))
     public = _rehearsal(workflow, ways[0], examples, policy, borrows=False)
     best, *others = (_rehearsal(workflow, way, examples, policy, borrows=True) for way in ways)
     if not best.choices:
@@ -88,6 +90,19 @@ def rehearsal_of(workflow: Workflow, examples: Sequence[Example], policy: Policy
     has_a_record = len(public.steps) > min(best.choices)
     others = [one for one in others if one.choices]
     return replace(best, on_a_public_record=public if has_a_record else None, other_ways=tuple(others))
+
+
+def _from_its_list(way: Way, examples: Sequence[Example]) -> list[Way]:
+    """The way that led through the list may have left service. A page that two runs had is no record's."""
+    first, *rest = way.steps
+    links = ([step for step in one.steps if step.evidence.href and step.url] for one in examples)
+    lists = Counter(urls.parse(own[-1].url or "").page for own in links if own)
+    pages = [templates.escape(page) for page, count in lists.most_common(1) if count > 1]
+    return [
+        way.model_copy(update={"steps": (first.model_copy(update={"url": page}), *rest), "start_url": page})
+        for page in pages
+        if first.action == "goto"
+    ]
 
 
 def _rehearsal(
@@ -121,7 +136,9 @@ def _rehearsal(
     looks = {slot.name: slot for slot in case.slots}
     names = dict.fromkeys([*looks, *workflow.parameters])
     made_up = {name: _made_up(looks.get(name) or Slot(name=name), at) for at, name in enumerate(names)}
-    taught = [one.start_url for one in case.ways] + [way.steps[0].url] * (way.steps[0].action != "goto")
+    taught = [one.start_url for one in (way, *case.ways)] + [way.steps[0].url] * (
+        way.steps[0].action != "goto"
+    )
     starts = [templates.fill(one, {}) for one in taught if one and "*" not in one]
     starts += [urls.parse(one.start_url).page for one in public]
     seen = ("", *(step.url or "" for one in examples for step in one.steps))

@@ -155,6 +155,15 @@ def test_a_result_that_the_agent_chose_is_a_slot_in_the_address_that_it_led_to_t
     assert Memory(run("pick", "Get me to London", steps)).only.steps[-1].url == "/airports/{option}"
 
 
+def test_a_step_at_an_address_that_cannot_be_read_is_still_learned():
+    document = run(
+        "odd", "Export it", [step("click", "link", "Orders", "/a"), step("click", "button", "Export", "/")]
+    )
+    document["steps"][-1]["url"] = "http://[shop/orders"
+
+    assert controls(Memory(document).only) == ["Orders", "Export"]
+
+
 def test_braces_in_a_controls_name_make_no_slot():
     steps = [step("click", "link", "Settings", "/"), step("click", "button", "Insert {tag}", "/settings")]
 

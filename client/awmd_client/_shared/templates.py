@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 from .spellings import Value, spell
 
@@ -63,14 +62,6 @@ def fill(template: str, values: Values) -> str | None:
     if None in found.values():
         return None
     return SLOT.sub(lambda token: (found[token[1]] or "") if token[1] else token[0][0], template)
-
-
-def start_values(url: str) -> dict[str, str]:
-    address = urlsplit(url)
-    route = address.fragment.partition("?")[0] if address.fragment.startswith(("/", "!/")) else ""
-    segments = filter(None, f"{address.path}/{route}".split("/"))
-    parts = [*enumerate(map(unquote, segments)), *parse_qsl(address.query)]
-    return {spelled(START, re.sub(r"\W", "_", str(place))): text for place, text in parts}
 
 
 @lru_cache(maxsize=16_384)

@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from .names import Reading, fill
+from .templates import START, spelled
 from .templates import names as slots_in
 from .words import plain
 
@@ -60,6 +61,14 @@ def path_fits(template: str, url: str, reading: Reading | None = None) -> bool:
 
     ours, theirs = _as_written(template), _as_written(url)
     return len(ours) == len(theirs) and all(map(fits, ours, theirs))
+
+
+def start_values(url: str) -> dict[str, str]:
+    address = parse(url)
+    route = address.fragment.partition("?")[0] if address.fragment.startswith(("/", "!/")) else ""
+    segments = filter(None, f"{address.path}/{route}".split("/"))
+    parts = [*enumerate(map(unquote, segments)), *parse_qsl(address.query)]
+    return {spelled(START, re.sub(r"\W", "_", str(place))): text for place, text in parts}
 
 
 def beyond(page: str, address: str) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from awmd_client._memory import Target, Way, Workflow
 from awmd_client._shared.contracts import Contract
 from awmd_client._shared.spellings import Value
-from awmd_client._shared.templates import start_values
+from awmd_client._shared.urls import start_values
 from awmd_client.playwright._actor import Actor
 from awmd_client.playwright._check import Check
 from awmd_client.playwright._controls import View

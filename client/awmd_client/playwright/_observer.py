@@ -9,7 +9,7 @@ from typing import Any
 from awmd_client._decoding import decoded, encoded
 from awmd_client._run import Run
 from awmd_client._shared.evidence import Place
-from awmd_client._shared.templates import start_values
+from awmd_client._shared.urls import start_values
 from awmd_client.playwright._calls import done
 from awmd_client.playwright._controls import Control, View
 from awmd_client.playwright._reader import Reader

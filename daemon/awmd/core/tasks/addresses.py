@@ -31,7 +31,7 @@ class Addresses:
 
         Another start might call for other addresses.
         """
-        gone_to = [templates.start_values(step.value or "") for step in steps if step.action in TO_AN_ADDRESS]
+        gone_to = [urls.start_values(step.value or "") for step in steps if step.action in TO_AN_ADDRESS]
         taught = ((name, self._lessons[0].start[name]) for name in self._kept if not self._varies(name))
         return tuple((name, text) for name, text in taught if any(one.get(name) == text for one in gone_to))
 
@@ -162,7 +162,7 @@ def _follows_goal(text: str, lesson: Lesson) -> bool:
 
 
 def _keeps(lesson: Lesson, name: str) -> bool:
-    last = templates.start_values(lesson.steps[-1].url or "") if lesson.steps else {}
+    last = urls.start_values(lesson.steps[-1].url or "") if lesson.steps else {}
     return (
         name in lesson.start
         and last.get(name) == lesson.start[name]

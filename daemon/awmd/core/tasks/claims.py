@@ -11,7 +11,8 @@ from awmd.core.matching.wordings import COMMAS
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
 from awmd.core.shared.evidence import Field, Place, Write
 from awmd.core.shared.spellings import Value, as_list, is_part
-from awmd.core.shared.templates import SPELLED, fold, holds, names, start_values
+from awmd.core.shared.templates import SPELLED, fold, holds, names
+from awmd.core.shared.urls import start_values
 from awmd.core.tasks.decisions import is_an_id
 from awmd.core.tasks.examples import Example, can_be_checked, example_of
 from awmd.core.tasks.lessons import Lesson

@@ -9,7 +9,7 @@ from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.shared.contracts import misfit
-from awmd.core.shared.templates import start_values
+from awmd.core.shared.urls import start_values
 from awmd.core.tasks.context import VOTES, VOTES_FOR_A_SECOND_WAY, VOTES_FOR_A_SHORTCUT
 from awmd.core.tasks.examples import Example
 from awmd.core.tasks.identity import Gist, identity_of

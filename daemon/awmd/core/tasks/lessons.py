@@ -9,7 +9,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import wording_of
-from awmd.core.shared import templates
+from awmd.core.shared import templates, urls
 from awmd.core.shared.contracts import is_named, items_of
 from awmd.core.shared.evidence import Field, Write
 from awmd.core.shared.spellings import Value, characters, is_part, is_reordering, spellings_of
@@ -60,7 +60,7 @@ class Lesson:
 
     @cached_property
     def start(self) -> dict[str, str]:
-        return templates.start_values(self.example.start_url)
+        return urls.start_values(self.example.start_url)
 
     @cached_property
     def values(self) -> dict[str, Value]:

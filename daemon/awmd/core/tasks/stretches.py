@@ -18,7 +18,8 @@ from awmd.core.model.pages import FIELD_ROLES
 from awmd.core.shared import urls
 from awmd.core.shared.dates import dates_in
 from awmd.core.shared.spellings import Value, is_part, spellings_of
-from awmd.core.shared.templates import fold, holds, start_values
+from awmd.core.shared.templates import fold, holds
+from awmd.core.shared.urls import start_values
 from awmd.core.tasks.examples import CHOOSING, TO_AN_ADDRESS, Example, TakenStep
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.text.words import QUOTE, places_of, quotations, tokens

@@ -233,7 +233,7 @@ def test_a_tasks_page_has_its_contract_its_ways_and_its_refused_writes(shop):
     shop.work(form=NEW_FORM, success=False)
     page = shop.page(f"/workflows/{shop.id}")
     text = words(page)
-    assert "POST /orders/ {order}" in text and "shop is “main” and as it was loaded do is “cancel”" in text
+    assert "POST /orders/ {order}" in text and "shop is “main”, as it was loaded do is “cancel”" in text
     assert "The server answers 200" in text
     rows = re.findall(r'<tr class="way.*?</tr>', page.text, re.S)
     ways = [
@@ -246,3 +246,92 @@ def test_a_tasks_page_has_its_contract_its_ways_and_its_refused_writes(shop):
     assert "Healed 1 run" in text and "Refused writes 1 so far" in text and "branch just now" in text
     assert 'href="/run?id=cancel-106"' in page.text
     assert "Healed 1 run" in words(shop.page())
+
+
+WIDER_FORM = (loaded("tier", "basic", "hidden"), *FORM)
+
+
+def test_a_write_that_changes_while_a_controls_finding_is_open_is_found_and_shown(shop):
+    shop.app.policy(frozen=True)
+    shop.work(8, button="Annul")
+    shop.work(2, button="Annul", form=WIDER_FORM)
+    (found,) = [one["details"] for one in shop.events("drift") if one["details"]["signal"] == "write"]
+    assert "tier" in found["found"]
+
+    press(shop.app.http, shop.page(), "Unfreeze")
+
+    text = words(shop.page("/changes"))
+    assert "Annul" in text and "tier, if sent, is “basic”, as it was loaded" in text
+    assert not shop.app.get(API)["broken"]
+
+
+def test_recovery_counts_the_tasks_own_runs_until_it_ran_alone(shop):
+    for _ in range(8):
+        shop.work(button="Annul")
+        shop.work(task=TASKS[1])
+    (touched,) = shop.app.get(f"{API}/changes")["changes"][0]["workflows"]
+    assert (touched["recovery_runs"], touched["recovery_seconds"]) == (1, 0)
+
+
+def test_recovery_leaves_out_the_runs_of_other_tasks(shop):
+    for _ in range(3):
+        shop.work(form=NEW_FORM, success=False)
+        shop.work(task=TASKS[1])
+    shop.work(2, form=NEW_FORM)
+    (touched,) = shop.app.get(f"{API}/changes")["changes"][0]["workflows"]
+    assert touched["recovery_runs"] == 5
+
+
+def test_a_rollback_brings_back_the_finding_as_it_was_and_its_undo_the_steps_counts(shop):
+    def record():
+        return shop.app.get(f"{API}/workflows/{shop.id}")["track_record"]
+
+    old, first = shop.version, datetime.now(UTC) - timedelta(minutes=20)
+    shop.work(success=False, started_at=first.isoformat(), button="Annul")
+    shop.work(16, button="Annul")
+    (event,), steps = shop.events("drift"), record()["steps"]
+    assert steps[-1]["followed"]
+
+    done = shop.app.post(f"{API}/rollback", to=old)
+    finding = record()["finding"]
+    assert (finding["found"], datetime.fromisoformat(finding["first_met_at"])) == (
+        event["details"]["found"],
+        first,
+    )
+
+    shop.app.post(f"{API}/rollback", to=done["undo"])
+    assert record()["steps"] == steps
+
+
+def coupon(number, menu, button):
+    run = by_way_of(menu)(f"CODE{number}", user="*")
+    run["steps"][-1]["target"]["name"] = button
+    return recorded(confirmed(run))
+
+
+def product(number, menu):
+    run = runs.add_product(f"Lamp {number}", user="*")
+    run["steps"].insert(0, runs.step("click", "link", menu, "/"))
+    return recorded(confirmed(run))
+
+
+@pytest.fixture
+def patched(app):
+    """Two tasks had one menu, and only the runs of one have met its new name."""
+    for number in range(3):
+        app.learn(coupon(number, "Office", "Issue coupon"), product(number, "Office"))
+    app.learn(*(product(number, "Desk") for number in range(10, 20)))
+    return Shop(app)
+
+
+def test_a_finding_names_no_replacement_from_another_tasks_run(patched):
+    found = {one["details"]["name"]: one["details"]["found"] for one in patched.events("drift")}
+    assert found["create_coupon"].startswith('the page "Shop"'), found
+
+
+def test_a_patch_is_not_called_untried_once_runs_have_taken_its_step_in_a_later_way(patched):
+    assert "no run has taken it yet" in words(patched.page("/changes"))
+
+    patched.app.learn(*(coupon(number, "Desk", "Issue now") for number in range(20, 30)))
+
+    assert "no run has taken it yet" not in words(patched.page("/changes"))

@@ -142,3 +142,38 @@ def test_a_dead_end_is_a_control_of_none_of_its_ways_and_a_success_refutes_it(me
     memory.learn(astray(20, success=True))
 
     assert not memory.serve(GOAL).pitfalls
+
+
+def findings(memory):
+    return [event.details for event in memory.events if event.kind == "drift"]
+
+
+def test_one_run_may_show_both_that_a_control_is_gone_and_that_the_write_has_a_new_field(memory):
+    id = memory.only.id
+    miss = {"workflow": id, "step": 1, "way": first(memory).shown.cases[0].ways[0].id}
+    alone = {"workflows": [id], "finished": [id], "replayed": id}
+    memory.learn(*(renamed(number, memory=alone | {"misses": [miss]}) for number in range(10, 16)))
+    assert not findings(memory)
+    refusal = miss | {"reason": "refused", "field": "tier", "way": "another"}
+    last = renamed(16, memory={"workflows": [id], "replayed": id, "misses": [miss], "stops": [refusal]})
+    last["steps"][-1]["evidence"]["writes"][0]["fields"].append(field("tier", "basic", "hidden"))
+
+    memory.learn(last)
+
+    assert [one["signal"] for one in findings(memory)] == ["stop", "write"]
+    assert "tier" in findings(memory)[1]["found"]
+    repairs = [event.details.get("is_write") for event in memory.events if event.kind == "repaired"]
+    assert repairs == [None, True] and not memory.learner.findings.broken
+
+
+def test_a_page_that_the_executor_loaded_anew_is_not_named_as_a_buttons_replacement(memory):
+    def healed(number):
+        document = renamed(number, memory=stopped(id))
+        page = f"{runs.HOME}/orders/{number}"
+        going = [{"action": "goto", "value": page, "url": url, "evidence": {}} for url in (runs.HOME, page)]
+        return document | {"steps": [*going, document["steps"][-1]]}
+
+    id = memory.only.id
+    memory.learn(*map(healed, range(10, 18)))
+
+    assert findings(memory)[0]["found"].startswith('button "Cancel purchase", which')

@@ -29,8 +29,11 @@ def earned_of(earned: float, needed: int) -> str:
 
 
 def saved(tokens: float | None, seconds: float | None) -> str:
-    amounts = ((tokens, "token"), (seconds, "second"))
-    return " and ".join(
-        f"an unknown number of {unit}s" if amount is None else counted(round(amount), unit)
-        for amount, unit in amounts
-    )
+    return f"{_saving(tokens, 'token', 'no tokens')} and {_saving(seconds, 'second', 'no time')}"
+
+
+def _saving(amount: float | None, unit: str, nothing: str) -> str:
+    if amount is None:
+        return f"an unknown number of {unit}s"
+    whole = round(amount)
+    return counted(whole, unit) if whole >= 0 else f"{nothing} ({counted(-whole, unit)} more)"

@@ -23,6 +23,13 @@ class Alarm:
     was_never_seen: bool = False
     # The count at which the change was first met, where that is earlier.
     met: int | None = None
+    # For other workflows with that control. What took its place in one task says nothing of theirs.
+    for_others: Finding | None = None
+
+    def finding_for(self, watched: Watched, step: int) -> Finding:
+        finding = self.finding if watched.id == self.watched.id else self.for_others or self.finding
+        expected = messages.expected(watched.due_steps[step])
+        return finding.model_copy(update={"step": step, "expected": expected})
 
 
 def finding_of(

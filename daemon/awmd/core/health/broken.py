@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from awmd.core.health.reports import Finding
 from awmd.core.health.watched import Watched, ways_of
 from awmd.core.model.workflows import Workflow
 from awmd.core.site import state
@@ -32,6 +33,12 @@ class Broken(BaseModel):
     is_restored: bool = False
     # What is served in its place, and no run has borne out yet.
     patched: Workflow | None = None
+    # When an operator brought back steps that were known not to work. Recovery counts from then.
+    reopened_at: datetime | None = None
+    # Where its write has changed too. That finding waits until the steps are repaired.
+    write: "tuple[Broken, Finding] | None" = None
+    # It is such a finding, so the change of its steps has been told already.
+    is_after_steps: bool = False
 
     @property
     def watched(self) -> Watched:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 
-from awmd.core.health import messages
+from awmd.core.health import messages, setbacks
 from awmd.core.health.alarms import Alarm, finding_of
 from awmd.core.health.departures import DepartureTest
 from awmd.core.health.encounters import Encounter, is_taken, meet
@@ -98,6 +98,9 @@ class Detector:
             self._test_outcome(observation, now)
         for encounter in (one for one in everything if one.is_meant):
             self._note_way(observation, encounter, now)
+        best = {one.watched.id: one for one in reversed(everything) if one.is_meant}
+        for id, encounter in best.items() if observation.is_recent else ():
+            setbacks.note_run(self.records[id].setbacks, run, encounter)
         for encounter in observation.encounters:
             record = self.record(encounter.watched.id)
             in_a_row = record.refusals_in_a_row
@@ -187,7 +190,7 @@ class Detector:
         self.records[id] = record
 
     def erase(self, run_ids: Collection[str]) -> None:
-        """The tests hold no text, but they name runs."""
+        """The tests hold no text, but they name runs. Former findings quote them."""
         for place, test in list(self.presence_tests.tests.items()):
             if any(id in run_ids for id in test.runs):
                 test.runs = ()
@@ -198,6 +201,10 @@ class Detector:
             for own in tests:
                 if any(run in run_ids for run in own.runs):
                     own.runs = ()
+                    self.records[id] = record
+            for place, finding in list(record.former_findings.items()):
+                if any(run in run_ids for run in finding.runs):
+                    del record.former_findings[place]
                     self.records[id] = record
             if any(one.run in run_ids for one in record.refusals):
                 record.refusals = tuple(one for one in record.refusals if one.run not in run_ids)
@@ -283,14 +290,14 @@ class Detector:
         return shows(page, due) or (False if page.complete and is_at_work else None)
 
     def _missing(self, indexed: IndexedRun, encounter: Encounter, index: int, now: datetime) -> Alarm:
-        miss, record = encounter.missing[index], self.record(encounter.watched.id)
-        known = record.finding if record.finding and record.finding.step == index else None
-        found = known.found if known else messages.after_miss(indexed, encounter, index, miss)
-        alarm = self._at_place(encounter.watched, index, miss.signal, found, now)
-        # A finding names the run that it quotes, so that `forget` can find it.
-        return (
-            replace(alarm, finding=alarm.finding.model_copy(update={"runs": known.runs})) if known else alarm
-        )
+        watched, miss = encounter.watched, encounter.missing[index]
+        due, known = watched.due_steps[index], self.record(watched.id).finding
+        alarm = self._at_place(watched, index, miss.signal, messages.at_miss(miss, due), now)
+        own: dict[str, object] = {"found": messages.after_miss(indexed, encounter, index, miss)}
+        if known and known.signal != "write" and known.expected == alarm.finding.expected:
+            # A finding names the run that it quotes, so that `forget` can find it.
+            own = {"found": known.found, "runs": known.runs}
+        return replace(alarm, finding=alarm.finding.model_copy(update=own), for_others=alarm.finding)
 
     def _at_place(self, watched: Watched, index: int, signal: Signal, found: str, now: datetime) -> Alarm:
         due = watched.due_steps[index]

@@ -17,6 +17,8 @@ from awmd.core.health.fitting import Fitting, replacements
 from awmd.core.health.indexed_run import IndexedRun, shows
 from awmd.core.health.presence import PresenceTest
 from awmd.core.health.repairs import start_of_change
+from awmd.core.health.reports import Finding
+from awmd.core.health.setbacks import recovery
 from awmd.core.health.watched import Watched, ways_of
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.candidates import candidates_of
@@ -104,7 +106,14 @@ class Findings:
             record.way(watched).gone_step = self._fitting.gone_step(watched.id, watched.way)
 
     def erase(self, run_ids: Collection[str], workflow_ids: Collection[str]) -> None:
+        for id in workflow_ids:
+            if record := self._detector.records.get(id):
+                record.former_findings = {}
+                self._detector.records[id] = record
         for id, broken in list(self.broken.items()):
+            if broken.write and (id in workflow_ids or set(broken.write[1].runs) & set(run_ids)):
+                self._update(broken, write=None)
+                broken = self.broken[id]
             if id in workflow_ids:
                 candidate = candidates_of(self._site).get(id)
                 current = self._site.stable.workflows.get(id) or (candidate and candidate.workflow)
@@ -154,10 +163,10 @@ class Findings:
 
     def _note(self, watched: Watched, step: int, alarm: Alarm, now: datetime) -> list[str]:
         id, known, is_write = watched.id, self.broken.get(watched.id), alarm.finding.signal == "write"
-        if known and (is_write or not (known.patched or known.is_write)):
+        if known and ((known.is_write or known.write) if is_write else not (known.patched or known.is_write)):
             self._update(known, is_restored=False)
             return []
-        self.broken[id] = Broken(
+        broken = Broken(
             workflow=watched.workflow,
             way=watched.way_id,
             step=step,
@@ -167,11 +176,17 @@ class Findings:
             met=alarm.met,
             at=now,
         )
+        finding = alarm.finding_for(watched, step)
+        self._log(watched, step, alarm, messages.SIGNALS[finding.signal], now)
+        if known and is_write:
+            self._update(known, is_restored=False, write=(broken, finding))
+            return []
         record = self._detector.records[id] = self._detector.record(id)
-        record.finding = alarm.finding.model_copy(
-            update={"step": step, "expected": messages.expected(watched.due_steps[step])}
-        )
-        self._log(watched, step, alarm, messages.SIGNALS[alarm.finding.signal], now)
+        if known:
+            broken.write = (known, record.finding) if known.is_write and record.finding else known.write
+        self.broken[id], record.finding = broken, finding
+        if not is_write:
+            record.remember(watched.due_steps[step].place, finding)
         return [id]
 
     def _reopen(self, watched: Watched, now: datetime) -> None:
@@ -179,19 +194,21 @@ class Findings:
         step = self._fitting.gone_step(watched.id, watched.way) or 0
         place = watched.due_steps[step].place
         test = self._detector.presence_tests.tests.get(place) or PresenceTest()
-        finding = finding_of(watched, step, "page", "what an earlier finding showed", test, (), now)
-        # The workflow was well until now, however long ago the site changed.
-        finding, met = finding.model_copy(update={"first_met_at": now}), self._site.summary.runs
+        finding = self._detector.record(watched.id).former_findings.get(place) or finding_of(
+            watched, step, "page", "not this step, which earlier runs found to be gone", test, (), now
+        )
+        met = self._site.summary.runs
         alarm = Alarm(watched, finding, test.unsettled_since or 0, place if test.gone else None, met=met)
         self._note(watched, step, alarm, now)
-        self._update(self.broken[watched.id], is_restored=True)
+        # The workflow was well until now, however long ago the site changed.
+        self._update(self.broken[watched.id], is_restored=True, reopened_at=now)
 
     def _log(self, watched: Watched, step: int, alarm: Alarm, why: str, now: datetime) -> None:
-        details = alarm.finding.model_dump(mode="json", exclude={"at", "retired"})
-        details |= {"step": step, "expected": messages.expected(watched.due_steps[step])}
+        finding = alarm.finding_for(watched, step)
+        details = finding.model_dump(mode="json", exclude={"at", "retired"})
         details |= _about(watched.workflow) | {"both_designs": alarm.is_mixed}
         reason = f"step {step + 1} of workflow {watched.id}: {why}"
-        self._site.log(Cause("drift", reason, now, runs=alarm.finding.runs, details=details))
+        self._site.log(Cause("drift", reason, now, runs=finding.runs, details=details))
 
     def _gone_lead(self, workflow: Workflow) -> Watched | None:
         ways = (one for one in ways_of(workflow) if one.leads)
@@ -306,6 +323,7 @@ class Findings:
                 f" {'a new contract' if broken.is_write else 'new steps'} for the changed site"
             )
             details = self._change(broken, watched or ways_of(workflow)[0]) | {
+                **self._recovery(broken, cause.at),
                 "found_at": broken.at.isoformat(),
                 "runs_since_change": self._site.summary.runs - (broken.met or broken.since),
             }
@@ -315,9 +333,33 @@ class Findings:
             self._site.publish({id: new}, cause)
         else:
             self._site.log(cause)
+        if broken.write:
+            self._resume(*broken.write, workflow, cause)
+        elif (record := self._detector.records.get(id)) and record.setbacks:
+            record.setbacks[-1].is_over = True
+            self._detector.records[id] = record
+
+    def _resume(self, write: Broken, finding: Finding, served: Workflow, cause: Cause) -> None:
+        """The steps fit again, and the runs that taught them may have taught the new write too."""
+        record = self._detector.records[served.id] = self._detector.record(served.id)
+        write = write.model_copy(update={"is_after_steps": True})
+        self.broken[served.id], record.finding = write, finding
+        if _has_new_contract(served, write, None):
+            self._end(write, "repaired", None, cause)
+
+    def _first_met_at(self, broken: Broken) -> datetime:
+        finding = self._detector.record(broken.workflow.id).finding
+        return broken.reopened_at or (finding and finding.first_met_at) or broken.at
+
+    def _recovery(self, broken: Broken, now: datetime) -> dict[str, JsonValue]:
+        record = self._detector.record(broken.workflow.id)
+        # While success is only rarer, no single run shows that the task has recovered.
+        if record.finding and record.finding.signal == "success":
+            return {}
+        runs, seconds = recovery(record.setbacks, self._first_met_at(broken), now)
+        return {"recovery_runs": runs, "recovery_seconds": seconds}
 
     def _change(self, broken: Broken, new: Watched) -> dict[str, JsonValue]:
-        finding = self._detector.record(new.id).finding
         old = broken.watched
         was, now = self._start_of_change(broken, new)
         changes: list[JsonValue] = [
@@ -330,7 +372,7 @@ class Findings:
             "ways": [old.way_id, new.way_id],
             "from_steps": [was, now],
             **({"is_write": True} if broken.is_write else {}),
-            "first_met_at": ((finding and finding.first_met_at) or broken.at).isoformat(),
+            "first_met_at": self._first_met_at(broken).isoformat(),
         }
 
     def _start_of_change(self, broken: Broken, new: Watched) -> tuple[int, int]:
@@ -339,7 +381,7 @@ class Findings:
         missed = [
             at for at, place in enumerate(places) if place in tests.gone or tests.is_being_missed(place)
         ]
-        if broken.is_write and not missed:
+        if broken.is_after_steps or (broken.is_write and not missed):
             return len(old.way.steps), len(new.way.steps)
         # Only a missing control says at which step the site has changed.
         first = min(missed, default=broken.step) if broken.place or broken.is_write else 0

@@ -37,19 +37,35 @@ def expected(due: DueStep) -> str:
 
 
 def after_miss(indexed: IndexedRun, encounter: Encounter, index: int, miss: Miss) -> str:
-    before = encounter.taken[index - 1] if index else -1
-    following = indexed.next_act(before) if before is not None else len(indexed.steps)
-    if indexed.run.succeeded and following < len(indexed.steps):
-        instead = indexed.steps[following]
-        if encounter.taken[index] is not None and encounter.taken[index] != following:
-            return f"it comes only after {label(instead)}"
-        if following not in encounter.taken:
-            return f"{label(instead)}, which a successful run used in its place"
-        if encounter.taken[index] is None:
-            return f"nothing: a successful run went straight on to {label(instead)}"
-    return (
-        on_page(miss.page, encounter.watched.due_steps[index]) if miss.page else "executors stop at this step"
-    )
+    """Only a success at the workflow's own task shows what is done in a step's place."""
+    is_telling = indexed.run.succeeded and encounter.is_meant
+    instead = _done_instead(indexed, encounter, index) if is_telling else None
+    return instead or at_miss(miss, encounter.watched.due_steps[index])
+
+
+def at_miss(miss: Miss, due: DueStep) -> str:
+    return on_page(miss.page, due) if miss.page else "executors stop at this step"
+
+
+def _done_instead(indexed: IndexedRun, encounter: Encounter, index: int) -> str | None:
+    due, taken = encounter.watched.due_steps[index], encounter.taken
+    before = taken[index - 1] if index else -1
+    if before is None:
+        return None
+    end = next((at for at in taken[index:] if at is not None), len(indexed.steps))
+    between = [indexed.steps[at] for at in indexed.acts if before < at < end]
+    if not between and taken[index] is None and end < len(indexed.steps):
+        return f"nothing: a successful run went straight on to {label(indexed.steps[end])}"
+    # An executor loads pages between its tries, which stands in for no control.
+    acts = [one for one in between if one.action != "goto" or due.step.action == "goto"]
+    if taken[index] is not None:
+        return f"it comes only after {label(acts[0])}" if acts else None
+    if due.step.sends and any(one.changes_data for one in acts):
+        acts = [one for one in acts if one.changes_data]
+    elif len(between) > 1:
+        acts = [one for one in acts if one.action == due.step.action and due.is_at(one.url) is not False]
+    names = set(map(label, acts))
+    return f"{names.pop()}, which a successful run used in its place" if len(names) == 1 else None
 
 
 def after_departure(departure: Departure) -> str:

@@ -4,7 +4,8 @@ from pydantic import Field
 
 from awmd.core.health.departures import DepartureTest
 from awmd.core.health.encounters import Encounter
-from awmd.core.health.reports import Refusal, StepRecord, TrackRecord, WayRecord
+from awmd.core.health.reports import Finding, Refusal, StepRecord, TrackRecord, WayRecord
+from awmd.core.health.setbacks import Setback
 from awmd.core.health.success_drop import SuccessTest
 from awmd.core.health.watched import Watched
 from awmd.core.model.evidence import JudgedRun
@@ -12,6 +13,8 @@ from awmd.core.model.evidence import JudgedRun
 _MEMORY = 50
 _MAX_KINDS = 8
 _MAX_REFUSALS = 5
+_MAX_FORMER_STEPS = 30
+_MAX_FORMER_FINDINGS = 8
 
 
 class WatchedWay(WayRecord):
@@ -41,19 +44,28 @@ class WatchRecord(TrackRecord):
     rescued_with: str = ""
     # By kind of run, the latest last.
     success_tests: dict[str, SuccessTest] = Field({}, alias="falls")
+    setbacks: list[Setback] = []  # noqa: RUF012
+    # By place, the latest last. A rollback may bring their steps back.
+    former_steps: dict[str, StepRecord] = {}  # noqa: RUF012
+    former_findings: dict[str, Finding] = {}  # noqa: RUF012
 
     @property
     def score(self) -> float:
         return ((self.success_rate or 0) * self.recent_runs + 2) / (self.recent_runs + 4)
 
     def fit(self, watched: Watched, version: int) -> None:
-        """After a change of steps, those that stayed keep their counts, and the tests begin anew."""
-        steps = dict(zip(self.places, self.steps, strict=True))
+        """After a change of steps, those that stay or return keep their counts, and the tests begin anew."""
+        steps = self.former_steps | dict(zip(self.places, self.steps, strict=True))
         self.since_version = version if self.shape else 0
         self.shape, self.places = watched.shape, [due.place for due in watched.due_steps]
         self.steps = [steps.pop(place, StepRecord()) for place in self.places]
+        self.former_steps = dict([*steps.items()][-_MAX_FORMER_STEPS:])
         self.success_tests = {}
         self.recent_runs = min(self.recent_runs, 2)
+
+    def remember(self, place: str, finding: Finding) -> None:
+        others = [one for one in self.former_findings.items() if one[0] != place]
+        self.former_findings = dict([*others, (place, finding)][-_MAX_FORMER_FINDINGS:])
 
     def way(self, watched: Watched) -> WatchedWay:
         if watched.way_id not in self.ways:

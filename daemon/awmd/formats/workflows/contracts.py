@@ -41,7 +41,11 @@ def _write(rule: WriteRule) -> WriteInWords:
     answer = " or ".join(map(str, rule.statuses)) + f", leading to {rule.location}" * bool(rule.location)
     return WriteInWords(
         f"{escape(rule.method)} {host}/{path}{each}",
-        [f"{one.name} is {_values(one)}" for one in rule.fields if one not in address],
+        [
+            f"{one.name}{', if sent,' * one.optional} is {_values(one)}"
+            for one in rule.fields
+            if one not in address
+        ],
         escape(answer) if rule.statuses else None,
     )
 
@@ -54,7 +58,12 @@ def _part(rule: FieldRule) -> str:
 
 
 def _values(rule: FieldRule) -> str:
-    return " and ".join(dict.fromkeys(map(_said, (*rule.items, *rule.sources)))) + " if sent" * rule.optional
+    sources = (*rule.items, *rule.sources)
+    loaded = dict.fromkeys(
+        _said(one) for one in sources if one.kind == "seen" and one.text in ("loaded", "markup")
+    )
+    others = dict.fromkeys(said for said in map(_said, sources) if said not in loaded)
+    return ", ".join(filter(None, [" and ".join(others), *loaded]))
 
 
 def _text(source: Source) -> str | None:

@@ -1,6 +1,6 @@
 """How a site has changed, as its repairs show: the old steps beside the new."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,13 +10,14 @@ from pydantic import BaseModel, Field
 from awmd.core.health.broken import Broken
 from awmd.core.health.designs import refuses
 from awmd.core.health.repairs import Steps
+from awmd.core.health.reports import TrackRecord
 from awmd.core.health.watched import ways_of
 from awmd.core.matching.steps import differences, is_within, shared_steps, step_key
 from awmd.core.model.runs import Name
 from awmd.core.model.steps import WorkflowStep
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.history import Event
-from awmd.core.site.state import BROKEN
+from awmd.core.site.state import BROKEN, TRACK_RECORDS
 from awmd.formats.workflows.contracts import writes_in_words
 from awmd.store import revisions
 from awmd.store.sites import SiteRow
@@ -34,9 +35,10 @@ class Touched(BaseModel):
     step: int = Field(description="The index of the first new step, from 0.")
     version: int | None = Field(description="The site's newest version at the repair.")
     first_met_at: datetime = Field(description="When the workflow met it, or after a rollback, did so again.")
-    repaired_at: datetime | None = Field(description="None until a run has taken the new steps.")
-    recovery_seconds: float | None = Field(description="From `first_met_at`.")
-    recovery_runs: int | None = Field(description="The site's runs from the first that met the change.")
+    repaired_at: datetime | None = Field(description="None until a run has taken the new way whole.")
+    is_taken: bool = Field(description="A success has taken the new steps, in that way or another.")
+    recovery_seconds: float | None = Field(description="Until the task ran alone, or else was repaired.")
+    recovery_runs: int | None = Field(description="The task's own runs in that time.")
     is_undone: bool = Field(description="What the repair replaced was put back, as by a rollback.")
 
 
@@ -65,7 +67,8 @@ class _Details(BaseModel):
     from_steps: tuple[int, int] = (0, 0)
     first_met_at: datetime | None = None
     found_at: datetime | None = None
-    runs_since_change: int | None = None
+    recovery_runs: int | None = None
+    recovery_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -100,8 +103,15 @@ def list_changes(caller: Operator, site: Name, limit: Limit = 50) -> SiteChanges
     row = caller.site(site)
     repairs, changes = repairs_of(caller, row), dict[object, SiteChange]()
     current = _current(caller, row) if repairs else {}
+    has_patches = any(one.event.kind == "patched" for one in repairs)
+    records = (
+        dict(caller.services.store.sites.ledger(row.id, TRACK_RECORDS, TrackRecord)) if has_patches else {}
+    )
     for repair in repairs:
         for key, found in _changes(repair, current.get(repair.new.id)):
+            if not found.workflows[0].is_taken:
+                revised = [one.new for one in repairs] + [*current.values()]
+                found.workflows[0].is_taken = _is_taken(found, revised, records.get(repair.new.id))
             change = changes.setdefault(key, found)
             change.at = min(change.at, found.at)
             if change is not found:
@@ -114,6 +124,15 @@ def _current(caller: Caller, site: SiteRow) -> dict[str, Workflow]:
     broken = caller.services.store.sites.ledger(site.id, BROKEN, Broken)
     out = {id: one.workflow for id, one in broken.items()}
     return out | dict(caller.snapshot(site, site.stable).workflows)
+
+
+def _is_taken(change: SiteChange, revised: Iterable[Workflow], record: TrackRecord | None) -> bool:
+    """A patch's own way is never taken where a further step of it has changed too."""
+    id, steps = change.workflows[0].id, [*map(step_key, change.after)]
+    ways = record.ways if record and steps else {}
+    taken = {key for key, one in ways.items() if one.last_taken_at and one.last_taken_at >= change.at}
+    own = (way for one in revised if one.id == id for way in ways_of(one) if way.way_id in taken)
+    return any(is_within(steps, [*map(step_key, one.way.steps)]) for one in own)
 
 
 def _add_earlier(change: SiteChange, touched: Touched) -> None:
@@ -188,7 +207,9 @@ def _replaced(old: Steps, new: Steps) -> Iterator[tuple[range, range]]:
 
 def _touched(repair: Repair, step: int, *, is_undone: bool) -> Touched:
     event = repair.event
-    is_done = event.kind == "repaired"
+    is_done, seconds = event.kind == "repaired", repair.details.recovery_seconds
+    if is_done and seconds is None:
+        seconds = (event.at - repair.first_met_at).total_seconds()
     return Touched(
         id=repair.new.id,
         name=repair.new.name,
@@ -196,7 +217,8 @@ def _touched(repair: Repair, step: int, *, is_undone: bool) -> Touched:
         version=event.version,
         first_met_at=repair.first_met_at,
         repaired_at=event.at if is_done else None,
-        recovery_seconds=(event.at - repair.first_met_at).total_seconds() if is_done else None,
-        recovery_runs=repair.details.runs_since_change,
+        is_taken=is_done,
+        recovery_seconds=seconds,
+        recovery_runs=repair.details.recovery_runs,
         is_undone=is_undone,
     )

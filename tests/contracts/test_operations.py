@@ -172,8 +172,10 @@ def test_the_console_says_what_it_sends_and_a_diff_shows_a_change_to_that(app, i
     app.learn(noted(43))
 
     page = words(app.http.get(f"/sites/shop/workflows/{id}"))
-    assert "POST /orders/ {order} do is “cancel” flow is" in page and "Never alone" not in page
-    assert "flow is" in words(app.http.get(f"/sites/shop/diff?before={version}&after={version + 1}"))
+    assert "POST /orders/ {order} do is “cancel” flow, if sent, is" in page and "Never alone" not in page
+    assert "flow, if sent, is" in words(
+        app.http.get(f"/sites/shop/diff?before={version}&after={version + 1}")
+    )
 
 
 @pytest.mark.parametrize(

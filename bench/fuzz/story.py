@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from awmd.core.model.errors import Defect, Invalid
+from awmd.core.shared.templates import slot_of
 from bench.fuzz.choices import Choices
 from bench.fuzz.tasks import Control, Document, Task
 from tests.support.app import App
@@ -71,7 +72,9 @@ class Story:
         else:
             memory = self._call("POST", "/v1/memory", json=request | {"site": "shop", "checks_writes": True})
         for rank, workflow in enumerate(memory.get("workflows", ())):
-            assert workflow["arguments"].keys() <= set(workflow["parameters"]), "an argument has no parameter"
+            # A step's `{title--slug}` has an argument too, beside the parameter `title`.
+            given = set(map(slot_of, workflow["arguments"]))
+            assert given <= set(workflow["parameters"]), "an argument has no parameter"
             assert not (workflow["replayable"] and rank), "only the first workflow may run alone"
             assert not (workflow["for_another_task"] and workflow["arguments"]), "arguments for another task"
             assert "contract" in workflow or not workflow["replayable"], "it runs alone with no contract"

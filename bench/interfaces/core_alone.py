@@ -4,6 +4,7 @@ import gc
 import sys
 from pathlib import Path
 
+from awmd.cli import collector
 from awmd.core.learner import LearningOptions
 from awmd.core.model.runs import parse_run
 from awmd.core.retrieval.index import RetrievalOptions
@@ -11,7 +12,7 @@ from awmd.pipeline.judge import JudgeOptions
 from awmd.pipeline.replay import Replay
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # As the command does.
+    gc.set_threshold(collector.THRESHOLD)  # As the command does.
     replay = Replay(JudgeOptions(), LearningOptions(), RetrievalOptions())
     with Path(sys.argv[1]).open("rb") as lines:
         for line in lines:

@@ -13,6 +13,7 @@ from multiprocessing import get_context
 import psutil
 from sqlalchemy import func, select
 
+from awmd.cli import collector
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
 from awmd.core.model.evidence import JudgedRun
@@ -54,7 +55,7 @@ def _apart(rig: Rig, traffic: Traffic, early: int, window: int) -> Figures:
 
 def _measure(location: str, templates: list[str], traffic: Traffic, early: int, window: int) -> Figures:
     # As in the daemon.
-    gc.set_threshold(50_000)
+    gc.set_threshold(collector.THRESHOLD_FOR_LEARNING)
     gc.freeze()
     parts = Parts(Settings(store=location))
     inducer, runs, behind, figures = parts.inducer(), traffic(templates), 0, {}

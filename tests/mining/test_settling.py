@@ -8,7 +8,7 @@ from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.tasks import tasks
 from tests.support.memory import Memory, controls, wordings
-from tests.support.runs import cancel_order, confirmed, step
+from tests.support.runs import cancel_order, confirmed, run, step
 from tests.support.writes import recorded
 
 MENUS = ("Orders", "Sales", "Archive", "Desk")
@@ -70,6 +70,21 @@ def test_so_does_one_whose_runs_have_only_steps():
     memory.learn(cancel_order("XY-9"))
 
     assert bind(memory.only, Ask("Cancel order AB-7")).arguments == {"order": "AB-7"}
+
+
+def test_a_task_whose_goals_no_example_makes_readable_is_not_learned_anew(inductions):
+    def look_up(number):
+        first, last = [("Ann Li", "Cole"), ("Bo", "Van Dam"), ("Cy Lu", "Le Roy")][number % 3]
+        fields = [step("fill", "textbox", "First", "/", first), step("fill", "textbox", "Last", "/", last)]
+        return run(f"r{number}", f"Look up {first} {last}", [*fields, step("click", "button", "Search", "/")])
+
+    memory = Memory(*map(look_up, range(40)))
+    assert "more than one way" in bind(memory.only, Ask("Look up Di Mae Dunn")).why_not
+    inductions.clear()
+
+    memory.learn(*map(look_up, range(100, 200)))
+
+    assert not inductions
 
 
 def test_wordings_stay_as_examples_come_and_go():

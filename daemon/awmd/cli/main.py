@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from awmd.cli import collector
 from awmd.cli.commands import (
     doctor,
     evaluate,
@@ -107,8 +108,7 @@ def _start_again_in_utf8() -> None:
 def main() -> None:
     """A failure exits non-zero, with one line that names the cause."""
     _start_again_in_utf8()
-    # An import or a run is thousands of objects, so at the default of 700 the collector is hardly ever done.
-    gc.set_threshold(50_000)
+    gc.set_threshold(collector.THRESHOLD)
     # Or Python would search all that was imported for cycles as it exits, in a quarter of a command's time.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack the letters of a run.

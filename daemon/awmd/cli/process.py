@@ -11,6 +11,7 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
+from awmd.cli import collector
 from awmd.cli.parts import Parts
 from awmd.cli.settings import Settings
 from awmd.core.model.errors import AwmdError
@@ -65,6 +66,8 @@ async def run_roles(
         jobs += _workers(parts, roles, health)
         # Each full collection would otherwise walk every module again, while heartbeats and requests wait.
         gc.freeze()
+        if set(roles) == {"inducer"}:
+            gc.set_threshold(collector.THRESHOLD_FOR_LEARNING)
         await together(_serve_http(app, listener, settings), *jobs, announce_then_wait(), until_stopped())
 
 

@@ -70,7 +70,9 @@ class Detector:
         site = self._site
         if self._served.version == site.head.version:
             return []
-        now = Snapshot(site.head.version, {**site.head.workflows, **site.stable.workflows})
+        now = site.head
+        if now is not site.stable:
+            now = Snapshot(now.version, {**now.workflows, **site.stable.workflows})
         changes, self._served = self._served.changes_to(now.workflows), now
         come = [one for one in changes.values() if one and one.kind == "workflow" and one.steps]
         for watched in (ways_of(one)[0] for one in come):

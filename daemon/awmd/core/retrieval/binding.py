@@ -19,6 +19,7 @@ from awmd.core.text.digests import mark
 from awmd.core.text.spellings import respell
 from awmd.core.text.words import terms
 
+AMBIGUOUS = "the goal can be read in more than one way: put its values in quotation marks"
 _NO_CONTRACT = "it has no contract"
 # A name that the page has to confirm may be longer than those seen.
 _WORDS_IN_A_NAME = 6
@@ -75,11 +76,7 @@ def bind(workflow: Workflow, ask: Ask) -> Binding | None:
     best = max(bindings, key=lambda one: (one.closeness, bool(one.case.contract), bool(one.case.owner)))
     rivals = (one for one in bindings if one.closeness == best.closeness)
     if any(set(one.values.values()) != set(best.values.values()) or _swaps(one, best) for one in rivals):
-        return replace(
-            best,
-            arguments={},
-            why_not="the goal can be read in more than one way: put its values in quotation marks",
-        )
+        return replace(best, arguments={}, why_not=AMBIGUOUS)
     return best
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from urllib.parse import quote, unquote, unquote_plus
 
 from awmd.core.model.steps import WorkflowStep
 from awmd.core.shared import templates, urls
 from awmd.core.tasks.examples import TO_AN_ADDRESS
-from awmd.core.tasks.lessons import Lesson, is_one_slot
+from awmd.core.tasks.lessons import Lesson, is_one_slot, remembered
 from awmd.core.text import slots
 
 
@@ -18,11 +18,10 @@ class Addresses:
     def __init__(self, lessons: Sequence[Lesson]) -> None:
         self._lessons = lessons
         # Runs pass the same pages again and again.
-        self.whole, self._runs_with = cache(self._whole), cache(self._count_runs_with)
-        self._parts = {
-            one: {unquote_plus(part) for step in one.steps for part in re.split("[/?&=#]", step.url or "")}
-            for one in lessons
-        }
+        self._wholes: dict[tuple[str, Lesson], str] = {}
+        self._pages: dict[tuple[str, Lesson], str] = {}
+        self._counts: dict[str, int] = {}
+        self._parts = {one: _parts_of(one) for one in lessons}
         # The parts of the start's address that every run kept to its last step, as a tenant's name is kept.
         self._kept = [name for name in lessons[0].start if all(_keeps(one, name) for one in lessons)]
 
@@ -35,8 +34,13 @@ class Addresses:
         taught = ((name, self._lessons[0].start[name]) for name in self._kept if not self._varies(name))
         return tuple((name, text) for name, text in taught if any(one.get(name) == text for one in gone_to))
 
-    def _whole(self, url: str, lesson: Lesson) -> str:
+    def whole(self, url: str, lesson: Lesson) -> str:
         """With slots in its path, its query and its fragment."""
+        if (url, lesson) not in self._wholes:
+            self._wholes[url, lesson] = self._whole(url, lesson)
+        return self._wholes[url, lesson]
+
+    def _whole(self, url: str, lesson: Lesson) -> str:
         address = urls.parse(url)
         rest = (
             address.path
@@ -60,6 +64,11 @@ class Addresses:
 
     def page(self, url: str, lesson: Lesson) -> str:
         """Its path, with `*` for an id that the goal does not give, and for what is its user's own."""
+        if (url, lesson) not in self._pages:
+            self._pages[url, lesson] = self._page(url, lesson)
+        return self._pages[url, lesson]
+
+    def _page(self, url: str, lesson: Lesson) -> str:
         own, user = self.whole(urls.parse(url).page, lesson).split("/"), lesson.example.source.user
         others = [
             path for one, paths in self._paths.items() if one.example.source.user != user for path in paths
@@ -142,8 +151,11 @@ class Addresses:
         alike = [likeliest, *(one for one in lesson.templates_for(text) if is_one_slot(one))]
         return max(dict.fromkeys(alike), key=self._runs_with)
 
-    def _count_runs_with(self, template: str) -> int:
-        return sum(templates.fill(template, one.values) in parts for one, parts in self._parts.items())
+    def _runs_with(self, template: str) -> int:
+        if template not in self._counts:
+            found = (templates.fill(template, one.values) in parts for one, parts in self._parts.items())
+            self._counts[template] = sum(found)
+        return self._counts[template]
 
     def _varies(self, name: str) -> bool:
         return len({one.start[name] for one in self._lessons}) > 1
@@ -152,6 +164,12 @@ class Addresses:
     def _origin(url: str, lesson: Lesson) -> str:
         origin = urls.parse(url).origin
         return "" if origin == urls.parse(lesson.example.start_url).origin else origin
+
+
+@remembered
+def _parts_of(lesson: Lesson) -> set[str]:
+    visited = {step.url or "" for step in lesson.steps}
+    return {unquote_plus(part) for url in visited for part in re.split("[/?&=#]", url)}
 
 
 def _follows_goal(text: str, lesson: Lesson) -> bool:

@@ -68,8 +68,12 @@ def repeated_by(
         not new.source.is_checked or any(one.source.is_checked for one in alike)
     )
     # A full task would only drop another route's example for it, and take that in again next time.
-    is_full = len(examples) >= _MAX_EXAMPLES and bool(alike)
-    return alike[-1] if (len(alike) >= enough or is_full) and is_known and has_evidence else None
+    has_enough = len(alike) >= enough or (is_full(examples) and alike)
+    return alike[-1] if has_enough and is_known and has_evidence else None
+
+
+def is_full(examples: Sequence[Example]) -> bool:
+    return len(examples) >= _MAX_EXAMPLES
 
 
 def is_worth_a_try(repeats: int) -> bool:

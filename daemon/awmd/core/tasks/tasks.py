@@ -11,7 +11,7 @@ from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.proposals import Proposal, Source
 from awmd.core.model.workflows import Way, Workflow
 from awmd.core.retrieval.asks import Ask
-from awmd.core.retrieval.binding import bind
+from awmd.core.retrieval.binding import AMBIGUOUS, bind
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.merges import ids_of_task, merge, merges_of, task_id
@@ -179,9 +179,9 @@ class Tasks:
         return {task.names.name: id for id, task in self._tasks.items()}
 
     @cached_property
-    def _last_uses(self) -> dict[str, tuple[datetime, str]]:
+    def _last_uses(self) -> dict[str, tuple[float, str]]:
         """By id, and with it, so that the least is found with no loop in Python."""
-        return {id: (task.used_at, id) for id, task in self._tasks.items()}
+        return {id: (task.used_at.timestamp(), id) for id, task in self._tasks.items()}
 
     def _called_by(self, run: JudgedRun) -> str | None:
         """The task of the workflow that the run names as its `task`, and was served."""
@@ -263,7 +263,7 @@ class Tasks:
         task, kept, workflow = self._tasks[id], self._examples[id], self._workflow(id)
         examples = [one for one in kept.examples if one.source.run != run.id]
         task = task.model_copy(update={"used_at": max(run.at, task.used_at)})
-        self._last_uses[id] = task.used_at, id
+        self._last_uses[id] = task.used_at.timestamp(), id
         # Any success may be the one that shows the way through a changed site.
         if workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases):
             workflow = None
@@ -276,11 +276,8 @@ class Tasks:
             if task.repeats > self._tasks[id].repeats and not keeping.is_worth_a_try(task.repeats):
                 self._tasks[id] = task
                 return []
-        elif workflow and (known := self._repeated(workflow, example, run)):
-            votes = (*task.votes, known.source.run)[-_KEPT_VOTES:]
-            self._tasks[id] = task.model_copy(update={"votes": votes})
-            before, after = (keeping.standing(task.gists, some) for some in (task.votes, votes))
-            return self.revise([id]) if before != after else []
+        elif workflow and (known := self._known_example(id, example)) and self._is_read(workflow, run):
+            return self._count_vote(id, task, known)
         if self._follows(id, run, example):
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}
@@ -297,18 +294,22 @@ class Tasks:
         is_a_repeat = not example.is_rescue and self._known_example(workflow.id, example)
         return task.model_copy(update={"repeats": task.repeats + bool(is_a_repeat)})
 
-    def _repeated(self, workflow: Workflow, example: Example, run: JudgedRun) -> Example | None:
-        known = self._known_example(workflow.id, example)
-        binding = known and bind(workflow, Ask.of(run))
-        # A value that is unlike those seen is given to no slot, until an example has had its like.
-        is_read = binding and all(
+    def _is_read(self, workflow: Workflow, run: JudgedRun) -> bool:
+        """A value that is unlike those seen is given to no slot, until an example has had its like."""
+        if not (binding := bind(workflow, Ask.of(run))):
+            return workflow.id not in self._site.head.workflows
+        # All of a full task's examples have not settled it, so one more will not.
+        if binding.why_not == AMBIGUOUS and keeping.is_full(self._of(workflow.id)):
+            return True
+        return all(
             slot in binding.arguments for slot in binding.values if slot in binding.workflow.parameters
         )
-        return (
-            known
-            if is_read or (known and not binding and workflow.id not in self._site.head.workflows)
-            else None
-        )
+
+    def _count_vote(self, id: str, task: Task, known: Example) -> list[Proposal]:
+        votes = (*task.votes, known.source.run)[-_KEPT_VOTES:]
+        self._tasks[id] = task.model_copy(update={"votes": votes})
+        before, after = (keeping.standing(task.gists, some) for some in (task.votes, votes))
+        return self.revise([id]) if before != after else []
 
     def _follows(self, id: str, run: JudgedRun, example: Example) -> bool:
         """A run that was served the way that it took shows that it works, and is no discovery of it."""
@@ -358,7 +359,7 @@ class Tasks:
         if not (kept.examples or kept.inherited):
             del self._last_uses[id], self._tasks[id], self._examples[id]
             return Proposal(id=id, workflow=None)
-        self._last_uses[id] = task.used_at, id
+        self._last_uses[id] = task.used_at.timestamp(), id
         context = Context(
             Sharing.of(self._site.policy),
             self._advice.suffice,

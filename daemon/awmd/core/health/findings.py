@@ -3,22 +3,17 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import permutations
-
-from pydantic import JsonValue
 
 from awmd.core.admission.blocks import DISABLED, blocks_of
-from awmd.core.health import messages
+from awmd.core.health import messages, renames
 from awmd.core.health.alarms import Alarm, finding_of
 from awmd.core.health.broken import Broken, broken_of
 from awmd.core.health.designs import counterpart
 from awmd.core.health.detector import Detector, Observation
-from awmd.core.health.fitting import Fitting, replacements
-from awmd.core.health.indexed_run import IndexedRun, shows
+from awmd.core.health.fitting import Fitting
 from awmd.core.health.presence import PresenceTest
-from awmd.core.health.repairs import start_of_change
+from awmd.core.health.repairs import about, change_of, recovery_of
 from awmd.core.health.reports import Finding
-from awmd.core.health.setbacks import recovery
 from awmd.core.health.watched import Watched, ways_of
 from awmd.core.model.workflows import Workflow
 from awmd.core.site.candidates import candidates_of
@@ -51,18 +46,9 @@ class Findings:
         encounters = (*observation.encounters, *observation.others) if observation else ()
         seen = {one.watched.due_steps[at].place for one in encounters for at in one.present} if ids else set()
         for id in ids:
-            # What was learned for a design that came and went, and was never served, has gone with it.
             learned, served = candidates_of(self._site).get(id), self._site.stable.workflows.get(id)
-            places = [
-                {due.place for way in ways_of(one) for due in way.due_steps}
-                for one in (learned and learned.workflow, served)
-                if one
-            ]
-            unserved = places[0] - places[1] if places[1:] else set()
-            stand_ins = _renamed_from(returned, learned.workflow) if learned and learned.workflow else set()
-            for place in unserved:
-                if presence_tests.is_being_missed(place) or place in stand_ins - seen:
-                    presence_tests.declare_gone(place)
+            if learned and learned.workflow and served:
+                renames.drop_passing_design(presence_tests, learned.workflow, served, returned, seen)
         self.changed |= ids
         return bool(ids)
 
@@ -206,7 +192,7 @@ class Findings:
     def _log(self, watched: Watched, step: int, alarm: Alarm, why: str, now: datetime) -> None:
         finding = alarm.finding_for(watched, step)
         details = finding.model_dump(mode="json", exclude={"at", "retired"})
-        details |= _about(watched.workflow) | {"both_designs": alarm.is_mixed}
+        details |= about(watched.workflow) | {"both_designs": alarm.is_mixed}
         reason = f"step {step + 1} of workflow {watched.id}: {why}"
         self._site.log(Cause("drift", reason, now, runs=finding.runs, details=details))
 
@@ -232,11 +218,13 @@ class Findings:
             self._end(broken, "recovered", new, cause)
         elif watched := self._bearing_out(broken, new):
             self._end(broken, "repaired", new, cause, watched)
-            self._spread(broken, watched, observation.indexed if observation else None)
+            # Other workflows may now be mended too.
+            indexed = observation.indexed if observation else None
+            self.changed.update(self.broken, renames.spread(self._detector, broken.watched, watched, indexed))
         elif not same(new, served):
             self._update(broken, patched=new, retired=False, is_restored=False)
             reason = f"workflow {id} is served without the steps that no longer fit"
-            details = self._change(broken, ways_of(new)[0])
+            details = change_of(self._detector, broken, ways_of(new)[0])
             self._site.publish({id: new}, replace(cause, kind="patched", reason=reason, details=details))
 
     def _bearing_out(self, broken: Broken, new: Workflow) -> Watched | None:
@@ -255,28 +243,6 @@ class Findings:
         return next(
             (one for one in come if one.way_id in record.ways and record.way(one).clock >= broken.since), None
         )
-
-    def _spread(self, broken: Broken, new: Watched, indexed: IndexedRun | None) -> None:
-        """Other workflows may now be mended too, and a renamed menu is gone from every page."""
-        presence_tests, old = self._detector.presence_tests, broken.watched
-        self.changed.update(self.broken)
-        for one in (one for one in replacements(old.way.steps, new.way.steps) if one.is_rename):
-            was = next(due for due in old.due_steps if due.step == one.old[0])
-            now = next(due for due in new.due_steps if due.step == one.new[0])
-            if was.place not in presence_tests.gone:
-                continue
-            presence_tests.note_rename(was, now)
-            views = [indexed.view(at) for at in range(len(indexed.steps) + 1)] if indexed else []
-            pages = {url: page for url, page in views if url and page and page.complete}
-            if (
-                len(pages) > 1
-                and was.key
-                and all(shows(page, now) and not shows(page, was) for page in pages.values())
-            ):
-                for other in self._detector.all_ways():
-                    for due in (due for due in other.due_steps if due.control == was.control):
-                        presence_tests.declare_gone(due.place)
-                        self.changed.add(other.id)
 
     def _settle_write(self, broken: Broken, served: Workflow, now: datetime) -> None:
         """Another contract that an operator has put there, as by a rollback, is no repair until it works."""
@@ -307,7 +273,7 @@ class Findings:
         self._update(broken, retired=True, patched=None)
         reason = f"workflow {id} no longer fits the site at step {broken.step + 1}"
         runs = finding.runs if finding else ()
-        self._site.publish({id: None}, Cause("retired", reason, now, runs=runs, details=_about(served)))
+        self._site.publish({id: None}, Cause("retired", reason, now, runs=runs, details=about(served)))
         self.changed.update([id] * served.curated)
 
     def _end(
@@ -316,14 +282,14 @@ class Findings:
         """`new` is to be served, if it is not already."""
         id, served = broken.workflow.id, self._site.stable.workflows.get(broken.workflow.id)
         workflow = new or served or broken.workflow
-        reason, details = f"workflow {id} fits the site again", _about(workflow)
+        reason, details = f"workflow {id} fits the site again", about(workflow)
         if kind == "repaired":
             reason = (
                 f"workflow {id} has"
                 f" {'a new contract' if broken.is_write else 'new steps'} for the changed site"
             )
-            details = self._change(broken, watched or ways_of(workflow)[0]) | {
-                **self._recovery(broken, cause.at),
+            details = change_of(self._detector, broken, watched or ways_of(workflow)[0]) | {
+                **recovery_of(self._detector, broken, cause.at),
                 "found_at": broken.at.isoformat(),
                 "runs_since_change": self._site.summary.runs - (broken.met or broken.since),
             }
@@ -347,46 +313,6 @@ class Findings:
         if _has_new_contract(served, write, None):
             self._end(write, "repaired", None, cause)
 
-    def _first_met_at(self, broken: Broken) -> datetime:
-        finding = self._detector.record(broken.workflow.id).finding
-        return broken.reopened_at or (finding and finding.first_met_at) or broken.at
-
-    def _recovery(self, broken: Broken, now: datetime) -> dict[str, JsonValue]:
-        record = self._detector.record(broken.workflow.id)
-        # While success is only rarer, no single run shows that the task has recovered.
-        if record.finding and record.finding.signal == "success":
-            return {}
-        runs, seconds = recovery(record.setbacks, self._first_met_at(broken), now)
-        return {"recovery_runs": runs, "recovery_seconds": seconds}
-
-    def _change(self, broken: Broken, new: Watched) -> dict[str, JsonValue]:
-        old = broken.watched
-        was, now = self._start_of_change(broken, new)
-        changes: list[JsonValue] = [
-            {"was": [*map(messages.label, one.old)], "is": [*map(messages.label, one.new)]}
-            for one in replacements(old.way.steps[was:], new.way.steps[now:])
-        ]
-        return _about(new.workflow) | {
-            "replaces": broken.workflow.revision,
-            "changes": changes,
-            "ways": [old.way_id, new.way_id],
-            "from_steps": [was, now],
-            **({"is_write": True} if broken.is_write else {}),
-            "first_met_at": self._first_met_at(broken).isoformat(),
-        }
-
-    def _start_of_change(self, broken: Broken, new: Watched) -> tuple[int, int]:
-        tests, old = self._detector.presence_tests, broken.watched
-        places = (due.place for due in old.due_steps)
-        missed = [
-            at for at, place in enumerate(places) if place in tests.gone or tests.is_being_missed(place)
-        ]
-        if broken.is_after_steps or (broken.is_write and not missed):
-            return len(old.way.steps), len(new.way.steps)
-        # Only a missing control says at which step the site has changed.
-        first = min(missed, default=broken.step) if broken.place or broken.is_write else 0
-        return start_of_change(old.way.steps, new.way.steps, first)
-
     def _update(self, broken: Broken, **changes: object) -> None:
         new = self.broken[broken.workflow.id] = broken.model_copy(update=changes)
         self._mark_finding(broken.workflow.id, retired=new.retired)
@@ -401,20 +327,6 @@ class Findings:
         if record := self._detector.records.get(id):
             record.finding = None
             self._detector.records[id] = record
-
-
-def _about(workflow: Workflow) -> dict[str, JsonValue]:
-    return {"workflow": workflow.id, "name": workflow.name, "revision": workflow.revision}
-
-
-def _renamed_from(places: Collection[str], workflow: Workflow) -> set[str]:
-    """The places of the controls that some of its ways have where others have one of these."""
-    found = set()
-    for old, new in (pair for pair in permutations(ways_of(workflow), 2) if pair[0].case is pair[1].case):
-        was, now = ({due.step: due.place for due in one.due_steps} for one in (old, new))
-        renames = (one for one in replacements(old.way.steps, new.way.steps) if one.is_rename)
-        found |= {now[one.new[0]] for one in renames if was.get(one.old[0]) in places and one.new[0] in now}
-    return found
 
 
 def _has_new_contract(new: Workflow, broken: Broken, served: Workflow | None) -> bool:

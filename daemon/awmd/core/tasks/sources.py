@@ -54,6 +54,9 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
     as_loaded = [Source("seen", place) for place in seen if place.partition(":")[0] in _AS_LOADED]
     if all(field.kind == "token" for field in fields):
         return Source("token"), *(Source("seen", place) for place in seen if place in ("loaded", "cookie"))
+    # The taught records may have just been changed, and a later one will have an older time.
+    has_its_own_time = "now" in seen and _is_the_records(fields, seen, setting)
+    seen = [place for place in seen if not (has_its_own_time and place == "now")]
     if not is_constant:
         return _of_varied(samples, seen, setting)
     from_goal = _texts(samples) or _reordered(samples) or (_named(samples) if may_be_an_id(fields[0]) else [])
@@ -61,9 +64,17 @@ def sources_of(samples: Sequence[Sample], setting: Setting) -> tuple[Source, ...
         return tuple(from_goal)
     if "listed" in seen and JOINT in (fields[0].value or ""):
         return _listed(samples)
+    if has_its_own_time:
+        return tuple(as_loaded)
     if "now" in seen:
         return Source("seen", "now"), *as_loaded
     return (*(() if as_loaded else from_goal), *_of_constant(samples, seen, as_loaded, setting))
+
+
+def _is_the_records(fields: Sequence[Field], seen: Sequence[str], setting: Setting) -> bool:
+    """The server gave it, and not as a default that the user may change."""
+    is_hidden = all(one.kind == "hidden" for one in fields)
+    return "record" in seen or ("markup" in seen and (is_hidden or setting.is_edit))
 
 
 def _is_set_by_a_step(sample: Sample) -> bool:
@@ -146,8 +157,8 @@ def _of_constant(
 
 
 def _is_a_time(text: str) -> bool:
-    """A date, or a count of seconds since 1970 or of their fractions."""
-    return is_date(text[:10]) or bool(re.fullmatch(r"[12]\d{9}(?:\.\d+|(?:\d{3}){0,3})", text))
+    """A date, a time with no separators, or a count of seconds since 1970 or of their fractions."""
+    return is_date(text[:10]) or bool(re.fullmatch(r"[12]\d{9}(?:\.\d+|\d{4}|(?:\d{3}){0,3})", text))
 
 
 def _texts(samples: Sequence[Sample]) -> list[Source]:

@@ -8,7 +8,7 @@ from awmd.cli.flags import moment
 from awmd.core.model.errors import Invalid
 from tests.support.daemon import awmd, free_port
 from tests.support.replays import taught
-from tests.support.runs import add_product, cancel_order, write_lines
+from tests.support.runs import add_product, cancel_order, with_pages, write_lines
 
 
 @pytest.fixture
@@ -49,6 +49,15 @@ def test_an_operator_finds_a_change_and_undoes_it(shop):
     )
     shop("unblock", "shop", "--all")
     assert "Save product" in shop("memory", "SHOP", "--goal", 'Add a product called "Desk"').out
+
+
+def test_the_list_of_events_says_what_a_finding_found(cli):
+    def cancelled(number):
+        document = json.dumps(with_pages(cancel_order(number)))
+        return json.loads(document.replace("Search", "Look up") if number > 110 else document)
+
+    cli("learn", write_lines(Path("runs.jsonl"), map(cancelled, range(100, 125))))
+    assert 'Found: button "Look up"' in " ".join(cli("events", "shop", "--kind", "drift").out.split())
 
 
 def test_a_workflow_is_edited_through_a_file(shop):

@@ -209,3 +209,14 @@ async def test_records_are_still_found_once_the_way_through_their_list_has_left_
     with patch("awmd.core.health.rehearsals._MOST_OTHER_WAYS", 0):
         assert await probe(app) == {"ok"}
     assert set(site.requests) == {"GET /", "GET /teams", "GET /t/wrens"}
+
+
+async def test_a_users_own_button_that_the_prober_never_saw_is_unchecked_with_the_cause(app, site, agent):
+    await teach_deleting(site, agent, BY_FORM)
+    site.pages["/"] = table(BY_FORM.replace("Delete", "Löschen"))
+
+    with capture_logs() as lines:
+        assert await probe(app) == {"unchecked"}
+
+    assert [one["doubts"] for one in lines if one["event"] == "probed"] == [["another user's"]]
+    assert not findings(app) and app.controls(user="ann") == {"Delete"}

@@ -222,6 +222,7 @@ class Prober:
         result = _result(rehearsal, walk, missing)
         metrics.PROBES.labels(result).inc()
         say = log.info if result in ("ok", "partial", "unchecked") else log.warning
+        doubts = sorted({doubt for seen in walk.sightings if not seen.found for doubt in seen.doubts})
         say(
             "probed",
             namespace=site.namespace,
@@ -231,6 +232,7 @@ class Prober:
             steps_checked=walk.reached,
             steps=len(workflow.steps),
             **({"field": redact_text(walk.refused_field, self._patterns)} if walk.refused_field else {}),
+            **({"doubts": doubts} if doubts and result == "unchecked" else {}),
         )
         return in_doubt
 

@@ -178,9 +178,17 @@ def events(
     if as_json:
         say_json(answer)
         return
-    columns = ("site", "version", "kind", "actor", "reason")
-    rows = [(when(event["at"]), *(event[column] for column in columns)) for event in answer["events"]]
-    say_table(("at", *columns), rows)
+    columns = ("site", "version", "kind", "actor")
+    rows = [
+        (when(event["at"]), *(event[column] for column in columns), _reason(event))
+        for event in answer["events"]
+    ]
+    say_table(("at", *columns, "reason"), rows)
+
+
+def _reason(event: Mapping[str, Any]) -> str:
+    found = event["details"].get("found")
+    return f"{event['reason']}. Found: {found}" if found else str(event["reason"])
 
 
 def say_effect(answer: Mapping[str, Any]) -> None:

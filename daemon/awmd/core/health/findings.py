@@ -223,7 +223,7 @@ class Findings:
             self.changed.update(self.broken, renames.spread(self._detector, broken.watched, watched, indexed))
         elif not same(new, served):
             self._update(broken, patched=new, retired=False, is_restored=False)
-            reason = f"workflow {id} is served without the steps that no longer fit"
+            reason = f"workflow {id} is served with other steps, until a run bears them out"
             details = change_of(self._detector, broken, ways_of(new)[0])
             self._site.publish({id: new}, replace(cause, kind="patched", reason=reason, details=details))
 

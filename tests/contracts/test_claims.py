@@ -44,7 +44,9 @@ def test_a_field_that_was_left_out_is_not(name):
     assert basis(ticket(**{name: None})) == "claim"
 
 
-@pytest.mark.parametrize("change", [{"Title": "Slow"}, {"Owner": "Anna"}, {"Seats": "30"}])
+@pytest.mark.parametrize(
+    "change", [{"Title": "Slow"}, {"Owner": "Anna"}, {"Seats": "30"}, {"Priority": "low"}]
+)
 def test_nor_is_another_value(change):
     assert basis(ticket(**change)) == "claim"
 
@@ -58,6 +60,21 @@ def test_nor_is_a_list_that_lacks_an_item(goal, typed, expected):
     steps = [step("fill", "textbox", "Tags", "/new", typed), step("click", "button", "Create", "/new")]
 
     assert basis(recorded(confirmed(run("a", goal, steps)))) == expected
+
+
+@pytest.mark.parametrize(
+    ("entries", "expected"),
+    [
+        ({"Login (required)": "zed"}, "writes"),
+        ({"Login (required)": "zed", "Remark": "as asked"}, "writes"),
+        ({"Login (required)": "wim"}, "claim"),
+    ],
+)
+def test_nor_is_the_agents_own_text_in_a_field_that_the_goal_names(entries, expected):
+    steps = [step("fill", "textbox", name, "/new", text) for name, text in entries.items()]
+    document = run("a", "Add an account with the login zed", [*steps, step("click", "button", "Add", "/new")])
+
+    assert basis(recorded(confirmed(document))) == expected
 
 
 def test_nor_is_another_option_than_the_goals():

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
+from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import COMMAS
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
 from awmd.core.shared.evidence import Field, Place, Write
@@ -17,6 +18,7 @@ from awmd.core.tasks.decisions import is_an_id
 from awmd.core.tasks.examples import Example, can_be_checked, example_of
 from awmd.core.tasks.lessons import Lesson
 from awmd.core.tasks.stretches import AFTER_A_NAME, stretches_of
+from awmd.core.text.secrets import REDACTED
 from awmd.core.text.words import QUOTE, places_of, quotations, tokens, words
 
 Span = tuple[int, int]
@@ -111,7 +113,9 @@ def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, l
             _is_within(span, carried) or (is_name and any(holds(one, goal[slice(*span)]) for one in met))
         ):
             return False
-    return all(map(is_carried, _inputs_of(example))) and not _leaves_a_control_out(run, last, carried)
+    return all(map(is_carried, _inputs_of(example))) and not (
+        _leaves_a_control_out(run, last, carried) or _enters_another_value(example, carried)
+    )
 
 
 def _names_in(fields: Sequence[Field], goal: str) -> list[Span]:
@@ -164,6 +168,24 @@ def _leaves_a_control_out(run: JudgedRun, last: int, carried: Sequence[Span]) ->
             has_value = role in _FIELDS and any(0 <= one - end <= 2 for one, _ in carried)
             if not (has_value or _is_within((start, end), carried)):
                 return True
+    return False
+
+
+def _enters_another_value(example: Example, carried: Sequence[Span]) -> bool:
+    """The goal names a field, and what the run typed there is neither the request's nor the page's."""
+    given = [one.use.step for one in stretches_of(example).all]
+    inputs = {one for value in example.inputs.values() for one in as_list(value)}
+    for step in (one for one in example.steps if one.action in TYPING and one.value):
+        if (
+            step in given
+            or step.value in inputs
+            or step.evidence.was_shown
+            or REDACTED.search(step.value or "")
+        ):
+            continue
+        label = AFTER_A_NAME.split(step.name)[0].strip(" *:")
+        if any(not _is_within(span, carried) for span in places_of(label, example.goal)):
+            return True
     return False
 
 

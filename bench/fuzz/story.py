@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from awmd.core.model.errors import Defect, Invalid
+from awmd.core.retrieval.showing import item_name
 from awmd.core.shared.templates import slot_of
 from bench.fuzz.choices import Choices
 from bench.fuzz.tasks import Control, Document, Task
@@ -74,6 +75,9 @@ class Story:
         for rank, workflow in enumerate(memory.get("workflows", ())):
             # A step's `{title--slug}` has an argument too, beside the parameter `title`.
             given = set(map(slot_of, workflow["arguments"]))
+            # So has each further item of a contract's list.
+            lists = workflow.get("contract", {}).get("lists", ())
+            given -= {item_name(one, number) for one in lists for number in range(2, len(given) + 1)}
             assert given <= set(workflow["parameters"]), "an argument has no parameter"
             assert not (workflow["replayable"] and rank), "only the first workflow may run alone"
             assert not (workflow["for_another_task"] and workflow["arguments"]), "arguments for another task"

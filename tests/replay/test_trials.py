@@ -89,6 +89,19 @@ def test_where_no_button_does_it_nothing_is_sent_then_or_later_and_no_write_is_r
     assert {stop["reason"] for stop in (*garden.run._stops, *garden.run._misses)} == {"missing"}
 
 
+def test_the_buttons_that_were_tried_are_no_steps_of_the_run_that_an_agent_then_finishes(garden):
+    teach_watering(garden)
+    garden.serve({"Fell": "fell(ID)", "Sprinkle": "water(ID)", "Hose": "water(ID)"})
+    assert garden.replay('Water "oak"').reason == "missing"
+
+    garden.recorder.act("click", garden.page.locator("#t12 >> text=Hose"))
+    garden.report(garden.recorder, success=True)
+
+    steps = garden.run._steps
+    assert [step["target"]["name"] for step in steps if step["action"] == "click"] == ["Hose"]
+    assert [write["status"] for step in steps for write in step["evidence"].get("writes", ())] == [200]
+
+
 def test_of_two_buttons_that_send_the_write_neither_is_taken(garden):
     teach_watering(garden)
     garden.serve({"Sprinkle and sell": "water(ID).then(() => fetch('/sell'))", "Sprinkle": "water(ID)"})

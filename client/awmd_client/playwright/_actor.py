@@ -78,6 +78,11 @@ class Actor(Observer):
         step = {"action": "goto", "value": url, "url": self.page.url, "workflow": workflow}
         self._record(step, (), self._begin(Trace(), step))
 
+    def drop_steps_from(self, index: int) -> None:
+        """For steps that the site never heard of, and that nobody should learn."""
+        del self.run._steps[index:]
+        self.run._traces = {at: trace for at, trace in self.run._traces.items() if at < index}
+
     def without_passwords(self, write: Write) -> Write:
         hide = self.run._passwords.hide
         return replace(

@@ -199,6 +199,10 @@ class Traffic:
         if not reader.is_write(request):
             return None
         sent = Sent(request, reader, self.cause_of(request))
+        # Its failure is never told if the page goes first.
+        if (request.method, request.url) in self._withheld:
+            self._withheld.remove((request.method, request.url))
+            sent.was_withheld = True
         if sent.cause == "page" and len(self._habits) < _MOST_HABITS:
             self._habits.add(_habit(request))
         if self.effects.reader and len(self.effects.writes) < _MOST_WRITES * (1 if sent.cause else 2):
@@ -211,6 +215,7 @@ class Traffic:
         sent = self._awaited.pop(asked, None) if status not in _SENT_ON else None
         if sent:
             location = response.headers.get("location")
+            sent.was_withheld = False  # It was taken for an earlier one that was never seen here.
             sent.status, sent.location = status, location and urlsplit(urljoin(asked.url, location)).path
         if (
             asked.resource_type == "document"

@@ -45,6 +45,8 @@ class Trial(HealingWalk):
         # The address at which it pressed the button, if it came that far.
         self.tried_at: str | None = None
         self._index, self._has_met_the_form = guess.index, False
+        # How many steps the run had by then.
+        self._steps_before = 0
         # The taught button made requests too, or the trial is past the step after it.
         self._may_ask = guess.step.loads
 
@@ -62,6 +64,7 @@ class Trial(HealingWalk):
                 with suppress(Exception):  # The next look says what is wrong with it.
                     await done(self._actor.page.goto("about:blank"))
                 await hold.cut_off(False)
+                self._actor.drop_steps_from(self._steps_before)
                 self._form_url, self.check.is_cut_off = self.tried_at, False
                 await self.clear()
 
@@ -76,6 +79,7 @@ class Trial(HealingWalk):
                 raise Stop("missing", "the page may keep what a wrong button sends")
             assert self._hold
             self.tried_at, self.check.is_cut_off = view.url, True
+            self._steps_before = len(self._actor.run._steps)
             await self._hold.cut_off(True)
         self._has_met_the_form |= bool(self.tried_at and move.step.action in (*ENTRIES, "select"))
         return await super()._act(move, view, control)

@@ -16,7 +16,7 @@ run: $(ENV) java  ## Every role, with its own Kafka. Pass flags as ARGS="--port 
 
 test: $(ENV) tools
 	$(BIN)/python -m compileall -q daemon client
-	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(ENV)
 	$(BIN)/ruff check

@@ -76,14 +76,14 @@ class Story:
             # A step's `{title--slug}` has an argument too, beside the parameter `title`.
             given = set(map(slot_of, workflow["arguments"]))
             # So has each further item of a contract's list.
-            lists = workflow.get("contract", {}).get("lists", ())
+            lists = (workflow["contract"] or {}).get("lists", ())
             given -= {item_name(one, number) for one in lists for number in range(2, len(given) + 1)}
             assert given <= set(workflow["parameters"]), "an argument has no parameter"
             assert not (workflow["replayable"] and rank), "only the first workflow may run alone"
             assert not (workflow["for_another_task"] and workflow["arguments"]), "arguments for another task"
-            assert "contract" in workflow or not workflow["replayable"], "it runs alone with no contract"
+            assert workflow["contract"] or not workflow["replayable"], "it runs alone with no contract"
             self.workflows_served += 1
-            self.contracts_served += "contract" in workflow
+            self.contracts_served += bool(workflow["contract"])
         return memory
 
     def _echo(self, memory: Document) -> Document | None:

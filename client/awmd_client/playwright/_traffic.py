@@ -199,16 +199,18 @@ class Traffic:
         if not reader.is_write(request):
             return None
         sent = Sent(request, reader, self.cause_of(request))
-        # Its failure is never told if the page goes first.
-        if (request.method, request.url) in self._withheld:
-            self._withheld.remove((request.method, request.url))
-            sent.was_withheld = True
+        self._mark_if_withheld(sent, asked)  # Its failure is never told if the page goes first.
         if sent.cause == "page" and len(self._habits) < _MOST_HABITS:
             self._habits.add(_habit(request))
         if self.effects.reader and len(self.effects.writes) < _MOST_WRITES * (1 if sent.cause else 2):
             self.effects.writes.append(sent)
             self._unclaimed.append(sent)
         return sent
+
+    def _mark_if_withheld(self, sent: Sent, asked: Any) -> None:
+        if (asked.method, asked.url) in self._withheld:
+            self._withheld.remove((asked.method, asked.url))
+            sent.was_withheld = True
 
     def _on_response(self, response: Any) -> None:
         effects, asked, status = self.effects, response.request, response.status
@@ -251,9 +253,7 @@ class Traffic:
     def _on_failure(self, asked: Any) -> None:
         if sent := self._awaited.pop(asked, None):
             sent.has_failed = True
-            if (asked.method, asked.url) in self._withheld:
-                self._withheld.remove((asked.method, asked.url))
-                sent.was_withheld = True
+            self._mark_if_withheld(sent, asked)
         if answer := self._unread.pop(asked, None):
             answer.is_read = True
         self.effects.in_flight.pop(asked, None)

@@ -17,7 +17,7 @@ class Addresses:
 
     def __init__(self, lessons: Sequence[Lesson]) -> None:
         self._lessons = lessons
-        # Runs pass the same pages again and again.
+        # Runs pass the same pages again and again. A cached method would be a cycle for the collector.
         self._wholes: dict[tuple[str, Lesson], str] = {}
         self._pages: dict[tuple[str, Lesson], str] = {}
         self._counts: dict[str, int] = {}

@@ -366,3 +366,26 @@ def test_a_copy_is_found_however_many_secrets_a_run_has():
     assert redactor.redact(["I saw kw0001-tide, and then (KW3999-tide)."]) == [
         f"I saw {marks[1]}, and then ({marks[-1]})."
     ]
+
+
+def test_a_text_that_was_harmless_in_one_run_still_loses_the_secret_of_another():
+    texts = ["Welcome back, marmalade77", "Orders"]
+    assert Redactor().redact(texts) == texts
+
+    by_label, by_field = Redactor(), Redactor()
+    by_field.add("marmalade77", "password")
+
+    assert by_label.redact([*texts, "password: marmalade77"])[:2] == by_field.redact(texts)
+    assert by_field.redact(texts) == ["Welcome back, [redacted:password]", "Orders"]
+    assert Redactor([r"marmalade\d+"]).redact(texts)[0] == "Welcome back, [redacted:secret]"
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=5))
+def test_texts_are_redacted_alike_whichever_of_them_were_seen_before(texts):
+    unseen = Redactor()
+    unseen._harmless = set()
+    for text in texts:
+        redact_text(text)
+
+    assert Redactor().redact(texts) == unseen.redact(texts)

@@ -176,3 +176,29 @@ def test_a_search_that_led_nowhere_goes_once_a_run_does_without_it():
     go = step("click", "button", "Go", "/")
 
     assert controls(Memory(brew("a", "kettle", "teapot"), brew("b", "teapot")).only) == ["Find", "Go", "Add"]
+
+
+def reworded(number):
+    """Each goal has a word of its own, which no step follows."""
+    word = "".join("bcdfghjklm"[int(digit)] + "a" for digit in str(number))
+    return cancel_order(number) | {"goal": f"Cancel order {number} for our {word} branch"}
+
+
+def test_goals_that_never_come_again_seldom_change_a_task():
+    memory = Memory(*map(reworded, range(100, 240)))
+    revisions = set()
+
+    for number in range(240, 368):
+        memory.learn(reworded(number))
+        revisions.add(memory.only.revision)
+
+    assert len(revisions) <= 3
+    assert controls(memory.only) == CANCELLING
+
+
+def test_a_wording_that_keeps_coming_is_learned_among_those_that_never_do():
+    memory = Memory(*map(reworded, range(100, 240)))
+
+    memory.learn(*(cancel_order(number) | {"goal": f"Call off order {number}"} for number in range(300, 366)))
+
+    assert "Call off order {order}" in wordings(memory.only)

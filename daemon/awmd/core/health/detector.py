@@ -89,7 +89,10 @@ class Detector:
         return self.records.get(id) or WatchRecord()
 
     def all_ways(self) -> Iterator[Watched]:
-        return (way for id in self._known.ids() for one in self._known.revisions(id) for way in ways_of(one))
+        return self.ways_of(self._known.ids())
+
+    def ways_of(self, ids: Iterable[str]) -> Iterator[Watched]:
+        return (way for id in ids for one in self._known.revisions(id) for way in ways_of(one))
 
     def observe(self, run: JudgedRun, now: datetime) -> Observation:
         observation = self._read(run)
@@ -176,7 +179,7 @@ class Detector:
                 way.departure_test.observe(indexed, encounter, way.clock)
             self.records[workflow.id] = record
         if len(record.ways) > _MAX_WAYS_KEPT:
-            known = {way.way_id for one in self._known.revisions(workflow.id) for way in ways_of(one)}
+            known = {way.way_id for way in self.ways_of([workflow.id])}
             record.ways = {id: way for id, way in record.ways.items() if id in known or way.is_out}
 
     def doubt(self, id: str, is_doubted: bool) -> None:

@@ -87,7 +87,7 @@ class Findings:
 
     def note_gone_steps(self, ids: Collection[str]) -> None:
         """In the ways' records, for whoever shows them."""
-        for watched in (one for one in self._detector.all_ways() if one.id in ids) if ids else ():
+        for watched in self._detector.ways_of(ids):
             record = self._detector.records[watched.id] = self._detector.record(watched.id)
             record.way(watched).gone_step = self._fitting.gone_step(watched.id, watched.way)
 

@@ -7,7 +7,7 @@ from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.proposals import Source
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Ask
-from awmd.core.retrieval.binding import bind
+from awmd.core.retrieval.binding import AMBIGUOUS, bind
 from awmd.core.shared.contracts import misfit
 from awmd.core.shared.urls import start_values
 from awmd.core.tasks.context import VOTES, VOTES_FOR_A_SECOND_WAY, VOTES_FOR_A_SHORTCUT
@@ -59,27 +59,64 @@ def repeated_by(
         for one in examples
         if one.is_recorded == new.is_recorded and gists.get(one.source.run, ())[:2] == ours[:2]
     ]
+    # A full task would only drop another route's example for it, and take that in again next time.
+    has_enough = len(alike) >= enough or (_is_full(examples) and alike)
+    return alike[-1] if has_enough and _adds_no_evidence(new, alike, gists, suffice) else None
+
+
+def reworded_by(
+    new: Example,
+    examples: Sequence[Example],
+    gists: Mapping[str, Gist],
+    suffice: Callable[[Sequence[Source]], bool],
+) -> Example | None:
+    """The latest example with its steps, if it would only replace one wording that came once by another."""
+    ours, unrecorded = identity_of(new).gist, [one for one in examples if not one.is_recorded]
+    outlines = Counter(gists[one.source.run].outline for one in unrecorded)
+    if ours.outline in outlines or list(outlines.values()).count(1) < _MAX_SINGLE:
+        return None
+    alike = [one for one in unrecorded if gists[one.source.run].route == ours.route]
+    return alike[-1] if alike and _adds_no_evidence(new, alike, gists, suffice) else None
+
+
+def _adds_no_evidence(
+    new: Example,
+    alike: Sequence[Example],
+    gists: Mapping[str, Gist],
+    suffice: Callable[[Sequence[Source]], bool],
+) -> bool:
+    """Neither of whose the steps are, nor of which texts are constant, nor that they work."""
     users = {one.source.user for one in alike}
     texts = {gists[one.source.run].own_texts for one in alike}
-    is_known = (len(users - {None}) > 1 or new.source.user in users) and (
-        len(texts) > 1 or texts == {ours.own_texts}
+    return (
+        (len(users - {None}) > 1 or new.source.user in users)
+        and (len(texts) > 1 or texts == {identity_of(new).gist.own_texts})
+        and suffice([one.source for one in alike])
+        and (not new.source.is_checked or any(one.source.is_checked for one in alike))
     )
-    has_evidence = suffice([one.source for one in alike]) and (
-        not new.source.is_checked or any(one.source.is_checked for one in alike)
-    )
-    # A full task would only drop another route's example for it, and take that in again next time.
-    has_enough = len(alike) >= enough or (is_full(examples) and alike)
-    return alike[-1] if has_enough and is_known and has_evidence else None
 
 
-def is_full(examples: Sequence[Example]) -> bool:
+def reads_values(workflow: Workflow, examples: Sequence[Example], run: JudgedRun) -> bool | None:
+    """A value that is unlike those seen is given to no slot, until an example has had its like.
+
+    None where the goal fits none of its wordings.
+    """
+    if not (binding := bind(workflow, Ask.of(run))):
+        return None
+    # All of a full task's examples have not settled it, so one more will not.
+    if binding.why_not == AMBIGUOUS and _is_full(examples):
+        return True
+    return all(slot in binding.arguments for slot in binding.values if slot in binding.workflow.parameters)
+
+
+def _is_full(examples: Sequence[Example]) -> bool:
     return len(examples) >= _MAX_EXAMPLES
 
 
 def is_worth_a_try(repeats: int) -> bool:
-    """For a task that cannot run alone: whether to learn from the latest of so many runs like its examples.
+    """Whether to learn from the latest of so many runs that were like a task's examples, and may add to them.
 
-    Learning a contract anew is the dearest thing that a run can cause, so the gaps double.
+    Learning a task anew is the dearest thing that a run can cause, so the gaps double.
     """
     return repeats.bit_count() == 1 or not repeats % _LONGEST_GAP
 

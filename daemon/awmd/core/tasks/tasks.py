@@ -11,7 +11,7 @@ from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.proposals import Proposal, Source
 from awmd.core.model.workflows import Way, Workflow
 from awmd.core.retrieval.asks import Ask
-from awmd.core.retrieval.binding import AMBIGUOUS, bind
+from awmd.core.retrieval.binding import bind
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.merges import ids_of_task, merge, merges_of, task_id
@@ -49,7 +49,7 @@ class Task(Value):
     ways: tuple[tuple[str, ...], ...] = ()
     # By the run of each example.
     gists: dict[str, Gist] = {}  # noqa: RUF012
-    # Recorded runs in a row that were like its examples, and that no replay could have done.
+    # Runs that were like its examples, but that no replay could have done or no wording fitted.
     repeats: int = 0
 
 
@@ -276,8 +276,15 @@ class Tasks:
             if task.repeats > self._tasks[id].repeats and not keeping.is_worth_a_try(task.repeats):
                 self._tasks[id] = task
                 return []
-        elif workflow and (known := self._known_example(id, example)) and self._is_read(workflow, run):
-            return self._count_vote(id, task, known)
+        elif workflow and (known := self._known_example(id, example)):
+            is_read = keeping.reads_values(workflow, examples, run)
+            if is_read or (is_read is None and id not in self._site.head.workflows):
+                return self._count_vote(id, task, known)
+        elif workflow and (known := keeping.reworded_by(example, examples, task.gists, self._advice.suffice)):
+            task = task.model_copy(update={"repeats": task.repeats + 1})
+            has_new_value = keeping.reads_values(workflow, examples, run) is False
+            if not (has_new_value or keeping.is_worth_a_try(task.repeats)):
+                return self._count_vote(id, task, known)
         if self._follows(id, run, example):
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}
@@ -293,17 +300,6 @@ class Tasks:
             return task.model_copy(update={"repeats": 0})
         is_a_repeat = not example.is_rescue and self._known_example(workflow.id, example)
         return task.model_copy(update={"repeats": task.repeats + bool(is_a_repeat)})
-
-    def _is_read(self, workflow: Workflow, run: JudgedRun) -> bool:
-        """A value that is unlike those seen is given to no slot, until an example has had its like."""
-        if not (binding := bind(workflow, Ask.of(run))):
-            return workflow.id not in self._site.head.workflows
-        # All of a full task's examples have not settled it, so one more will not.
-        if binding.why_not == AMBIGUOUS and keeping.is_full(self._of(workflow.id)):
-            return True
-        return all(
-            slot in binding.arguments for slot in binding.values if slot in binding.workflow.parameters
-        )
 
     def _count_vote(self, id: str, task: Task, known: Example) -> list[Proposal]:
         votes = (*task.votes, known.source.run)[-_KEPT_VOTES:]

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, filterfalse
 
 from awmd.core.shared.readings import Reading, has_escapes, readings_of
 from awmd.core.shared.secret_columns import in_columns
@@ -20,6 +21,7 @@ _JOINT = "\n\x00"
 _NUMERIC_KINDS = ("card", "phone", "account", "national_id")
 _CREDENTIALS = re.compile(r"://[^\s/]{0,200}\[redacted:\w{1,40}\]@")
 _NOT_DIGITS = re.compile(r"[^0-9]")
+_MOST_HARMLESS, _LONGEST_HARMLESS = 32_768, 200
 
 
 class Redactor:
@@ -29,6 +31,7 @@ class Redactor:
         """`searches` is false for texts that were redacted before. It then rests until a secret is added."""
         self._searches = searches
         self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._harmless = _harmless_for(tuple(self._patterns))
         self._marks: dict[str, str] = {}
         self._used: set[str] = set()
         self._copies = Copies()
@@ -48,14 +51,31 @@ class Redactor:
         return self._mark(secret, kind)
 
     def redact(self, texts: Sequence[str]) -> list[str]:
-        """All in one pass, which is quicker, and lets a later text give away a secret in an earlier one."""
-        texts = [text.replace("\x00", "") for text in texts]
+        """All at once, which is quicker, and lets a later text give away a secret in an earlier one."""
         if not (self._searches or self._copies):
-            return texts
-        whole = _Whole(texts)
-        folded = fold(whole.text)
-        cells, prose = in_columns(folded)
-        found = [*by_form(folded), *cells, *labelled(whole.text, prose), *self._operators_spans(texts)]
+            return [text.replace("\x00", "") for text in texts]
+        new = list(filterfalse(self._harmless.__contains__, texts))
+        clean = dict(zip(new, self._redacted(new, searches=True), strict=False))
+        if self._copies:
+            known = list(filterfalse(clean.__contains__, texts))
+            clean.update(zip(known, self._redacted(known, searches=False), strict=False))
+        if len(self._harmless) >= _MOST_HARMLESS:
+            self._harmless.clear()
+        self._harmless.update(
+            text
+            for text in new
+            if len(text) <= _LONGEST_HARMLESS and clean[text] == text and "[redacted:" not in text
+        )
+        return list(map(clean.get, texts, texts))
+
+    def _redacted(self, texts: Sequence[str], *, searches: bool) -> list[str]:
+        """Without a search, only the copies of known secrets go."""
+        texts = [text.replace("\x00", "") for text in texts]
+        whole, found = _Whole(texts), []
+        if searches:
+            folded = fold(whole.text)
+            cells, prose = in_columns(folded)
+            found = [*by_form(folded), *cells, *labelled(whole.text, prose), *self._operators_spans(texts)]
         if not found and not self._copies:
             return texts
         kept = list(REDACTED.finditer(whole.written))
@@ -102,6 +122,12 @@ class Redactor:
             name = kind if self._numbers[kind] == 1 else f"{kind}_{self._numbers[kind]}"
             if name not in self._used:
                 return name
+
+
+@lru_cache(maxsize=4)
+def _harmless_for(patterns: tuple[re.Pattern[str], ...]) -> set[str]:
+    """Texts in which a search has found nothing. A site's menus stand in every one of its runs."""
+    return set()
 
 
 def redact_text(text: str, patterns: Patterns = ()) -> str:

@@ -11,9 +11,10 @@ from awmd.core.admission.own_hosts import OwnHosts
 from awmd.core.authoring.authoring import AuthoringOptions
 from awmd.core.health.alarms import Alarm
 from awmd.core.health.broken import Retired
-from awmd.core.health.detector import Detector, Observation
+from awmd.core.health.detector import Detector
 from awmd.core.health.findings import Findings
 from awmd.core.health.fitting import Fitting
+from awmd.core.health.observation import Observation
 from awmd.core.health.probes import Probe
 from awmd.core.induction import Induction
 from awmd.core.model.evidence import JudgedRun

@@ -1,27 +1,26 @@
-"""Lays each run against the ways that it bears on, and says which of them no longer fit the site."""
+"""Weighs what runs and probes have shown of each way, and says which no longer fit the site."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
-from itertools import islice
 
 from awmd.core.health import messages, setbacks
 from awmd.core.health.alarms import Alarm, finding_of
 from awmd.core.health.departures import DepartureTest
 from awmd.core.health.encounters import Encounter, is_taken, meet
 from awmd.core.health.indexed_run import IndexedRun, is_site_at_work, shows
+from awmd.core.health.observation import Observation, observation_of
 from awmd.core.health.presence import PresenceTests
 from awmd.core.health.probes import Probe, ProbedStep
-from awmd.core.health.rates import Outcome, Rates
+from awmd.core.health.rates import Rates
 from awmd.core.health.records import WatchRecord
 from awmd.core.health.refusals import note_refusal
 from awmd.core.health.reports import Signal
 from awmd.core.health.sequential import DOUBT, Cusum
 from awmd.core.health.success_drop import SuccessTest
-from awmd.core.health.watched import Watched, ways_for, ways_of
+from awmd.core.health.watched import Watched, ways_of
 from awmd.core.model.evidence import JudgedRun, PageDigest
 from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.known import Known
 from awmd.core.site import state
 from awmd.core.site.history import Snapshot
@@ -31,28 +30,9 @@ from awmd.core.site.trust import Trust
 
 _GONE = (404, 410)
 _STANDING_STEP = 0.05
-# A run that was served the whole memory counts for this many of its workflows, and those of its task.
-_MAX_SERVED = 20
-_MAX_OF_TASK = 6
 _MAX_WAYS_KEPT = 24
 _SUCCESSES_TO_RETURN = 3
 _RUNS_BETWEEN_SWEEPS = 1000
-
-
-@dataclass
-class Observation:
-    """What one run showed."""
-
-    indexed: IndexedRun
-    # With the way that each workflow serves, and with its others and those that wait to be served.
-    encounters: list[Encounter] = field(default_factory=list)
-    others: list[Encounter] = field(default_factory=list)
-    # False for a run that comes so late that it may have seen an earlier design.
-    is_recent: bool = True
-    outcomes: list[Outcome] = field(default_factory=list)
-    alarms: list[Alarm] = field(default_factory=list)
-    # The workflows that have a way back which was out.
-    returned: list[str] = field(default_factory=list)
 
 
 class Detector:
@@ -217,31 +197,9 @@ class Detector:
                 self.records[id] = record
 
     def _read(self, run: JudgedRun) -> Observation:
-        indexed, memory = IndexedRun(run), run.memory
-        observation = Observation(indexed, is_recent=self.rates.note_arrival(indexed))
-        named = (
-            (*(one.workflow for one in memory.stops), *(memory.followed or ()), *memory.workflows)
-            if memory
-            else ()
-        )
-        served = list(islice(dict.fromkeys(named), _MAX_SERVED))
-        of_task = 0
-        for id in dict.fromkeys([*served, *self._known.near(Ask.of(run))]):
-            found = [ways_for(one, run) for one in self._known.revisions(id)]
-            is_asked = any(is_its for _, is_its in found)
-            of_task += is_asked and id not in served
-            if not found or not (id in served or (is_asked and of_task <= _MAX_OF_TASK)):
-                continue
-            first, *others = {way.way_id: None for ways, _ in found for way in ways}
-            by_id = {way.way_id: way for ways, _ in reversed(found) for way in ways}
-            encounter = meet(
-                indexed, by_id[first], is_asked=is_asked, is_current=self._is_current(run, by_id[first])
-            )
-            is_in_service = self._known.is_served(id)
-            (observation.encounters if is_in_service else observation.others).append(encounter)
-            for watched in map(by_id.__getitem__, others if encounter.is_meant else ()):
-                is_current = watched.workflow is encounter.watched.workflow
-                observation.others.append(meet(indexed, watched, is_asked=is_asked, is_current=is_current))
+        indexed = IndexedRun(run)
+        observation = observation_of(indexed, self._known, self._is_current)
+        observation.is_recent = self.rates.note_arrival(indexed)
         return observation
 
     def _is_current(self, run: JudgedRun, watched: Watched) -> bool:

@@ -9,8 +9,9 @@ from awmd.core.health import messages, renames
 from awmd.core.health.alarms import Alarm, finding_of
 from awmd.core.health.broken import Broken, broken_of
 from awmd.core.health.designs import counterpart
-from awmd.core.health.detector import Detector, Observation
+from awmd.core.health.detector import Detector
 from awmd.core.health.fitting import Fitting
+from awmd.core.health.observation import Observation
 from awmd.core.health.presence import PresenceTest
 from awmd.core.health.repairs import about, change_of, recovery_of
 from awmd.core.health.reports import Finding

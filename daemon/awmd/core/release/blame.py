@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from awmd.core.health.alarms import Alarm
-from awmd.core.health.detector import Detector, Observation
+from awmd.core.health.detector import Detector
+from awmd.core.health.observation import Observation
 from awmd.core.health.watched import Watched
 from awmd.core.release.endings import Endings
 from awmd.core.release.harm import HARMFUL

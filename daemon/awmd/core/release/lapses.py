@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, JsonValue
 
 from awmd.core.admission.blocks import blocks_of
-from awmd.core.health.detector import Observation
+from awmd.core.health.observation import Observation
 from awmd.core.health.sequential import cusum, log_ratio
 from awmd.core.health.watched import Watched, ways_for
 from awmd.core.release.harm import HARMFUL, MODERATE

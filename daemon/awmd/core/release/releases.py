@@ -6,7 +6,8 @@ from datetime import datetime
 
 from awmd.core.admission.blocks import Blocks
 from awmd.core.health.alarms import Alarm
-from awmd.core.health.detector import Detector, Observation
+from awmd.core.health.detector import Detector
+from awmd.core.health.observation import Observation
 from awmd.core.release.blame import Blame
 from awmd.core.release.endings import Endings
 from awmd.core.release.lapses import Lapses

@@ -99,6 +99,17 @@ async def test_records_that_are_gone_or_in_another_state_are_no_drift(app, site,
     assert set(site.requests) == {"GET /"}
 
 
+async def test_a_renamed_button_is_found_below_rows_that_lack_it(app, site, agent):
+    await teach_deleting(site, agent, BY_FORM)
+    assert await probe(app) == {"ok"}
+    locked = table("<a href=/help>Why is it locked?</a>", ("moles", "stoats", "shrews"))
+
+    site.pages["/"] = locked + table(BY_FORM.replace("Delete", "Remove"))
+
+    assert await probe(app) == {"healed"}
+    assert app.controls(user="ann") == {"Remove"} and set(site.requests) == {"GET /"}
+
+
 async def test_a_rows_changed_write_is_refused(app, site, agent):
     await teach_deleting(site, agent, BY_FORM)
     site.pages["/"] = table(BY_FORM.replace("<button", "<input type=hidden name=forever value=1><button"))

@@ -75,7 +75,10 @@ class Offers:
         target = self.step.target or Target(role="", name="")
         row = dict(context_parts(target.context)).get("row")
         if self._is_open(row):
-            return [self._likeliest(row or "", self._texts(one, "row")) for one in controls]
+            # Few are tried, so those with the most usual button come first: the rest are in another state.
+            counts = Counter((one.role, one.name) for one in controls if one.role == target.role)
+            likely = sorted(controls, key=lambda one: -counts[one.role, one.name])
+            return [self._likeliest(row or "", self._texts(one, "row")) for one in likely]
         # "Remove otters" has taken the place of "Delete otters".
         alike = (one for one in controls if one.role == target.role and not one.href)
         named = (

@@ -230,3 +230,40 @@ def test_a_cell_full_of_text_goes_by_its_row(tab):
     recorder.act("hover", recorder.page.locator(".remark").last)
     target = recorder.report()["steps"][0]["target"]
     assert target == {"role": "text", "name": "", "context": "label: remark; row: Bo"}
+
+
+def test_an_action_gets_the_target_that_a_look_at_every_control_gives(tab):
+    html = """<button>Cancel</button><ul>
+    <li><a href=#1>Lamp</a> <i>Ann</i> <i>rush</i> <button>Ship rush order to Ann</button>
+    <button>Cancel</button>
+    <li><a href=#2>Desk</a> <i>rush</i> <input type=checkbox aria-label=Gift> <input type=checkbox>
+    <li><i>Lamp</i> <i>Bo</i> <select><option>Ann</select></ul><p><input> <input></p>"""
+    recorder = tab(html, goal="Ship the rush Lamp to Ann, and the Desk")
+    view = recorder.look()
+
+    for control in recorder.page.locator("a, button, input, select").all():
+        recorder.act("hover", control)
+
+    targets = [Target(**step["target"]) for step in recorder.report()["steps"]]
+    assert targets == [view.target(control, recorder.run.goal) for control in view.controls]
+
+
+def test_a_control_that_an_entry_shows_by_style_alone_is_recorded_as_itself(tab):
+    recorder = tab("""<style>:placeholder-shown + button { display: none }</style>
+    <input placeholder=Find><button aria-label=Clear style="height: 20px"></button>""")
+
+    recorder.act("fill", recorder.page.locator("input"), "oak")
+    recorder.act("click", recorder.page.locator("button"))
+
+    assert recorder.report()["steps"][1]["target"] == {"role": "button", "name": "Clear"}
+
+
+@pytest.mark.parametrize(("change", "is_waited_for"), [("color: 'red'", False), ("marginLeft: '9px'", True)])
+def test_a_page_that_only_changes_colour_is_at_rest(tab, change, is_waited_for):
+    html = f"<p>Hello</p><script>document.body.animate({{{change}}}, 500).playbackRate = 1e-9</script>"
+    # It is asked only once nothing else is going on.
+    recorder = tab(html, ready="window.wasAsked = true")
+
+    recorder.look()
+
+    assert recorder.page.evaluate("!window.wasAsked") == is_waited_for

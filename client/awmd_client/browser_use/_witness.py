@@ -32,7 +32,7 @@ class Witness(Actor):
         page = await self._follow_the_agent()
         self._sight.forget()
         element = intent.node and await self._browser.element_of(page, intent.node)
-        view, control = await self._look(Focus(element))
+        view, control = await self._look(Focus.on(element))
         if intent.action == "type_text" and control and control.value == "":
             step["action"] = "fill"  # There is nothing to add to.
         step.update(_describe(view, control, step["action"], intent.value, intent.is_secret, self.goal))

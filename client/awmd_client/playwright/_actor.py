@@ -177,16 +177,27 @@ class Actor(Observer):
 
     async def _resolve(self, on: Any, *, attached: bool) -> tuple[View, Control | None, Any]:
         if on is None:
-            return await self.look(), None, None
+            return await self.look(Focus.on(None)), None, None
         if isinstance(on, Control):
             if not self._view or not any(on is control for control in self._view.controls):
                 raise ValueError("this control is from an earlier view: look again")
             return self._view, on, await self.grasp(on, unchanged=False)
-        within = {"timeout": self.timeout * 1000}
-        await done(on.wait_for(state="attached" if attached else "visible", **within))
-        await self._sight.settle(self.page)
-        element = await done(on.element_handle(**within))
+        element = await self._element_of(on, attached=attached)
         return *await self._look(Focus(element)), element
+
+    async def _element_of(self, locator: Any, *, attached: bool) -> Any:
+        """On a page at rest. It is mostly there already, and then one search will do."""
+        await self.settle()
+        with suppress(Exception):  # The slower way says what is wrong.
+            found = await done(locator.element_handles())
+            if len(found) == 1 and await done(found[0].is_visible()):
+                return found[0]
+            for element in found:
+                await _dispose(element)
+        within = {"timeout": self.timeout * 1000}
+        await done(locator.wait_for(state="attached" if attached else "visible", **within))
+        await self.settle()
+        return await done(locator.element_handle(**within))
 
     def _begin(self, trace: Trace, step: dict[str, Any], also_said: str = "") -> Trace:
         """From now on, requests are this step's, and are read by what is known now."""

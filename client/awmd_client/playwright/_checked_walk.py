@@ -67,6 +67,9 @@ class CheckedWalk(Walk):
                     moves = [*self._emptied(await self._look(), start), *moves]
                 elif url := first_page(self.plan, self._actor, self.check.values, is_retry=is_retry):
                     await self._load(url)
+                elif self._only_leaves(moves):
+                    await self._actor.note_site()
+                    self._view = View(self._actor.page.url, "")
                 self.check.refusal, self.check.is_armed = None, False
                 reads_pages = self.plan.workflow.end or any(move.step.leads_to for move in moves)
                 with self._actor.outlining(not reads_pages):
@@ -76,6 +79,11 @@ class CheckedWalk(Walk):
             raise self._explained(stop) from None
         finally:
             self.check.is_armed = False
+
+    def _only_leaves(self, moves: list[Move]) -> bool:
+        """The first step goes to an address, and needs no look at the page that it leaves."""
+        first = moves[0].served if moves and not self._unopened else None
+        return bool(first and first.action == "goto" and not (first.sends or first.shown_at))
 
     async def clear(self) -> bool:
         """Reloads where a stop has left a form or a dialog open, or a write that the page may retry."""

@@ -84,29 +84,30 @@ class Observer:
             if self.page is page:
                 raise
             return await self._look(focus)  # The tab has closed itself.
-        self._is_view_whole = not (focus.only or self._sight.only_outlines)
+        self._is_view_whole = focus.only is None and not (focus.element or self._sight.only_outlines)
         self._trace.see(self._view._forms)
         await Traffic.of(page).read_long_bodies(page, has_file=self._view._forms.has_file)
         if self._view._document != self._document:
-            is_first, self._document = self._document is None, self._view._document
-            if await self._read_document(self._view, is_first=is_first):
+            await self.note_site()
+            self._document = self._view._document
+            if await self._note_served_form(self._view):
                 return await self._look(focus)
         return self._view, chosen
 
-    async def _read_document(self, view: View, *, is_first: bool) -> bool:
-        """Notes its cookies, whose values are tokens, and its form as it was served.
-
-        True if there was one.
-        """
+    async def note_site(self) -> None:
+        """Its domain, the records that it has sent so far, and its cookies, whose values are tokens."""
         traffic = Traffic.of(self.page)
         await traffic.note_domain(self.page)
-        if is_first:
+        if self._document is None:
             await traffic.read_earlier_answers(self.page)
         with suppress(Exception):
             cookies = await done(self.page.context.cookies())
             self._reader = replace(self._reader, cookies=tuple(cookie["value"] for cookie in cookies))
+
+    async def _note_served_form(self, view: View) -> bool:
+        """True if there was one."""
         with suppress(Exception):  # A page's policy may forbid parsing it.
-            if view._forms.may_post and (html := await traffic.served_html(self.page)):
+            if view._forms.may_post and (html := await Traffic.of(self.page).served_html(self.page)):
                 await done(self.page.evaluate(script("awmd.noteServed(first);"), html))
                 return True
         return False

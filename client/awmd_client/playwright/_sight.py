@@ -30,7 +30,7 @@ _LOOKS = 4
 class Focus:
     """What a look is for."""
 
-    # An element that the caller is about to act on.
+    # An element that the caller is about to act on. The view's `controls` then hold only it and its rivals.
     element: Any = None
     # A role of which every element is listed, though it shows no sign of being a control.
     bystanders: str | None = None
@@ -38,6 +38,11 @@ class Focus:
     hasty: bool = False
     # Roles, each with a part of a name. The view's `controls` then hold only those that fit one.
     only: tuple[tuple[str, str], ...] | None = None
+
+    @classmethod
+    def on(cls, element: Any) -> "Focus":
+        """For the record of an action, which may have no element."""
+        return cls(element) if element else cls(only=())
 
 
 @dataclass(frozen=True)

@@ -202,7 +202,7 @@ class Walk:
             view = await self._actor.look(focus or Focus(hasty=True))
         except Exception as error:
             raise Stop("error", first_line(error)) from None
-        self._view, self._looked_at = None if focus and focus.only else view, time.monotonic()
+        self._view, self._looked_at = None if focus and focus.only is not None else view, time.monotonic()
         return view
 
     def _glance_for(self, move: Move | None) -> Focus:
@@ -215,7 +215,7 @@ class Walk:
             for one in moves
             if one is move or one.step.optional or wanted_state(one.step) is not None
         ]
-        return Focus(hasty=True, only=tuple(sought(step.target) for step in steps if step.target) or None)
+        return Focus(hasty=True, only=tuple(sought(step.target) for step in steps if step.target))
 
     async def _wait(self, check: Callable[[View, bool], Found], move: Move | None = None) -> Found:
         """Looks until the check no longer stops. Patience runs only while the page is idle."""

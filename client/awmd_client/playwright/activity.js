@@ -3,6 +3,7 @@
 const activity = { changedAt: performance.now(), changes: 0, actions: 0, submits: 0, marks: null, acted: null };
 const WAITING = "[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])";
 const DRAWN = "a, button, input, select, textarea, img, svg, canvas, video, iframe, embed, object, [role], [onclick]";
+const PAINT = /color|shadow|^outline|^background|^fill|^stroke/i;
 // Such as "Saving…", in any language.
 const TRAILING_OFF = /^\s*(?:\S+\s+){0,3}\S*\p{L}\s?(?:…|\.\.\.)\s*$/u;
 
@@ -78,12 +79,17 @@ function overhearDialogs(prefix) {
 
 const loadedAt = () => Math.max(0, ...performance.getEntries().map((one) => one.domContentLoadedEventEnd ?? one.responseEnd ?? 0));
 
+// A change of colour, as when a field takes the focus, moves nothing and hides nothing.
+function isMoving({ playState, effect }) {
+  const properties = () => effect.getKeyframes().flatMap(({ offset, computedOffset, easing, composite, ...rest }) => Object.keys(rest));
+  return playState === "running" && effect?.getComputedTiming().endTime < 1000 && properties().some((one) => !PAINT.test(one));
+}
+
 // All times are in milliseconds. A page that never keeps still is not waited on for long.
 async function comeToRest(isReady, { still, longest, hasty }) {
   const began = performance.now();
   // A document that is only now being watched is taken to have been still since its last response.
   const changedAt = () => (hasty && !activity.changes && !activity.actions ? loadedAt() : activity.changedAt);
-  const isMoving = (one) => one.playState === "running" && one.effect?.getComputedTiming().endTime < 1000;
   const isLoading = () => document.readyState === "loading" ||
     (document.readyState === "interactive" && performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0);
   const isChanging = () => performance.now() - changedAt() < still && performance.now() - began < 6 * still;

@@ -15,7 +15,7 @@ function identify(control) {
 
 function addRows(controls) {
   const [groups, textsOf, columns, heads] = [new Map(), new Map(), new Map(), new Map()];
-  for (const control of controls) groups.get(control.key)?.push(control) ?? groups.set(control.key, [control]);
+  for (const control of controls.filter(({ row }) => !row)) groups.get(control.key)?.push(control) ?? groups.set(control.key, [control]);
   for (const group of groups.values()) {
     const held = new Map();
     for (const { element } of group.length > 1 ? group : []) {
@@ -111,25 +111,45 @@ function passwordsIn(root) {
   return [...own, ...nested.flatMap((element) => passwordsIn(element.shadowRoot))].filter(Boolean);
 }
 
-// `bystanders` is a role of which every element is listed. `only` holds roles, each with a part of
-// a name: describing a control takes time, and no others are described.
+// Those of the last scan, if since then there has been at most an entry, and it moved no node and no text.
+function recalledControls(text) {
+  const { found } = state;
+  const isAfterEntry = found?.actions === activity.actions || activity.acted?.matches("input, textarea, select");
+  return isAfterEntry && found?.changes === activity.changes && found.text === text && !found.hasShadows ? found : null;
+}
+
+function foundControls(text) {
+  const found = { controls: [], dialogs: [], text, changes: activity.changes, actions: activity.actions };
+  collect(document.documentElement, false, Object.assign(found, { scrollX, width: document.documentElement.scrollWidth }));
+  addHiddenUploads(found.controls);
+  return found;
+}
+
+// To tell it from the rest takes the controls with its role, and if it stands in a row, one from every row.
+function rivalsOf(chosen, controls) {
+  const alike = controls.filter(({ role }) => role === chosen.role);
+  addRows(alike);
+  if (!chosen.row.length) return alike;
+  addRows(controls);
+  const rows = new Set(alike.map(({ rowBox }) => rowBox));
+  return controls.filter(({ role, rowBox }) => role === chosen.role || (!rows.has(rowBox) && rows.add(rowBox)));
+}
+
+// Describing a control takes time. With an `element`, only its rivals are described, and with `only`, which holds
+// roles, each with a part of a name, only those that fit. `bystanders` is a role of which every element is listed.
 function scan(element, { bystanders, only, run }) {
   const text = digest(document.body?.innerText || "");
-  // After an entry that moved no node and no text, the controls are those of the last scan.
-  const isSame = only && activity.acted?.matches("input, textarea, select") && !state.found?.hasShadows &&
-    state.found?.changes === activity.changes && state.found.text === text;
-  const found = isSame ? state.found : { controls: [], dialogs: [], text, changes: activity.changes };
-  if (!isSame) {
-    collect(document.documentElement, false, Object.assign(found, { scrollX, width: document.documentElement.scrollWidth }));
-    addHiddenUploads(found.controls);
-  }
+  const recalled = (only || element) && recalledControls(text);
+  const isListed = !element || recalled?.controls.some((control) => control.element === element);
+  const found = (isListed && recalled) || foundControls(text);
+  const count = found.controls.length;
   if (bystanders) addBystanders(found.controls, bystanders);
   const chosen = element && choose(element, found.controls);
-  if (!isSame) found.controls.forEach(identify);
-  state.found = bystanders || element ? null : found;
+  if (found !== recalled) found.controls.forEach(identify);
+  state.found = found.controls.length === count ? found : null;
   const fold = (name) => name.normalize("NFKC").toLowerCase().replaceAll("ß", "ss");
   const isWanted = (control) => only.some(([role, part]) => role === control.role && fold(control.name).includes(part));
-  const controls = only ? found.controls.filter(isWanted) : found.controls;
+  const controls = chosen ? rivalsOf(chosen, found.controls) : only ? found.controls.filter(isWanted) : found.controls;
   state.modal = found.dialogs.findLast((dialog) => dialog.matches(":modal, [aria-modal=true]"));
   addRows(controls);
   state.controls = controls;

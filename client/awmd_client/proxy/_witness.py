@@ -69,7 +69,7 @@ class Witness(Actor):
         await self.follow(page)
         for intent, step, trace in zip(intents, steps, deed.traces, strict=True):
             deed.element = (found.get(intent.ref or "") or (None,))[0]
-            trace.before, trace.control = await self._look(Focus(deed.element))
+            trace.before, trace.control = await self._look(Focus.on(deed.element))
             is_secret = intent.value in self._secret_names
             step.update(
                 _describe(trace.before, trace.control, intent.action, intent.value, is_secret, self.goal)

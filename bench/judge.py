@@ -20,7 +20,7 @@ from pathlib import Path
 from awmd.cli.commands import evaluate_judge
 from awmd.core.model import pages, walls
 from awmd.core.model.runs import parse_run
-from awmd.core.text import secrets
+from awmd.core.text import redaction, secrets
 from awmd.pipeline.judge import Judge, JudgeOptions
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus" / "webarena.jsonl.xz"
@@ -54,7 +54,7 @@ def show_speed(messages: Sequence[bytes]) -> None:
         return judge.judge(message, now).model_dump_json()
 
     def judged_cold(message: bytes) -> str:
-        for cached in (pages._control, walls._wall_named_by, secrets.kind_of_field):
+        for cached in (pages._control, walls._wall_named_by, secrets.kind_of_field, redaction._harmless_for):
             cached.cache_clear()
         return judged(message)
 

@@ -99,3 +99,37 @@ def test_wordings_stay_as_examples_come_and_go():
     memory.learn(*(noted(number, "Get rid of order {}") for number in range(100, 112)))
 
     assert set(wordings(memory.only)) == before
+
+
+def claimed(number, **fields):
+    return cancel_order(number, success=None, claimed_success=True, **fields)
+
+
+@pytest.mark.parametrize(
+    "again",
+    [lambda n: claimed(n, user="ann"), lambda n: claimed(7, id=f"copy-{n}")],
+    ids=["one user's", "copies"],
+)
+def test_runs_that_can_never_add_up_to_enough_are_not_learned_anew(inductions, again):
+    memory = Memory(*map(again, range(100, 110)))
+    inductions.clear()
+
+    memory.learn(*map(again, range(200, 230)))
+    assert (memory.workflows, inductions) == ([], [])
+
+    memory.learn(*(claimed(300 + at, user=user) for at, user in enumerate(("bo", "cy", "di", "ed"))))
+    assert controls(memory.only)[-1] == "Cancel order"
+
+
+def test_nor_are_claims_that_followed_what_another_wording_had_taught(inductions):
+    def followed(number):
+        echo = {"version": memory.learner.site.head.version, "workflows": [memory.only.id]}
+        return claimed(number, memory=echo) | {"goal": f"Call off order {number}"}
+
+    memory = Memory(*map(cancel_order, range(100, 104)))
+    memory.learn(*map(followed, range(200, 210)))
+    inductions.clear()
+
+    memory.learn(*map(followed, range(300, 330)))
+
+    assert not inductions and "Call off order {order}" in wordings(memory.only)

@@ -11,8 +11,8 @@ from awmd.core.admission.votes import Votes
 from awmd.core.matching.wordings import fixed_words
 from awmd.core.model.errors import Invalid, NotFound
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.proposals import Proposal, Source
-from awmd.core.model.workflows import EVERYONE, Workflow
+from awmd.core.model.proposals import Proposal, Source, independent
+from awmd.core.model.workflows import Workflow
 from awmd.core.site.candidates import Candidate, candidates_of
 from awmd.core.site.history import Changes, same
 from awmd.core.site.merges import ids_of_task, merges_of, task_id
@@ -193,22 +193,15 @@ class Admission:
         )
 
     def _suffice(self, sources: Sequence[Source]) -> bool:
-        """One checked run is enough. Otherwise copies count once, and so do all the runs of one user."""
+        """One checked run is enough."""
         if any(source.is_checked for source in sources):
             return True
-        total, seen = Fraction(0), set[tuple[str, str]]()
-        for source in sorted(sources, key=lambda source: source.basis == "claim"):
-            marks = {
-                ("copy", source.fingerprint),
-                *([("user", source.user or "")] if source.user not in (None, EVERYONE) else []),
-            }
-            if source.basis != "none" and not source.followed and seen.isdisjoint(marks):
-                seen |= marks
-                claimed = source.basis == "claim"
-                total += Fraction(
-                    1, self._options.admit_claim_runs if claimed else self._options.admit_model_runs
-                )
-        return total >= 1
+        options = self._options
+        needed = (
+            options.admit_claim_runs if source.basis == "claim" else options.admit_model_runs
+            for source in independent(sources)
+        )
+        return sum(Fraction(1, runs) for runs in needed) >= 1
 
     def _waits_for_heir(self, id: str, changes: Changes) -> bool:
         """One that was merged into another stays while a pin, a block or a review keeps its wordings out."""

@@ -1,9 +1,10 @@
 """What learning holds for one id, and the runs that this rests on."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from awmd.core.model.evidence import CHECKED, Basis, Value
-from awmd.core.model.workflows import Workflow
+from awmd.core.model.workflows import EVERYONE, Workflow
 
 
 class Source(Value):
@@ -28,6 +29,18 @@ class Source(Value):
     def only_quoted(self) -> "Source":
         """As a run that counts for nothing, and that `forget` has to find all the same."""
         return self.model_copy(update={"basis": "none", "proves": False})
+
+
+def independent(sources: Iterable[Source]) -> Iterator[Source]:
+    """Copies count once, and so do all the runs of one user. A verdict counts before a bare claim."""
+    seen = set[tuple[str, str]]()
+    for source in sorted(sources, key=lambda source: source.basis == "claim"):
+        marks = {("copy", source.fingerprint)}
+        if source.user not in (None, EVERYONE):
+            marks.add(("user", source.user or ""))
+        if source.basis != "none" and not source.followed and seen.isdisjoint(marks):
+            seen |= marks
+            yield source
 
 
 class Proposal(Value):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from awmd.core.model.evidence import JudgedRun
-from awmd.core.model.proposals import Source
+from awmd.core.model.proposals import Source, independent
 from awmd.core.model.workflows import Workflow
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import AMBIGUOUS, bind
@@ -88,11 +88,15 @@ def _adds_no_evidence(
     """Neither of whose the steps are, nor of which texts are constant, nor that they work."""
     users = {one.source.user for one in alike}
     texts = {gists[one.source.run].own_texts for one in alike}
+    sources = [one.source for one in alike]
+    if new.source.is_checked:
+        is_wanted = not any(one.is_checked for one in sources)
+    else:
+        is_wanted = not suffice(sources) and new.source in independent([*sources, new.source])
     return (
         (len(users - {None}) > 1 or new.source.user in users)
         and (len(texts) > 1 or texts == {identity_of(new).gist.own_texts})
-        and suffice([one.source for one in alike])
-        and (not new.source.is_checked or any(one.source.is_checked for one in alike))
+        and not is_wanted
     )
 
 

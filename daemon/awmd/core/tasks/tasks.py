@@ -264,6 +264,10 @@ class Tasks:
         examples = [one for one in kept.examples if one.source.run != run.id]
         task = task.model_copy(update={"used_at": max(run.at, task.used_at)})
         self._last_uses[id] = task.used_at.timestamp(), id
+        if not example.source.is_checked and self._follows(id, run, example):
+            example = example.model_copy(
+                update={"source": example.source.model_copy(update={"followed": True})}
+            )
         # Any success may be the one that shows the way through a changed site.
         if workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases):
             workflow = None
@@ -285,10 +289,6 @@ class Tasks:
             has_new_value = keeping.reads_values(workflow, examples, run) is False
             if not (has_new_value or keeping.is_worth_a_try(task.repeats)):
                 return self._count_vote(id, task, known)
-        if self._follows(id, run, example):
-            example = example.model_copy(
-                update={"source": example.source.model_copy(update={"followed": True})}
-            )
         task = task.model_copy(update={"votes": (*task.votes, run.id)[-_KEPT_VOTES:]})
         examples = sorted([*examples, example], key=lambda one: one.source.at or _NEVER)
         examples = keeping.worth_keeping(examples, Counter(task.votes))

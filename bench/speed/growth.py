@@ -61,6 +61,8 @@ def _measure(location: str, templates: list[str], traffic: Traffic, early: int, 
     inducer, runs, behind, figures = parts.inducer(), traffic(templates), 0, {}
     for name, history in (("early", early), ("late", 10 * early)):
         _learn(inducer, islice(runs, history - behind))
+        # Or a short window would by chance pay for the objects of thousands of earlier runs.
+        gc.collect()
         started, spent = time.perf_counter(), time.process_time()
         _learn(inducer, islice(runs, window))
         figures[f"ms a run, {name}"] = (time.perf_counter() - started) * 1000 / window

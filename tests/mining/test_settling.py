@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from awmd.core.health.fitting import Fitting
 from awmd.core.retrieval.asks import Ask
 from awmd.core.retrieval.binding import bind
 from awmd.core.tasks import tasks
@@ -133,3 +134,21 @@ def test_nor_are_claims_that_followed_what_another_wording_had_taught(inductions
     memory.learn(*map(followed, range(300, 330)))
 
     assert not inductions and "Call off order {order}" in wordings(memory.only)
+
+
+def test_a_task_that_its_usual_runs_cannot_repair_rests_and_still_takes_a_new_way_at_once(
+    inductions, monkeypatch
+):
+    gone = set()
+    monkeypatch.setattr(Fitting, "is_gone", lambda _, id, way: way.steps[0].target.name in gone)
+    memory = Memory()
+    rounds(memory, ["Orders"], 10)
+    gone.add("Orders")
+    rounds(memory, ["Orders"], 70)
+    inductions.clear()
+
+    rounds(memory, ["Orders"], 50)
+    assert not inductions
+
+    rounds(memory, ["Sales"], 1)
+    assert controls(memory.only)[0] == "Sales"

@@ -125,6 +125,11 @@ def is_worth_a_try(repeats: int) -> bool:
     return repeats.bit_count() == 1 or not repeats % _LONGEST_GAP
 
 
+def may_repair(tries: int) -> bool:
+    """Any success may show the way through a changed site, until all the examples could have been renewed."""
+    return tries <= _MAX_EXAMPLES or is_worth_a_try(tries)
+
+
 def standing(gists: Mapping[str, Gist], votes: Sequence[str]) -> object:
     """Which routes are in use, which dominates, and which have the votes for a second way or a shortcut.
 

@@ -51,6 +51,8 @@ class Task(Value):
     gists: dict[str, Gist] = {}  # noqa: RUF012
     # Runs that were like its examples, but that no replay could have done or no wording fitted.
     repeats: int = 0
+    # Successes in a row that found one of its wordings with no way through the site.
+    tries_to_repair: int = 0
 
 
 class Examples(Value):
@@ -268,8 +270,9 @@ class Tasks:
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}
             )
-        # Any success may be the one that shows the way through a changed site.
-        if workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases):
+        is_broken = workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases)
+        task = task.model_copy(update={"tries_to_repair": task.tries_to_repair + 1 if is_broken else 0})
+        if is_broken and (keeping.may_repair(task.tries_to_repair) or not self._known_example(id, example)):
             workflow = None
         if example.is_recorded:
             is_trusted = workflow and self._advice.is_trusted(workflow)

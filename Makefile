@@ -14,9 +14,9 @@ demo: $(ENV) java browser  ## Agents learn a small site in Chromium, and recover
 run: $(ENV) java  ## Every role, with its own Kafka. Pass flags as ARGS="--port 9000"
 	$(BIN)/awmd up $(ARGS)
 
-# Tests start the same programs many times, and each start would compile them anew.
 test: $(ENV) tools
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/python -m compileall -q daemon client
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(ENV)
 	$(BIN)/ruff check

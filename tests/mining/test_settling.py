@@ -45,6 +45,16 @@ def test_agents_that_take_turns_among_known_ways_change_nothing(inductions):
     assert (memory.learner.site.head.version, inductions) == (before, [])
 
 
+def test_a_task_with_one_way_is_settled_by_its_first_examples(inductions):
+    memory = Memory()
+    rounds(memory, ["Orders"], 3)
+    inductions.clear()
+
+    rounds(memory, ["Orders"], 30)
+
+    assert not inductions
+
+
 def test_a_known_way_that_every_agent_turns_to_becomes_the_tasks():
     memory = Memory()
     rounds(memory, ("Orders", "Orders", "Sales"), 6)

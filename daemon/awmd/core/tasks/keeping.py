@@ -133,9 +133,11 @@ def may_repair(tries: int) -> bool:
 def standing(gists: Mapping[str, Gist], votes: Sequence[str]) -> object:
     """Which routes are in use, which dominates, and which have the votes for a second way or a shortcut.
 
-    While that stays, a further vote decides nothing.
+    While that stays, a further vote decides nothing. Nor does any where there is only one route.
     """
     routes = {run: gist.route for run, gist in gists.items()}
+    if len(set(routes.values())) == 1:
+        return None
     counts = Counter(routes[run] for run in votes[-VOTES:] if run in routes)
     ranked = counts.most_common(2)
     (first, most), (_, second) = [*ranked, (None, 0), (None, 0)][:2]

@@ -71,7 +71,8 @@ def reworded_by(
     suffice: Callable[[Sequence[Source]], bool],
 ) -> Example | None:
     """The latest example with its steps, if it would only replace one wording that came once by another."""
-    ours, unrecorded = identity_of(new).gist, [one for one in examples if not one.is_recorded]
+    ours = identity_of(new).gist
+    unrecorded = [one for one in examples if not one.is_recorded and one.source.run in gists]
     outlines = Counter(gists[one.source.run].outline for one in unrecorded)
     if ours.outline in outlines or list(outlines.values()).count(1) < _MAX_SINGLE:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from awmd.core.model.evidence import JudgedRun
 from awmd.core.model.proposals import Source, independent
 from awmd.core.model.workflows import Workflow
-from awmd.core.retrieval.asks import Ask
+from awmd.core.retrieval.asks import Ask, Binding
 from awmd.core.retrieval.binding import AMBIGUOUS, bind
 from awmd.core.shared.contracts import misfit
 from awmd.core.shared.urls import start_values
@@ -101,17 +101,13 @@ def _adds_no_evidence(
     )
 
 
-def reads_values(workflow: Workflow, examples: Sequence[Example], run: JudgedRun) -> bool | None:
-    """A value that is unlike those seen is given to no slot, until an example has had its like.
-
-    None where the goal fits none of its wordings.
-    """
-    if not (binding := bind(workflow, Ask.of(run))):
-        return None
+def has_new_value(binding: Binding, examples: Sequence[Example]) -> bool:
+    """A value that is unlike those seen is given to no slot, until an example has had its like."""
     # All of a full task's examples have not settled it, so one more will not.
     if binding.why_not == AMBIGUOUS and _is_full(examples):
-        return True
-    return all(slot in binding.arguments for slot in binding.values if slot in binding.workflow.parameters)
+        return False
+    needed = (slot for slot in binding.values if slot in binding.workflow.parameters)
+    return any(slot not in binding.arguments for slot in needed)
 
 
 def _is_full(examples: Sequence[Example]) -> bool:

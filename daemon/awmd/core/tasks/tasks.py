@@ -264,15 +264,15 @@ class Tasks:
     def _add(self, id: str, example: Example, run: JudgedRun) -> list[Proposal]:
         task, kept, workflow = self._tasks[id], self._examples[id], self._workflow(id)
         examples = [one for one in kept.examples if one.source.run != run.id]
-        task = task.model_copy(update={"used_at": max(run.at, task.used_at)})
+        is_broken = workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases)
+        tries = task.tries_to_repair + 1 if is_broken else 0
+        task = task.model_copy(update={"used_at": max(run.at, task.used_at), "tries_to_repair": tries})
         self._last_uses[id] = task.used_at.timestamp(), id
         if not example.source.is_checked and self._follows(id, run, example):
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}
             )
-        is_broken = workflow and any(self._advice.is_gone(id, case.ways[0]) for case in workflow.as_cases)
-        task = task.model_copy(update={"tries_to_repair": task.tries_to_repair + 1 if is_broken else 0})
-        if is_broken and (keeping.may_repair(task.tries_to_repair) or not self._known_example(id, example)):
+        if is_broken and (keeping.may_repair(tries) or not self._known_example(id, example)):
             workflow = None
         if example.is_recorded:
             is_trusted = workflow and self._advice.is_trusted(workflow)
@@ -284,12 +284,14 @@ class Tasks:
                 self._tasks[id] = task
                 return []
         elif workflow and (known := self._known_example(id, example)):
-            is_read = keeping.reads_values(workflow, examples, run)
-            if is_read or (is_read is None and id not in self._site.head.workflows):
+            binding, is_served = bind(workflow, Ask.of(run)), id in self._site.head.workflows
+            is_unread = keeping.has_new_value(binding, examples) if binding else is_served
+            if not is_unread:
                 return self._count_vote(id, task, known)
         elif workflow and (known := keeping.reworded_by(example, examples, task.gists, self._advice.suffice)):
             task = task.model_copy(update={"repeats": task.repeats + 1})
-            has_new_value = keeping.reads_values(workflow, examples, run) is False
+            binding = bind(workflow, Ask.of(run))
+            has_new_value = binding and keeping.has_new_value(binding, examples)
             if not (has_new_value or keeping.is_worth_a_try(task.repeats)):
                 return self._count_vote(id, task, known)
         task = task.model_copy(update={"votes": (*task.votes, run.id)[-_KEPT_VOTES:]})

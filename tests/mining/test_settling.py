@@ -1,5 +1,6 @@
 """Runs that a task has seen enough of cost no induction, and make no version."""
 
+from datetime import UTC, datetime
 from itertools import count
 
 import pytest
@@ -162,3 +163,19 @@ def test_a_task_that_its_usual_runs_cannot_repair_rests_and_still_takes_a_new_wa
 
     rounds(memory, ["Sales"], 1)
     assert controls(memory.only)[0] == "Sales"
+
+
+def test_a_further_change_of_the_site_ends_that_rest(inductions, monkeypatch):
+    gone = set()
+    monkeypatch.setattr(Fitting, "is_gone", lambda _, id, way: way.steps[0].target.name in gone)
+    memory = Memory()
+    rounds(memory, ["Orders"], 10)
+    id = memory.only.id
+    gone.add("Orders")
+    rounds(memory, ["Orders"], 70)
+    inductions.clear()
+
+    memory.learner.induction.tasks.forget_votes(id, before=datetime.now(UTC))
+    rounds(memory, ["Orders"], 3)
+
+    assert len(inductions) >= 3

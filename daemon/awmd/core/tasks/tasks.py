@@ -132,11 +132,11 @@ class Tasks:
             self._examples[id] = kept.model_copy(update={"heals": dict(heals)})
 
     def forget_votes(self, id: str, before: datetime) -> None:
-        """The site has changed, so only later runs say which way works."""
+        """The site has changed, so only later runs say which way works, and any of them may repair it."""
         if task := self._tasks.get(id):
             later = {one.source.run for one in self._of(id) if (one.source.at or _NEVER) >= before}
             self._tasks[id] = task.model_copy(
-                update={"votes": tuple(run for run in task.votes if run in later)}
+                update={"votes": tuple(run for run in task.votes if run in later), "tries_to_repair": 0}
             )
 
     def retract(self, run_ids: Collection[str]) -> list[Proposal]:

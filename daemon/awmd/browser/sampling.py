@@ -1,5 +1,6 @@
 """Rehearses a way that chooses a record on a few of those that the site shows, and weighs what came of it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
 
@@ -49,8 +50,10 @@ class Sampling:
         # A way that goes straight to a record's address passes by the list, which another way opens.
         for other in () if self._ends_early(scouted) else own.other_ways:
             records = records or (await self.take(other.up_to(min(other.choices)))).offered
-        for record in records[:_MOST_RECORDS]:
-            yield await self._on(record)
+        # Where the first does not fit, the others' time goes in waiting for a control, so they wait together.
+        for some in (records[:1], records[1:_MOST_RECORDS]):
+            for tried in await asyncio.gather(*map(self._on, some)):
+                yield tried
         if not records:
             yield own, scouted
 

@@ -10,8 +10,6 @@ from awmd.core.matching.steps import step_key, way_id
 from awmd.core.model.evidence import JudgedRun, Value
 from awmd.core.model.proposals import Proposal, Source
 from awmd.core.model.workflows import Way, Workflow
-from awmd.core.retrieval.asks import Ask
-from awmd.core.retrieval.binding import bind
 from awmd.core.site import state
 from awmd.core.site.candidates import candidates_of
 from awmd.core.site.merges import ids_of_task, merge, merges_of, task_id
@@ -21,6 +19,7 @@ from awmd.core.tasks.context import VOTES, Context
 from awmd.core.tasks.examples import MAX_STEPS, Example, example_of
 from awmd.core.tasks.heals import StandIns, with_heals
 from awmd.core.tasks.identity import Gist, Identity, identity_of
+from awmd.core.tasks.novelty import Known
 from awmd.core.tasks.options import TaskOptions
 from awmd.core.tasks.sharing import Sharing
 from awmd.core.tasks.workflows import Names, proposal_of
@@ -208,14 +207,15 @@ class Tasks:
         ids = () if example.is_recorded else self._postings.get(identity_of(example).gist.key, ())
         for id in ids if len(ids) == 1 else ():
             is_named_so = example.task in (None, self._tasks[id].name)
-            if is_named_so and self._known_example(id, example):
+            if is_named_so and self._known(id, example).repeated_by(example):
                 return id
         return None
 
-    def _known_example(self, id: str, example: Example) -> Example | None:
-        others = [one for one in self._of(id) if one.source.run != example.source.run]
+    def _known(self, id: str, new: Example) -> Known:
+        others = [one for one in self._of(id) if one.source.run != new.source.run]
+        is_served, advice = id in self._site.head.workflows, self._advice
         gists, enough = self._tasks[id].gists, self._options.literal_runs
-        return keeping.repeated_by(example, others, gists, enough, self._advice.suffice)
+        return Known(others, gists, is_served, enough, advice.suffice, advice.is_trusted)
 
     def _tasks_for(self, identity: Identity) -> list[str]:
         """The one that it joins first. Any other may be the same task."""
@@ -272,42 +272,22 @@ class Tasks:
             example = example.model_copy(
                 update={"source": example.source.model_copy(update={"followed": True})}
             )
-        if is_broken and (keeping.may_repair(tries) or not self._known_example(id, example)):
-            workflow = None
-        if example.is_recorded:
-            is_trusted = workflow and self._advice.is_trusted(workflow)
-            if workflow and is_trusted and keeping.adds_nothing_to_contract(workflow, examples, run, example):
-                self._tasks[id] = task
-                return []
-            task = self._with_repeats_counted(task, workflow, example, run) if workflow else task
-            if task.repeats > self._tasks[id].repeats and not keeping.is_worth_a_try(task.repeats):
-                self._tasks[id] = task
-                return []
-        elif workflow and (known := self._known_example(id, example)):
-            binding, is_served = bind(workflow, Ask.of(run)), id in self._site.head.workflows
-            is_unread = keeping.has_new_value(binding, examples) if binding else is_served
-            if not is_unread:
-                return self._count_vote(id, task, known)
-        elif workflow and (known := keeping.reworded_by(example, examples, task.gists, self._advice.suffice)):
-            task = task.model_copy(update={"repeats": task.repeats + 1})
-            binding = bind(workflow, Ask.of(run))
-            has_new_value = binding and keeping.has_new_value(binding, examples)
-            if not (has_new_value or keeping.is_worth_a_try(task.repeats)):
-                return self._count_vote(id, task, known)
+        if workflow:
+            novelty = self._known(id, example).novelty_of(run, example, workflow, task.repeats, tries)
+            task = task.model_copy(update={"repeats": novelty.repeats})
+            if not novelty.is_worth_learning:
+                return self._pass_over(id, task, novelty.like)
         task = task.model_copy(update={"votes": (*task.votes, run.id)[-_KEPT_VOTES:]})
         examples = sorted([*examples, example], key=lambda one: one.source.at or _NEVER)
         examples = keeping.worth_keeping(examples, Counter(task.votes))
         return [self._save(id, task, kept.model_copy(update={"examples": tuple(examples)}))]
 
-    def _with_repeats_counted(self, task: Task, workflow: Workflow, example: Example, run: JudgedRun) -> Task:
-        binding = bind(workflow, Ask.of(run))
-        if binding and not binding.why_not:
-            return task.model_copy(update={"repeats": 0})
-        is_a_repeat = not example.is_rescue and self._known_example(workflow.id, example)
-        return task.model_copy(update={"repeats": task.repeats + bool(is_a_repeat)})
-
-    def _count_vote(self, id: str, task: Task, known: Example) -> list[Proposal]:
-        votes = (*task.votes, known.source.run)[-_KEPT_VOTES:]
+    def _pass_over(self, id: str, task: Task, like: Example | None) -> list[Proposal]:
+        """A run that is not learned votes for the example that it went like."""
+        if not like:
+            self._tasks[id] = task
+            return []
+        votes = (*task.votes, like.source.run)[-_KEPT_VOTES:]
         self._tasks[id] = task.model_copy(update={"votes": votes})
         before, after = (keeping.standing(task.gists, some) for some in (task.votes, votes))
         return self.revise([id]) if before != after else []

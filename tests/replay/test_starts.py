@@ -1,6 +1,11 @@
 """A run may begin at the record that its goal names."""
 
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
 import pytest
+
+from awmd_client.playwright._actor import Actor
 
 TICKET = """<h1>Ticket %s</h1><table><tr><th>Owner<td>%s</table><form method=post>
 <input type=hidden name=seen value=17989041359%05d><label>To <input id=to name=to></label>
@@ -165,3 +170,23 @@ def test_each_item_of_a_list_is_done_at_its_own_address(tickets):
 
     assert execution.finished, execution.detail
     assert [one.split()[1] for one in tickets.site.got] == ["/ticket/33", "/ticket/9", "/ticket/21"]
+
+
+@pytest.mark.parametrize("notice", ["", "<div role=dialog aria-label=Cookies><button>Agree</button></div>"])
+def test_a_way_that_begins_at_an_address_takes_no_look_at_the_page_that_it_leaves(tickets, notice):
+    tickets.site.pages = {path: page + notice for path, page in tickets.site.pages.items()}
+    for to in ("eve", "fay"):
+        steps = ("goto", None, "/ticket/4"), ("fill", "#to", to), ("click", "#go")
+        tickets.teach(f"Hand the ticket to {to}", *steps)
+    look, seen = Actor.look, set()
+
+    async def noting(actor, *focus):
+        seen.add(urlsplit(actor.page.url).path)
+        return await look(actor, *focus)
+
+    with patch.object(Actor, "look", noting):
+        execution = tickets.replay("Hand the ticket to gus")
+
+    assert execution.finished, execution.detail
+    assert tickets.site.got == ["POST /ticket/4 seen=1798904135900004&to=gus"]
+    assert "/ticket/4" in seen and "/" not in seen

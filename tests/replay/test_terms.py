@@ -125,3 +125,15 @@ def test_a_hidden_time_that_the_taught_records_shared_is_no_constant(lab):
 
     lab.site.pages = {"/": form.format("2025-06-20 17:30:00")}
     assert lab.replay("Move to Bern").finished
+
+
+def test_the_label_of_the_next_field_is_no_unit(lab):
+    form = """<form method=post action=/save><label>Frames <input id=n name=n></label>
+    <label for=y>%s</label><select id=y name=y><option>North</select><button id=go>Save</button></form>"""
+    lab.site.pages = {"/": form % "Yard"}
+    lab.site.answer = lambda request: (200, "<div class=notice>Saved</div>", {})
+    for count in ("15", "20"):
+        lab.teach(f"Order {count} frames", ("fill", "#n", count), ("click", "#go"))
+    lab.site.pages = {"/": form % "Location"}
+
+    assert (lab.replay("Order 35 frames").finished, lab.site.got) == (True, ["POST /save n=35&y=North"])

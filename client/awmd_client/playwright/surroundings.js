@@ -157,7 +157,8 @@ function unitsOf(field, name) {
     while (other && !other.textContent.trim() && !other.matches?.(FIELDS)) other = other[side];
     const isUnit = other && (other.nodeType === Node.TEXT_NODE || (other.matches?.(":not(button, a, select, textarea)") &&
       !other.querySelector(FIELDS) && isShown(other)));
-    return isUnit && other.textContent.trim().length <= 12 ? other.textContent : "";
+    const isAnothersLabel = other?.control && other.control !== field;
+    return isUnit && !isAnothersLabel && other.textContent.trim().length <= 12 ? other.textContent : "";
   }));
   return [name, field.placeholder || "", ...beside].map(tidy).filter(Boolean);
 }

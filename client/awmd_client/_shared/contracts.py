@@ -3,6 +3,7 @@
 The daemon keeps the sources that fit every taught run, and the client sends a write only if they all fit it.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
@@ -14,6 +15,7 @@ from .templates import Values, fold, holds
 
 # Between the values of a field that comes several times.
 JOINT = "\x1f"
+FLAGS = ("true", "false")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class Source:
         given = values.get(self.slot)
         match self.kind:
             case "text":
-                return field.value is not None and field.value == templates.fill(self.text or "", values)
+                is_nothing = field.value is None or (field.is_bare and field.value == "null")
+                return not is_nothing and field.value == templates.fill(self.text or "", values)
             case "same":
                 return self.text in (field.value, field.value and digest(field.value))
             case "items":
@@ -69,7 +72,9 @@ class Source:
             case "items":
                 return f"{values.get(self.slot, f'{{{self.slot}}}')!r} in any order"
             case "named":
-                return f"the id of {values.get(self.slot, f'{{{self.slot}}}')!r}"
+                # Where JSON says it, the place has the key, as in "yard_id of name".
+                key = re.match(r"(\w+) of ", self.text or "")
+                return f"the {key[1] if key else 'id'} of {values.get(self.slot, f'{{{self.slot}}}')!r}"
             case "listed":
                 return f"the rows listed for {values.get(self.slot, f'{{{self.slot}}}')!r}"
             case "seen":
@@ -101,6 +106,8 @@ class FieldRule:
     # Where the field comes several times, each of these accounts for one value, or with a list, for one
     # value an item. `sources` then account for the rest.
     items: tuple[Source, ...] = ()
+    # Every run sent JSON's true or false. A server may take the text "false" for true.
+    is_flag: bool = dataclass_field(default=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -234,6 +241,8 @@ def misfit(rule: WriteRule, write: Write, values: Values, *, is_passing: bool = 
 
 
 def _fault(rule: FieldRule, fields: Sequence[Field], values: Values, is_passing: bool) -> str | None:
+    if rule.is_flag and any(one.value in FLAGS and not one.is_bare for one in fields):
+        return "a flag, and not a text"
     for source in rule.items:
         left = without_items(fields, source, values)
         if left is None:

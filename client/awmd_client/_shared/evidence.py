@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from dataclasses import field as dataclass_field
 from functools import lru_cache
 
 # The name of the field for a write's host. It is empty for the origin at which the run began.
@@ -24,6 +25,8 @@ class Field:
     seen: tuple[str, ...] = ()
     # What the site calls the thing that has this id, each with where it does so.
     names: tuple[tuple[str, str], ...] = ()
+    # It is JSON's own true, false or null, and not a text. Stored digests are made of `repr`.
+    is_bare: bool = dataclass_field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from datetime import date, datetime, timezone
 from functools import cached_property
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from awmd_client._shared.contracts import FLAGS
 from awmd_client._shared.evidence import HOST, Field, Write, digest
 from awmd_client._shared.templates import fold, holds
 from awmd_client._shared.words import words
@@ -86,8 +87,10 @@ class Reader:
         form = self._form_of(data)
         data = [part for pair in data for part in _in_parts(*pair, form)]
         is_form = request.type == "document" or "json" not in request.content_type
-        records = list(self._records_of([*path, *data]))
+        records = self._records_of([*path, *data])
         fields = [self._field(name, value, form, records) for name, value in (*path, *data)]
+        bare = request.bare_values
+        fields = [replace(one, is_bare=True) if (one.name, one.value) in bare else one for one in fields]
         fields = [*_without_copies(fields, form), *self._left_out(form, data)] if is_form else fields
         origin = "{}://{}".format(*urlsplit(request.url))
         host = Field(HOST, "" if self.start_url.startswith(f"{origin}/") else origin)
@@ -100,7 +103,7 @@ class Reader:
         if not isinstance(answer.document, dict):
             return False
         body = request.read_body(self.typed) or []
-        records = list(self._records_of([*(("/", part) for part in request.path), *body]))
+        records = self._records_of([*(("/", part) for part in request.path), *body])
         return any(
             name in answer.document
             and value != text_of(answer.document[name])
@@ -145,7 +148,7 @@ class Reader:
 
     def _in_form(self, value: str, own: Sequence[FormField]) -> Iterator[str]:
         def held(control: FormField, values: Sequence[str]) -> bool:
-            is_flag = control.kind == "tick" and value in ("true", "false") and value not in values
+            is_flag = control.kind == "tick" and value in FLAGS and value not in values
             return bool(values) == (value == "true") if is_flag else any(_same(value, one) for one in values)
 
         yield from ["loaded"] * any(held(one, one.loaded) for one in own)
@@ -185,13 +188,19 @@ class Reader:
                 if other != key and isinstance(text, str | int) and len(str(text)) <= _LONGEST_VALUE:
                     yield from [(f"{key} of {other}", str(text))] * holds(self.goal, str(text))
 
-    def _records_of(self, pairs: Pairs) -> Iterator[Record]:
-        """Those that the write is about: they have a part of its path, or its own id under the same key."""
-        for name, value in pairs:
-            is_id = _key(name).endswith("id")
-            if name.startswith("/") or is_id:
-                for key, record in (found for answer in self.answers for found in answer.holding(value)):
-                    yield from [record] * (not is_id or _key(key) in ("id", _key(name)))
+    def _records_of(self, pairs: Pairs) -> list[Record]:
+        """Those that the write is about: a part of its path, or an id in it, tells them from the others."""
+        found = [
+            (name, _key(key), record)
+            for name, value in pairs
+            if name.startswith("/") or _key(name).endswith("id")
+            for answer in self.answers
+            for key, record in answer.told_by(value)
+        ]
+        own = [record for name, key, record in found if name.startswith("/") or key == "id"]
+        # Where one of those has a yard_id, another record with the sent yard_id is only a neighbour.
+        references = {_key(key) for record in own for key in record}
+        return own + [record for name, key, record in found if key == _key(name) and key not in references]
 
     def _left_out(self, form: Sequence[FormField], data: Pairs) -> list[Field]:
         """What was ticked or selected when the form was loaded, and is not sent."""
@@ -236,7 +245,7 @@ class Reader:
         return found[0] if len(found) == 1 else -1
 
     def _is_token(self, name: str, value: str, own: Sequence[FormField] = ()) -> bool:
-        if is_empty(value) or value in ("true", "false") or value in self.typed or holds(self.goal, value):
+        if is_empty(value) or value in FLAGS or value in self.typed or holds(self.goal, value):
             return False
         is_named_so = bool(_FORGERY_TOKEN.search(name) or _SECRET.search(name)) and not name.startswith("/")
         is_flag = len(value) < 3

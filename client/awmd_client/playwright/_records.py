@@ -39,6 +39,14 @@ class Answer:
         """Each record that has this value, with its key there."""
         return self._by_value.get(value, [])
 
+    def told_by(self, value: str) -> list[tuple[str, Record]]:
+        """Those of them that it tells from the rest of their kind. One that several share is a reference."""
+        kinds = defaultdict[object, list[tuple[str, Record]]](list)
+        for key, record in self.holding(value):
+            kinds[key, frozenset(record)].append((key, record))
+        told = (kind for kind in kinds.values() if kind[0][0] == "id" or all(one == kind[0] for one in kind))
+        return [one for kind in told for one in kind]
+
     @property
     def outline(self) -> tuple[tuple[str, str], ...] | None:
         """What tells a yes from a no: its keys, with their flags, small numbers and single words."""

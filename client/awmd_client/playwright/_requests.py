@@ -51,6 +51,14 @@ class Request:
             return None
         return pairs if len(pairs) <= _MOST_VALUES else None
 
+    @property
+    def bare_values(self) -> set[tuple[str, str]]:
+        """Where a JSON body has true, false or null, and not a text that spells it."""
+        with suppress(ValueError, RecursionError):
+            ends = _ends(json.loads(self.body)) if self.body and len(self.body) <= _MOST_BYTES else ()
+            return {(name, json.dumps(one)) for name, one in ends if isinstance(one, bool | None)}
+        return set()
+
     def _pairs(self, body: bytes) -> Pairs:
         kind = self.content_type.lower()
         if kind.startswith("multipart/"):
@@ -68,14 +76,18 @@ class Request:
 
 def leaves(node: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """`{"a": [{"b": 1}]}` has a[].b, which is 1."""
+    return ((key, one if isinstance(one, str) else json.dumps(one)) for key, one in _ends(node, name))
+
+
+def _ends(node: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(node, dict) and node:
         for key, value in node.items():
-            yield from leaves(value, f"{name}.{key}" if name else key)
+            yield from _ends(value, f"{name}.{key}" if name else key)
     elif isinstance(node, list) and node:
         for item in node:
-            yield from leaves(item, f"{name}[]")
+            yield from _ends(item, f"{name}[]")
     else:
-        yield name + "[]" * isinstance(node, list), node if isinstance(node, str) else json.dumps(node)
+        yield name + "[]" * isinstance(node, list), node
 
 
 def is_empty(value: str) -> bool:

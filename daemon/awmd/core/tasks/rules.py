@@ -7,7 +7,15 @@ from dataclasses import replace
 from typing import Literal
 
 from awmd.core.shared import templates
-from awmd.core.shared.contracts import FieldRule, Source, WriteRule, as_one, slotted_name, without_items
+from awmd.core.shared.contracts import (
+    FLAGS,
+    FieldRule,
+    Source,
+    WriteRule,
+    as_one,
+    slotted_name,
+    without_items,
+)
 from awmd.core.shared.dates import is_date
 from awmd.core.shared.evidence import Field, digest
 from awmd.core.tasks.lessons import Lesson
@@ -58,7 +66,9 @@ def main_rule(kind: Kind, kin: Sequence[Instance], may_show: MayShow, *, has_eve
         )
         if is_optional and was_chosen and not strong:
             rule = FieldRule(name, UNKNOWN)
-        fields.append(_shown(replace(rule, optional=is_optional), may_show([one for one, _ in groups])))
+        is_flag = all(one.is_bare and one.value in FLAGS for _, group in groups for one in group)
+        rule = replace(rule, optional=is_optional, is_flag=is_flag)
+        fields.append(_shown(rule, may_show([one for one, _ in groups])))
     # Which hidden fields a form has may depend on the record, or on the way that led to it.
     for name, groups in all_groups.items():
         if len(groups) < len(everyone) and all(

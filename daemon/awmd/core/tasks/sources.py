@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from awmd.core.shared import templates
-from awmd.core.shared.contracts import JOINT, Source, is_named, items_of, without_items
+from awmd.core.shared.contracts import FLAGS, JOINT, Source, is_named, items_of, without_items
 from awmd.core.shared.dates import is_date
 from awmd.core.shared.evidence import Field
 from awmd.core.shared.spellings import spellings_of
@@ -81,7 +81,7 @@ def _is_set_by_a_step(sample: Sample) -> bool:
     """A flag has only two values, so some record has the one that the run gave it."""
     labels = {name for place, name in sample.field.names if place == "label"}
     boxes = {step.name for step in sample.lesson.steps if step.checked is not None}
-    return sample.field.value in ("true", "false") and not labels.isdisjoint(boxes)
+    return sample.field.value in FLAGS and not labels.isdisjoint(boxes)
 
 
 def item_sources(samples: Sequence[tuple[Lesson, Sequence[Field]]]) -> Iterator[Source]:
@@ -116,7 +116,7 @@ def _of_varied(samples: Sequence[Sample], seen: Sequence[str], setting: Setting)
     # A record's slug mostly follows its title, and need not. Another field then says which record it is.
     is_derived = used and all(SPELLED in name and slot_of(name) not in setting.own_slots for name in used)
     if is_derived and all(one.field.kind == "entry" for one in samples) and "loaded" in seen:
-        return (Source("seen", "loaded"),)
+        return tuple(Source("seen", place) for place in seen if place in _AS_LOADED)
     if from_goal := texts or _reordered(samples) or _named(samples) or _of_start(samples):
         return tuple(from_goal)
     if "listed" in seen:

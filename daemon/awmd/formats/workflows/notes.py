@@ -10,7 +10,7 @@ from awmd.core.site.diffs import StepChange
 from awmd.core.text.slots import escape
 from awmd.formats.workflows.contracts import results_in_words, writes_in_words
 
-_KINDS = {"a": "lower case", "A": "upper case", "0": "numbers", "d": "dates", "s": "a secret"}
+_KINDS = {"a": "lower case", "A": "capitalised", "0": "numbers", "d": "dates", "s": "a secret"}
 
 
 def step_notes(step: WorkflowStep) -> list[str]:

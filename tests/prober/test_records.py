@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 from structlog.testing import capture_logs
 
+from awmd.browser.visit import Visit
 from tests.client.servers import live_app
 from tests.prober.rounds import findings, probe, writes
 
@@ -64,8 +65,14 @@ async def test_a_renamed_button_in_a_row_is_healed(app, site, agent, cell, layou
     assert await probe(app) == {"ok"}
 
     site.pages["/"] = layout(cell.replace("Delete", "Remove"))
-    with capture_logs() as lines:
+    with (
+        capture_logs() as lines,
+        patch.object(Visit, "_take", autospec=True, side_effect=Visit._take) as take,
+    ):
         assert await probe(app) == {"healed"}
+    trials = [one for one in (call.args[1] for call in take.call_args_list) if one.guess]
+    starred = {name for one in trials if one.guess[1].target.name == "Star" for name in one.borrowed.values()}
+    assert starred == ({SHOWN[0]} if "Star" in cell else set())
     [finding] = findings(app)
     assert "Remove" in finding["details"]["found"]
     assert [one.split()[0] for one in app.controls(user="ann")] == ["Remove"]

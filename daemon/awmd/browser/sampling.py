@@ -71,8 +71,11 @@ class Sampling:
         """By the same controls on two records, which then hold nothing of either, or on a public one."""
         agreeing: list[Walk] = []
         for rehearsal, walk in tried:
-            if not walk.is_held and walk.guesses:
-                walk = await self._by_another_button(rehearsal, walk)
+            is_too_late = rehearsal.borrowed and not agreeing and walk is tried[-1][1]
+            if walk.guesses and not is_too_late:
+                # Trials are slow, so the one button that fitted a record is the only one tried on another.
+                known = [one for one in walk.guesses if any(one in it.stand_ins.items() for it in agreeing)]
+                walk = await self._by_another_button(rehearsal, replace(walk, guesses=known or walk.guesses))
             if walk.is_held:
                 if not rehearsal.borrowed or any(one.stand_ins == walk.stand_ins for one in agreeing):
                     return walk

@@ -66,7 +66,8 @@ class Stage:
 
     def _go_home(self) -> None:
         self.page.goto(self.application.url + self.application.home)
-        self.page.locator(self.application.drawn).first.wait_for(state="attached")
+        # An application that has just started is slow, and more so on a busy machine.
+        self.page.locator(self.application.drawn).first.wait_for(state="attached", timeout=180_000)
 
     def _settle(self) -> None:
         deadline = time.monotonic() + _SETTLE_SECONDS

@@ -24,6 +24,18 @@ def test_a_value_may_be_the_name_of_a_field_that_only_some_wordings_send():
     assert [field.name for field in rule.fields] == ["title"]
 
 
+def test_one_run_shows_that_a_renamed_field_carries_the_goals_short_number():
+    runs = [
+        post({"count": "8"}, size="8"),
+        post({"count": "11"}, size="11"),
+        post({"count": "15"}, total="15"),
+    ]
+    rule = main_rule(Kind(runs), [], lambda lessons: "all", has_every_value=True)
+
+    assert not misfit(rule, post({}, total="16").write, {"count": "16"})
+    assert misfit(rule, post({}, total="15").write, {"count": "16"})
+
+
 SERVED, BY_SCRIPT = ("loaded", "markup"), ("loaded",)
 ONE_TIME, TWO_TIMES = ("20270104100828",) * 2, ("2027-01-04T10:08:28Z", "2027-01-04T10:09:02Z")
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Literal
 
 from awmd.core.shared import templates
@@ -42,12 +43,11 @@ def main_rule(kind: Kind, kin: Sequence[Instance], may_show: MayShow, *, has_eve
     own, everyone = kind.instances, [*kind.instances, *kin]
     ours, all_groups = _groups(own), _groups(everyone)
     is_edit, slots_given = _is_edit(everyone, all_groups), own[0].lesson.slots.keys()
-    carriers = [(field.name, slot) for field in own[0].write.fields for slot in own[0].lesson.slots_in(field)]
+    carriers = cache(partial(_carriers, own))
     fields = []
     for name, groups in ours.items():
-        sole = {slot for _, slot in carriers} - {
-            slot for other, slot in carriers if other != groups[0][1][0].name
-        }
+        first, (field, *_) = groups[0]
+        sole = {slot for slot, names in carriers(first).items() if names == {field.name}}
         setting = Setting(is_edit, has_every_value, frozenset(sole))
         widest = all_groups.get(name, groups)
         alike = [group for group in widest if group[0].slots.keys() >= slots_given]
@@ -83,6 +83,15 @@ def main_rule(kind: Kind, kin: Sequence[Instance], may_show: MayShow, *, has_eve
             )
     whole = WriteRule(kind.method, tuple(fields), kind.each, one_of=tuple(_alternatives(fields, ours, own)))
     return _with_answer(whole, own)
+
+
+def _carriers(instances: Sequence[Instance], lesson: Lesson) -> dict[str, set[str]]:
+    """By slot, the fields of this run's write that have its value."""
+    names = defaultdict[str, set[str]](set)
+    for field in next(one.write for one in instances if one.lesson is lesson).fields:
+        for slot in lesson.slots_in(field):
+            names[slot].add(field.name)
+    return names
 
 
 def _alternatives(

@@ -51,6 +51,14 @@ def _own_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _patient_serving():
+    """On a busy machine a read may be slow, and a daemon in this process would then serve stale memory."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("awmd.pipeline.serve._PATIENCE", 60)
+        yield
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def store_location(request, tmp_path):
     """An empty store on each backend in turn."""

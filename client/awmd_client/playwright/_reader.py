@@ -18,8 +18,16 @@ from awmd_client._shared.evidence import HOST, Field, Write, digest
 from awmd_client._shared.templates import fold, holds
 from awmd_client._shared.words import words
 from awmd_client.playwright._forms import FormField, Forms
-from awmd_client.playwright._records import Answer, Record, text_of
-from awmd_client.playwright._requests import READS, Pairs, Request, graphql_operation, is_empty, leaves
+from awmd_client.playwright._records import Answer, Record
+from awmd_client.playwright._requests import (
+    READS,
+    Pairs,
+    Request,
+    graphql_operation,
+    is_empty,
+    leaves,
+    text_of,
+)
 
 _FORGERY_TOKEN = re.compile(
     r"csrf|xsrf|nonce|sesskey|sectok|authenticity|(?:^|[\W_])token\]?$", re.IGNORECASE

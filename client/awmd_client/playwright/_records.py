@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from awmd_client.playwright._calls import done
-from awmd_client.playwright._requests import is_empty, leaves
+from awmd_client.playwright._requests import is_empty, leaves, text_of
 
 _MOST_BYTES = 2 * 1024 * 1024
 _MOST_OF_OUTLINE = 12
@@ -81,10 +81,6 @@ class Answer:
                 if isinstance(value, str | int) and not isinstance(value, bool):
                     index[str(value)].append((key, record))
         return index
-
-
-def text_of(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def is_complaint(value: str) -> bool:

@@ -56,7 +56,7 @@ class Request:
         """Where a JSON body has true, false or null, and not a text that spells it."""
         with suppress(ValueError, RecursionError):
             ends = _ends(json.loads(self.body)) if self.body and len(self.body) <= _MOST_BYTES else ()
-            return {(name, json.dumps(one)) for name, one in ends if isinstance(one, bool | None)}
+            return {(name, text_of(one)) for name, one in ends if isinstance(one, bool | None)}
         return set()
 
     def _pairs(self, body: bytes) -> Pairs:
@@ -76,7 +76,7 @@ class Request:
 
 def leaves(node: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """`{"a": [{"b": 1}]}` has a[].b, which is 1."""
-    return ((key, one if isinstance(one, str) else json.dumps(one)) for key, one in _ends(node, name))
+    return ((key, text_of(one)) for key, one in _ends(node, name))
 
 
 def _ends(node: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -88,6 +88,10 @@ def _ends(node: Any, name: str = "") -> Iterator[tuple[str, Any]]:
             yield from _ends(item, f"{name}[]")
     else:
         yield name + "[]" * isinstance(node, list), node
+
+
+def text_of(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def is_empty(value: str) -> bool:

@@ -10,6 +10,7 @@ from itertools import compress
 from awmd.core.matching.needed import TYPING
 from awmd.core.matching.wordings import COMMAS
 from awmd.core.model.evidence import JudgedRun, JudgedStep, Verdict
+from awmd.core.shared.contracts import FLAGS
 from awmd.core.shared.evidence import Field, Place, Write
 from awmd.core.shared.spellings import Value, as_list, is_part
 from awmd.core.shared.templates import SPELLED, fold, holds, names
@@ -89,7 +90,7 @@ def _values_in(goal: str) -> Iterator[tuple[Span, bool]]:
 
 
 def _inputs_of(example: Example) -> list[Value]:
-    return [one for one in example.inputs.values() if one and one not in ("true", "false")]
+    return [one for one in example.inputs.values() if one and one not in FLAGS]
 
 
 def _carry_the_goal(writes: Sequence[Write], example: Example, run: JudgedRun, last: int) -> bool:

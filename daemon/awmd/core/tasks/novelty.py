@@ -23,7 +23,7 @@ _LONGEST_GAP = 64
 @dataclass(frozen=True)
 class Novelty:
     is_worth_learning: bool
-    # The task's count of them, with this run.
+    # What `Task.repeats` is after this run.
     repeats: int
     # The example that gets its vote, if it is not learned.
     like: Example | None = None
